@@ -1,0 +1,39 @@
+"""Every error that citemem raises on purpose."""
+
+
+class Error(Exception):
+    """The root of citemem's errors."""
+
+
+class InvalidInput(Error, ValueError):
+    """An argument or setting was refused, and nothing was written."""
+
+
+class NotFound(Error, LookupError):
+    """No entry or message in this view has that id."""
+
+
+class ScopeError(Error, ValueError):
+    """It is not clear whose memory is meant."""
+
+
+class Conflict(Error):
+    """The entry changed after the caller read it."""
+
+
+class StoreError(Error):
+    """The store could not be read or written."""
+
+
+class DistillError(Error):
+    """A distillation pass failed. Its messages stay available for a retry."""
+
+
+class MissingExtra(Error, ImportError):
+    """An optional dependency is not installed."""
+
+    def __init__(self, extra: str) -> None:
+        super().__init__(
+            f"This needs citemem's '{extra}' extra. In citemem's folder, run: "
+            f'pip install ".[{extra}]"'
+        )
