@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 SEQ_BITS = 24
 """A key of the index is `number << SEQ_BITS | seq`, so neighbouring messages have neighbouring
 keys. Each session has a number, and each entry has one to itself, with a `seq` of 0."""
+CODE_BITS = 12
+"""A posting is `key << CODE_BITS | code`, with the code that `Document.terms` gives the term."""
+
+Traits: TypeAlias = tuple[int, int, int, str]
+"""A `Document`'s `at`, `origin`, `shape` and `speaker`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +44,55 @@ class Retriever(Protocol):
 
 
 class Index(Protocol):
-    """One scope's terms."""
+    """The `document.Document` of each entry and message that one scope sees.
+
+    A store keeps and finds these values without knowing what they mean. Sessions may be numbered
+    in any order: no result depends on it.
+    """
+
+    def tally(self, labels: Collection[str]) -> dict[str, int]:
+        """How many documents carry each label. Labels that none carries are left out."""
+
+    def postings(self, terms: Collection[str], kinds: Collection[str]) -> dict[str, Sequence[int]]:
+        """All postings of each term, ascending. Terms that have none are left out."""
+
+    def vocabulary(self, prefixes: Collection[str], limit: int) -> Iterable[str]:
+        """For each prefix, the first `limit` terms that start with it, in code point order."""
+
+    def traits(self, keys: Collection[int]) -> dict[int, Traits]:
+        """The traits of those keys that exist and are in scope."""
+
+    def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> Sequence[int]:
+        """The keys with `start <= at < end`: the greatest by `at`, `origin` and key."""
+
+    def vectors(self, model: str) -> Vectors:
+        """The vectors that this embedding model made. Only a search with an embedder asks."""
 
     def hits(self, keys: Collection[int]) -> dict[int, Hit]:
         """The entries and messages with these keys, less those hidden or out of scope."""
 
     def number(self, session: str) -> int | None:
         """The session's number in the keys."""
+
+
+class Vectors(Protocol):
+    """One model's vectors: of length 1, as little-endian float32, saved by `Changes.vectors`.
+
+    There is one for each document and one for each word-like term. A term's is shared by the
+    user's projects, and is deleted with the last document that has the term.
+    """
+
+    def missing(self, limit: int) -> list[int]:
+        """Keys in scope that have no vector yet. Asked before every search, so it is quick."""
+
+    def of_terms(self, terms: Collection[str]) -> dict[str, bytes]:
+        """The vectors of those terms that have one."""
+
+    def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
+        """The keys in scope with the greatest cosine, and that cosine."""
+
+    def cosines(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
+        """The cosine for each of these keys that has a vector."""
+
+    def near_terms(self, vectors: Sequence[bytes], floor: float) -> list[dict[str, float]]:
+        """For each vector, every term whose cosine is at least `floor`, and that cosine."""
