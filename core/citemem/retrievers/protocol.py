@@ -76,23 +76,16 @@ class Index(Protocol):
 
 
 class Vectors(Protocol):
-    """One model's vectors: of length 1, as little-endian float32, saved by `Changes.vectors`.
+    """One model's vector for each document, saved by `Changes.vectors` and deleted with it.
 
-    There is one for each document and one for each word-like term. A term's is shared by the
-    user's projects, and is deleted with the last document that has the term.
+    Vectors are little-endian float32. Stored ones have length 1, or are all zeros.
     """
 
     def missing(self, limit: int) -> list[int]:
         """Keys in scope that have no vector yet. Asked before every search, so it is quick."""
 
-    def of_terms(self, terms: Collection[str]) -> dict[str, bytes]:
-        """The vectors of those terms that have one."""
-
     def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
-        """The keys in scope with the greatest cosine, and that cosine."""
+        """The keys in scope with the greatest inner product, and that product."""
 
-    def cosines(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
-        """The cosine for each of these keys that has a vector."""
-
-    def near_terms(self, vectors: Sequence[bytes], floor: float) -> list[dict[str, float]]:
-        """For each vector, every term whose cosine is at least `floor`, and that cosine."""
+    def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
+        """The inner product for each of these keys that is in scope and has a vector."""
