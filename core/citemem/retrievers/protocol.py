@@ -62,8 +62,11 @@ class Index(Protocol):
     def traits(self, keys: Collection[int]) -> dict[int, Traits]:
         """The traits of those keys that exist and are in scope."""
 
+    def latest(self, keys: Collection[int], limit: int) -> Sequence[int]:
+        """Of these keys, the greatest by `at`, `origin` and key."""
+
     def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> Sequence[int]:
-        """The keys with `start <= at < end`: the greatest by `at`, `origin` and key."""
+        """The keys with `start <= at < end`: the greatest, in the order of `latest`."""
 
     def vectors(self, model: str) -> Vectors:
         """The vectors that this embedding model made. Only a search with an embedder asks."""

@@ -1,36 +1,195 @@
-"""The default retriever."""
+"""The default retriever: the query's terms, then who spoke, when, and in what form."""
 
 from __future__ import annotations
 
-from math import log
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from citemem.retrievers.protocol import CODE_BITS, SEQ_BITS
-from citemem.retrievers.terms import content_terms, keyword_term
+from citemem.retrievers import cues, unasked
+from citemem.retrievers import document as flags
+from citemem.retrievers.evidence import Evidence, gather
+from citemem.retrievers.protocol import SEQ_BITS
+from citemem.retrievers.question import Question, read
+from citemem.retrievers.weights import Weights
 
 if TYPE_CHECKING:
     from citemem.model import Hit
-    from citemem.retrievers.protocol import Query
+    from citemem.retrievers.protocol import Index, Query, Traits
     from citemem.stores.protocol import Reader
+
+_SEQ = (1 << SEQ_BITS) - 1
+_WEEK = 7 * 24 * 3600 * 10**6
+_LITERAL = 3.0
+"""For holding all the terms of a query that is only keywords."""
+_RIVALS = 10
+"""How many of the best hits may overrule each other."""
+POOL = 4
 
 
 class Ranked:
-    """Ranks entries and messages by the query's terms, with no model."""
+    """Ranks entries and messages with no model."""
+
+    def __init__(self, weights: Weights | None = None) -> None:
+        self.weights = weights or Weights()
 
     def search(self, query: Query, reader: Reader) -> list[Hit]:
         index = reader.index
-        size = sum(index.tally(query.kinds).values())
-        wanted = content_terms(query.text) | set(map(keyword_term, [query.text, *query.keywords]))
-        scores: dict[int, float] = {}
-        for _, postings in sorted(index.postings(wanted, query.kinds).items()):
-            weight = log(1 + size / len(postings))
-            for posting in postings:
-                key = posting >> CODE_BITS
-                scores[key] = scores.get(key, 0) + weight
-        if query.skip and (number := index.number(query.skip[0])) is not None:
-            seen = range(number << SEQ_BITS | max(query.skip[1], 1), number + 1 << SEQ_BITS)
-            scores = {key: score for key, score in scores.items() if key not in seen}
-        traits = index.traits(scores)
-        best = sorted(traits, key=lambda key: (scores[key], traits[key][:2], key), reverse=True)
-        hits = index.hits(best[: query.limit])
-        return [hits[key] for key in best if key in hits]
+        question = read(query, index, self.weights)
+        if query.unasked and unasked.is_small_talk(question):
+            return []
+        evidence = gather(question, index, self.weights, breadth(query))
+        keys = rank(query, question, evidence, index, self.weights)
+        if query.unasked:
+            keys = unasked.relevant(question, evidence, keys)
+        return load(keys, query, index)
+
+
+def breadth(query: Query) -> int:
+    """How many hits to look for. The first few are the same under any smaller limit."""
+    return max(query.limit, _RIVALS)
+
+
+def load(keys: list[int], query: Query, index: Index) -> list[Hit]:
+    keys = keys[: query.limit]
+    hits = index.hits(keys) if keys else {}
+    return [hits[key] for key in keys if key in hits]
+
+
+def rank(
+    query: Query, question: Question, evidence: Evidence, index: Index, weights: Weights
+) -> list[int]:
+    """Keys, best first. Of equals, the later comes first."""
+    scores, held = evidence
+    traits = _candidates(question, scores, breadth(query), index, weights)
+    speakers = _speaker_bonuses(question, {each[3] for each in traits.values()}, weights)
+    personal = not question.speakers and not cues.FIRST_PERSON.isdisjoint(question.said)
+    shapes = _shape_bonuses(weights, question.expects, personal)
+    shares = _Shares(question)
+    opening, spans, terse = weights.opening, question.spans, question.terse
+    ranked = []
+    for key, (at, origin, shape, speaker) in traits.items():
+        score = scores.get(key, 0) + shapes[shape] + speakers[speaker] + opening / (key & _SEQ or 4)
+        if spans:
+            score += weights.period * _nearness(at, spans)
+        if terse:
+            score += _LITERAL * shares[held.get(key, 0)]
+        ranked.append((score, at, origin, key))
+    ranked.sort(reverse=True)
+    keys = [each[3] for each in ranked]
+    if not spans and question.expects != flags.TIMED and cues.PAST.isdisjoint(question.said):
+        keys[:_RIVALS] = _newer_first(keys[:_RIVALS], traits, held, shares, speakers)
+    return keys
+
+
+def _candidates(
+    question: Question, scores: dict[int, float], wanted: int, index: Index, weights: Weights
+) -> dict[int, Traits]:
+    """The traits of the keys that are worth a full score."""
+    if question.dated:
+        # With nothing else to go by, as in "what did we do yesterday?", any of them may be it.
+        bare = dict.fromkeys(question.dated[: POOL * wanted], weights.period)
+        dated = scores.keys() & question.dated
+        scores = bare | scores | {key: scores[key] + weights.period for key in dated}
+    if question.skipped:
+        scores = {key: score for key, score in scores.items() if key not in question.skipped}
+    keys = sorted(scores, key=scores.__getitem__, reverse=True)
+    traits: dict[int, Traits] = {}
+    start = 0
+    # Terms also reach keys that do not exist, such as those past the end of a session.
+    while start < len(keys) and len(traits) < 2 * wanted:
+        end = min(start + POOL * wanted, len(keys))
+        while end < len(keys) and scores[keys[end]] == scores[keys[end - 1]]:
+            end += 1
+        traits.update(index.traits(keys[start:end]))
+        start = end
+    return traits
+
+
+def _speaker_bonuses(question: Question, speakers: set[str], weights: Weights) -> dict[str, float]:
+    """The first speaker that a question names is usually its subject."""
+    bonuses = dict.fromkeys(speakers, 0.0)
+    for speaker in speakers if question.speakers else ():
+        names = speaker.split()
+        if question.speakers[0] in names:
+            bonuses[speaker] = weights.speaker
+        elif any(name in names for name in question.speakers):
+            bonuses[speaker] = weights.speaker / 2
+    return bonuses
+
+
+class _ShapeBonuses(dict[int, float]):
+    def __init__(self, weights: Weights, expects: int, personal: bool) -> None:
+        self._weights, self._expects, self._personal = weights, expects, personal
+
+    def __missing__(self, shape: int) -> float:
+        weights = self._weights
+        telling = (shape ^ flags.ASKS) & (flags.TIMED | flags.NAMING | flags.PERSONAL | flags.ASKS)
+        own = self._personal and shape & (flags.FROM_USER | flags.ENTRY)
+        self[shape] = bonus = (
+            weights.telling * telling.bit_count()
+            + weights.length * min(shape >> flags.FLAG_BITS, 6)
+            + weights.expected * bool(shape & self._expects)
+            + weights.speaker / 2 * bool(own)
+            + weights.tool * bool(shape & flags.FROM_TOOL)
+            + weights.entry * bool(shape & flags.ENTRY)
+        )
+        return bonus
+
+
+_shape_bonuses = lru_cache(maxsize=16)(_ShapeBonuses)
+
+
+class _Shares(dict[int, float]):
+    """The share of the question's weight in each set of its matches."""
+
+    def __init__(self, question: Question) -> None:
+        self._weights = [match.weight for match in question.matches]
+        self.count = len(self._weights)
+
+    def __missing__(self, bits: int) -> float:
+        held = sum([weight for bit, weight in enumerate(self._weights) if bits >> bit & 1])
+        self[bits] = share = held and held / sum(self._weights)
+        return share
+
+
+def _nearness(at: int, spans: list[tuple[int, int]]) -> float:
+    """People tell of a day on that day, or in the week after."""
+    if any(start <= at < end for start, end in spans):
+        return 1
+    return 0.3 if any(end <= at < end + _WEEK for _, end in spans) else 0
+
+
+def _newer_first(
+    keys: list[int],
+    traits: dict[int, Traits],
+    held: dict[int, int],
+    shares: _Shares,
+    speakers: dict[str, float],
+) -> list[int]:
+    """Moves a hit ahead of an earlier one that it may overrule, as it says the same things."""
+    ordered: list[int] = []
+    for key in keys:
+        at, origin, shape, speaker = traits[key]
+        bits, place = held.get(key, 0), len(ordered)
+        if bits and not shape & (flags.ASKS | flags.FROM_TOOL):
+            needed = 0.5 if shape & flags.CHANGING else 0.99
+            for rival_place, rival in enumerate(ordered):
+                then, elsewhere, rival_shape, who = traits[rival]
+                rival_bits = held.get(rival, 0)
+                later = at > then or (at == then and origin == elsewhere and key > rival)
+                if (
+                    later
+                    and rival_bits & bits
+                    and not rival_bits >> shares.count
+                    and speakers[speaker] >= speakers[who]
+                    and (
+                        origin != elsewhere
+                        or shape & flags.CHANGING
+                        or shape & flags.FLAGS == rival_shape & flags.FLAGS
+                    )
+                    and shares[rival_bits & bits] >= needed * shares[rival_bits]
+                ):
+                    place = rival_place
+                    break
+        ordered.insert(place, key)
+    return ordered

@@ -10,8 +10,8 @@ import Stemmer
 
 from citemem.retrievers.english import FORMS, STOP
 
-_REVISION = 1
-"""Raise it with any change to what this module or `document.py` makes of a text."""
+_REVISION = 2
+"""Raise it with any change to what this module, `cues.py` or `document.py` make of a text."""
 VERSION = f"{_REVISION}/{Stemmer.version()}/{unicodedata.unidata_version}"
 
 STOP_TERMS = STOP | frozenset(
@@ -48,6 +48,14 @@ def keyword_term(keyword: str) -> str:
 def is_unspaced(term: str) -> bool:
     """Whether the term is a character, or a pair, of a script that has no spaces."""
     return len(term) <= 2 and not term.isascii() and _patterns()[1].match(term) is not None
+
+
+def is_character(term: str) -> bool:
+    return len(term) == 1 and is_unspaced(term)
+
+
+def is_pair(term: str) -> bool:
+    return len(term) == 2 and is_unspaced(term)
 
 
 def chunk_terms(chunk: str) -> tuple[str, ...]:
@@ -92,8 +100,13 @@ def _run_terms(run: str) -> list[str]:
         found.append(_stem(word.lower()))
     if words[0] != run:
         whole = run.lower().replace("\\", "/")
-        names = whole.split("/")
-        wholes = [whole, *names] if len(names) > 1 else names
+        wholes = dict.fromkeys([whole, whole.partition(":")[0], *re.split("[/:@]", whole)])
+        # A dotted name may hold identifiers, as in `tests.test_login.py`.
+        wholes.update(
+            dict.fromkeys(
+                each for name in list(wholes) if "/" not in name for each in name.split(".")
+            )
+        )
         found += [name for name in wholes if 1 < len(name) <= 2 * _LONGEST and not name.isalnum()]
     return found
 

@@ -193,6 +193,14 @@ class Postings:
         )
         return {row[0]: row[1:] for row in rows}
 
+    def latest(self, keys: Collection[int], limit: int) -> list[int]:
+        rows = self._db.execute(
+            "SELECT d.key FROM json_each(?) CROSS JOIN documents d ON d.key = value"
+            " ORDER BY at DESC, origin DESC, d.key DESC LIMIT ?",
+            (str(sorted(keys, reverse=True)), limit),
+        )
+        return [key for (key,) in rows]
+
     def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> list[int]:
         rows = self._db.execute(
             f"SELECT key FROM documents WHERE {self._seen(kinds)} AND at >= ? AND at < ?"

@@ -1,0 +1,6 @@
+def is_small_talk(q):
+    return False
+
+
+def relevant(q, e, keys):
+    return keys
