@@ -4,12 +4,12 @@ Importing pydantic takes longer than opening a store and searching it, so the mo
 search of messages needs import this one only when they meet an entry.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from citemem.model import Citation, EntryKind, digest
+from citemem.model import Citation, EntryKind, digest, entry_key
 
 Ending = Literal["revised", "forgotten", "evicted", "merged"]
 
@@ -38,8 +38,14 @@ class Entry(BaseModel):
     """When the evidence for the current text was said, if it has any."""
     ended: Ending | None = None
     """On a revision in the history: why it is no longer current."""
+    merged_into: str | None = None
     extra: dict[str, Any] = Field(default_factory=dict, repr=False)
     """Fields that another program wrote, kept through every rewrite."""
+
+    @field_validator("created", "updated", "said")
+    @classmethod
+    def _in_utc(cls, time: datetime | None) -> datetime | None:
+        return time and time.astimezone(UTC)
 
     @property
     def heading(self) -> str:
@@ -57,8 +63,7 @@ class Entry(BaseModel):
 
     @property
     def key(self) -> str:
-        """Identifies the entry within its user. A hash, because a note's name can be private."""
-        return digest(self.kind, self.id, self.project if self.kind == "note" else None)
+        return entry_key(self.kind, self.id, self.project)
 
     @property
     def version(self) -> str:

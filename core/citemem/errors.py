@@ -25,10 +25,6 @@ class StoreError(Error):
     """The store could not be read or written."""
 
 
-class DistillError(Error):
-    """A distillation pass failed. Its messages stay available for a retry."""
-
-
 class MissingExtra(Error, ImportError):
     """An optional dependency is not installed."""
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from citemem.entry import Entry
@@ -29,6 +29,11 @@ def digest(*parts: str | None, size: int = 8) -> str:
     """A hash of `size` bytes, in hex, that tells `("ab", "c")` from `("a", "bc")`."""
     joined = "".join("-" if part is None else f"{len(part)}:{part}" for part in parts)
     return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=size).hexdigest()
+
+
+def entry_key(kind: str, id: str, project: str | None = None) -> str:
+    """Identifies an entry within its user. A hash, because a note's name can be private."""
+    return digest(kind, id, project if kind == "note" else None)
 
 
 def handle(session: str) -> str:
@@ -107,6 +112,7 @@ class Citation:
     """Of the messages' text. Older notes have none: they count events in DSH's own log."""
     quote: tuple[int, int] | None = None
     """Where the quoted words stand in the first message, so that erasing it erases them."""
+    extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 def digest_of(messages: Iterable[Message]) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from citemem.model import Scope
+    from citemem.retrievers.protocol import Retriever
     from citemem.settings import Settings
     from citemem.stores.protocol import Changes, Reader, Store
 
@@ -19,6 +20,7 @@ class View:
     store: Store
     scope: Scope
     settings: Settings
+    retriever: Retriever
 
     def read(self, job: Callable[[Reader], T]) -> T:
         return self.store.read(self.scope, job)

@@ -44,13 +44,16 @@ class Reader(Protocol):
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
-        """Newest first. `containing` is looked for in `forms.searchable(entry)`."""
+        """Newest first. `containing`, in canonical form, is looked for in `forms.searchable`."""
 
     def count(self, kinds: Collection[str]) -> int:
         """How many entries there are of these kinds."""
 
     def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
         """The first confirmed entries of a kind, pinned then newest, and how many there are."""
+
+    def generation(self) -> str:
+        """A random token that is replaced whenever any of the user's entries changes."""
 
     def restated(self, text: str) -> list[Entry]:
         """The facts whose `forms.canonical` text is that of `text`."""
@@ -96,8 +99,8 @@ class Changes:
     """By entry key, replacing earlier ties. While no entry has that key, the turns are hidden."""
     state: dict[tuple[Table, str], Json] = field(default_factory=dict)
     passes: list[Json] = field(default_factory=list)
-    vectors: dict[str, dict[int, bytes]] = field(default_factory=dict)
-    """Derived data: by embedding model, the vector for each key of the index."""
+    vectors: dict[str, dict[int | str, bytes]] = field(default_factory=dict)
+    """Derived data: by embedding model, the vector for each key or term of the index."""
 
     erase_messages: dict[str, set[int]] = field(default_factory=dict)
     erase_entries: list[Entry] = field(default_factory=list)

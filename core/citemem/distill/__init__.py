@@ -1,0 +1,1 @@
+"""Distillation: a model proposes entries, and only those with a true quote are kept."""

@@ -1,0 +1,49 @@
+"""How far each session has been distilled, and when to try a failed pass again."""
+
+import time
+from typing import NamedTuple
+
+from citemem.model import Session
+from citemem.stores.protocol import Changes, Reader
+from citemem.transcript import state_key
+
+MOST_FAILURES = 6
+"""After this many failures in a row, a session waits for an explicit `distill`."""
+FIRST_WAIT = 30.0
+"""Seconds before the first retry. Each later wait is four times as long."""
+
+
+class Cursor(NamedTuple):
+    done: int = 0
+    """The last message that was distilled whole."""
+    offset: int = 0
+    """How much of the next one was, if it was too long for one window."""
+    failures: int = 0
+    retry_at: float = 0.0
+
+    def failed(self) -> "Cursor":
+        wait = FIRST_WAIT * 4 ** min(self.failures, MOST_FAILURES)
+        return self._replace(failures=self.failures + 1, retry_at=time.time() + wait)
+
+    @property
+    def given_up(self) -> bool:
+        return self.failures >= MOST_FAILURES
+
+
+def read(reader: Reader, session: str, project: str | None) -> Cursor:
+    key = state_key(session, project)
+    return Cursor(**reader.state("cursors", key).get(key, {}))
+
+
+def write(changes: Changes, session: str, project: str | None, cursor: Cursor) -> None:
+    changes.state["cursors", state_key(session, project)] = cursor._asdict()
+
+
+def pending(reader: Reader) -> list[tuple[Session, Cursor]]:
+    """The sessions that have new messages, oldest first, so that later ones correct them."""
+    known = reader.state("cursors")
+    found = [
+        (session, Cursor(**known.get(state_key(session.id, session.project), {})))
+        for session in reversed(reader.sessions())
+    ]
+    return [(session, cursor) for session, cursor in found if cursor.done < session.last_seq]

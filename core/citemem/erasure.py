@@ -1,0 +1,153 @@
+"""Removing text for good. Only people and programs can ask for it, never a model."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from citemem import citations, clock, forms, transcript
+from citemem.errors import NotFound
+from citemem.model import ENTRY_KINDS, Message, entry_key
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+    from citemem.stores.protocol import Changes, Json, Reader, Turn
+    from citemem.view import View
+
+
+class Erased(NamedTuple):
+    """What an erasure removed."""
+
+    entries: int
+    messages: int
+    lost_evidence: list[str]
+    """The ids of entries that stay, but cite a message that is now gone."""
+
+
+def erase(view: View, id: str) -> Erased:
+    """An entry, current or not, with its revisions, what was merged into it, and its turns."""
+    forms.name("id", id)
+
+    def job(reader: Reader, changes: Changes) -> Erased:
+        history, current = reader.history(), reader.entries(ENTRY_KINDS)
+        named = [e for e in [*current, *history] if e.id == id and view.scope.sees(e.project)]
+        # A project's note hides a user-wide one of its name. An entry deleted by hand has only ties.
+        keys = {e.key for e in named if e.project is not None} or {e.key for e in named}
+        if not keys:
+            places = {None, view.scope.project}
+            possible = {entry_key(kind, id, place) for kind in ENTRY_KINDS for place in places}
+            keys = {key for key in possible if reader.ties(key)} - {e.key for e in current}
+        if not keys:
+            raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
+        keys = _with_merged(keys, history + current)
+        doomed = [entry for entry in [*history, *current] if entry.key in keys]
+        turns = {turn for key in keys for turn in reader.ties(key).get(key, ())}
+        turns.update(citations.cited_turns(reader, [c for e in doomed for c in e.citations]))
+        changes.erase_entries += {entry.key: entry for entry in doomed}.values()
+        changes.ties |= {key: sorted(turns) for key in keys}
+        staying = [entry for entry in current if entry.key not in keys]
+        return _erase_messages(reader, changes, _messages_of(reader, turns), staying)
+
+    return view.whole_user().write(job)
+
+
+def erase_session(view: View, session: str) -> Erased:
+    """A session's messages. A view with a project erases only those that it sees."""
+    forms.name("session", session)
+
+    def job(reader: Reader, changes: Changes) -> Erased:
+        messages = reader.messages(session)
+        messages = [m for m in messages if view.scope.project is None or view.scope.sees(m.project)]
+        if not messages and not transcript.erased_marks(reader, session):
+            raise NotFound(f"There is no session {session!r:.80}.")
+        return _erase_messages(reader, changes, messages, reader.entries(ENTRY_KINDS))
+
+    return view.whole_user().write(job)
+
+
+def erase_user(view: View) -> Erased:
+    def job(reader: Reader, changes: Changes) -> Erased:
+        sessions = reader.sessions()
+        for session in {session.id for session in sessions}:
+            transcript.bury(reader, changes, session, reader.marks(session))
+        changes.erase_user = True
+        return Erased(reader.count(ENTRY_KINDS), sum(s.messages for s in sessions), [])
+
+    return view.whole_user().write(job)
+
+
+def expire(view: View) -> Erased:
+    """Drops the turns older than `keep_days` that no entry cites, even a forgotten one."""
+    days = min(view.settings.keep_days or 0, 500_000)
+    cutoff, whole = clock.now() - timedelta(days=days), view.whole_user()
+
+    def expired(reader: Reader) -> list[Message]:
+        old = {session.id for session in reader.sessions() if session.started < cutoff}
+        if not old:
+            return []
+        known = [*reader.entries(ENTRY_KINDS), *reader.history()]
+        cited = {c for entry in known for c in entry.citations if c.session in old}
+        kept = set(citations.cited_turns(reader, cited))
+        return [
+            message
+            for session in old
+            for message in reader.messages(session)
+            if message.at < cutoff and (session, message.turn) not in kept
+        ]
+
+    if not days or not whole.read(expired):
+        return Erased(0, 0, [])
+    return whole.write(
+        lambda reader, changes: _erase_messages(reader, changes, expired(reader), [])
+    )
+
+
+def _with_merged(keys: set[str], known: Collection[Entry]) -> set[str]:
+    ids = {entry.id for entry in known if entry.key in keys}
+    wider = keys | {entry.key for entry in known if entry.merged_into in ids}
+    return keys if wider == keys else _with_merged(wider, known)
+
+
+def _messages_of(reader: Reader, turns: Collection[Turn]) -> list[Message]:
+    return [
+        message
+        for session in {session for session, _ in turns}
+        for message in reader.messages(session)
+        if (session, message.turn) in turns
+    ]
+
+
+def _erase_messages(
+    reader: Reader, changes: Changes, messages: Iterable[Message], staying: Iterable[Entry]
+) -> Erased:
+    sessions: dict[str, list[Message]] = defaultdict(list)
+    for message in messages:
+        sessions[message.session].append(message)
+    for session, doomed in sessions.items():
+        transcript.bury(reader, changes, session, [message.mark for message in doomed])
+        changes.erase_messages[session] = {message.seq for message in doomed}
+    ids = {entry.id for entry in changes.erase_entries}
+    changes.scrub_pass = lambda record: _scrubbed(record, ids)
+    weakened = [
+        entry.id
+        for entry in staying
+        if any(
+            citation.digest and citation.start <= seq <= citation.end
+            for citation in entry.citations
+            for seq in changes.erase_messages.get(citation.session, ())
+        )
+    ]
+    return Erased(len(changes.erase_entries), sum(map(len, sessions.values())), weakened)
+
+
+def _scrubbed(record: Json, ids: Collection[str]) -> Json:
+    """Whatever a model wrote, in any pass, may repeat what is erased. Counts and reasons stay."""
+    kept = {key: value for key, value in record.items() if key != "detail"}
+    kept["refused"] = [{"reason": refusal.get("reason")} for refusal in record.get("refused", ())]
+    kept["changes"] = [
+        {key: value for key, value in change.items() if key != "id" or value not in ids}
+        for change in record.get("changes", ())
+    ]
+    return kept

@@ -1,0 +1,87 @@
+"""Whether a quote was really said, and whether it lets an entry count as the user's word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from citemem.citations import cite
+from citemem.model import Citation, Message
+from citemem.retrievers.terms import content_terms, is_unspaced
+
+_MARKS = "'\"`‘’‚‛“”„‟«»‹›´ʼ「」『』＂＇"
+_IGNORED = re.compile(f"[\\s{_MARKS}\u200b\ufeff]+")
+_ENDS = ".,;:!?…。，；：！？、"
+_PLEASANTRIES = (
+    "yes yeah yep sure ok okay please thanks thank great good fine sounds looks works cool nice"
+    " perfect right go ahead done hello hi hey lot much 好的 可以 谢谢 没问题 继续 你好"
+)
+
+
+class Found(NamedTuple):
+    message: Message
+    span: tuple[int, int]
+
+    @property
+    def citation(self) -> Citation:
+        return cite([self.message], self.span)
+
+
+def too_slight(quote: str) -> bool:
+    """Whether a quote says so little that it could be found behind any claim."""
+    meant = content_terms(quote) - content_terms(_PLEASANTRIES)
+    characters = sum(1 for term in meant if is_unspaced(term) and len(term) == 1)
+    words = {term for term in meant if not is_unspaced(term)}
+    substance = len(words) + characters // 2
+    # One telling word is enough in a clause ("I'm vegan", "我吃素"), but not on its own.
+    clause = len(re.findall(r"[^\W_]+", quote)) + sum(map(is_unspaced, quote)) >= 4 - (
+        not characters
+    )
+    return substance + clause < 2
+
+
+def find_quote(quote: str, messages: Iterable[Message]) -> Found | None:
+    """The first message that holds the quote, whatever its spacing, case and quotation marks."""
+    wanted = _squeezed(quote).strip(_ENDS)
+    for message in messages if wanted else ():
+        if wanted in _squeezed(message.text) and (span := _span(wanted, message.text)):
+            return Found(message, span)
+    return None
+
+
+def borrows_from_tools(claim: str, found: Found, turn: Sequence[Message]) -> bool:
+    """Whether a claim has its words from tool output, and only its quote from the user.
+
+    Otherwise a page could have its instruction saved with "summarise this page" as the evidence.
+    """
+    claimed = content_terms(claim)
+    backed = claimed & content_terms(found.message.text)
+    outside = set[str]().union(*(content_terms(m.text) for m in turn if m.role == "tool"))
+    return len((claimed - backed) & outside) > max(len(backed), 1)
+
+
+def _squeezed(text: str) -> str:
+    return _IGNORED.sub("", unicodedata.normalize("NFKD", _IGNORED.sub("", text).casefold()))
+
+
+def _span(wanted: str, text: str) -> tuple[int, int] | None:
+    """Where the squeezed quote stands, in whole words: "like it" is not in "dislike it"."""
+    forms = {character: _squeezed(character) for character in set(text)}
+    squeezed = "".join(map(forms.__getitem__, text))
+    places = [place for place, character in enumerate(text) for _ in forms[character]]
+    at = -1
+    while (at := squeezed.find(wanted, at + 1)) >= 0:
+        start, end = places[at], places[at + len(wanted) - 1] + 1
+        if not _inside_word(text, start) and not _inside_word(text, end):
+            return start, end
+    return None
+
+
+def _inside_word(text: str, place: int) -> bool:
+    def joins(character: str) -> bool:
+        return character.isalnum() and not is_unspaced(character)
+
+    before, after = text[max(place - 1, 0) : place], text[place : place + 2]
+    if after.lower() in ("'t", "’t"):  # "I can" is not in "I can't"
+        return joins(before)
+    return joins(before) and joins(after[:1])

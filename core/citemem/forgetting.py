@@ -1,0 +1,55 @@
+"""Taking an entry out of every read, and bringing it back."""
+
+from citemem import citations, entries, forms, transcript
+from citemem.entry import Entry
+from citemem.errors import InvalidInput, NotFound
+from citemem.stores.protocol import Changes, Reader
+from citemem.view import View
+
+
+def forget(view: View, id: str, session: str | None = None) -> Entry:
+    """`session` is where the user asked for it. That turn names the thing, so it is hidden too."""
+
+    def job(reader: Reader, changes: Changes) -> Entry:
+        entry = entries.find(view, reader, id)
+        asked = [(m.session, m.turn) for m in transcript.current_turn(reader, session)[:1]]
+        turns = [*citations.cited_turns(reader, entry.citations), *asked]
+        changes.ties[entry.key] = list(dict.fromkeys(turns))
+        entries.end(changes, entry, "forgotten")
+        return entry
+
+    return view.write(job)
+
+
+def restore(view: View, id: str) -> Entry:
+    def job(reader: Reader, changes: Changes) -> Entry:
+        last = revisions(reader, id)[-1]
+        current = reader.entry(id)
+        ended = [r for r in revisions(reader, id) if r.ended in ("forgotten", "evicted")]
+        if not ended or (current and current.key == ended[-1].key):
+            why = f"was merged into {last.merged_into}" if last.merged_into else "is not forgotten"
+            raise InvalidInput(f"{id} {why}, so there is nothing to restore.")
+        return entries.put(reader, changes, ended[-1].model_copy(update={"ended": None}))
+
+    return view.write(job)
+
+
+def revisions(reader: Reader, id: str) -> list[Entry]:
+    """Every revision that this scope may see, oldest first, and last the current one if any."""
+    found = [r for r in reader.history(forms.name("id", id)) if reader.scope.sees(r.project)]
+    if current := reader.entry(id):
+        found.append(current)
+    if not found:
+        raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
+    return found
+
+
+def forgotten(reader: Reader) -> list[Entry]:
+    """What `restore` can bring back, most recently forgotten first."""
+    last = {entry.key: entry for entry in reader.history() if reader.scope.sees(entry.project)}
+    return [
+        entry
+        for entry in reversed(last.values())
+        if entry.ended in ("forgotten", "evicted")
+        and not ((current := reader.entry(entry.id)) and current.key == entry.key)
+    ]

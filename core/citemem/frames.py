@@ -1,0 +1,28 @@
+"""The tags that mark stored text as data when a model reads it."""
+
+import re
+
+_TAG = re.compile(r"[<＜](?=\s{0,20}/?\s{0,20}memory[\s_-]?(?:facts|notes|recall|data))", re.I)
+_FRAME = re.compile(
+    r"\s{0,4}<memory-(facts|notes|recall|data)>\n(?:(?!</?memory-(?:facts|notes|recall|data)>).)*+"
+    r"</memory-\1>",
+    re.DOTALL,
+)
+
+
+def frame(name: str, body: str) -> str:
+    """`body` must be `inert`."""
+    return f"<memory-{name}>\n{body}\n</memory-{name}>"
+
+
+def inert(text: str) -> str:
+    """The text, unable to open or close a frame."""
+    return _TAG.sub("&lt;", text) if "<" in text or "＜" in text else text
+
+
+def without_frames(text: str) -> str:
+    """What is left when a host hands back a message that memory was injected into."""
+    if "<memory-" not in text:
+        return text
+    rest = _FRAME.sub("", text)
+    return rest if rest == text else rest.strip("\n")

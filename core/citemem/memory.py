@@ -1,0 +1,272 @@
+"""`Memory`, the front door.
+
+The modules that need pydantic are imported where they are used; `entry.py` says why.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from datetime import datetime
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, Self
+
+from citemem import citations, erasure, forms, incoming, prompt, scope, search, stores, transcript
+from citemem.model import ENTRY_KINDS, Hit, Message, Problem, Scope, Session
+from citemem.retention import Retention
+from citemem.settings import Settings
+from citemem.tools import catalogue
+from citemem.view import View
+
+if TYPE_CHECKING:
+    from citemem.distill.passes import Pass
+    from citemem.entry import Entry
+    from citemem.stores.protocol import Json
+
+
+class Memory:
+    """One user's memory in one store, as one project sees it. Safe across threads and processes."""
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        single_user: bool = False,
+        **settings: Any,
+    ) -> None:
+        """`home` is a folder or a `postgresql://` URL; by default $CITEMEM_HOME, or ~/.citemem."""
+        where = stores.default_home() if home is None else os.fspath(home)
+        Settings.of(settings)
+        store = stores.open_store(where, settings.get("lessons_file"))
+        Settings.of(store.settings, os.path.join(where, "citemem.toml") if store.settings else "")
+        chosen = Settings.of({**store.settings, **settings})
+        own = Scope(
+            None if user is None else scope.label("user", user),
+            None if project is None else scope.label("project", project),
+        )
+        self.view = View(store, own, chosen, search.retriever_for(chosen))
+        self.single_user = single_user
+        self._retention = Retention()
+
+    @property
+    def user(self) -> str | None:
+        return self.view.scope.user
+
+    @property
+    def project(self) -> str | None:
+        return self.view.scope.project
+
+    @property
+    def settings(self) -> Settings:
+        return self.view.settings
+
+    def scoped(
+        self, *, user: str | EllipsisType = ..., project: str | EllipsisType | None = ...
+    ) -> Self:
+        """A cheap view on the same store, for another user or project."""
+        own = self.view.scope
+        if user is not ...:
+            own = replace(own, user=scope.label("user", user))
+        if project is not ...:
+            own = Scope(own.user, None if project is None else scope.label("project", project))
+        return self._with(own)
+
+    def in_directory(self, directory: str | os.PathLike[str]) -> Self:
+        """A view whose project is the directory's repository."""
+        return self._with(scope.of_directory(self.view, directory))
+
+    def log(
+        self, session: str, messages: Iterable[incoming.Incoming], *, history: bool = False
+    ) -> list[Message]:
+        """Appends to a session, and returns what was new. `history`: this is all of it, resent."""
+        drafts = incoming.drafts(session := scope.label("session", session), self.project, messages)
+        return transcript.log(self.swept(), session, drafts, history=history)
+
+    def save(
+        self,
+        text: str,
+        *,
+        tags: Sequence[str] = (),
+        session: str | None = None,
+        scope: str = "user",
+    ) -> Entry:
+        """Saves a fact, citing the session's current turn. Restating a fact updates it."""
+        from citemem.entries import save, turn_basis
+
+        fields, view = forms.checked("fact", text=text, tags=tags or ()), self.view
+        return view.write(lambda r, c: save(view, r, c, fields, turn_basis(r, session), scope))
+
+    def record(
+        self,
+        title: str,
+        body: str,
+        keywords: Sequence[str] = (),
+        outcome: str = "unknown",
+        *,
+        session: str | None = None,
+        scope: str = "user",
+    ) -> Entry:
+        """Records a lesson, citing the session's current turn."""
+        from citemem.entries import record, turn_basis
+
+        fields = forms.checked("lesson", title=title, text=body, keywords=keywords, outcome=outcome)
+        lessons, view = [{**fields, "scope": scope}], self.view
+        return view.write(lambda r, c: record(view, r, c, lessons, turn_basis(r, session)))[0]
+
+    def distill(self, model: Callable[[str], str], session: str | None = None) -> list[Pass]:
+        """Distils the new messages of one session, or of all. A pass that failed has an `error`."""
+        from citemem.distill.passes import distill
+
+        return distill(self.swept(), model, session)
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        kinds: Sequence[str] | None = None,
+        now: datetime | None = None,
+    ) -> list[Hit]:
+        """Entries and messages, best first. `now` is what "last week" is counted from."""
+        return search.search(self.swept(), search.query_for(self.view, query, limit, kinds, now))
+
+    def get(self, id: str) -> Entry:
+        from citemem.entries import find
+
+        return self.view.read(lambda reader: find(self.view, reader, id))
+
+    def entries(
+        self, kind: str | None = None, *, limit: int | None = None, offset: int = 0
+    ) -> list[Entry]:
+        """Newest first."""
+        kinds = self.settings.kinds if kind is None else forms.choices("kinds", kind, ENTRY_KINDS)
+        limit = None if limit is None else forms.whole_number("limit", limit, 0)
+        offset = forms.whole_number("offset", offset, 0)
+        return self.view.read(lambda reader: reader.entries(kinds, limit=limit, offset=offset))
+
+    def sessions(self) -> list[Session]:
+        """Most recently active first."""
+        return self.view.read(lambda reader: reader.sessions())
+
+    def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
+        """An inclusive range of a session's transcript, without forgotten turns."""
+        name = scope.label("session", session)
+        found = self.view.read(lambda reader: reader.messages(name, start, end))
+        return [m for m in found if self.view.scope.sees(m.project) and not m.hidden]
+
+    def expand(self, id: str, context: int = 0) -> citations.Expansion:
+        """The messages that an entry cites, or the one a ref names, with `context` on each side."""
+        return citations.expand(self.view, id, context)
+
+    def prompt(
+        self,
+        query: str = "",
+        *,
+        session: str | None = None,
+        visible: int | None = None,
+        now: datetime | None = None,
+    ) -> prompt.Prompt:
+        """What to tell a model. Recall skips `session`, or only its last `visible` messages."""
+        name = None if session is None else scope.label("session", session)
+        return prompt.prompt(self.swept(), query, name, visible, now)
+
+    def tools(self) -> list[catalogue.Tool]:
+        return [catalogue.tool(name) for name in catalogue.names(self.settings)]
+
+    def call(
+        self, name: str, arguments: Mapping[str, Any] | None = None, *, session: str | None = None
+    ) -> str:
+        """Runs a tool and returns its text. A failure is text too, starting with "Error:"."""
+        from citemem.tools.calls import Call
+
+        own = None if session is None else scope.label("session", session)
+        return Call(self.view, own).run(name, arguments).text
+
+    def update(
+        self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
+    ) -> Entry:
+        """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
+        from citemem.entries import update
+
+        return update(self.view, id, fields, session, version)
+
+    def history(self, id: str) -> list[Entry]:
+        """Every revision, oldest first. Each has an `ended`, except a current one."""
+        from citemem.forgetting import revisions
+
+        return self.view.read(lambda reader: revisions(reader, id))
+
+    def forget(self, id: str) -> Entry:
+        """Takes an entry, and the turns that it cites, out of every read."""
+        from citemem.forgetting import forget
+
+        return forget(self.view, id)
+
+    def forgotten(self) -> list[Entry]:
+        """What `restore` can bring back."""
+        from citemem.forgetting import forgotten
+
+        return self.view.read(forgotten)
+
+    def restore(self, id: str) -> Entry:
+        from citemem.forgetting import restore
+
+        return restore(self.view, id)
+
+    def erase(self, id: str) -> erasure.Erased:
+        """Removes an entry, its history and the turns that it cites, for good."""
+        return erasure.erase(self.view, id)
+
+    def erase_session(self, session: str) -> erasure.Erased:
+        return erasure.erase_session(self.view, scope.label("session", session))
+
+    def erase_user(self) -> erasure.Erased:
+        """Removes all that this user has, in every project. Other users are spared."""
+        return erasure.erase_user(self.view)
+
+    def users(self) -> list[str]:
+        return self.view.store.users()
+
+    def projects(self) -> list[str]:
+        return self.view.store.projects(self.view.scope)
+
+    def passes(self) -> list[Json]:
+        """The distillation log, oldest first."""
+        found = self.view.read(lambda reader: reader.passes())
+        return [record for record in found if self.view.scope.sees(record.get("project"))]
+
+    def problems(self) -> list[Problem]:
+        """Unreadable lines, loose permissions, broken citations and failed passes, in any project."""
+        from citemem.health import problems
+
+        return problems(self.view)
+
+    def reindex(self) -> None:
+        self.view.store.reindex(self.view.scope)
+
+    def close(self) -> None:
+        """Frees the store's files or connections, for every view on it."""
+        self.view.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Memory(user={self.user!r}, project={self.project!r})"
+
+    def swept(self) -> View:
+        """The view, after dropping what `keep_days` says is too old."""
+        self._retention.sweep(self.view)
+        return self.view
+
+    def _with(self, own: Scope) -> Self:
+        other = copy(self)
+        other.view = replace(self.view, scope=own)
+        return other

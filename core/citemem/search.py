@@ -1,0 +1,74 @@
+"""Asking the retriever."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from citemem import clock, forms, limits
+from citemem.errors import InvalidInput
+from citemem.model import KINDS, Hit
+from citemem.redact import redact
+from citemem.retrievers.protocol import Query, Retriever
+from citemem.text import shorten, well_formed
+
+if TYPE_CHECKING:
+    from citemem.settings import Settings
+    from citemem.view import View
+
+
+def retriever_for(settings: Settings) -> Retriever:
+    chosen = settings.retriever
+    if chosen is not None and not isinstance(chosen, str):
+        return chosen
+    if chosen == "keywords":
+        from citemem.retrievers.keywords import ExactKeywords
+
+        return ExactKeywords()
+    if settings.embedder is not None:
+        from citemem.retrievers.semantic import Semantic
+
+        return Semantic(settings.embedder)
+    from citemem.retrievers.ranked import Ranked
+
+    return Ranked()
+
+
+def query_for(
+    view: View,
+    text: str,
+    limit: int,
+    kinds: Sequence[str] | None = None,
+    now: datetime | None = None,
+    **rest: Any,
+) -> Query:
+    if not isinstance(text, str):
+        raise InvalidInput(f"A query must be text; got {text!r:.60}.")
+    wanted = KINDS if kinds is None else forms.choices("kinds", kinds, KINDS)
+    # Masked like what is stored, since an embedder may send it to a service.
+    text = redact(shorten(well_formed(text), limits.QUERY_BYTES))
+    return Query(
+        text,
+        tuple(kind for kind in view.settings.kinds if kind in wanted),
+        min(forms.whole_number("limit", limit, 1), limits.HITS),
+        clock.now() if now is None else clock.parse(now),
+        **rest,
+    )
+
+
+def search(view: View, query: Query) -> list[Hit]:
+    if not query.kinds or not query.text.strip():
+        return []
+    retriever = view.retriever
+    if prepare := getattr(retriever, "prepare", None):
+        prepare(view, query)
+    hits = view.read(lambda reader: list(retriever.search(query, reader)))
+    # A retriever from outside the project gets no say in what a scope may see.
+    return [
+        hit
+        for hit in hits
+        if hit.kind in query.kinds
+        and view.scope.sees(hit.project)
+        and not (hit.kind == "message" and hit.hidden)
+    ][: query.limit]

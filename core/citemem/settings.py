@@ -1,0 +1,87 @@
+"""The settings: keyword arguments of `Memory`, over the defaults that the store holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+from citemem import forms
+from citemem.errors import InvalidInput
+from citemem.model import KINDS, Citation, Kind, Message
+
+if TYPE_CHECKING:
+    from citemem.retrievers.protocol import Retriever
+
+TOOLS = ("memory", "memory_search", "memory_get", "memory_record", "memory_expand", "memory_read")
+_LEAST = {
+    "max_bytes": 0,
+    "max_index_tokens": 0,
+    "max_recall_bytes": 0,
+    "max_expand_bytes": 256,
+    "max_entries": 1,
+    "keep_days": 1,
+    "distill_tokens": 1500,
+    "distill_after_messages": 1,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    kinds: tuple[Kind, ...] = KINDS
+    tools: tuple[str, ...] | None = None
+    max_bytes: int = 4096
+    max_index_tokens: int = 800
+    max_recall_bytes: int = 2048
+    max_expand_bytes: int = 8192
+    max_entries: int | None = None
+    keep_days: int | None = None
+    distill_tokens: int = 16_000
+    distill_after_messages: int = 40
+    distill_idle_seconds: float = 60.0
+    lessons_file: str = "memory.md"
+    retriever: Retriever | str | None = None
+    embedder: Any = None
+    host_log: Callable[[Citation], Sequence[Message] | None] | None = None
+
+    @property
+    def keeps_transcripts(self) -> bool:
+        return "message" in self.kinds or "note" in self.kinds
+
+    @property
+    def is_plain(self) -> bool:
+        """Only facts or only lessons: their tools explain themselves, and nothing is recalled."""
+        return self.kinds in (("fact",), ("lesson",))
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], where: str = "") -> Settings:
+        """Checked settings. `where` names the file that they came from."""
+        try:
+            return cls(**{name: _checked(name, value) for name, value in values.items()})
+        except InvalidInput as error:
+            raise InvalidInput(f"{where}: {error}" if where else str(error)) from None
+
+
+def _checked(name: str, value: Any) -> Any:
+    defaults = {field.name: field.default for field in fields(Settings)}
+    if name not in defaults:
+        raise InvalidInput(f"There is no setting {name!r}. There are: {', '.join(defaults)}.")
+    if value is None:
+        return defaults[name]
+    if name in _LEAST:
+        return forms.whole_number(name, value, _LEAST[name])
+    if name == "tools":
+        return forms.choices(name, value, TOOLS)
+    if name == "kinds":
+        if not (kinds := forms.choices(name, value, KINDS)):
+            raise InvalidInput(f"kinds needs at least one of {', '.join(KINDS)}.")
+        return kinds
+    if name == "lessons_file":
+        return forms.name(name, value)
+    if name == "distill_idle_seconds" and not (isinstance(value, int | float) and value >= 0):
+        raise InvalidInput(f"{name} must be a number of seconds; got {value!r:.60}.")
+    if name == "retriever" and not hasattr(value, "search"):
+        return forms.choice(
+            "retriever, unless it has a search method,", value, ("ranked", "keywords")
+        )
+    return value

@@ -1,0 +1,167 @@
+"""Durable, owner-only file operations."""
+
+import os
+import re
+import time
+from contextlib import suppress
+
+from citemem import limits
+
+TEMPORARY = ".citemem-tmp"
+MISSING = 0
+"""The stamp of a file that does not exist."""
+UNSURE = -1
+"""A stamp that no file has, so the file is read again."""
+_TICK_NS = 20_000_000
+_APPENDED = (".jsonl", ".log")
+_STRAY_BYTE = re.compile("[\udc80-\udcff](?![\udc80-\udcff]{0,2}$)", re.MULTILINE)
+
+
+class Changed(Exception):
+    """Someone who ignores our lock changed the file after we read it."""
+
+
+def stamp(path: str) -> int:
+    """A number that changes whenever the file does."""
+    try:
+        return _stamp(os.stat(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return MISSING
+
+
+def listing(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def read(path: str) -> str:
+    """The text, or nothing if there is no such file. Raises `UnicodeDecodeError`."""
+    try:
+        with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
+                raise OSError(f"{path} is larger than {limits.FILE_BYTES:,} bytes")
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    # A crash can end an appended line halfway through a character. That spoils only the line.
+    text = data.decode("utf-8-sig", "surrogateescape" if path.endswith(_APPENDED) else "strict")
+    if not text.isascii() and _STRAY_BYTE.search(text):
+        data.decode()
+    return text
+
+
+def unsettled(path: str) -> float:
+    """For how many more seconds an edit might leave the stamp as it is."""
+    with suppress(OSError):
+        if 0 <= (age := time.time_ns() - os.stat(path).st_mtime_ns) < _TICK_NS:
+            return (_TICK_NS - age) / 1e9
+    return 0
+
+
+def make_folder(folder: str) -> None:
+    if os.path.isdir(folder):
+        return
+    make_folder(os.path.dirname(folder))
+    try:
+        os.mkdir(folder, 0o700)
+    except FileExistsError:
+        if not os.path.isdir(folder):
+            raise
+    _sync_folder(os.path.dirname(folder))
+
+
+def append(path: str, text: str, expected: int | None = None) -> int:
+    """Adds whole lines, or nothing. Returns the new stamp, if the old one was `expected`."""
+    try:
+        file = open(path, "a+b", buffering=0, opener=_private)  # noqa: SIM115
+    except FileNotFoundError:
+        make_folder(os.path.dirname(path))
+        return append(path, text, expected) if not os.path.islink(path) else replace(path, text)
+    with file:
+        before, data = os.fstat(file.fileno()), text.encode()
+        if before.st_size:
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # a crash or an editor left the last line open
+                data = b"\n" + data
+        try:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except BaseException:
+            file.truncate(before.st_size)
+            raise
+    if not before.st_size:
+        _sync_folder(os.path.dirname(path))
+    after = _backdate(path)
+    foreseen = expected == _stamp(before) or (expected == MISSING and not before.st_size)
+    return _stamp(after) if foreseen and after.st_size == before.st_size + len(data) else UNSURE
+
+
+def replace(path: str, text: str, expected: int | None = None) -> int:
+    """Swaps the content atomically, unless the stamp is no longer `expected`."""
+    path = os.path.realpath(path)
+    make_folder(os.path.dirname(path))
+    temporary = path + TEMPORARY
+    try:
+        with open(temporary, "wb", opener=_private) as file:
+            file.write(text.encode(errors="surrogateescape"))
+            file.flush()
+            os.fsync(file.fileno())
+        written = _backdate(temporary)
+        if expected is not None and stamp(path) != expected:
+            raise Changed(path)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            os.remove(temporary)
+        raise
+    after = os.stat(path)
+    _sync_folder(os.path.dirname(path))
+    return _stamp(after) if after.st_mtime_ns == written.st_mtime_ns else UNSURE
+
+
+def remove(path: str, expected: int | None = None) -> int:
+    """Removes a file or folder. Behind a link to a file, the text goes too."""
+    if expected is not None and stamp(path) != expected:
+        raise Changed(path)
+    if os.path.isdir(path):
+        for name in listing(path):
+            inner = os.path.join(path, name)
+            os.remove(inner) if os.path.islink(inner) else remove(inner)
+        os.remove(path) if os.path.islink(path) else os.rmdir(path)
+    elif os.path.lexists(path):
+        if os.path.islink(path):
+            remove(os.path.realpath(path))
+        os.remove(path)
+    else:
+        return MISSING
+    _sync_folder(os.path.dirname(path))
+    return MISSING
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _backdate(path: str) -> os.stat_result:
+    """File clocks tick coarsely. Dated a tick back, our write differs from an edit right after."""
+    with suppress(PermissionError):
+        earlier = time.time_ns() - _TICK_NS
+        os.utime(path, ns=(earlier, earlier))
+    return os.stat(path)
+
+
+def _sync_folder(folder: str) -> None:
+    if os.name != "nt":  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,102 @@
+"""Working out each entry file's new text. Chunks that a job did not touch stay as they are."""
+
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import NamedTuple, Protocol
+
+from citemem.entry import Entry
+from citemem.stores.files import disk, layout, names, rows
+from citemem.stores.files.entry_mirror import FORMATS, chunk_digest
+from citemem.stores.files.layout import Layout, Source
+from citemem.stores.protocol import Changes
+
+
+class Edit(NamedTuple):
+    source: Source
+    text: str | None
+    """The whole new text, or None to append `added`."""
+    added: str
+    """The new entries, if there is no other change."""
+    only_removes: bool
+
+
+class Current(Protocol):
+    def __call__(self, source: Source, *, read: bool) -> str: ...
+
+
+@dataclass
+class _Wanted:
+    replaced: dict[str, Entry | None] = field(default_factory=dict)
+    """By the digest of the chunk."""
+    added: list[Entry] = field(default_factory=list)
+
+
+def plan(db: Connection, places: Layout, changes: Changes, current: Current) -> list[Edit]:
+    files: dict[Source, _Wanted] = {}
+    taken: set[str] = set()
+    final: dict[str, tuple[Entry, bool]] = {entry.key: (entry, True) for entry in changes.put}
+    final |= {entry.key: (entry, False) for entry in [*changes.remove, *changes.erase_entries]}
+    for entry, stays in final.values():
+        project = None if entry.kind == "lesson" else entry.project
+        row = db.execute(
+            "SELECT path, chunk FROM entries WHERE entry_key = ? AND project IS ? ORDER BY path",
+            (entry.key, entry.project),
+        ).fetchone()
+        if row:
+            wanted = files.setdefault(Source(row[0], entry.kind, project), _Wanted())
+            wanted.replaced[row[1]] = entry if stays else None
+            if not stays:
+                wanted.replaced = _namesakes(db, row[0], entry.id) | wanted.replaced
+        elif stays:
+            source = Source(_new_path(places, entry, taken), entry.kind, project)
+            files.setdefault(source, _Wanted()).added.append(entry)
+    return [_edit(source, wanted, current) for source, wanted in files.items()]
+
+
+def _namesakes(db: Connection, path: str, id: str) -> dict[str, Entry | None]:
+    """Records that repeat a removed id must have their own written down, or they would take it."""
+    where, values = "path = ? AND claimed = ? AND id != claimed", (path, id)
+    found = rows.entries(db, where, values)
+    chunks = db.execute(f"SELECT key, chunk FROM entries WHERE {where}", values)
+    return {chunk: found[key] for key, chunk in chunks}
+
+
+def _new_path(places: Layout, entry: Entry, taken: set[str]) -> str:
+    if entry.kind == "lesson":
+        block = entry.id.rpartition(":")[0]
+        return f"{block}_memory.md" if names.is_safe(block) else places.lessons_file
+    if entry.kind == "fact" and entry.project is None:
+        return layout.FACTS
+    folder = layout.USER_NOTES if entry.project is None else places.folder_for(entry.project)
+    if entry.kind == "fact":
+        return f"{folder}/{layout.FACTS}"
+    name = names.key(entry.id)
+    while (path := f"{folder}/{name}.md") in taken or disk.stamp(places.path(path)):
+        name = names.hashed(name)
+    taken.add(path)
+    return path
+
+
+def _edit(source: Source, wanted: _Wanted, current: Current) -> Edit:
+    form = FORMATS[source.holds]
+    gap = "\n" if source.holds == "lesson" else ""
+    added = gap.join(map(form.render, wanted.added))
+    # Half a lesson would read as a whole one, so only facts are appended in place.
+    if source.holds == "fact" and not wanted.replaced:
+        current(source, read=False)
+        return Edit(source, None, added, False)
+    text = current(source, read=True)
+    only_removes = not wanted.added and not any(wanted.replaced.values())
+    if wanted.replaced:
+        above, chunks = form.split(text)
+        left = dict(wanted.replaced)
+        for position, chunk in enumerate(chunks):
+            if (name := chunk_digest(chunk)) in wanted.replaced:
+                entry = left.pop(name, None)
+                ending = chunk[len(chunk.rstrip()) :] or "\n"
+                chunks[position] = form.render(entry).rstrip() + ending if entry else ""
+        text = "" if source.holds == "note" and only_removes else above + "".join(chunks)
+    if added and text:
+        ending = text[-4:].replace("\r\n", "\n")
+        text += "\n" * max(len(gap) + 1 - (len(ending) - len(ending.rstrip("\n"))), 0)
+    return Edit(source, text + added, "" if wanted.replaced else added, only_removes)

@@ -1,0 +1,65 @@
+"""`NAME.md`: one note, as a JSON header in a comment and then the body."""
+
+import re
+
+from citemem import clock, forms, limits
+from citemem.entry import Entry
+from citemem.stores.files.formats import fields
+from citemem.text import one_line
+
+_OPENING = re.compile(r"^[ \t]*<!--\s{0,9}dsh-memory\s{0,9}:", re.MULTILINE | re.IGNORECASE)
+# The older plugin may leave a "-->" inside a JSON string, so strings are stepped over whole.
+_HEADER = re.compile(r'((?:"(?:[^"\\]|\\.)*+"|(?!-->)[^"])*+)-->', re.DOTALL)
+
+
+def has_header(text: str) -> bool:
+    return bool(_OPENING.search(text))
+
+
+def split(text: str) -> tuple[str, list[str]]:
+    opening = _OPENING.search(text)
+    start = opening.start() if opening else 0
+    return text[:start], [text[start:]]
+
+
+def parse(chunk: str, complain: fields.Complain) -> Entry | None:
+    if not chunk.strip():
+        return None
+    record = {}
+    if fields.CONFLICT.search(
+        "\n".join(t for t, code in forms.fenced(chunk.split("\n")) if not code)
+    ):
+        complain(fields.CONFLICT_CAUSE)
+    if opening := _OPENING.match(chunk):
+        if not (header := _HEADER.match(chunk, opening.end())):
+            raise fields.Unreadable("the header has no closing '-->', or a quote is left open")
+        record, chunk = fields.load(header[1]), chunk[header.end() :]
+    body = forms.trimmed(chunk)
+    description = one_line(str(record.pop("description", None) or "")) or _first_line(body)
+    if not description:
+        raise fields.Unreadable("the note has no description and no body")
+    return Entry(
+        kind="note",
+        id=str(record.pop("name", None) or ""),
+        description=description,
+        type=str(record.pop("type", None) or "").lower(),
+        text=body,
+        **fields.take_common(record, record.pop("createdAt", None), complain),
+    )
+
+
+def render(entry: Entry) -> str:
+    record = {
+        "name": entry.id,
+        "description": entry.description,
+        "type": entry.type,
+        "citations": [],
+        "createdAt": clock.micros(entry.created) // 1000,
+        "updatedAt": clock.micros(entry.updated) // 1000,
+        "rev": entry.rev,
+    }
+    return f"{fields.comment('dsh-memory', record | fields.common(entry))}\n\n{entry.text}\n"
+
+
+def _first_line(body: str) -> str:
+    return one_line(body.partition("\n")[0].lstrip("# "))[: limits.HEADING_CHARS]

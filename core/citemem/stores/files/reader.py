@@ -1,0 +1,172 @@
+"""The file store's `Reader`. All but the history, the state and the log come from the index."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import datetime, timedelta
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any
+
+from citemem import clock, forms
+from citemem.model import Hit, Mark, Message, Role, Scope, Session, digest
+from citemem.retrievers.protocol import SEQ_BITS
+from citemem.stores.files import hiding, layout, mirror, records, rows
+from citemem.stores.files.formats import fields
+from citemem.stores.files.layout import Layout
+from citemem.stores.files.postings import Postings
+from citemem.stores.protocol import Json, Table, Turn
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+
+_NEWEST = "updated DESC, position DESC, id DESC"
+
+
+class FileReader:
+    def __init__(
+        self,
+        db: Connection,
+        places: Layout,
+        scope: Scope,
+        freshen: Callable[[str], None] | None = None,
+    ) -> None:
+        """`freshen` syncs one session, for a writer, who need not pay for checking them all."""
+        self._db, self._layout, self.scope, self._freshen = db, places, scope, freshen
+        self._seen = "(project IS NULL OR project = ? OR ?)"
+        self._as = [scope.project, scope.every_project]
+
+    @property
+    def index(self) -> Postings:
+        return Postings(self._db, self.scope, self._hits, self._number)
+
+    def entry(self, id: str) -> Entry | None:
+        order = "ORDER BY project IS ? DESC, project, kind, path LIMIT 1"
+        found = self._entries(f"id = ? {order}", id, self.scope.project)
+        return found[0] if found else None
+
+    def entries(
+        self,
+        kinds: Collection[str],
+        *,
+        containing: str = "",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Entry]:
+        return self._entries(
+            f"kind IN {rows.EACH} AND instr(searchable, ?) ORDER BY {_NEWEST} LIMIT ? OFFSET ?",
+            *(json.dumps(list(kinds)), forms.canonical(containing)),
+            *(-1 if limit is None else limit, offset),
+        )
+
+    def count(self, kinds: Collection[str]) -> int:
+        return self._count(f"kind IN {rows.EACH}", json.dumps(list(kinds)))
+
+    def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
+        where = "kind = ? AND confirmed = 1"
+        first = self._entries(f"{where} ORDER BY pinned DESC, {_NEWEST} LIMIT ?", kind, limit)
+        return first, len(first) if len(first) < limit else self._count(where, kind)
+
+    def generation(self) -> str:
+        token: str = self._db.execute("SELECT generation FROM meta").fetchone()[0]
+        return token
+
+    def restated(self, text: str) -> list[Entry]:
+        return self._entries("canonical = ? ORDER BY position", digest(forms.canonical(text)))
+
+    def history(self, id: str | None = None) -> list[Entry]:
+        from citemem.entry import Entry
+
+        found: dict[str, Entry] = {}
+        hint = "" if id is None else fields.dump({"": id})[4:-1]
+        for record in records.read_lines(self._layout.path(layout.HISTORY), hint):
+            with suppress(ValueError):
+                entry = Entry.model_validate(record)
+                # A write that was cut short and run again leaves its revision twice.
+                found.pop(entry.version, None)
+                found[entry.version] = entry
+        return [entry for entry in found.values() if id in (None, entry.id)]
+
+    def sessions(self) -> list[Session]:
+        found = self._db.execute(
+            "SELECT id, project, messages, last_seq, started, ended FROM activity JOIN sessions"
+            " USING (number) WHERE project IN ('', ?) OR ? ORDER BY ended DESC, id, project",
+            self._as,
+        )
+        return [
+            Session(id, project or None, count, last, *(_time(time) for time in times))
+            for id, project, count, last, *times in found
+        ]
+
+    def session_named(self, handle: str) -> str | None:
+        row = self._db.execute("SELECT id FROM sessions WHERE handle = ?", [handle]).fetchone()
+        return row[0] if row else None
+
+    def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
+        span = rows.span(self._number(session) or 0, start, end)
+        return list(rows.messages(self._db, "key BETWEEN ? AND ? ORDER BY key", span).values())
+
+    def last(self, session: str, role: Role | None = None) -> Message | None:
+        where, values = (
+            ("1", []) if role is None else (f"role = ? AND {self._seen}", [role, *self._as])
+        )
+        found = rows.messages(
+            self._db,
+            f"key BETWEEN ? AND ? AND {where} ORDER BY key DESC LIMIT 1",
+            [*rows.span(self._number(session) or 0), *values],
+        )
+        return next(iter(found.values()), None)
+
+    def marks(self, session: str, sent: Collection[str] | None = None) -> list[Mark]:
+        if not (number := self._number(session)):
+            return []
+        where, values = (
+            ("key BETWEEN ? AND ?", rows.span(number))
+            if sent is None
+            else (
+                f"key >> {SEQ_BITS} = ? AND sent IN {rows.EACH}",
+                (number, json.dumps(list(sent))),
+            )
+        )
+        sql = f"SELECT key & {rows.SEQ_MASK}, said, sent FROM messages WHERE {where}"
+        return sorted(map(Mark._make, self._db.execute(sql, values)))
+
+    def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
+        return hiding.ties(self._db, key)
+
+    def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
+        found = records.read_table(self._layout.table_path(table), key)
+        if table == "counters" and key in (None, "lessons"):
+            saved = found.get("lessons", {}).get("last", 0)
+            if last := max(saved, mirror.last_lesson(self._db)):
+                found["lessons"] = {"last": last}
+        return found
+
+    def passes(self) -> list[Json]:
+        return list(records.read_lines(self._layout.path(layout.PASSES)))
+
+    def _number(self, session: str) -> int | None:
+        if self._freshen:
+            self._freshen(session)
+        return rows.session_number(self._db, session)
+
+    def _hits(self, keys: Collection[int]) -> dict[int, Hit]:
+        return {
+            key: hit
+            for key, hit in rows.hits(self._db, keys).items()
+            if self.scope.sees(hit.project) and not (hit.kind == "message" and hit.hidden)
+        }
+
+    def _entries(self, rest: str, *values: Any) -> list[Entry]:
+        found = rows.entries(self._db, f"{self._seen} AND {rest}", [*self._as, *values])
+        return list(found.values())
+
+    def _count(self, where: str, *values: Any) -> int:
+        sql = f"SELECT count(*) FROM entries WHERE {self._seen} AND {where}"
+        count: int = self._db.execute(sql, [*self._as, *values]).fetchone()[0]
+        return count
+
+
+def _time(micros: int) -> datetime:
+    return clock.EPOCH + timedelta(microseconds=micros)

@@ -1,0 +1,149 @@
+"""The file store: a tree of files for each user, of which a bounded number are open at once."""
+
+import os
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from citemem.errors import StoreError
+from citemem.model import Problem, Scope
+from citemem.stores.files import disk, layout, names, records, root_files
+from citemem.stores.files.layout import Layout
+from citemem.stores.files.tree import Tree, lock_file
+from citemem.stores.protocol import Changes, Reader
+
+T = TypeVar("T")
+_OPEN_USERS = 32
+"""Each holds three file handles, and macOS gives a process 256."""
+_trees: weakref.WeakSet[Tree] = weakref.WeakSet()
+_forking: list[Tree] = []
+
+
+class FileStore:
+    def __init__(self, home: str, lessons_file: str | None = None) -> None:
+        self.home = os.path.abspath(os.path.expanduser(home))
+        if os.path.exists(self.home) and not os.path.isdir(self.home):
+            raise StoreError(f"{self.home} is a file, and a store is a folder.")
+        with self._named_errors():
+            self.settings: dict[str, Any] = root_files.read_settings(self.home)
+        chosen = lessons_file or self.settings.get("lessons_file") or layout.LESSONS
+        self._lessons_file = os.path.expanduser(str(chosen))
+        self._open: OrderedDict[str | None, Tree] = OrderedDict()
+        self._guard = threading.Lock()
+        self._prepared = disk.UNSURE
+
+    def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
+        return self._tree(scope).read(scope, job)
+
+    def write(self, scope: Scope, job: Callable[[Reader, Changes], T]) -> T:
+        return self._tree(scope).write(scope, job)
+
+    @contextmanager
+    def lease(self, scope: Scope, key: str) -> Iterator[bool]:
+        from filelock import Timeout
+
+        with self._named_errors():
+            lock = lock_file(self._tree(scope).layout.lock_path(key), timeout=0)
+            try:
+                lock.acquire()
+            except Timeout:
+                pass
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    def users(self) -> list[str]:
+        folder = os.path.join(self.home, layout.USERS)
+        with self._named_errors():
+            found = [
+                records.read_one(os.path.join(folder, key, layout.USER_NAME)).get("name", key)
+                for key in disk.listing(folder)
+                if os.path.isdir(os.path.join(folder, key))
+            ]
+            return sorted({n for n in found if os.path.isdir(os.path.join(folder, names.key(n)))})
+
+    def projects(self, scope: Scope) -> list[str]:
+        sql = "SELECT project FROM entries UNION SELECT project FROM activity"
+        whole = Scope(scope.user, every_project=True)
+        found = self._tree(scope).inspect(whole, lambda db: db.execute(sql).fetchall())
+        return sorted(project for (project,) in found if project)
+
+    def problems(self, scope: Scope) -> list[Problem]:
+        from citemem.stores.files import checks
+
+        tree, whole = self._tree(scope), Scope(scope.user, every_project=True)
+        return tree.inspect(whole, lambda db: checks.problems(db, tree.layout))
+
+    def reindex(self, scope: Scope) -> None:
+        tree = self._tree(scope)
+        if os.path.isdir(tree.layout.root):
+            with self._named_errors():
+                tree.discard_index()
+            tree.read(Scope(scope.user, every_project=True), lambda reader: None)
+
+    def close(self) -> None:
+        with self._guard:
+            trees = list(self._open.values())
+        for tree in trees:
+            tree.close()
+
+    def _tree(self, scope: Scope) -> Tree:
+        oldest = None
+        with self._guard:
+            if (tree := self._open.get(scope.user)) is None:
+                places = Layout(self.home, scope.user, self._lessons_file)
+                tree = self._open[scope.user] = Tree(places, self._prepare)
+                _trees.add(tree)
+                if len(self._open) > _OPEN_USERS:
+                    oldest = self._open.popitem(last=False)[1]
+            self._open.move_to_end(scope.user)
+        if oldest:
+            oldest.close()
+        return tree
+
+    def _prepare(self, places: Layout, writing: bool) -> None:
+        settings = os.path.join(self.home, layout.SETTINGS)
+        if not writing or disk.stamp(settings) != self._prepared:
+            # Users have a lock each, and these files are shared.
+            with lock_file(os.path.join(self.home, layout.STATE, "locks", "setup.lock"), 30):
+                root_files.write_gitignore(self.home)
+                if writing:
+                    root_files.write_settings(self.home, self._lessons_file)
+                    self._prepared = disk.stamp(settings)
+        if writing and places.user and not places.root.endswith(os.sep + places.user):
+            path = places.path(layout.USER_NAME)
+            if not os.path.exists(path):
+                records.write_one(path, {"name": places.user})
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"The store in {self.home} failed: {error}") from error
+
+
+def _before_fork() -> None:
+    """SQLite's locks do not survive a fork, so no connection may cross one."""
+    for tree in list(_trees):
+        tree.connection_lock.acquire()
+        _forking.append(tree)
+        tree.close()
+
+
+def _in_parent() -> None:
+    while _forking:
+        _forking.pop().connection_lock.release()
+
+
+def _in_child() -> None:
+    while _forking:
+        _forking.pop().forked()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_in_parent, after_in_child=_in_child)

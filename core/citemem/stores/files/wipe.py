@@ -1,0 +1,71 @@
+"""The file store's part of erasure: the copies of a text that lie outside its own file."""
+
+import os
+from sqlite3 import Connection
+
+from citemem.model import entry_key
+from citemem.stores.files import disk, layout, records
+from citemem.stores.files.formats import fields
+from citemem.stores.files.layout import Layout
+from citemem.stores.protocol import Changes
+
+
+def traces(places: Layout, changes: Changes) -> None:
+    """Clears the history, the logs and what a killed write left behind."""
+    ids = [fields.dump({"": entry.id})[4:-1] for entry in changes.erase_entries]
+    gone = {entry.key for entry in changes.erase_entries}
+
+    def revision(line: str) -> str:
+        if not any(id in line for id in ids):
+            return line
+        try:
+            record = fields.load(line)
+        except fields.Unreadable:
+            return ""
+        key = entry_key(str(record.get("kind")), str(record.get("id")), record.get("project"))
+        return "" if key in gone else line
+
+    def own_pass(line: str) -> str:
+        try:
+            return fields.dump(scrub(fields.load(line))) + "\n" if scrub else line
+        except fields.Unreadable:
+            return ""
+
+    scrub = changes.scrub_pass
+    named = [*ids, *(fields.dump({"": session})[4:-1] for session in changes.erase_messages)]
+    records.rewrite_lines(places.path(layout.HISTORY), revision)
+    records.rewrite_lines(places.path(layout.PASSES), own_pass)
+    for folder in (layout.USER_NOTES, *places.folders):
+        # The older plugin's log has no known fields, so a line goes if it names what is erased.
+        records.rewrite_lines(
+            places.path(f"{folder}/{layout.PASSES}"),
+            lambda line: "" if any(name in line for name in named) else line,
+        )
+    _leftovers(places)
+
+
+def user(db: Connection, places: Layout) -> None:
+    """Removes all of a user's files but the index, which the caller discards."""
+    _leftovers(places)
+    entry_files = db.execute("SELECT DISTINCT path FROM entries").fetchall()
+    paths = [layout.SESSIONS, layout.HISTORY, layout.PASSES, layout.FACTS, layout.USER_NOTES]
+    paths += [*places.lesson_files, *(path for (path,) in entry_files)]
+    # A folder that we never wrote to may hold the owner's own files, so only memories go.
+    paths += [f for f in places.folders if f in places.owners]
+    paths += [f"{f}/{name}" for f in places.folders for name in (layout.FACTS, layout.PASSES)]
+    state = disk.listing(places.path(layout.STATE))
+    paths += [f"{layout.STATE}/{name}" for name in state if name not in ("erased", "locks")]
+    for path in paths:
+        disk.remove(places.path(path))
+    for folder in places.folders:
+        if not disk.listing(places.path(folder)):
+            disk.remove(places.path(folder))
+
+
+def _leftovers(places: Layout) -> None:
+    for folder in ("", layout.USER_NOTES, layout.SESSIONS, *places.folders):
+        for name in disk.listing(places.path(folder)):
+            if name.endswith(disk.TEMPORARY):
+                disk.remove(os.path.join(places.path(folder), name))
+    for path in (layout.FACTS, *places.lesson_files):
+        disk.remove(os.path.realpath(places.path(path)) + disk.TEMPORARY)

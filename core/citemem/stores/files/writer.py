@@ -1,0 +1,144 @@
+"""Writing a job's changes to the files, in an order that is safe to stop at any point."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from functools import partial
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
+
+from citemem.errors import StoreError
+from citemem.model import Message
+from citemem.stores.files import disk, hiding, layout, mirror, records, wipe
+from citemem.stores.files.formats import fields, transcripts
+from citemem.stores.files.layout import Layout, Source
+from citemem.stores.files.mirror import Mirror
+from citemem.stores.files.watch import Watch
+from citemem.stores.protocol import Changes
+
+if TYPE_CHECKING:
+    from citemem.stores.files.edits import Edit
+
+
+class Stale(Exception):
+    """The job saw an older version of this file. Sync it, and run the job again."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+
+class Writer:
+    """The caller holds the store's lock, and afterwards runs `steps` to update the index."""
+
+    def __init__(self, db: Connection, places: Layout, watch: Watch) -> None:
+        self._db, self._layout, self._watch = db, places, watch
+        self._stamps: dict[str, int] = {}
+        self.steps: list[Callable[[Mirror], None]] = []
+
+    def write(self, changes: Changes) -> None:
+        edits: list[Edit] = []
+        if changes.put or changes.remove or changes.erase_entries:
+            from citemem.stores.files.edits import plan
+
+            edits = plan(self._db, self._layout, changes, self._current)
+        # Records of what must not come back go first, and a cursor after the work that it covers.
+        self._state(changes, "erased", "counters")
+        records.append_lines(
+            self._layout.path(layout.HISTORY),
+            [entry.model_dump(mode="json", exclude_defaults=True) for entry in changes.history],
+        )
+        self._messages(changes.messages)
+        if changes.erases:
+            wipe.traces(self._layout, changes)
+        for session, seqs in changes.erase_messages.items():
+            self._erase_messages(session, seqs)
+        # A tie without its entry hides a turn, so it follows a new entry and precedes a removal.
+        for edit in (edit for edit in edits if not edit.only_removes):
+            self._edit(edit)
+        if changes.ties:
+            self._append(Source(layout.TIES, "ties"), hiding.render(changes.ties))
+        for edit in (edit for edit in edits if edit.only_removes):
+            self._edit(edit)
+        self._state(changes, "cursors")
+        records.append_lines(self._layout.path(layout.PASSES), changes.passes)
+
+    def _state(self, changes: Changes, *tables: str) -> None:
+        for (table, key), record in changes.state.items():
+            if table in tables:
+                path = os.path.join(self._layout.table_path(table), key + ".json")
+                records.write_one(path, record)
+
+    def _messages(self, messages: list[Message]) -> None:
+        sessions: dict[str, list[Message]] = {}
+        for message in messages:
+            sessions.setdefault(message.session, []).append(message)
+        for session, added in sessions.items():
+            source, text = layout.session_source(session), "".join(map(transcripts.render, added))
+            stamp = self._change(source, partial(disk.append, text=text))
+            self.steps.append(
+                partial(Mirror.append_messages, source=source, messages=added, stamp=stamp)
+            )
+
+    def _erase_messages(self, session: str, seqs: set[int]) -> None:
+        source = layout.session_source(session)
+        lines = fields.lines(self._current(source, read=True))
+        numbered = [(transcripts.seq_of(line), line) for line in lines]
+        sql = "SELECT sum(messages) FROM activity JOIN sessions USING (number) WHERE id = ?"
+        held = self._db.execute(sql, [session]).fetchone()[0] or 0
+        # With the last readable message go the lines that could not be read.
+        kept = "" if len(seqs) >= held else "".join(line for n, line in numbered if n not in seqs)
+        self._replace(source, kept)
+
+    def _edit(self, edit: Edit) -> None:
+        if edit.text is None:
+            self._append(edit.source, edit.added)
+        else:
+            self._replace(edit.source, edit.text, edit.added)
+
+    def _append(self, source: Source, text: str) -> None:
+        stamp = self._change(source, partial(disk.append, text=text))
+        self.steps.append(
+            partial(Mirror.take, source=source, text=text, stamp=stamp, appended=True)
+        )
+
+    def _replace(self, source: Source, text: str, added: str = "") -> None:
+        """If the text differs only by `added`, at its end, the index takes just that."""
+        gone = not text and source.holds in ("note", "message")
+        stamp = self._change(source, disk.remove if gone else partial(disk.replace, text=text))
+        self.steps.append(
+            partial(
+                Mirror.take, source=source, text=added or text, stamp=stamp, appended=bool(added)
+            )
+        )
+
+    def _change(self, source: Source, act: Callable[..., int]) -> int:
+        if source.path not in self._stamps:
+            self._know(source)
+        folder = self._watch.folder_stamp(source)
+        try:
+            stamp = act(self._layout.path(source.path), expected=self._stamps[source.path])
+        except disk.Changed:
+            raise Stale(source) from None
+        self._stamps[source.path] = stamp
+        self._watch.wrote(source, stamp, folder)
+        return stamp
+
+    def _current(self, source: Source, *, read: bool) -> str:
+        """Checks that the file is what the job saw, and may be written. If asked, its text."""
+        self._know(source)
+        path = self._layout.path(source.path)
+        text = records.text_of(path) if read else ""
+        if disk.stamp(path) != self._stamps[source.path]:
+            raise Stale(source)
+        return text
+
+    def _know(self, source: Source) -> None:
+        sql = "SELECT stamp, readable, problems FROM files WHERE path = ?"
+        stamp, readable, problems = self._db.execute(sql, [source.path]).fetchone() or (0, 1, "")
+        if not readable:
+            raise StoreError(
+                str(mirror.describe(self._layout, source.path, json.loads(problems))[0])
+            )
+        self._stamps[source.path] = stamp

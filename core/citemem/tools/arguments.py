@@ -1,0 +1,45 @@
+"""Checking a model's arguments against a schema. Hosts pass them on unchecked."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from citemem import forms
+from citemem.errors import InvalidInput
+from citemem.tools.catalogue import Schema
+
+_WORDS = {"object": "an object", "array": "a list", "integer": "a whole number", "string": "text"}
+
+
+def checked(schema: Schema, value: Any, where: str = "arguments") -> Any:
+    """The value in the schema's types. Slips that can mean only one thing are put right."""
+    kind = schema["type"]
+    if isinstance(value, str) and kind in ("object", "array") and value.lstrip()[:1] in ("[", "{"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if kind == "object" and isinstance(value, Mapping):
+        return _fields(schema, value, "" if where == "arguments" else where + ".")
+    if kind == "array" and isinstance(value, list | tuple | str | Mapping):
+        items = value if isinstance(value, list | tuple) else [value]
+        return [checked(schema["items"], item, f"{where}[{n}]") for n, item in enumerate(items)]
+    if kind == "integer" and re.fullmatch(r"-?\d{1,15}(\.0)?", str(value).strip()):
+        return int(float(value))
+    if kind == "string" and type(value) in (str, int):
+        return forms.choice(where, value, schema["enum"]) if "enum" in schema else str(value)
+    raise InvalidInput(f"{where} must be {_WORDS[kind]}; got {value!r:.60}.")
+
+
+def _fields(schema: Schema, given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    known, required = schema["properties"], schema["required"]
+    for name in given:
+        if name not in known:
+            raise InvalidInput(
+                f"There is no argument {prefix}{name!s:.60}. Use: {', '.join(known)}."
+            )
+    # Some models fill every optional field, with null or nothing.
+    present = {k: v for k, v in given.items() if v is not None and (v != "" or k in required)}
+    if missing := [prefix + name for name in required if name not in present]:
+        raise InvalidInput(f"Missing: {', '.join(missing)}.")
+    return {name: checked(known[name], value, prefix + name) for name, value in present.items()}

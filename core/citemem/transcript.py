@@ -1,0 +1,94 @@
+"""Appending to a session what it does not already hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from citemem import limits
+from citemem.errors import InvalidInput
+from citemem.model import Mark, Message, digest
+
+if TYPE_CHECKING:
+    from citemem.stores.protocol import Changes, Reader
+    from citemem.view import View
+
+
+def log(view: View, session: str, drafts: list[Message], *, history: bool) -> list[Message]:
+    if not drafts or not view.settings.keeps_transcripts:
+        return []
+    return view.write(lambda reader, changes: append(reader, changes, session, drafts, history))
+
+
+def append(
+    reader: Reader, changes: Changes, session: str, drafts: list[Message], history: bool
+) -> list[Message]:
+    """Numbers the new messages and adds them to `changes`. Call it once a session in a job."""
+    marks, gone = [draft.mark for draft in drafts], erased_marks(reader, session)
+    sent = {mark.sent for mark in marks if mark.sent}
+    held = gone + (reader.marks(session, None if history else sent) if history or sent else [])
+    start = (
+        overlap([m.said for m in sorted(held, key=_seq)], [m.said for m in marks]) if history else 0
+    )
+    known = {mark.sent for mark in held}
+    last = reader.last(session)
+    seq = max([last.seq if last else 0, *map(_seq, gone)])
+    added: list[Message] = []
+    for draft, mark in zip(drafts[start:], marks[start:], strict=True):
+        if mark.sent and mark.sent in known:
+            continue
+        known.add(mark.sent)
+        seq += 1
+        follows = last and last.seq == seq - 1 and last.project == draft.project
+        turn = last.turn if last and follows and draft.role != "user" else seq
+        added.append(last := replace(draft, seq=seq, turn=turn))
+    if seq > limits.MESSAGES_PER_SESSION:
+        raise InvalidInput(f"A session holds at most {limits.MESSAGES_PER_SESSION:,} messages.")
+    changes.messages += added
+    return added
+
+
+def overlap(stored: Sequence[str], resent: Sequence[str]) -> int:
+    """How many of the resent messages, from their start, are already stored.
+
+    Hosts trim old messages, leave out tool output and regenerate replies, so the resent ones need
+    only appear in order.
+    """
+    remaining, found = iter(stored), 0
+    while found < len(resent) and resent[found] in remaining:
+        found += 1
+    if resent[:found] == stored[:found]:
+        return found
+    # What follows the last stored message is new, even if the same words were said before.
+    return next((n for n in range(found, 0, -1) if resent[n - 1] == stored[-1]), found)
+
+
+def current_turn(reader: Reader, session: str | None) -> list[Message]:
+    """The session's last user message and the replies so far."""
+    last = reader.last(session) if session is not None else None
+    if last is None or not reader.scope.sees(last.project):
+        return []
+    if any(mark.seq > last.seq for mark in erased_marks(reader, last.session)):
+        return []
+    return reader.messages(last.session, last.turn)
+
+
+def erased_marks(reader: Reader, session: str) -> list[Mark]:
+    """What is left of erased messages: enough to refuse them when a host sends them again."""
+    records = reader.state("erased", state_key(session)).values()
+    return [Mark(*mark) for record in records for mark in record["marks"]]
+
+
+def bury(reader: Reader, changes: Changes, session: str, marks: Iterable[Mark]) -> None:
+    """Records the marks of messages that are about to be erased."""
+    by_seq = {mark.seq: list(mark) for mark in [*erased_marks(reader, session), *marks]}
+    changes.state["erased", state_key(session)] = {"marks": [by_seq[n] for n in sorted(by_seq)]}
+
+
+def state_key(session: str, project: str | None = None) -> str:
+    return digest(session, project, size=12)
+
+
+def _seq(mark: Mark) -> int:
+    return mark.seq

@@ -1,0 +1,12 @@
+"""For tests that need a program which `.ci/run` installs and a laptop may not have."""
+
+import os
+
+import pytest
+
+
+def missing(reason):
+    """Skips the test, except in CI, where nothing may be missing."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason, allow_module_level=True)
