@@ -1,0 +1,12 @@
+"""citemem's tools and profile for any client of the Model Context Protocol."""
+
+from importlib.util import find_spec
+
+from citemem.errors import MissingExtra
+
+if find_spec("mcp") is None:
+    raise MissingExtra("mcp")
+
+from citemem_mcp.server import PROFILE_URI, create_server, serve
+
+__all__ = ["PROFILE_URI", "create_server", "serve"]
