@@ -1,0 +1,3 @@
+from citemem_cli import main
+
+main()

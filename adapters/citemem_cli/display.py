@@ -1,0 +1,127 @@
+"""How entries, messages and sessions look: as lines for people, and as JSON for programs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from citemem import Citation, Hit, Message, Passage, Session, clock
+from citemem.citations import speaker
+from citemem.model import handle
+from citemem.text import one_line
+from citemem_cli.terminal import Line, Styled
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+
+_WIDEST_COLUMN = 28
+
+
+def columns(rows: Sequence[Line]) -> list[Line]:
+    """Aligns each row's cells but the last, which is free text."""
+
+    def width(cell: str | Styled) -> int:
+        return len(cell if isinstance(cell, str) else cell.text)
+
+    widths = [min(max(map(width, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
+    return [
+        [
+            *(
+                piece
+                for cell, room in zip(row[:-1], widths, strict=False)
+                if room
+                for piece in (cell, " " * max(room - width(cell), 0) + "  ")
+            ),
+            row[-1],
+        ]
+        for row in rows
+    ]
+
+
+def minute(time: datetime) -> str:
+    return time.astimezone().isoformat(" ", "minutes")[:16]
+
+
+def row(hit: Hit, *, text: str = "", with_project: bool = False) -> Line:
+    """A hit on one line. `text` stands in for a long message."""
+    project = Styled(one_line(hit.project or "") if with_project else "", "dim")
+    if hit.kind == "message":
+        who, day = one_line(speaker(hit)), minute(hit.at)[:10]
+        return [Styled(hit.ref, "id"), who, Styled(day, "dim"), project, one_line(text or hit.text)]
+    labels = ", ".join(hit.tags or hit.keywords)
+    summary = "(unconfirmed) " * (not hit.confirmed) + hit.heading + f" [{labels}]" * bool(labels)
+    day = minute(hit.updated)[:10]
+    return [
+        Styled(one_line(hit.id), "id"),
+        hit.kind,
+        Styled(day, "dim"),
+        project,
+        one_line(summary),
+    ]
+
+
+def whole(entry: Entry) -> list[Line]:
+    known = {
+        "title": entry.title,
+        "description": entry.description,
+        "type": entry.type,
+        "tags": ", ".join(entry.tags),
+        "keywords": ", ".join(entry.keywords),
+        "outcome": entry.outcome,
+        "project": entry.project,
+        "updated": f"{minute(entry.updated)} (revision {entry.rev})",
+        "cites": ", ".join(map(span, entry.citations)) or "nothing",
+        "unconfirmed": not entry.confirmed and "the user's own words do not back it",
+    }
+    return [
+        [Styled(entry.id, "id"), " ", Styled(entry.kind, "dim")],
+        *columns([[Styled(name, "dim"), one_line(v)] for name, v in known.items() if v]),
+        [],
+        [entry.text],
+    ]
+
+
+def span(citation: Citation) -> str:
+    first = f"{handle(citation.session)}#{citation.start}"
+    return first if citation.start == citation.end else f"{first}-{citation.end}"
+
+
+def conversation(messages: Sequence[Message], cited: Citation | None = None) -> Iterator[Line]:
+    """Text is indented, so that it cannot pass for another message's heading."""
+    for message in messages:
+        context = cited is not None and not cited.start <= message.seq <= cited.end
+        yield [
+            Styled(message.ref, "id"),
+            "  ",
+            Styled(one_line(speaker(message)), "bold"),
+            Styled(f"  {minute(message.at)}" + "  (context)" * context, "dim"),
+        ]
+        start, end = cited.quote if cited and cited.quote and cited.start == message.seq else (0, 0)
+        before, quote, after = (
+            part.replace("\n", "\n  ")
+            for part in (message.text[:start], message.text[start:end], message.text[end:])
+        )
+        yield ["  ", before, Styled(quote, "quote"), Styled(after, "dim") if context else after]
+
+
+def hit_json(hit: Hit) -> dict[str, Any]:
+    if hit.kind != "message":
+        return {**hit.model_dump(mode="json"), "version": hit.version}
+    shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text")
+    return {**{name: getattr(hit, name) for name in shown}, "at": clock.iso(hit.at)}
+
+
+def passage_json(passage: Passage) -> dict[str, Any]:
+    return {
+        "citation": asdict(passage.citation),
+        "status": passage.status,
+        "quote": passage.quote,
+        "messages": list(map(hit_json, passage.messages)),
+    }
+
+
+def session_json(session: Session) -> dict[str, Any]:
+    times = {"started": clock.iso(session.started), "ended": clock.iso(session.ended)}
+    return {**session._asdict(), **times}

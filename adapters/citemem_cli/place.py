@@ -1,0 +1,87 @@
+"""Which memory a command works on, from the options that every command shares."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from typer import Option
+
+from citemem import InvalidInput, Memory
+from citemem_cli import terminal
+
+_PANEL = "Which memory"
+
+
+@dataclass(frozen=True)
+class Place:
+    home: Annotated[
+        str | None,
+        Option(
+            metavar="STORE",
+            help="A folder or a postgresql:// URL; by default $CITEMEM_HOME, or ~/.citemem. "
+            "With --dsh, DSH's own home.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    user: Annotated[
+        str | None,
+        Option(metavar="NAME", help="By default, the store's owner.", rich_help_panel=_PANEL),
+    ] = None
+    project: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A project's name, the last part of it, or a path to its folder. By default, "
+            "the repository you are in.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    all_projects: Annotated[
+        bool, Option("--all-projects", "-A", help="See every project.", rich_help_panel=_PANEL)
+    ] = False
+    dsh: Annotated[
+        bool, Option("--dsh", help="Use DeepSeek Harness's store.", rich_help_panel=_PANEL)
+    ] = False
+
+    def store(self) -> Memory:
+        """The user's memory, in no project."""
+        if self.dsh:
+            from citemem_dsh import open_memory
+
+            return open_memory(self.home, user=self.user)
+        return Memory(self.home, user=self.user, single_user=self.user is None)
+
+    def within(self, memory: Memory) -> Memory:
+        """The view that the options ask for."""
+        if self.project is None:
+            memory = memory.in_directory(os.curdir)
+        else:
+            memory = _in_project(memory, self.project)
+        return everywhere(memory) if self.all_projects else memory
+
+
+def everywhere(memory: Memory) -> Memory:
+    """A view that sees all of the user's projects."""
+    wide = memory.scoped()
+    wide.view = memory.view.whole_user()
+    return wide
+
+
+def hint_at_other_projects(memory: Memory) -> None:
+    if not memory.view.scope.every_project and (others := {*memory.projects()} - {memory.project}):
+        count = terminal.counted(len(others), "other project")
+        terminal.remark(f"This leaves out {count}: add --all-projects, or see `citemem projects`.")
+
+
+def _in_project(memory: Memory, name: str) -> Memory:
+    known = memory.projects()
+    if name in known:
+        return memory.scoped(project=name)
+    # A bare word is a name even beside a folder of that name, so it means the same everywhere.
+    if re.search(r"^\.\.?$|[/\\]", name) and os.path.isdir(os.path.expanduser(name)):
+        return memory.in_directory(name)
+    ending = [project for project in known if project.replace("\\", "/").endswith(f"/{name}")]
+    if len(ending) > 1:
+        raise InvalidInput(f"--project {name} could be any of: {', '.join(ending)}.")
+    return memory.scoped(project=ending[0] if ending else name)
