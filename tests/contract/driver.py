@@ -1,0 +1,125 @@
+"""What a host supplies to run the contract suite: `drivers/NAME.py`, with a `DRIVERS` list.
+
+A driver runs the host's real agent loop. Only the model is scripted.
+"""
+
+import importlib
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from citemem import Memory
+
+FEATURES = {
+    "profile": "Facts and notes are in the prompt when a session starts",
+    "live": "The prompt follows a change to memory on the next step",
+    "capture": "The conversation is logged, and what is saved cites it",
+    "recall": "Each user turn brings related memories with it",
+    "provenance": "A fact dictated by a tool result stays unconfirmed",
+    "verbatim": "Stored text reaches the prompt byte for byte",
+    "distill": "Distils in the background",
+    "users": "Serves named users, kept apart",
+    "refuses": "Refuses a run that names no user",
+    "projects": "Keeps projects apart",
+    "read_only": "A run can read memory and write nothing",
+    "postgres": "Runs on PostgreSQL",
+}
+
+
+@dataclass
+class Call:
+    """The model calls a tool."""
+
+    name: str
+    arguments: dict
+
+
+def call(tool, /, **arguments):
+    return Call(tool, arguments)
+
+
+@dataclass
+class Outside:
+    """The model calls a tool that is not citemem's, and `output` comes back."""
+
+    output: str
+
+
+@dataclass
+class Request:
+    """What the model was sent for one step."""
+
+    system: str
+    said: str
+    """The latest user message, and whatever was put with it."""
+    text: str
+    """Everything: the system prompt and all messages."""
+    result: str
+    """The latest tool result, or "" if there is none."""
+    tools: dict
+    """Each tool's JSON Schema, by name, as the host exports it."""
+
+
+class Script:
+    """The model's replies, for a driver whose model runs in this process."""
+
+    def __init__(self, replies=()):
+        self.replies, self.requests = deque(replies), []
+
+    def answer(self, request):
+        """Text, a `Call` or an `Outside`; "ok" once the script has run out."""
+        self.requests.append(request)
+        reply = self.replies.popleft() if self.replies else "ok"
+        return reply(request) if callable(reply) else reply
+
+
+class Driver:
+    title: ClassVar[str]
+    """Its column in docs/hosts.md. In lower case, it is also the tests' id."""
+    cannot: ClassVar[dict] = {}
+    """For each of `FEATURES` that the host lacks, one sentence that says why."""
+    slow: ClassVar[bool] = False
+    """If so, only the tests marked `every_store` also run on PostgreSQL."""
+
+    def __init__(self, home, scratch, *, single_user=True, distill=None, **settings):
+        """`home` and `settings` are `Memory`'s. `distill` is a function from prompt to reply.
+
+        `scratch` is an empty folder. The host may start here or at the first `say`.
+        """
+        self.home, self.scratch, self.settings = home, scratch, settings
+        self.single_user, self.distill = single_user, distill
+
+    def say(self, text, *script, session, user=None, project=None, remember=True):
+        """Runs one whole turn, and returns the `Request` of each step. The turn is then logged.
+
+        Each item of `script` is a reply as `Script.answer` gives it, or a function from the
+        `Request` to one. A session that was used before goes on, with its history. A refused run
+        raises `ScopeError`.
+        """
+        raise NotImplementedError
+
+    def flush(self):
+        """Returns once everything said has been distilled."""
+        raise NotImplementedError
+
+    def restart(self):
+        """Drops all that the host holds in memory. Earlier sessions are not used again."""
+        raise NotImplementedError
+
+    def close(self):
+        raise NotImplementedError
+
+    def open(self, user=None, project=None):
+        """Another `Memory` on the store, as a session of this user and project sees it."""
+        return Memory(self.home, user=user, project=project)
+
+
+def drivers():
+    """Every driver, the bare core first."""
+    names = sorted(path.stem for path in Path(__file__).with_name("drivers").glob("[a-z]*.py"))
+    return [
+        driver
+        for name in sorted(names, key=lambda name: name != "core")
+        for driver in importlib.import_module(f"tests.contract.drivers.{name}").DRIVERS
+    ]
