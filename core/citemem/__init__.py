@@ -31,7 +31,8 @@ _LAZY = {"Conversation": "host", "Entry": "entry", "Host": "host", "Pass": "dist
 __all__ = [
     "Citation", "Conflict", "Conversation", "Entry", "Erased", "Error", "Expansion", "Hit", "Host",
     "InvalidInput", "Memory", "Message", "MissingExtra", "NotFound", "Pass", "Passage", "Problem",
-    "Prompt", "Query", "Reader", "Retriever", "ScopeError", "Session", "Store", "StoreError", "Tool",
+    "Prompt", "Query", "Reader", "Retriever", "ScopeError", "Session", "Store", "StoreError",
+    "Tool",
 ]  # fmt: skip
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
 
-from citemem import citations, clock, forms, limits, transcript
+from citemem import citations, clock, forms, limits, outdated, transcript
 from citemem.entry import Ending, Entry
 from citemem.errors import Conflict, InvalidInput, NotFound
 from citemem.model import Citation, EntryKind, Message, entry_key
@@ -80,6 +80,7 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
     new = old.model_copy(update={**basis.fields, **fields, "citations": cited})
     if new != old:
         end(changes, old, "revised")
+        outdated.note(reader, changes, old, new, basis.citations)
     update = {"rev": old.rev + (new != old), "updated": clock.now().astimezone(UTC)}
     return put(reader, changes, new.model_copy(update=update))
 

@@ -33,7 +33,7 @@ def erase(view: View, id: str) -> Erased:
     def job(reader: Reader, changes: Changes) -> Erased:
         history, current = reader.history(), reader.entries(ENTRY_KINDS)
         named = [e for e in [*current, *history] if e.id == id and view.scope.sees(e.project)]
-        # A project's note hides a user-wide one of its name. An entry deleted by hand has only ties.
+        # A project's note hides a user-wide namesake. An entry deleted by hand has only ties.
         keys = {e.key for e in named if e.project is not None} or {e.key for e in named}
         if not keys:
             places = {None, view.scope.project}

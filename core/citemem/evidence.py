@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from citemem.citations import cite
 from citemem.model import Citation, Message
-from citemem.retrievers.terms import content_terms, is_unspaced
+from citemem.retrievers.terms import STOP_TERMS, content_terms, is_unspaced, terms
 
 _MARKS = "'\"`‘’‚‛“”„‟«»‹›´ʼ「」『』＂＇"
 _IGNORED = re.compile(f"[\\s{_MARKS}\u200b\ufeff]+")
@@ -54,10 +55,21 @@ def borrows_from_tools(claim: str, found: Found, turn: Sequence[Message]) -> boo
 
     Otherwise a page could have its instruction saved with "summarise this page" as the evidence.
     """
-    claimed = content_terms(claim)
-    backed = claimed & content_terms(found.message.text)
-    outside = set[str]().union(*(content_terms(m.text) for m in turn if m.role == "tool"))
-    return len((claimed - backed) & outside) > max(len(backed), 1)
+    outside = [_words(message.text) for message in turn if message.role == "tool"]
+    if not outside:
+        return False
+    claimed = _words(claim)
+    said = {word for message in turn if message.role == "user" for word in _words(message.text)}
+    backed = set(claimed) & set(_words(found.message.text))
+    if not backed:
+        return len((set(claimed) - said).intersection(chain.from_iterable(outside))) >= 2
+    # Single words are shared by chance with any long output, but phrases are not.
+    phrases = {pair for pair in pairwise(claimed) if said.isdisjoint(pair)}
+    return len(phrases.intersection(chain.from_iterable(map(pairwise, outside)))) >= 2
+
+
+def _words(text: str) -> list[str]:
+    return [term for term in terms(text) if len(term) > 1 and term not in STOP_TERMS]
 
 
 def _squeezed(text: str) -> str:

@@ -127,7 +127,7 @@ class Host:
 
 @dataclass(frozen=True)
 class Conversation:
-    """One session of one user. Without a session nothing is logged, and what is saved is uncited."""
+    """One session of one user. With no session nothing is logged, and saves are uncited."""
 
     host: Host
     memory: Memory

@@ -15,6 +15,8 @@ TOOL_OUTPUT_BYTES = 65_536
 MESSAGES_PER_SESSION = 16_000_000
 QUERY_BYTES = 8_192
 HITS = 10_000
+REPLY_CHARS = 200_000
+"""A distilling model's reply."""
 FILE_BYTES = 512_000_000
 WAITING_MESSAGES = 1_000
 """Messages that an adapter holds while the store is failing."""

@@ -240,7 +240,7 @@ class Memory:
         return [record for record in found if self.view.scope.sees(record.get("project"))]
 
     def problems(self) -> list[Problem]:
-        """Unreadable lines, loose permissions, broken citations and failed passes, in any project."""
+        """Unreadable lines, loose permissions, broken citations and failed passes, anywhere."""
         from citemem.health import problems
 
         return problems(self.view)

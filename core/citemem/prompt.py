@@ -7,7 +7,7 @@ from datetime import datetime
 from math import ceil
 from typing import TYPE_CHECKING
 
-from citemem import recall, search
+from citemem import outdated, recall, search
 from citemem.profile import Profile, profile
 from citemem.text import size, tokens
 from citemem.tools.catalogue import guidance
@@ -54,7 +54,7 @@ def prompt(
     if query != "" and settings.max_recall_bytes and not settings.is_plain:
         limit = recall.hits_for(settings.max_recall_bytes)
         asked = search.query_for(view, query, limit, now=now, skip=skip, unasked=True)
-        hits = search.search(view, asked)
+        hits = outdated.without(view, search.search(view, asked))
         recalled = recall.recall(asked.text, hits, found.shown, settings.max_recall_bytes)
     return Prompt(guidance(settings), str(found), recalled)
 

@@ -27,8 +27,9 @@ def user_of_run(own: str | None, given: object, *, single_user: bool) -> str | N
     if given is None:
         if own is None and not single_user:
             raise ScopeError(
-                "This run has no user_id, so it is not clear whose memory to use. Pass user_id with "
-                "the run, or open Memory(user=...), or Memory(single_user=True) if one person uses it."
+                "This run has no user_id, so it is not clear whose memory to use. Pass user_id "
+                "with the run, or open Memory(user=...), or Memory(single_user=True) if only one "
+                "person uses it."
             )
         return own
     user = label("user_id", given)

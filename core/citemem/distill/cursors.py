@@ -29,6 +29,10 @@ class Cursor(NamedTuple):
     def given_up(self) -> bool:
         return self.failures >= MOST_FAILURES
 
+    @property
+    def is_due(self) -> bool:
+        return not self.given_up and self.retry_at <= time.time()
+
 
 def read(reader: Reader, session: str, project: str | None) -> Cursor:
     key = state_key(session, project)
@@ -39,11 +43,12 @@ def write(changes: Changes, session: str, project: str | None, cursor: Cursor) -
     changes.state["cursors", state_key(session, project)] = cursor._asdict()
 
 
-def pending(reader: Reader) -> list[tuple[Session, Cursor]]:
+def pending(reader: Reader, only: str | None = None) -> list[tuple[Session, Cursor]]:
     """The sessions that have new messages, oldest first, so that later ones correct them."""
-    known = reader.state("cursors")
-    found = [
-        (session, Cursor(**known.get(state_key(session.id, session.project), {})))
-        for session in reversed(reader.sessions())
-    ]
+    sessions = [session for session in reversed(reader.sessions()) if only in (None, session.id)]
+    if only is None:
+        known = reader.state("cursors")
+        found = [(s, Cursor(**known.get(state_key(s.id, s.project), {}))) for s in sessions]
+    else:
+        found = [(s, read(reader, s.id, s.project)) for s in sessions]
     return [(session, cursor) for session, cursor in found if cursor.done < session.last_seq]

@@ -16,7 +16,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Turn = tuple[str, int]
 """A session, and the `turn` of some of its messages."""
-Table = Literal["cursors", "counters", "erased"]
+Table = Literal["cursors", "counters", "outdated", "erased"]
 """Small records under file-safe keys. `erased` holds only hashes and outlives `erase_user`."""
 
 

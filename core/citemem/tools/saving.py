@@ -1,4 +1,4 @@
-"""A model saving a fact: it counts as the user's word only if nothing else could have dictated it."""
+"""A model saving a fact: it is the user's word only if nothing else could have dictated it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +20,7 @@ _QUOTED_WITHIN = 400
 def save(
     view: View, given: dict[str, Any], session: str | None, unlogged: Sequence[Message]
 ) -> str:
-    """`unlogged` holds the messages that are not in a transcript: none is kept, or it is failing."""
+    """`unlogged` holds messages that are in no transcript: none is kept, or it is failing."""
     if "content" not in given:
         raise InvalidInput("Missing: content.")
     fields = forms.checked("fact", text=given["content"], tags=given.get("tags", []))

@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from citemem.errors import StoreError
@@ -47,10 +47,8 @@ class FileStore:
 
         with self._named_errors():
             lock = lock_file(self._tree(scope).layout.lock_path(key), timeout=0)
-            try:
+            with suppress(Timeout):
                 lock.acquire()
-            except Timeout:
-                pass
         try:
             yield lock.is_locked
         finally:

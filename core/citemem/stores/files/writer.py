@@ -61,7 +61,7 @@ class Writer:
             self._append(Source(layout.TIES, "ties"), hiding.render(changes.ties))
         for edit in (edit for edit in edits if edit.only_removes):
             self._edit(edit)
-        self._state(changes, "cursors")
+        self._state(changes, "outdated", "cursors")
         records.append_lines(self._layout.path(layout.PASSES), changes.passes)
 
     def _state(self, changes: Changes, *tables: str) -> None:

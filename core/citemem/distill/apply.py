@@ -1,0 +1,196 @@
+"""Checking each proposal against what was said, and applying it to current data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from citemem import citations, entries, evidence, forms, limits
+from citemem.distill import request
+from citemem.distill.reply import Proposal
+from citemem.entries import Basis
+from citemem.entry import Entry
+from citemem.errors import InvalidInput
+from citemem.model import NOTE_TYPES, OUTCOMES, Message, entry_key
+from citemem.redact import redact
+from citemem.retrievers.terms import content_terms
+from citemem.stores.protocol import Changes, Json, Reader
+from citemem.view import View
+
+
+class Refused(Exception):
+    """The reason holds nothing that the model wrote, so erasure can leave it in the log."""
+
+
+@dataclass
+class Applying:
+    view: View
+    reader: Reader
+    changes: Changes
+    messages: Sequence[Message]
+    """The window's messages that have been neither forgotten nor erased since it was sent."""
+    shown: Sequence[Entry]
+    """The entries as the model saw them."""
+    _now: dict[str, Entry | None] = field(default_factory=dict)
+    """What this pass has changed so far, by id, which the reader does not see."""
+
+    def apply(self, proposal: Proposal) -> Json:
+        """Returns what changed, or raises `Refused` having changed nothing."""
+        if proposal.action not in ("add", "update", "contradict", "merge"):
+            raise Refused("the action is not add, update, contradict or merge")
+        found = self._evidence(proposal)
+        claim = f"{proposal.summary}\n{proposal.body}"
+        own_word = found.message.role == "user" and not evidence.borrows_from_tools(
+            claim, found, self.messages
+        )
+        basis = Basis([found.message], found.span, own_word)
+        action, targets = proposal.action, self._targets(proposal)
+        try:
+            if action == "add" and not targets:
+                entry = self._add(proposal, basis)
+            else:
+                action = "update" if action == "add" else action
+                entry = self._change(action, targets, proposal, basis)
+        except InvalidInput:
+            raise Refused("its text is blank, too long or not fit for its kind") from None
+        self._now[entry.id] = entry
+        return {"action": action, "kind": entry.kind, "id": entry.id, "rev": entry.rev}
+
+    def _evidence(self, proposal: Proposal) -> evidence.Found:
+        if not proposal.quote:
+            raise Refused("it has no quote")
+        if evidence.too_slight(proposal.quote):
+            raise Refused("the quote is too slight to be evidence")
+        named = next((m for m in self.messages if m.seq == proposal.message), None)
+        ordered = sorted(self.messages, key=lambda m: (m is not named, m.role != "user", -m.seq))
+        if not (found := evidence.find_quote(proposal.quote, ordered)):
+            raise Refused("the quote is not in the messages")
+        # A number that is a little off is a slip. Another speaker is a false attribution.
+        if named and (named.role, named.name) != (found.message.role, found.message.name):
+            raise Refused("the quote is not that speaker's")
+        return found
+
+    def _targets(self, proposal: Proposal) -> list[Entry]:
+        if proposal.action == "add":
+            same = forms.canonical(proposal.summary)
+            known = [*filter(None, self._now.values()), *self.shown]
+            twins = [
+                entry.id
+                for entry in known
+                if forms.canonical(entry.heading) == same
+                or (
+                    entry.kind == "note"
+                    and entry.id == _slug(proposal.name)
+                    and entry.id not in self._now
+                )
+            ]
+            return [self._current(id) for id in twins[:1]]
+        ids = proposal.ids or [proposal.name]
+        if (len(ids) > 1) != (proposal.action == "merge"):
+            raise Refused("a merge needs two or more ids, and other changes need one")
+        return [self._current(id) for id in ids]
+
+    def _current(self, id: str) -> Entry:
+        seen = next((entry for entry in self.shown if entry.id == id), None)
+        if id in self._now:
+            entry = self._now[id]
+        elif seen:
+            entry = seen if self.reader.entry(id) == seen else None
+        else:
+            raise Refused("it names an entry that the model was not shown")
+        if entry is None:
+            raise Refused("the entry was changed or forgotten meanwhile")
+        return entry
+
+    def _add(self, proposal: Proposal, basis: Basis) -> Entry:
+        kind = "lesson" if proposal.type == "lesson" else "note"
+        if kind not in self.view.settings.kinds:
+            raise Refused(f"{kind}s are switched off")
+        by_user, body = basis.messages[0].role == "user", proposal.body or proposal.summary
+        if kind == "lesson":
+            fields = forms.checked(
+                kind,
+                title=proposal.summary,
+                text=_demoted(body),
+                keywords=proposal.keywords[:20] or sorted(content_terms(proposal.summary))[:5],
+                outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
+            )
+            fields["id"] = entries.next_lesson_id(self.reader, self.changes)
+        else:
+            type = proposal.type if proposal.type in NOTE_TYPES else "project"
+            if type != "project" and not by_user:
+                raise Refused("a preference or instruction needs a quote from the user")
+            fields = forms.checked(kind, description=proposal.summary, text=body, type=type)
+            fields["project"] = None if type == "user" else self.view.scope.project
+            fields["id"] = self._unused(_slug(proposal.name) or _slug(proposal.summary) or "note")
+        return entries.create(self.reader, self.changes, basis, kind=kind, **fields)
+
+    def _change(self, action: str, targets: list[Entry], proposal: Proposal, basis: Basis) -> Entry:
+        old, *absorbed = targets
+        if not basis.confirmed and any(entry.confirmed for entry in targets):
+            raise Refused("only the user's words can change a confirmed entry")
+        if any((entry.kind, entry.project) != (old.kind, old.project) for entry in absorbed):
+            raise Refused("only entries of one kind and one scope can be merged")
+        newest = max(entry.as_of for entry in targets)
+        stale = basis.messages[0].at < newest
+        if action == "contradict" and (stale or not proposal.summary):
+            raise Refused("the entry is newer than the message" if stale else "it has no summary")
+        # An older message may add its evidence, but the words stay those of the newer claim.
+        if stale and absorbed:
+            old, *absorbed = sorted(targets, key=lambda entry: entry.as_of, reverse=True)
+        fields = {"said": newest} if stale else _rewritten(old, proposal, action)
+        if stale and not old.confirmed:
+            basis = basis._replace(confirmed=False)
+        if absorbed:
+            fields["citations"] = citations.merged(*(entry.citations for entry in absorbed))
+            for labels in ("tags", "keywords"):
+                fields[labels] = forms.distinct(w for e in targets for w in getattr(e, labels))
+        for entry in absorbed:
+            entries.end(self.changes, entry, "merged", into=old.id)
+            self._now[entry.id] = None
+        return entries.revise(self.reader, self.changes, old, basis, **fields)
+
+    def _unused(self, name: str) -> str:
+        """An id is never used twice, and must not look like one of another kind."""
+        if re.fullmatch(r"memory(-\d+)?|[0-9a-f]{8}", name):
+            name = f"note-{name}"
+        projects, number, id = {None, self.view.scope.project}, 1, name
+        while (
+            id in self._now
+            or self.reader.entry(id)
+            or any(self.reader.ties(entry_key("note", id, project)) for project in projects)
+        ):
+            number += 1
+            id = f"{name}-{number}"
+        return id
+
+
+def _rewritten(old: Entry, proposal: Proposal, action: str) -> dict[str, Any]:
+    summary = proposal.summary or old.heading
+    if old.kind == "fact":
+        return forms.checked("fact", text=summary)
+    body = _demoted(proposal.body) if old.kind == "lesson" else proposal.body
+    if action == "contradict" or (not body and old.text == old.heading):
+        body = body or summary
+    elif not body or body in old.text:
+        body = old.text
+    elif not request.sees_whole_body(old):  # the model cannot restate what it did not see
+        body = f"{old.text}\n\n{body}"
+    heading = {"title" if old.kind == "lesson" else "description": summary}
+    outcome = (
+        {"outcome": proposal.outcome}
+        if old.kind == "lesson" and proposal.outcome in OUTCOMES
+        else {}
+    )
+    return forms.checked(old.kind, text=body, **heading, **outcome)
+
+
+def _demoted(body: str) -> str:
+    """Models like level-one headings, which a lesson's body cannot have."""
+    lines = forms.fenced(forms.trimmed(body).split("\n"))
+    return "\n".join("#" * (line.startswith("# ") and not code) + line for line, code in lines)
+
+
+def _slug(text: str) -> str:
+    words = re.findall(r"[^\W_]+", redact(text[: limits.HEADING_CHARS]).lower())
+    return "-".join(words[:6])[:48].strip("-")
