@@ -24,12 +24,11 @@ def forget(view: View, id: str, session: str | None = None) -> Entry:
 def restore(view: View, id: str) -> Entry:
     def job(reader: Reader, changes: Changes) -> Entry:
         last = revisions(reader, id)[-1]
-        current = reader.entry(id)
-        ended = [r for r in revisions(reader, id) if r.ended in ("forgotten", "evicted")]
-        if not ended or (current and current.key == ended[-1].key):
+        if not (choices := forgotten(reader, id)):
             why = f"was merged into {last.merged_into}" if last.merged_into else "is not forgotten"
             raise InvalidInput(f"{id} {why}, so there is nothing to restore.")
-        return entries.put(reader, changes, ended[-1].model_copy(update={"ended": None}))
+        entry = min(choices, key=lambda entry: entry.project != view.scope.project)
+        return entries.put(reader, changes, entry.model_copy(update={"ended": None}))
 
     return view.write(job)
 
@@ -44,12 +43,15 @@ def revisions(reader: Reader, id: str) -> list[Entry]:
     return found
 
 
-def forgotten(reader: Reader) -> list[Entry]:
+def forgotten(reader: Reader, id: str | None = None) -> list[Entry]:
     """What `restore` can bring back, most recently forgotten first."""
-    last = {entry.key: entry for entry in reader.history() if reader.scope.sees(entry.project)}
+    last: dict[str, Entry] = {}
+    for entry in reversed(reader.history(id)):
+        if reader.scope.sees(entry.project):
+            last.setdefault(entry.key, entry)
     return [
         entry
-        for entry in reversed(last.values())
+        for entry in last.values()
         if entry.ended in ("forgotten", "evicted")
         and not ((current := reader.entry(entry.id)) and current.key == entry.key)
     ]

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from citemem import citations, erasure, forms, incoming, prompt, scope, search, stores, transcript
 from citemem.model import ENTRY_KINDS, Hit, Message, Problem, Scope, Session
-from citemem.retention import Retention
 from citemem.settings import Settings
+from citemem.shared import Shared
 from citemem.tools import catalogue
 from citemem.view import View
 
@@ -50,7 +50,7 @@ class Memory:
         )
         self.view = View(store, own, chosen, search.retriever_for(chosen))
         self.single_user = single_user
-        self._retention = Retention()
+        self.shared = Shared()
 
     @property
     def user(self) -> str | None:
@@ -77,7 +77,10 @@ class Memory:
 
     def in_directory(self, directory: str | os.PathLike[str]) -> Self:
         """A view whose project is the directory's repository."""
-        return self._with(scope.of_directory(self.view, directory))
+        known, key = self.shared.directories, (self.user, os.path.abspath(directory))
+        return self._with(
+            known.get(key) or known.set(key, scope.of_directory(self.view, directory))
+        )
 
     def log(
         self, session: str, messages: Iterable[incoming.Incoming], *, history: bool = False
@@ -222,10 +225,12 @@ class Memory:
         return erasure.erase(self.view, id)
 
     def erase_session(self, session: str) -> erasure.Erased:
-        return erasure.erase_session(self.view, scope.label("session", session))
+        self.shared.erased(self.user, name := scope.label("session", session))
+        return erasure.erase_session(self.view, name)
 
     def erase_user(self) -> erasure.Erased:
         """Removes all that this user has, in every project. Other users are spared."""
+        self.shared.erased(self.user)
         return erasure.erase_user(self.view)
 
     def users(self) -> list[str]:
@@ -249,7 +254,8 @@ class Memory:
         self.view.store.reindex(self.view.scope)
 
     def close(self) -> None:
-        """Frees the store's files or connections, for every view on it."""
+        """Stops distilling and frees the store's files or connections, for every view on it."""
+        self.shared.close()
         self.view.store.close()
 
     def __enter__(self) -> Self:
@@ -263,7 +269,7 @@ class Memory:
 
     def swept(self) -> View:
         """The view, after dropping what `keep_days` says is too old."""
-        self._retention.sweep(self.view)
+        self.shared.sweep(self.view)
         return self.view
 
     def _with(self, own: Scope) -> Self:

@@ -1,65 +1,56 @@
 """Messages on their way to a store that may be failing."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from citemem import limits, transcript
+from citemem import limits
 from citemem.model import Message, Scope
 
-if TYPE_CHECKING:
-    from citemem.memory import Memory
-
 log = logging.getLogger("citemem")
-Stored = Callable[["Memory", str, int], None]
-"""Told how many messages a session gained."""
+Key = tuple[Scope, str | None]
+"""A scope and a session."""
 
 
-class _Batch(NamedTuple):
-    memory: Memory
+class Batch(NamedTuple):
     drafts: list[Message]
-    history: bool
+    store: Callable[[list[Message]], None]
 
 
 class Outbox:
     def __init__(self) -> None:
-        self._waiting: dict[tuple[Scope, str], list[_Batch]] = {}
+        self._waiting: dict[Key, list[Batch]] = {}
         self._lock = threading.Lock()
 
-    def send(
-        self, memory: Memory, session: str, drafts: list[Message], history: bool, stored: Stored
-    ) -> list[Message]:
-        """Stores the drafts after the session's earlier ones. Returns those that still wait."""
-        key = memory.view.scope, session
-        left = self._deliver(key, [_Batch(memory, drafts, history)] if drafts else [], stored)
-        if drafts and not left:
-            self.drain(stored)
-        return [draft for batch in left for draft in batch.drafts]
-
-    def drain(self, stored: Stored) -> None:
-        for key in list(self._waiting):
-            if self._deliver(key, [], stored):
-                return
-
-    def _deliver(self, key: tuple[Scope, str], new: list[_Batch], stored: Stored) -> list[_Batch]:
+    def send(self, key: Key, *new: Batch) -> list[Message]:
+        """Stores the session's earlier batches and then these. Returns the drafts that still wait."""
         with self._lock:
-            batches = self._waiting.pop(key, []) + new
+            batches = [*self._waiting.pop(key, []), *new]
         while batches:
-            memory, drafts, history = batches[0]
             try:
-                added = transcript.log(memory.swept(), key[1], drafts, history=history)
+                batches[0].store(batches[0].drafts)
             except Exception as error:
                 log.warning("Messages could not be stored, and wait for the next turn: %s", error)
                 self._keep(key, batches)
                 break
-            stored(memory, key[1], len(added))
             del batches[0]
-        return batches
+        return [draft for batch in batches for draft in batch.drafts]
 
-    def _keep(self, key: tuple[Scope, str], batches: list[_Batch]) -> None:
+    def drain(self) -> None:
+        """Tries each session that waits, until one fails: a failure can take a long time."""
+        for key in list(self._waiting):
+            if self.send(key):
+                return
+
+    def discard(self, user: str | None, session: str | None = None) -> None:
+        """What waits for a session or user that was erased must not arrive afterwards."""
+        with self._lock:
+            for key in list(self._waiting):
+                if key[0].user == user and session in (None, key[1]):
+                    del self._waiting[key]
+
+    def _keep(self, key: Key, batches: list[Batch]) -> None:
         with self._lock:
             self._waiting[key] = batches + self._waiting.pop(key, [])
             excess = sum(len(batch.drafts) for some in self._waiting.values() for batch in some)

@@ -138,7 +138,7 @@ class Applying:
         # An older message may add its evidence, but the words stay those of the newer claim.
         if stale and absorbed:
             old, *absorbed = sorted(targets, key=lambda entry: entry.as_of, reverse=True)
-        fields = {"said": newest} if stale else _rewritten(old, proposal, action)
+        fields: dict[str, Any] = {"said": newest} if stale else _rewritten(old, proposal, action)
         if stale and not old.confirmed:
             basis = basis._replace(confirmed=False)
         if absorbed:

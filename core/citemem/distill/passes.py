@@ -89,7 +89,8 @@ def _run(
     view: View, model: Model, session: Session, cursor: Cursor, window: request.Window
 ) -> Pass | None:
     """None if the session was erased, or another pass got there first."""
-    sent, shown, proposals = window.messages, [], []
+    sent, shown = window.messages, []
+    proposals: list[reply.Proposal] = []
     asked = Pass(session.id, session.project, cursor.done + 1, window.done, 0)
     if sent:
         shown = request.shown(_related(view, window), view.settings.distill_tokens)
@@ -142,7 +143,7 @@ def _related(view: View, window: request.Window) -> list[Entry]:
     step = -(-len(spoken) // 20)
     texts = [" ".join(spoken[at : at + step]) for at in range(0, len(spoken), step)]
     found = [search.search(view, search.query_for(view, t, _RELATED, ENTRY_KINDS)) for t in texts]
-    ranked = [hit for rank in zip_longest(*found) for hit in rank if hit and hit.kind != "message"]
+    ranked = [hit for rank in zip_longest(*found) for hit in rank if isinstance(hit, Entry)]
     newest = view.read(lambda reader: reader.entries(view.settings.kinds, limit=_RELATED))
     return list({entry.key: entry for entry in [*ranked, *newest]}.values())
 

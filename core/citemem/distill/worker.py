@@ -13,116 +13,125 @@ from citemem.model import Scope
 from citemem.view import View
 
 log = logging.getLogger("citemem")
-_Key = tuple[str | None, str | None]
-"""A user, and one session, or None for all that an earlier process left."""
+ModelFor = Callable[[str], Model | None]
+"""The model for a session, or None to leave that session for later."""
+_Key = tuple[Scope, str | None]
+"""One session, or None for all that the scope has left. A scope of `EVERYONE` is each user's."""
+EVERYONE = Scope(user="", every_project=True)
 
 
 @dataclass
 class _Waiting:
-    due: float
+    model_for: ModelFor
+    due: float = 0
     messages: int = 0
     retry: bool = False
     """It failed, or another process has it: `flush` does not wait for it."""
 
 
 class Worker:
-    def __init__(
-        self, view: View, model_for: Callable[[str], Model | None], *, everyone: bool
-    ) -> None:
-        """It starts by catching up: with `everyone`, for each named user of the store."""
-        self._view, self._model_for, self._everyone = view, model_for, everyone
+    """One for each opened `Memory`, whatever the number of users and adapters."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
         self._changed = threading.Condition()
-        self._waiting: dict[_Key, _Waiting] = {(view.scope.user, None): _Waiting(0)}
+        self._waiting: dict[_Key, _Waiting] = {}
+        self._caught_up: set[Scope] = set()
+        self._running: _Key | None = None
         self._thread: threading.Thread | None = None
-        self._busy = self._stopped = False
-        with self._changed:
-            self._wake()
 
-    def notice(self, scope: Scope, session: str, count: int) -> None:
+    def catch_up(self, scope: Scope, model_for: ModelFor, *, again: bool = False) -> None:
+        """Distils what an earlier process left. Once for a scope, unless asked `again`."""
+        with self._changed:
+            if again or scope not in self._caught_up:
+                self._caught_up.add(scope)
+                self._waiting[scope, None] = _Waiting(model_for)
+                self._wake()
+
+    def notice(self, scope: Scope, session: str, count: int, model_for: ModelFor) -> None:
         """A session gained messages. It is distilled once it is idle, or has enough of them."""
-        if not count:
-            return
-        settings = self._view.settings
+        settings, key = self._view.settings, (Scope(scope.user, scope.project), session)
         with self._changed:
-            waiting = self._waiting.setdefault((scope.user, session), _Waiting(0))
-            waiting.messages, waiting.retry = waiting.messages + count, False
-            enough = waiting.messages >= settings.distill_after_messages
-            waiting.due = 0 if enough else time.time() + settings.distill_idle_seconds
+            count += self._waiting[key].messages if key in self._waiting else 0
+            enough = count >= settings.distill_after_messages
+            due = 0 if enough else time.time() + settings.distill_idle_seconds
+            self._waiting[key] = _Waiting(model_for, due, count)
             self._wake()
 
-    def flush(self) -> None:
-        """Returns once every session with new messages has had its pass."""
+    def flush(self, user: str | None) -> None:
+        """Returns once each waiting session, of this user if one is named, has had its pass."""
+
+        def wanted(key: _Key | None) -> bool:
+            return key is not None and user in (None, key[0].user)
+
         with self._changed:
-            while not self._stopped:
-                wanted = [waiting for waiting in self._waiting.values() if not waiting.retry]
-                if not wanted and not self._busy:
+            while True:
+                ready = [w for key, w in self._waiting.items() if wanted(key) and not w.retry]
+                if not ready and not wanted(self._running):
                     return
-                for waiting in wanted:
+                for waiting in ready:
                     waiting.due = 0
                 self._wake()
                 self._changed.wait(1)
 
-    def stop(self) -> None:
+    def drop(self, model_for: ModelFor | None = None) -> None:
+        """Forgets what waits for these models, or for any. The next start catches up."""
         with self._changed:
-            self._stopped = True
+            kept = self._waiting.items() if model_for else ()
+            self._waiting = {key: w for key, w in kept if w.model_for != model_for}
+            self._caught_up.clear()
             self._changed.notify_all()
 
     def _wake(self) -> None:
-        if self._stopped or (self._thread and self._thread.is_alive()):
+        if self._thread and self._thread.is_alive():
             self._changed.notify_all()
             return
         # A daemon, since the cursor is durable and nobody should wait on a model to exit.
-        self._busy = False
+        self._running = None
         self._thread = threading.Thread(target=self._run, name="citemem-distill", daemon=True)
         self._thread.start()
 
     def _run(self) -> None:
-        while key := self._take():
+        while taken := self._take():
             try:
-                self._work(*key)
+                self._work(*taken)
             except Exception as error:
                 log.warning("Distillation stopped, and will be tried again: %s", error)
-                self._retry(key, time.time() + cursors.FIRST_WAIT * 10)
+                self._retry(*taken, time.time() + cursors.FIRST_WAIT * 10)
 
-    def _take(self) -> _Key | None:
+    def _take(self) -> tuple[_Key, ModelFor] | None:
         with self._changed:
-            self._busy = False
+            self._running = None
             self._changed.notify_all()
-            while self._waiting and not self._stopped:
+            while self._waiting:
                 key = min(self._waiting, key=lambda key: self._waiting[key].due)
                 if (wait := self._waiting[key].due - time.time()) <= 0:
-                    del self._waiting[key]
-                    self._busy = True
-                    return key
+                    self._running = key
+                    return key, self._waiting.pop(key).model_for
                 self._changed.wait(min(wait, 3600))
             self._thread = None
             return None
 
-    def _work(self, user: str | None, name: str | None) -> None:
-        if self._everyone and user is None:
-            users = self._view.store.users()
-            with self._changed:
-                self._waiting |= {(each, None): _Waiting(0) for each in users}
+    def _work(self, key: _Key, model_for: ModelFor) -> None:
+        scope, name = key
+        if scope.user == EVERYONE.user:
+            for user in self._view.store.users():
+                self.catch_up(replace(scope, user=user), model_for, again=True)
             return
-        # A run may name another project than the Memory's, so only catching up keeps to that.
-        own = self._view.scope.project
-        view = replace(
-            self._view, scope=Scope(user, own, every_project=not own or name is not None)
-        )
-        for session, _ in view.read(lambda reader: cursors.pending(reader, name)):
-            with self._changed:
-                if self._stopped or (name is None and (user, session.id) in self._waiting):
-                    continue  # it is in use here, and has its own time
-            if not (model := self._model_for(session.id)):
+        view = replace(self._view, scope=scope)
+        for session, _ in view.read(partial(cursors.pending, only=name)):
+            own = Scope(scope.user, session.project), session.id
+            # A session that is in use here has its own time, and perhaps its own model.
+            if (name is None and own in self._waiting) or not (model := model_for(session.id)):
                 continue
             for _ in passes(view, model, session, patient=True):
-                if self._stopped:
+                if not model_for(session.id):
                     return
             left = view.read(partial(cursors.read, session=session.id, project=session.project))
             if left.done < session.last_seq and not left.given_up:
-                later = left.retry_at if left.failures else time.time() + cursors.FIRST_WAIT
-                self._retry((user, session.id), max(later, time.time() + cursors.FIRST_WAIT / 30))
+                soon = time.time() + cursors.FIRST_WAIT
+                self._retry(own, model_for, left.retry_at if not left.is_due else soon)
 
-    def _retry(self, key: _Key, due: float) -> None:
+    def _retry(self, key: _Key, model_for: ModelFor, due: float) -> None:
         with self._changed:
-            self._waiting.setdefault(key, _Waiting(due, retry=True))
+            self._waiting.setdefault(key, _Waiting(model_for, due, retry=True))

@@ -99,8 +99,8 @@ class Changes:
     """By entry key, replacing earlier ties. While no entry has that key, the turns are hidden."""
     state: dict[tuple[Table, str], Json] = field(default_factory=dict)
     passes: list[Json] = field(default_factory=list)
-    vectors: dict[str, dict[int | str, bytes]] = field(default_factory=dict)
-    """Derived data: by embedding model, the vector for each key or term of the index."""
+    vectors: dict[str, dict[int, bytes]] = field(default_factory=dict)
+    """Derived data: by embedding model, the vector for each key of the index."""
 
     erase_messages: dict[str, set[int]] = field(default_factory=dict)
     erase_entries: list[Entry] = field(default_factory=list)

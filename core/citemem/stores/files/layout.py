@@ -94,7 +94,7 @@ class Layout:
 
     def unclaimed(self, scope: Scope) -> list[str]:
         """Folders that go to the scope's project, since it is the first of their name."""
-        if scope.project is None:
+        if scope.project is None or not scope.claims:
             return []
         made = names.hashed(scope.project)
         wanted = {made} if made in self.folders else {_short(scope.project), *scope.folders}
