@@ -1,0 +1,62 @@
+"""Editing, forgetting and restoring."""
+
+from collections.abc import Mapping
+
+from citemem import Conflict, Entry, Error, InvalidInput
+from citemem_web import fields
+from citemem_web.pages.entry import revisions
+from citemem_web.visit import Page, Redirect, Visit
+
+
+def form(visit: Visit) -> Page:
+    entry = _current(visit)
+    return _form(entry, fields.values(entry), entry.version)
+
+
+def save(visit: Visit) -> Page | Redirect:
+    """A refusal shows the form again, as it was typed. So does the error page, if it is gone."""
+    entry, version = _current(visit), visit.form.get("version", "")
+    stored = fields.values(entry)
+    typed = {name: visit.form.get(name, value) for name, value in stored.items()}
+    # Only what was changed is sent: new text confirms an entry, and new tags must not.
+    changed = {name: value for name, value in typed.items() if value != stored[name]}
+    if not changed:
+        return Redirect(visit.to_entry(entry))
+    try:
+        visit.within(entry.project).update(entry.id, version=version, session=None, **changed)
+    except Conflict:
+        entry = _current(visit)
+        clash = fields.changes(entry.kind, fields.values(entry), typed)
+        return _form(entry, typed, entry.version, 409, clash=clash)
+    except Error as error:
+        return _form(entry, typed, version, 400, error=error)
+    return Redirect(visit.to_entry(entry, done="saved"))
+
+
+def forget(visit: Visit) -> Redirect:
+    entry = revisions(visit)[-1]
+    if not entry.ended:
+        visit.within(entry.project).forget(entry.id)
+    return Redirect(visit.to_entry(entry))
+
+
+def restore(visit: Visit) -> Redirect:
+    entry = revisions(visit)[-1]
+    if entry.ended:
+        visit.within(entry.project).restore(entry.id)
+    return Redirect(visit.to_entry(entry, done="restored"))
+
+
+def _current(visit: Visit) -> Entry:
+    entry = revisions(visit)[-1]
+    if entry.ended:
+        why = "deleted" if entry.ended == "revised" else entry.ended
+        raise InvalidInput(f"This {entry.kind} was {why}, so it cannot be edited.")
+    return entry
+
+
+def _form(
+    entry: Entry, typed: Mapping[str, str], version: str, status: int = 200, **why: object
+) -> Page:
+    values = {"entry": entry, "fields": fields.FIELDS[entry.kind], "typed": typed}
+    return Page("edit", {**values, "version": version, "clash": None, "error": None, **why}, status)

@@ -1,0 +1,126 @@
+"""An invented store. `python -m tests.web.demo` retakes docs/viewer.png from it."""
+
+import json
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+from citemem import Memory, clock
+
+PROJECT = "bakery-orders"
+NOTE = "deploy-day"
+QUOTE = "From now on we ship on Tuesday mornings, after the 7 am bake"
+
+
+def say(memory, session, days_ago, *turns):
+    start = clock.now().replace(hour=9, minute=12) - timedelta(days=days_ago)
+    messages = [
+        {"role": role, "content": text, "at": start + timedelta(seconds=40 * n)}
+        for n, (role, text) in enumerate(turns)
+    ]
+    memory.log(session, messages)
+
+
+def distil(memory, session, *proposals):
+    return memory.distill(lambda prompt: json.dumps({"entries": proposals}), session)
+
+
+def fill(memory):
+    shop = memory.scoped(project=PROJECT)
+    say(
+        shop,
+        "release-plan",
+        23,
+        ("user", "Let's keep releases to Thursday evenings, once the shop has closed."),
+        ("assistant", "Thursday evenings it is. I'll hold the basket changes until then."),
+    )
+    distil(
+        shop,
+        "release-plan",
+        {
+            "name": NOTE,
+            "type": "project",
+            "summary": "Deploy on Thursday evenings, and never during opening hours.",
+            "body": "Orders are quiet then.",
+            "quote": "keep releases to Thursday evenings",
+        },
+    )
+    say(
+        shop,
+        "slow-tests",
+        15,
+        ("user", "The pickup-time tests pass here but fail in CI. I use pnpm, by the way."),
+        ("tool", "FAIL pickup.test.ts\n  expected '07:30', received '06:30'"),
+        ("assistant", "CI runs in UTC. With TZ=Europe/Lisbon set, all 48 tests pass."),
+    )
+    shop.save("Installs packages with pnpm.", tags=["tooling"], session="slow-tests")
+    shop.record(
+        "Pin the time zone in tests of pickup times",
+        "CI runs in UTC, so summer pickup times came out an hour early.\n"
+        "Setting TZ=Europe/Lisbon for the test run fixed it.",
+        ["ci", "time zone"],
+        "success",
+        session="slow-tests",
+    )
+    say(
+        memory,
+        "menu-ideas",
+        9,
+        ("user", "我对核桃过敏，推荐食谱的时候请避开。And keep your answers short, please."),
+        ("assistant", "好的，不放核桃。"),
+    )
+    memory.save("对核桃过敏，食谱里不要放核桃。", tags=["pinned", "health"], session="menu-ideas")
+    memory.save("Prefers short answers.", tags=["style"], session="menu-ideas")
+    say(
+        shop,
+        "checkout-outage",
+        2,
+        ("user", "Why did we get no weekend orders last night?"),
+        ("tool", "19:04 deploy v2.8.0 finished\n19:06 POST /checkout 500 (212 times until 06:50)"),
+        ("assistant", "Thursday's release broke checkout, and nobody was awake to see it."),
+        ("user", f"That's our busiest night. {QUOTE}, so I'm at my desk if it breaks."),
+        ("assistant", "Understood. I've rolled back, and moved the next release to Tuesday."),
+    )
+    distil(
+        shop,
+        "checkout-outage",
+        {
+            "action": "contradict",
+            "id": NOTE,
+            "summary": "Deploy on Tuesday mornings, after the 7 am bake.",
+            "body": "Someone is at a desk then. A Thursday release broke checkout overnight.",
+            "quote": QUOTE,
+        },
+        {
+            "name": "skip-review",
+            "type": "feedback",
+            "summary": "Roll back without asking first.",
+            "quote": "you never need to ask before a rollback",
+        },
+    )
+    return shop
+
+
+def main():
+    from PIL import Image
+    from playwright.sync_api import sync_playwright
+
+    from citemem_web.server import Viewer
+    from tests.web.chromium import launch
+
+    picture = Path(__file__).parents[2] / "docs" / "viewer.png"
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Memory(home) as memory,
+        Viewer(fill(memory)) as viewer,
+        sync_playwright() as playwright,
+    ):
+        size = {"width": 1120, "height": 700}
+        page = launch(playwright).new_page(viewport=size, device_scale_factor=1.5)
+        page.goto(f"{viewer.url}entry?id={NOTE}&of={PROJECT}")
+        page.screenshot(path=picture)
+    Image.open(picture).quantize(256, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
