@@ -1,0 +1,1 @@
+"""citemem's benchmarks. docs/benchmarks.md has the commands, the method and the results."""

@@ -1,0 +1,63 @@
+"""citemem, with its default settings."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from citemem import Memory
+
+Json = dict[str, Any]
+
+
+class Driver:
+    def __init__(self, folder: Path, model: str | None = None) -> None:
+        self.memory = Memory(folder, single_user=True, embedder=model)
+        self.labels: dict[str, str] = {}
+        """The conversation's id for each entry's id and each message's ref."""
+
+    def load(self, conversation: Json) -> None:
+        entries = conversation.get("entries", ())
+        for session in conversation["sessions"]:
+            waiting = []
+            for message in session["messages"]:
+                waiting.append(message)
+                for entry in entries:
+                    if entry["after"] == message["id"]:
+                        self._log(session["id"], waiting)
+                        self._save(session["id"], entry)
+                        waiting = []
+            self._log(session["id"], waiting)
+
+    def write(self, message: Json) -> None:
+        self.memory.log("live", [message])
+
+    def search(self, question: Json, k: int) -> list[str]:
+        hits = self.memory.search(question["question"], k, now=_asked_at(question))
+        return [hit.id if hit.kind == "message" else self.labels[hit.id] for hit in hits]
+
+    def prompt(self, question: Json) -> tuple[list[str], int]:
+        """The ids of what the prompt shows, and the size of its recall part in bytes."""
+        prompt = self.memory.prompt(question["question"], now=_asked_at(question))
+        shown = set(re.findall(r"[\w~.:-]+#\d+|memory-\d+|\b[0-9a-f]{8}\b", prompt.recall))
+        # Recall leaves out a fact that the profile already shows.
+        shown |= {fact.id for fact in self.memory.entries("fact") if fact.text in prompt.profile}
+        return [self.labels[ref] for ref in shown & set(self.labels)], len(prompt.recall.encode())
+
+    def close(self) -> None:
+        self.memory.close()
+
+    def _log(self, session: str, messages: list[Json]) -> None:
+        self.labels.update((kept.ref, kept.id) for kept in self.memory.log(session, messages))
+
+    def _save(self, session: str, entry: Json) -> None:
+        if entry["kind"] == "fact":
+            saved = self.memory.save(entry["text"], session=session)
+        else:
+            fields = entry["title"], entry["text"], entry["keywords"], entry["outcome"]
+            saved = self.memory.record(*fields, session=session)
+        self.labels[saved.id] = entry["id"]
+
+
+def _asked_at(question: Json) -> datetime | None:
+    return datetime.fromisoformat(question["asked_at"]) if "asked_at" in question else None
