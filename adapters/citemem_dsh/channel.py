@@ -27,7 +27,6 @@ class Channel:
         self._writing = threading.Lock()
         self._ids = itertools.count(1)
         self._asked: dict[int, Future[Any]] = {}
-        self._closed = False
 
     def serve(self, methods: Mapping[str, Callable[..., Any]]) -> None:
         """Answer requests until the input ends.
@@ -46,11 +45,12 @@ class Channel:
             self._write({"id": request["id"], **answer})
 
     def ask(self, method: str, **params: Any) -> Any:
-        """Wait for the bundle's answer. Safe from any thread."""
+        """Wait for the bundle's answer, in a daemon thread.
+
+        If DSH stops first this never returns, so being interrupted is not counted as a failure.
+        """
         id = next(self._ids)
         answer = self._asked[id] = Future()
-        if self._closed:
-            raise Error("DSH has stopped.")
         self._write({"id": id, "method": method, "params": params})
         return answer.result()
 
@@ -65,9 +65,6 @@ class Channel:
                 else:
                     self._asked.pop(message["id"]).set_result(message["result"])
         finally:
-            self._closed = True
-            for answer in list(self._asked.values()):
-                answer.set_exception(Error("DSH has stopped."))
             requests.put(None)
 
     def _write(self, message: Json) -> None:

@@ -1,25 +1,22 @@
 """The `/memory` command."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from citemem.errors import NotFound
-
-if TYPE_CHECKING:
-    from citemem import Memory
-    from citemem.model import Hit
+from citemem import Conversation, Hit, InvalidInput, Memory
+from citemem.lines import entry_line, message_line
+from citemem.text import shorten
 
 _LISTED = 50
-_WIDTH = 160
+_EXCERPT_BYTES = 200
 
 
-def run(memory: Memory, line: str) -> str:
+def run(talk: Conversation, line: str) -> str:
+    memory = talk.memory
     match line.strip().split(maxsplit=1):
         case []:
             return _listing(memory)
         case ["search", words]:
             return "\n".join(map(_line, memory.search(words))) or "Nothing found."
+        case ["forget" | "restore", _] if not talk.remember:
+            raise InvalidInput("Memory is read-only in this profile.")
         case ["forget", id]:
             memory.forget(id)
             return f"Forgot {id}. To undo this: /memory restore {id}"
@@ -31,24 +28,20 @@ def run(memory: Memory, line: str) -> str:
 
 
 def _listing(memory: Memory) -> str:
-    entries = memory.entries()
-    lines = [_line(entry) for entry in entries[:_LISTED]]
-    if len(entries) > _LISTED:
-        lines.append(f"… and {len(entries) - _LISTED} more. Try /memory search WORDS")
-    return "\n".join(lines) or "No memories yet."
+    entries = memory.entries(limit=_LISTED + 1)
+    more = ["… and more. Try /memory search WORDS"] if len(entries) > _LISTED else []
+    return "\n".join([*map(entry_line, entries[:_LISTED]), *more]) or "No memories yet."
 
 
 def _shown(memory: Memory, id: str) -> str:
-    raise NotFound(id)
+    cited = memory.expand(id)
+    if cited.entry is None:
+        return str(cited)
+    body = [] if cited.entry.kind == "fact" else [cited.entry.text]
+    return "\n\n".join([entry_line(cited.entry), *body, str(cited)])
 
 
 def _line(hit: Hit) -> str:
     if hit.kind == "message":
-        label, text = f"{hit.ref} ({hit.role})", hit.text
-    else:
-        label, text = (
-            f"{hit.id} ({hit.kind}{'' if hit.confirmed else ', unconfirmed'})",
-            hit.heading,
-        )
-    text = " ".join(text.split())
-    return f"{label} {text if len(text) <= _WIDTH else text[:_WIDTH] + '…'}"
+        return message_line(hit, shorten(hit.text, _EXCERPT_BYTES))
+    return entry_line(hit)

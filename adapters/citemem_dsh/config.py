@@ -5,15 +5,11 @@ from __future__ import annotations
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from citemem.errors import InvalidInput
+from citemem import Citation, InvalidInput, Memory, Message
 from citemem_dsh import logs
-
-if TYPE_CHECKING:
-    from citemem import Memory
 
 _NUMBER = (int, float)
 
@@ -69,19 +65,27 @@ def open_memory(
     **settings: Any,
 ) -> Memory:
     """Open the store that the plugin uses with this config. `settings` go to `Memory`."""
-    from citemem import Memory
-
-    home, keys = dsh_home(home), checked(config or {})
-    root = store_root(home, keys)
+    folder, keys = dsh_home(home), checked(config or {})
+    root = store_root(folder, keys)
     chosen = {name: keys[key] for key, name in SETTINGS.items() if key in keys}
     chosen |= {key: keys[key] for key in ("user", "project") if key in keys}
     if keys.get("recall.enabled") is False:
         chosen |= {"max_index_tokens": 0, "max_recall_bytes": 0}
-    if isinstance(root, Path) and (lessons := _lessons_file(home, root, keys)):
+    if isinstance(root, Path) and (lessons := _lessons_file(folder, root, keys)):
         chosen["lessons_file"] = lessons
     chosen |= settings
     chosen.setdefault("single_user", chosen.get("user") is None)
-    return Memory(root, host_log=partial(logs.cited, home), **chosen)
+
+    def project_of(directory: str) -> str | None:
+        # A directory that has since been moved no longer says which repository it was.
+        known = "project" not in keys and os.path.isdir(directory)
+        return memory.in_directory(directory).project if known else None
+
+    def host_log(citation: Citation) -> list[Message] | None:
+        return logs.cited(folder, citation, project_of)
+
+    memory = Memory(root, host_log=host_log, **chosen)
+    return memory
 
 
 def checked(config: Mapping[str, Any]) -> dict[str, Any]:

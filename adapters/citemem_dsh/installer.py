@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from citemem.errors import InvalidInput
+from citemem.redact import redact
 from citemem_dsh.config import dsh_home, flattened
 from citemem_dsh.events import Json
 from citemem_dsh.older import OlderPlugin, carried, older_plugins
@@ -132,8 +133,6 @@ def _summary(
 
 
 def _listed(keys: Json) -> str:
-    from citemem.redact import redact
-
     return redact(", ".join(f"{key} = {json.dumps(keys[key], default=str)}" for key in keys))
 
 

@@ -6,18 +6,14 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from citemem.errors import InvalidInput
+from citemem import Citation, InvalidInput, Message
 from citemem_dsh import events
 from citemem_dsh.events import Json
-
-if TYPE_CHECKING:
-    from citemem.model import Citation, Message
 
 _FILE = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 
@@ -60,16 +56,17 @@ def versions(home: Path, session: str) -> list[Path]:
     return next(filter(None, (_by_version(project / name) for project in projects)), [])
 
 
-def cited(home: Path, citation: Citation) -> list[Message] | None:
+def cited(
+    home: Path, citation: Citation, project_of: Callable[[str], str | None] = lambda cwd: None
+) -> list[Message] | None:
     """The messages among the events that an older note cites, or None if that log is gone.
 
     Migration renumbers events, so this reads the oldest file that reaches the cited number.
     """
-    from citemem.model import Message
-
     for path in versions(home, citation.session):
         header, rows = _read(path)
         if rows and citation.end <= rows[-1]["seq"] + 1:
+            project = project_of(header["cwd"]) if header.get("cwd") else None
             return [
                 Message(
                     citation.session,
@@ -79,6 +76,7 @@ def cited(home: Path, citation: Citation) -> list[Message] | None:
                     datetime.fromtimestamp(said["at"] / 1000, UTC),
                     name=said.get("name"),
                     given_id=said["id"],
+                    project=project,
                 )
                 for seq, said in _messages(path, header, rows)
                 if citation.start <= seq <= citation.end
@@ -88,7 +86,7 @@ def cited(home: Path, citation: Citation) -> list[Message] | None:
 
 def _with_calls(said: Json) -> str:
     calls = [
-        f"{call['name']}({json.dumps(call['args'], ensure_ascii=False)})"
+        f"[calls {call['name']}] {json.dumps(call['args'], ensure_ascii=False)}"
         for call in said.get("tool_calls", ())
     ]
     return "\n".join(filter(None, [said["content"], *calls]))

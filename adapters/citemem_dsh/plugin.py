@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from threading import Thread
+from typing import Any
 
-from citemem import Host
+from citemem import Conversation, Host, InvalidInput
 from citemem_dsh import command, events, logs
 from citemem_dsh.config import checked, dsh_home, open_memory
 from citemem_dsh.events import Json
-
-if TYPE_CHECKING:
-    from citemem.host import Conversation
 
 
 class Plugin:
@@ -20,7 +18,7 @@ class Plugin:
 
     def __init__(self, ask: Callable[..., Any]) -> None:
         self._ask = ask
-        self._routes: dict[str, Json] = {}
+        self._routes: dict[str, Json | None] = {}
         self._keys: Json = {}
         self._host: Host | None = None
         self.methods: dict[str, Callable[..., Any]] = {
@@ -34,11 +32,12 @@ class Plugin:
 
     def start(self, config: Json) -> list[Json]:
         """Open the store, and list the tools to register."""
-        self._keys = keys = checked(config)
-        distills = keys.get("distill.enabled", True) and keys.get("remember", True)
+        self._keys = checked(config)
         self._host = Host(
             open_memory(config=config),
-            distill_for=(lambda session: partial(self._complete, session)) if distills else None,
+            distill_for=(lambda session: partial(self._complete, session))
+            if self._distills
+            else None,
         )
         return [
             {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
@@ -63,23 +62,34 @@ class Plugin:
         return {"text": reply.text, "failed": reply.failed}
 
     def command(self, session: Json, line: str) -> str:
-        return command.run(self._talk(session).memory, line)
+        talk = self._talk(session)
+        if line.strip() != "distill":
+            return command.run(talk, line)
+        if not self._distills:
+            raise InvalidInput("Distillation is switched off in this profile's config.")
+        # Other requests must not queue behind a model call.
+        Thread(target=talk.host.flush, daemon=True).start()
+        return "Distilling in the background."
 
     def close(self) -> None:
         if self._host:
             self._host.close()
+            self._host.memory.close()
+
+    @property
+    def _distills(self) -> bool:
+        return bool(self._keys.get("distill.enabled", True) and self._keys.get("remember", True))
 
     def _talk(self, session: Json) -> Conversation:
         assert self._host, "The bundle sends nothing until `start` has succeeded."
         return self._host.conversation(
             session["id"],
-            directory=None if "project" in self._keys else session.get("cwd"),
+            directory=session.get("cwd"),
             remember=self._keys.get("remember", True),
         )
 
     def _complete(self, session: str, prompt: str) -> str:
         """Ask the model that the session used, so no other provider is sent its messages."""
-        route = self._routes.get(session)
-        if route is None and (files := logs.versions(dsh_home(), session)):
-            route = logs.read_log(files[-1]).route
-        return str(self._ask("complete", prompt=prompt, route=route))
+        if session not in self._routes and (files := logs.versions(dsh_home(), session)):
+            self._routes.setdefault(session, logs.read_log(files[-1]).route)
+        return str(self._ask("complete", prompt=prompt, route=self._routes.get(session)))

@@ -102,7 +102,7 @@ def _yaml() -> Any:
 
 
 def _rows(text: str | bytes, source: object) -> list[Json]:
-    from ruamel.yaml import YAMLError
+    from ruamel.yaml.error import YAMLError
 
     try:
         rows = _yaml().load(text)

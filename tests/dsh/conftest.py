@@ -1,6 +1,6 @@
 import pytest
 
-from tests.dsh.harness import Dsh
+from tests.dsh.harness import QUIET_CONFIG, Dsh
 from tests.dsh.mock_model import MockModel
 
 
@@ -33,7 +33,7 @@ def make(tmp_path, model):
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory, mock_server):
-    dsh = Dsh(tmp_path_factory.mktemp("dsh"), mock_server, config={"distill": {"enabled": False}})
+    dsh = Dsh(tmp_path_factory.mktemp("dsh"), mock_server, config=QUIET_CONFIG)
     yield dsh.start()
     dsh.close()
 

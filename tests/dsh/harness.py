@@ -11,14 +11,15 @@ import time
 import uuid
 from pathlib import Path
 
-from tests.needs import missing
-
 import citemem_dsh
+from tests.needs import missing
 
 QUIET = [
     {"id": "session-log-deepseek", "config": {"enabled": False}},
     {"id": "plugin-package-inventory-deepseek", "config": {"enabled": False}},
 ]
+QUIET_CONFIG = {"distill": {"enabled": False}, "timeoutMs": 30_000}
+"""No model calls behind a test's back, and patience with a busy machine."""
 
 
 def need_dsh():
@@ -36,19 +37,23 @@ def until(condition, seconds=30):
     return value
 
 
+def transcript(dsh, session):
+    return [(message.role, message.text) for message in dsh.memory().messages(session)]
+
+
 class Dsh:
     """`config` replaces the plugin's config; None leaves the profile's own in force."""
 
-    def __init__(self, folder, model, profile="sdk", config=None, rows=(), install=True, **options):
+    def __init__(self, folder, mock, profile="sdk", config=None, rows=(), install=True, **options):
         self.executable = need_dsh()
         self.home, self.cwd = Path(folder) / "home", Path(folder) / "shop"
-        self.model, self.profile, self.options = model, profile, options
+        self.model, self.profile, self.options = mock, profile, options
         self.cwd.mkdir(parents=True, exist_ok=True)
         self.home.mkdir(exist_ok=True)
         self.env = {
             "DSH_HOME": str(self.home),
             "DSH_TELEMETRY_DISABLED": "1",
-            "DEEPSEEK_BASE_URL": model.url,
+            "DEEPSEEK_BASE_URL": mock.url,
             "DEEPSEEK_API_KEY": "mock",
             "NO_PROXY": "127.0.0.1",
         }
@@ -63,7 +68,7 @@ class Dsh:
         }
         own = [] if config is None else [{"id": "citemem", "config": config}]
         self._patch.write_text(json.dumps([*QUIET, *own, *rows, {"insert": [probe]}]))
-        self.sdk = None
+        self.sdk = self._memory = None
 
     def start(self):
         from deepseek_harness import DeepSeekHarness
@@ -84,6 +89,9 @@ class Dsh:
     def close(self):
         if self.sdk:
             self.sdk.close()
+        if self._memory:
+            self._memory.close()
+            self._memory = None
 
     def say(self, text, *script, session=None):
         """Run a whole turn, and return the request of each of its steps."""
@@ -120,9 +128,7 @@ class Dsh:
     def stderr(self):
         return "\n".join(self.sdk.client._stderr_lines)
 
-    def memory(self):
+    def memory(self, directory=None):
         """The store as the plugin sees it from the working directory."""
-        from citemem import Host
-
-        host = Host(citemem_dsh.open_memory(self.home))
-        return host.conversation("reader", directory=self.cwd).memory
+        self._memory = self._memory or citemem_dsh.open_memory(self.home)
+        return self._memory.in_directory(directory or self.cwd)

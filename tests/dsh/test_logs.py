@@ -26,7 +26,12 @@ def test_a_log_that_dsh_wrote_reads_as_what_was_said(make, profile):
     log = read_log(path)
 
     assert (log.id, log.cwd) == ("bird count/é", str(dsh.cwd))
-    assert [message["role"] for message in log.messages] == ["user", "assistant", "tool", "assistant"]
+    assert [message["role"] for message in log.messages] == [
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+    ]
     assert log.messages[1]["tool_calls"] == [{"name": "bash", "args": command}]
     assert log.messages[2]["name"] == "bash"
     assert log.route["provider"] == "deepseek-official"
@@ -105,7 +110,7 @@ def test_a_citation_counts_events_in_the_log_from_before_migration(tmp_path):
 
     assert [each.text for each in cited(tmp_path, Citation("session-7", 3, 21))] == [
         "We only deploy on Tuesdays.",
-        'read({"file_path": "ci.yml"})',
+        '[calls read] {"file_path": "ci.yml"}',
         "cron: 0 9 * * 2",
         "Tuesdays it is.",
     ]

@@ -16,7 +16,7 @@ export async function apply(ctx, given) {
   if (config.enabled === false) return
 
   // Providers register after plugins do, and merely starting DSH should spend no tokens.
-  const firstRequest = Promise.withResolvers()
+  const firstRoute = Promise.withResolvers()
   const registered = new Set()
   const memory = new Supervisor({
     python: findPython(config),
@@ -30,9 +30,9 @@ export async function apply(ctx, given) {
       }
     },
     methods: {
-      async complete(request, signal) {
-        await firstRequest.promise
-        return complete(ctx, config.distill ?? {}, request, signal)
+      async complete({ prompt, route }, signal) {
+        const inUse = await firstRoute.promise
+        return complete(ctx, config.distill ?? {}, prompt, route ?? inUse, signal)
       },
     },
   })
@@ -42,7 +42,7 @@ export async function apply(ctx, given) {
     memory.deliver('log', { session: describe(session), batch }),
   )
   ctx.on('session/event', (session, event) => {
-    if (event.type === 'request/header') firstRequest.resolve()
+    if (event.type === 'request/header') firstRoute.resolve(event.data.header.config)
     listener(session, event)
   })
   addSections(ctx, memory)
@@ -60,8 +60,9 @@ function registerTool(ctx, memory, tool) {
         const session = agent ? describe(agent.session) : { id: callId }
         const reply = await memory
           .ask('call', { session, name: tool.name, arguments: args })
-          .catch((error) => ({ failed: true, text: `Memory is unavailable: ${error.message}.` }))
-        if (reply.failed) throw new Error(reply.text)
+          .catch((error) => ({ failed: true, text: `memory is unavailable: ${error.message}.` }))
+        // DSH puts its own "Error: " in front.
+        if (reply.failed) throw new Error(reply.text.replace(/^Error: /, ''))
         return reply.text
       },
     })
@@ -126,7 +127,7 @@ function addCommand(ctx, memory) {
   ctx.commands.register({
     name: 'memory',
     description: 'List, show, search or forget memories',
-    input: { hint: '[ID | search WORDS | forget ID | restore ID]' },
+    input: { hint: '[ID | search WORDS | forget ID | restore ID | distill]' },
     handler: ({ agent, rawInput }) =>
       memory.ask('command', { session: describe(agent.session), line: rawInput }).then(
         (text) => ({ kind: 'success', text }),

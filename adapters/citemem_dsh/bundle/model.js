@@ -4,14 +4,10 @@ import { randomUUID } from 'node:crypto'
 
 const TIMEOUT_MS = 300_000
 
-/** `route` is the session's provider and model, if known. `distill` is that part of the config. */
-export async function complete(ctx, distill, { prompt, route }, signal) {
-  const usual = route ?? ctx.get('agentDefaultModel')?.currentSelection()
-  const provider = distill.provider ?? usual?.provider
-  const model = distill.model ?? usual?.model
-  if (!provider || !model) {
-    throw new Error('No model is known for this session. Set distill.provider and distill.model.')
-  }
+/** `distill` is that part of the config. What it names wins over `route`. */
+export async function complete(ctx, distill, prompt, route, signal) {
+  const provider = distill.provider ?? route.provider
+  const model = distill.model ?? route.model
   // Thinking is on by default and would use up the reply's tokens, but not every model has `off`.
   const { reasoning } = await ctx.llm.resolveModelInfo(provider, model, signal)
   const stream = ctx.llm.stream({
