@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from citemem.retrievers.terms import content_terms
+from citemem.text import size
 
 Style = Literal["", "mark", "ins", "del", "gap"]
 _WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff]+|\s+|.", re.DOTALL)
@@ -14,6 +15,7 @@ _WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff]+|\s+|.", re.DOTALL)
 _MOST_PAIRS = 4_000_000
 """Comparing is quadratic, so past this a changed block is shown as replaced whole."""
 _UNCHANGED = 240
+_BETWEEN_BYTES = 5
 
 
 class Run(NamedTuple):
@@ -74,9 +76,15 @@ def _shared(old: Sequence[str], new: Sequence[str]) -> int:
 
 
 def _phrases(blocks: Iterator[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Changes with only a space between them read better as one."""
-    for _, run in groupby(blocks, lambda pair: pair[0] != pair[1] or pair[0] == " "):
-        gone, come = zip(*run, strict=True)
+    """Changes with only a space or a short word between them read better as one."""
+    pairs = [pair for pair in blocks if any(pair)]
+
+    def joins(place: int) -> bool:
+        gone, come = pairs[place]
+        return gone != come or (0 < place < len(pairs) - 1 and size(gone) <= _BETWEEN_BYTES)
+
+    for _, places in groupby(range(len(pairs)), joins):
+        gone, come = zip(*(pairs[place] for place in places), strict=True)
         yield "".join(gone), "".join(come)
 
 

@@ -45,7 +45,8 @@ class Visit:
     def within(self, project: str | None = None, *, every: bool = False) -> Memory:
         """The user's memory as a project sees it. With `every`, that only settles a name clash."""
         memory = copy(self._opened)
-        memory.view = replace(memory.view, scope=Scope(self.user, project, every))
+        scope = Scope(self.user, project, every_project=every, claims=False)
+        memory.view = replace(memory.view, scope=scope)
         return memory
 
     def number(self, name: str) -> int:

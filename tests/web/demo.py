@@ -2,18 +2,19 @@
 
 import json
 import tempfile
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
 from citemem import Memory, clock
 
 PROJECT = "bakery-orders"
 NOTE = "deploy-day"
-QUOTE = "From now on we ship on Tuesday mornings, after the 7 am bake"
+QUOTE = "From now on we ship on Tuesday mornings, after the first bake"
 
 
 def say(memory, session, days_ago, *turns):
-    start = clock.now().replace(hour=9, minute=12) - timedelta(days=days_ago)
+    start = datetime(2026, 11, 15, 9, 12) - timedelta(days=days_ago)
     messages = [
         {"role": role, "content": text, "at": start + timedelta(seconds=40 * n)}
         for n, (role, text) in enumerate(turns)
@@ -22,7 +23,9 @@ def say(memory, session, days_ago, *turns):
 
 
 def distil(memory, session, *proposals):
-    return memory.distill(lambda prompt: json.dumps({"entries": proposals}), session)
+    soon_after = memory.messages(session)[-1].at + timedelta(minutes=2)
+    with mock.patch.object(clock, "now", return_value=soon_after):
+        return memory.distill(lambda prompt: json.dumps({"entries": proposals}), session)
 
 
 def fill(memory):
@@ -40,8 +43,8 @@ def fill(memory):
         {
             "name": NOTE,
             "type": "project",
-            "summary": "Deploy on Thursday evenings, and never during opening hours.",
-            "body": "Orders are quiet then.",
+            "summary": "Deploy on Thursday evenings.",
+            "body": "The shop is closed by 6 pm.",
             "quote": "keep releases to Thursday evenings",
         },
     )
@@ -87,7 +90,7 @@ def fill(memory):
         {
             "action": "contradict",
             "id": NOTE,
-            "summary": "Deploy on Tuesday mornings, after the 7 am bake.",
+            "summary": "Deploy on Tuesday mornings, after the first bake.",
             "body": "Someone is at a desk then. A Thursday release broke checkout overnight.",
             "quote": QUOTE,
         },
@@ -102,7 +105,6 @@ def fill(memory):
 
 
 def main():
-    from PIL import Image
     from playwright.sync_api import sync_playwright
 
     from citemem_web.server import Viewer
@@ -116,10 +118,9 @@ def main():
         sync_playwright() as playwright,
     ):
         size = {"width": 1120, "height": 700}
-        page = launch(playwright).new_page(viewport=size, device_scale_factor=1.5)
+        page = launch(playwright).new_page(viewport=size, device_scale_factor=1.25)
         page.goto(f"{viewer.url}entry?id={NOTE}&of={PROJECT}")
         page.screenshot(path=picture)
-    Image.open(picture).quantize(256, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
 
 
 if __name__ == "__main__":

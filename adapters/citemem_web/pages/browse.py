@@ -63,6 +63,6 @@ def _row(hit: Hit, wanted: Set[str]) -> Row:
 
     if hit.kind == "message":
         return Row(hit, brief(searched_text(hit)), [])
+    body = "" if hit.text == hit.heading else hit.text
     # Without a query, only the start of a body can be shown, so the rest need not be read.
-    body = "" if hit.kind == "fact" else hit.text if wanted else hit.text[: _EXCERPT_BYTES * 2]
-    return Row(hit, brief(hit.heading), brief(body))
+    return Row(hit, brief(hit.heading), brief(body if wanted else body[: _EXCERPT_BYTES * 2]))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from citemem import Conflict, Entry, Error, InvalidInput
+from citemem.model import digest
 from citemem_web import fields
 from citemem_web.pages.entry import revisions
 from citemem_web.visit import Page, Redirect, Visit
@@ -10,12 +11,13 @@ from citemem_web.visit import Page, Redirect, Visit
 
 def form(visit: Visit) -> Page:
     entry = _current(visit)
-    return _form(entry, fields.values(entry), entry.version)
+    return _form(entry, fields.values(entry), _read(entry))
 
 
 def save(visit: Visit) -> Page | Redirect:
     """A refusal shows the form again, as it was typed. So does the error page, if it is gone."""
-    entry, version = _current(visit), visit.form.get("version", "")
+    entry = _current(visit)
+    read = {name: visit.form.get(name, "") for name in _read(entry)}
     stored = fields.values(entry)
     typed = {name: visit.form.get(name, value) for name, value in stored.items()}
     # Only what was changed is sent: new text confirms an entry, and new tags must not.
@@ -23,13 +25,18 @@ def save(visit: Visit) -> Page | Redirect:
     if not changed:
         return Redirect(visit.to_entry(entry))
     try:
-        visit.within(entry.project).update(entry.id, version=version, session=None, **changed)
+        visit.within(entry.project).update(
+            entry.id, version=read["_version"], session=None, **changed
+        )
     except Conflict:
         entry = _current(visit)
-        clash = fields.changes(entry.kind, fields.values(entry), typed)
-        return _form(entry, typed, entry.version, 409, clash=clash)
+        latest = fields.values(entry)
+        # A field that was left alone follows the latest version, so saving again spares it.
+        typed = latest | {n: v for n, v in typed.items() if digest(v) != read[f"_{n}"]}
+        clash = fields.changes(entry.kind, latest, typed)
+        return _form(entry, typed, _read(entry), 409, clash=clash)
     except Error as error:
-        return _form(entry, typed, version, 400, error=error)
+        return _form(entry, typed, read, 400, error=error)
     return Redirect(visit.to_entry(entry, done="saved"))
 
 
@@ -55,8 +62,18 @@ def _current(visit: Visit) -> Entry:
     return entry
 
 
+def _read(entry: Entry) -> dict[str, str]:
+    """The form's hidden fields, which say what the person started from."""
+    each = {f"_{name}": digest(value) for name, value in fields.values(entry).items()}
+    return {"_version": entry.version, **each}
+
+
 def _form(
-    entry: Entry, typed: Mapping[str, str], version: str, status: int = 200, **why: object
+    entry: Entry,
+    typed: Mapping[str, str],
+    read: Mapping[str, str],
+    status: int = 200,
+    **why: object,
 ) -> Page:
-    values = {"entry": entry, "fields": fields.FIELDS[entry.kind], "typed": typed}
-    return Page("edit", {**values, "version": version, "clash": None, "error": None, **why}, status)
+    values = {"entry": entry, "fields": fields.FIELDS[entry.kind], "typed": typed, "read": read}
+    return Page("edit", {**values, "clash": None, "error": None, **why}, status)

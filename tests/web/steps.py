@@ -1,0 +1,34 @@
+"""What a person does in a tab. Each step returns once the next page has loaded."""
+
+
+def follow(page, name, role="link"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.click()
+
+
+def press_button(page, name):
+    follow(page, name, "button")
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def search(page, query):
+    page.get_by_role("searchbox").fill(query)
+    press(page, "Enter")
+
+
+def choose(page, menu, name):
+    page.click(f"#{menu} summary")
+    with page.expect_navigation():
+        page.locator(f"#{menu}").get_by_role("link", name=name, exact=True).click()
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def listed(page):
+    return texts(page, ".rows .heading, .rows .excerpt")
