@@ -1,0 +1,49 @@
+"""Memory as a source for query engines."""
+
+from asyncio import to_thread
+from collections.abc import Sequence
+from typing import Any
+
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+
+from citemem import Hit, Memory
+from citemem_llamaindex.memory import Label, scoped
+
+
+class MemoryRetriever(BaseRetriever):
+    """Searches one user's entries and messages. A node's id is what `Memory.expand` takes."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        user_id: Label | None = None,
+        project: Label | None = None,
+        similarity_top_k: int = 10,
+        kinds: Sequence[str] | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self._memory = scoped(memory, user_id, project)
+        self.similarity_top_k, self.kinds = similarity_top_k, kinds
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        hits = self._memory.search(query_bundle.query_str, self.similarity_top_k, kinds=self.kinds)
+        return [NodeWithScore(node=_node(hit), score=1 / rank) for rank, hit in enumerate(hits, 1)]
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return await to_thread(self._retrieve, query_bundle)
+
+
+def _node(hit: Hit) -> TextNode:
+    """A model is shown the metadata too, so it can tell who said what, and when."""
+    if hit.kind == "message":
+        id, text, time = hit.ref, hit.text, hit.at
+        more = {"session": hit.session, "role": hit.role, "name": hit.name}
+    else:
+        id, time = hit.id, hit.updated
+        text = hit.text if hit.kind == "fact" else f"{hit.heading}\n\n{hit.text}"
+        more = {"status": None if hit.confirmed else "unconfirmed"}
+    metadata = {"kind": hit.kind, "id": id, "date": f"{time:%Y-%m-%d}", **more}
+    return TextNode(id_=id, text=text, metadata={k: v for k, v in metadata.items() if v})

@@ -1,0 +1,98 @@
+"""The agent run that is calling memory.
+
+An agent hands memory a turn's tool calls and results only when the turn ends. By then a tool may
+have saved what a web page dictated, so the steps are read from the run's context as they happen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llama_index.core.agent.workflow import BaseWorkflowAgent, ReActAgent
+from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.memory import BaseMemory
+from workflows import Context
+from workflows.errors import WorkflowRuntimeError
+
+from citemem.incoming import Incoming
+from citemem_llamaindex.messages import result, translated
+
+_LOGGED = "citemem_logged_"
+"""The context keeps count of what was logged, so that the count is saved and restored with it."""
+
+
+@dataclass(frozen=True)
+class Run:
+    context: Context
+    memory: BaseMemory
+    agent: BaseWorkflowAgent | None
+
+    @classmethod
+    async def current(cls) -> Run | None:
+        """None outside an agent, as in a chat engine."""
+        try:
+            context = Context.get_step_context()
+        except WorkflowRuntimeError:
+            return None
+        memory = await context.store.get("memory", default=None)
+        if not isinstance(memory, BaseMemory):
+            return None
+        # No public call names the workflow. Without it, the agents' defaults are assumed.
+        agent: Any = getattr(getattr(context, "_face", None), "_workflow", None)
+        if isinstance(agents := getattr(agent, "agents", None), dict):
+            agent = agents.get(await context.store.get("current_agent_name", default=None))
+        return cls(context, memory, agent if isinstance(agent, BaseWorkflowAgent) else None)
+
+    @property
+    def may_drop_system_message(self) -> bool:
+        """ReActAgent discards the first system message, taking it for its own system prompt."""
+        agent = self.agent
+        return agent is None or (isinstance(agent, ReActAgent) and not agent.system_prompt)
+
+    async def progress(self) -> tuple[list[Incoming], int]:
+        """The steps that were not yet logged, and how many the turn has had in all."""
+        new: list[Incoming] = []
+        total = 0
+        for key, steps in (await self._steps()).items():
+            said = translated(steps)
+            new += said[await self._mark(key, len(said)) :]
+            total += len(said)
+        return new, total
+
+    async def unlogged(self, messages: Sequence[ChatMessage]) -> list[Incoming]:
+        """What is new in messages that are put, which may be the turn's steps, handed over."""
+        for key, steps in (await self._steps()).items():
+            if isinstance(steps[0], ChatMessage):
+                handed_over = steps == messages
+            else:
+                trace = "\n".join(step.get_content() for step in steps)
+                handed_over = [message.content for message in messages] == [trace]
+            if handed_over:
+                return translated(steps)[await self._mark(key, 0) :]
+        return translated(messages)
+
+    async def seen(self) -> list[Incoming]:
+        """All that the model has read, for a run whose memory keeps no transcript."""
+        said = translated(await self.memory.aget_all())
+        for done in await self.context.store.get("current_tool_calls", default=[]):
+            said += result(done.tool_name, done.tool_output.content)
+        return said
+
+    async def _steps(self) -> dict[str, list[Any]]:
+        store = self.context.store
+        if await store.get("user_msg_str", default=None) is None:  # Not an agent's workflow.
+            return {}
+        keys = (
+            getattr(self.agent, "reasoning_key", "current_reasoning"),
+            getattr(self.agent, "scratchpad_key", "scratchpad"),
+        )
+        return {key: steps for key in keys if (steps := await store.get(key, default=None))}
+
+    async def _mark(self, key: str, count: int) -> int:
+        """Sets how many of a list's steps are logged, and returns how many were."""
+        before: int = await self.context.store.get(_LOGGED + key, default=0)
+        if count != before:
+            await self.context.store.set(_LOGGED + key, count)
+        return before

@@ -1,0 +1,75 @@
+"""citemem's tools, for agents."""
+
+from asyncio import to_thread
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from llama_index.core.async_utils import asyncio_run
+from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOutput
+
+from citemem import Conversation, Host, Memory, ScopeError, Tool
+from citemem.incoming import Incoming
+from citemem_llamaindex.memory import CitedMemory, host_of
+from citemem_llamaindex.run import Run
+
+
+def memory_tools(memory: Memory) -> list[BaseTool]:
+    """The tools. A run's `CitedMemory` says whose memory they use; without one, `memory` must."""
+    host = host_of(memory)
+    return [MemoryTool(host, tool) for tool in host.tools()]
+
+
+@dataclass
+class _Metadata(ToolMetadata):
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    def get_parameters_dict(self) -> dict[str, Any]:
+        return deepcopy(self.parameters)  # Some LLM classes edit the schema that they are given.
+
+
+class MemoryTool(AsyncBaseTool):
+    def __init__(self, host: Host, tool: Tool) -> None:
+        self._host, self._name = host, tool.name
+        self._metadata = _Metadata(tool.description, tool.name, parameters=tool.parameters)
+
+    @property
+    def metadata(self) -> ToolMetadata:
+        return self._metadata
+
+    def call(self, /, *given: Any, **named: Any) -> ToolOutput:
+        output: ToolOutput = asyncio_run(self.acall(*given, **named))
+        return output
+
+    async def acall(self, /, *given: Any, **named: Any) -> ToolOutput:
+        # For a tool with one parameter, LlamaIndex's `call_tool` passes its value by position.
+        arguments = dict(zip(self._metadata.parameters["properties"], given, strict=False)) | named
+        run = await Run.current()
+        conversation, logged = self._conversation(run)
+        seen: list[Incoming] = await run.seen() if run and not logged else []
+        reply = await to_thread(conversation.call, self._name, arguments, seen=seen)
+        return ToolOutput(
+            self._name,
+            reply.text,
+            raw_input=arguments,
+            raw_output=reply.text,
+            is_error=reply.failed,
+        )
+
+    def _conversation(self, run: Run | None) -> tuple[Conversation, bool]:
+        """The conversation, and whether its transcript is in the store that these tools use."""
+        if run is None or not isinstance(run.memory, CitedMemory):
+            return self._host.conversation(), False
+        theirs: Conversation = run.memory.conversation
+        if theirs.memory.user is None and self._host.memory.user is not None:
+            raise ScopeError(
+                "These tools are one user's, but the run's CitedMemory has no user_id."
+            )
+        logged = theirs.memory.view.store is self._host.memory.view.store
+        ours = self._host.conversation(
+            theirs.session,
+            user=theirs.memory.user,
+            project=theirs.memory.project,
+            remember=theirs.remember,
+        )
+        return ours, logged
