@@ -7,6 +7,7 @@ from citemem.errors import MissingExtra
 if find_spec("mcp") is None:
     raise MissingExtra("mcp")
 
-from citemem_mcp.server import PROFILE_URI, create_server, serve
+from citemem_mcp.instructions import PROFILE_URI
+from citemem_mcp.server import create_server, serve
 
 __all__ = ["PROFILE_URI", "create_server", "serve"]

@@ -10,8 +10,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from citemem import Error, Host, Memory, Tool
+from citemem_mcp.instructions import PROFILE_URI, instructions
 
-PROFILE_URI = "citemem://profile"
 _PROFILE = types.Resource(
     uri=PROFILE_URI,
     name="profile",
@@ -62,7 +62,7 @@ def create_server(memory: Memory, *, remember: bool = True) -> Server[Any]:
     return Server(
         "citemem",
         version=version("citemem"),
-        instructions=conversation.prompt().system or None,
+        instructions=instructions(conversation) or None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
