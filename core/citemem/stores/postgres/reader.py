@@ -1,0 +1,144 @@
+"""The PostgreSQL store's `Reader`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from citemem import clock, forms
+from citemem.model import Mark, Message, Role, Session
+from citemem.stores.postgres import columns, hiding, rows
+from citemem.stores.postgres.postings import Postings
+from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each, terms_version
+from citemem.stores.protocol import Json, Table, Turn
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+
+_ENTRIES = f"FROM entries WHERE {OWN} AND {SEEN}"
+_OF_KINDS = "kind = ANY(%(kinds)s::smallint[])"
+_NEWEST = "updated DESC, position DESC"
+_MESSAGES = f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
+_MARK = f"key & {columns.SEQ_MASK}, said, sent"
+_MOST = 2**62
+
+
+class OutdatedIndex(Exception):
+    """The user's terms were made by another version. Make them again, and rerun the job."""
+
+
+class PostgresReader:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx, self.scope = tx, tx.scope
+
+    @property
+    def index(self) -> Postings:
+        if self._tx.user.terms != terms_version():
+            raise OutdatedIndex
+        return Postings(self._tx)
+
+    def entry(self, id: str) -> Entry | None:
+        order = "place = %(place)s::bigint DESC, project NULLS FIRST, kind"
+        found = self._entries(f"id = %(id)s::uuid ORDER BY {order}", id=columns.hashed(id))
+        return found[0] if found else None
+
+    def entries(
+        self,
+        kinds: Collection[str],
+        *,
+        containing: str = "",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Entry]:
+        return self._entries(
+            f"{_OF_KINDS} AND position(%(part)s::bytea IN searchable) > 0 ORDER BY {_NEWEST}"
+            " LIMIT %(limit)s::bigint OFFSET %(offset)s::bigint",
+            kinds=columns.kinds(kinds),
+            part=columns.utf8(forms.canonical(containing)),
+            limit=str(_MOST if limit is None else min(limit, _MOST)),
+            offset=str(min(offset, _MOST)),
+        )
+
+    def count(self, kinds: Collection[str]) -> int:
+        return self._count(_OF_KINDS, kinds=columns.kinds(kinds))
+
+    def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
+        where, number = "confirmed AND kind = %(kind)s::smallint", columns.kind(kind)
+        first = self._entries(
+            f"{where} ORDER BY pinned DESC, {_NEWEST} LIMIT %(limit)s::bigint",
+            kind=number,
+            limit=str(min(limit, _MOST)),
+        )
+        return first, len(first) if len(first) < limit else self._count(where, kind=number)
+
+    def generation(self) -> str:
+        return self._tx.user.generation
+
+    def restated(self, text: str) -> list[Entry]:
+        hashed = columns.hashed(forms.canonical(text))
+        return self._entries("canonical = %(text)s::uuid ORDER BY position", text=hashed)
+
+    def history(self, id: str | None = None) -> list[Entry]:
+        which = "true" if id is None else "id = %(id)s::uuid"
+        sql = f"SELECT position, json FROM history WHERE {OWN} AND {which} ORDER BY position"
+        return list(rows.entries(self._tx.rows(sql, id=columns.hashed(id))).values())
+
+    def sessions(self) -> list[Session]:
+        found = self._tx.rows(
+            "SELECT name, project, messages, last_seq, started, ended FROM sessions"
+            f" WHERE {OWN} AND {SEEN} ORDER BY ended DESC, name, project NULLS FIRST"
+        )
+        return [
+            Session(name.decode(), project and project.decode(), count, last, *map(_time, times))
+            for name, project, count, last, *times in found
+        ]
+
+    def session_named(self, handle: str) -> str | None:
+        sql = f"SELECT name FROM sessions WHERE {OWN} AND handle = %(handle)s"
+        found = self._tx.rows(sql, handle=columns.utf8(handle))
+        return found[0][0].decode() if found else None
+
+    def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
+        found = self._tx.rows(f"{_MESSAGES} ORDER BY key", **rows.span(session, start, end))
+        return list(rows.messages(found).values())
+
+    def last(self, session: str, role: Role | None = None) -> Message | None:
+        which = "true" if role is None else f"role = %(role)s AND {SEEN}"
+        sql = f"{_MESSAGES} AND {which} ORDER BY key DESC LIMIT 1"
+        found = self._tx.rows(sql, role=role, **rows.span(session))
+        return next(iter(rows.messages(found).values()), None)
+
+    def marks(self, session: str, sent: Collection[str] | None = None) -> list[Mark]:
+        sql = (
+            f"SELECT {_MARK} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
+            if sent is None
+            else each("messages", _MARK, "sent", "text", rows.IN_SPAN)
+        )
+        found = self._tx.rows(sql, each=columns.array(set(sent or ())), **rows.span(session))
+        return sorted(map(Mark._make, found))
+
+    def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
+        return hiding.ties(self._tx, None if key is None else [key])
+
+    def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
+        which = "true" if key is None else "key = %(key)s"
+        sql = f"SELECT key, json FROM state WHERE {OWN} AND shelf = %(shelf)s AND {which}"
+        return {key: json.loads(text) for key, text in self._tx.rows(sql, shelf=table, key=key)}
+
+    def passes(self) -> list[Json]:
+        found = self._tx.rows(f"SELECT json FROM passes WHERE {OWN} ORDER BY position")
+        return [json.loads(text) for (text,) in found]
+
+    def _entries(self, rest: str, **values: Any) -> list[Entry]:
+        found = self._tx.rows(f"SELECT key, json {_ENTRIES} AND {rest}", **values)
+        return list(rows.entries(found).values())
+
+    def _count(self, where: str, **values: Any) -> int:
+        found = self._tx.rows(f"SELECT count(*) {_ENTRIES} AND {where}", **values)
+        return found[0][0] if found else 0
+
+
+def _time(micros: int) -> datetime:
+    return clock.EPOCH + timedelta(microseconds=micros)

@@ -1,0 +1,67 @@
+"""Reading entries and messages back from their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from citemem.model import Hit, Message
+from citemem.retrievers.protocol import SEQ_BITS
+from citemem.stores.postgres import columns
+from citemem.stores.postgres.columns import SEQ_MASK
+from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+
+MESSAGE = "key, session, role, text, at, name, given_id, project, turn, hidden"
+NUMBER = f"(SELECT number FROM sessions WHERE {OWN} AND session = %(session)s::uuid LIMIT 1)"
+_FIRST = f"({NUMBER} << {SEQ_BITS})"
+IN_SPAN = f"key BETWEEN {_FIRST} + %(start)s::integer AND {_FIRST} + %(end)s::integer"
+"""The condition that a message is in a `span`."""
+
+
+def span(session: str, start: int = 0, end: int | None = None) -> dict[str, str]:
+    first = min(max(start, 0), SEQ_MASK + 1)
+    last = SEQ_MASK if end is None else min(max(end, -1), SEQ_MASK)
+    return {"session": columns.hashed(session), "start": str(first), "end": str(last)}
+
+
+def messages(rows: Iterable[Row]) -> dict[int, Message]:
+    """From rows of `MESSAGE`."""
+    return {
+        key: Message(
+            session.decode(),
+            key & SEQ_MASK,
+            role,
+            text.decode(),
+            datetime.fromisoformat(at),
+            None if name is None else name.decode(),
+            None if id is None else id.decode(),
+            None if project is None else project.decode(),
+            turn,
+            hidden,
+        )
+        for key, session, role, text, at, name, id, project, turn, hidden in rows
+    }
+
+
+def entries(rows: Collection[Row]) -> dict[int, Entry]:
+    """From rows that start with a number and the JSON."""
+    if not rows:
+        return {}
+    from citemem.entry import Entry
+
+    return {row[0]: Entry.model_validate_json(row[1]) for row in rows}
+
+
+def hits(tx: Transaction, keys: Collection[int]) -> dict[int, Hit]:
+    found: dict[int, Hit] = {}
+    if wanted := [key for key in keys if key & SEQ_MASK]:
+        sql = each("messages", MESSAGE, "key", "bigint")
+        found.update(messages(tx.rows(sql, each=columns.array(wanted))))
+    if wanted := [key for key in keys if not key & SEQ_MASK]:
+        sql = each("entries", "key, json", "key", "bigint")
+        found.update(entries(tx.rows(sql, each=columns.array(wanted))))
+    return found

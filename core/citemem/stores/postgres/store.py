@@ -1,0 +1,103 @@
+"""The PostgreSQL store. Each job is one transaction, and a user's writes take turns."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from dataclasses import asdict
+from functools import partial
+from typing import Any, TypeVar
+
+from citemem.model import Problem, Scope
+from citemem.stores.postgres import columns, indexing, leases, receipts, writer
+from citemem.stores.postgres.address import Address
+from citemem.stores.postgres.connections import Connection, Connections
+from citemem.stores.postgres.reader import OutdatedIndex, PostgresReader
+from citemem.stores.postgres.transaction import OWN, Row, Transaction, terms_version
+from citemem.stores.protocol import Changes, Reader
+
+T = TypeVar("T")
+_SAVE_USER = (
+    "UPDATE users SET name = %(name)s::bytea, generation = %(generation)s, terms = %(terms)s,"
+    f" numbers = %(numbers)s::bigint, indexed = %(indexed)s::bigint WHERE {OWN}"
+)
+
+
+class PostgresStore:
+    """It connects at the first call, and makes its tables at the first write."""
+
+    def __init__(self, url: str) -> None:
+        address = Address(url)
+        self._schema, self._connections = address.schema, Connections(address)
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return {}
+
+    def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
+        with suppress(OutdatedIndex):
+            return self._read(scope, lambda tx: job(PostgresReader(tx)))
+        # Under the lock that remakes the terms, so that another version cannot undo it first.
+        return self.write(scope, lambda reader, _: job(reader))
+
+    def write(self, scope: Scope, job: Callable[[Reader, Changes], T]) -> T:
+        return self._write(scope, job, reindex=False)
+
+    def lease(self, scope: Scope, key: str) -> AbstractContextManager[bool]:
+        return leases.lease(partial(self._statement, scope, create=True), key)
+
+    def users(self) -> list[str]:
+        sql = "SELECT name FROM users WHERE name IS NOT NULL"
+        return sorted(name.decode() for (name,) in self._statement(Scope(), sql, create=False))
+
+    def projects(self, scope: Scope) -> list[str]:
+        where = f"WHERE {OWN} AND project IS NOT NULL"
+        sql = f"SELECT project FROM entries {where} UNION SELECT project FROM sessions {where}"
+        return sorted(name.decode() for (name,) in self._read(scope, lambda tx: tx.rows(sql)))
+
+    def problems(self, scope: Scope) -> list[Problem]:
+        return []
+
+    def reindex(self, scope: Scope) -> None:
+        if not self._read(scope, lambda tx: tx.empty):
+            self._write(scope, lambda reader, changes: None, reindex=True)
+
+    def close(self) -> None:
+        self._connections.close()
+
+    def _read(self, scope: Scope, job: Callable[[Transaction], T]) -> T:
+        def work(connection: Connection) -> T:
+            return job(Transaction(connection, self._schema, scope).read())
+
+        return self._connections.run(work)
+
+    def _write(self, scope: Scope, job: Callable[[Reader, Changes], T], *, reindex: bool) -> T:
+        unanswered: list[tuple[receipts.Receipt, T]] = []
+
+        def work(connection: Connection) -> T:
+            tx = Transaction(connection, self._schema, scope).write()
+            if unanswered and receipts.committed(tx, unanswered[0][0]):
+                return unanswered[0][1]
+            unanswered.clear()
+            if remade := reindex or tx.user.terms != terms_version():
+                indexing.rebuild(tx)
+            changes = Changes()
+            result = job(PostgresReader(tx), changes)
+            if remade or changes != Changes():
+                writer.apply(tx, changes)
+                name = columns.optional(None if changes.erase_user else scope.user)
+                tx.queue(_SAVE_USER, name=name, **asdict(tx.user))
+                receipt = receipts.issue(tx)
+                tx.flush()
+                unanswered.append((receipt, result))
+                tx.commit()
+            return result
+
+        return self._connections.run(work, in_doubt=lambda: bool(unanswered))
+
+    def _statement(self, scope: Scope, sql: str, *, create: bool, **values: Any) -> list[Row]:
+        def work(connection: Connection) -> list[Row]:
+            tx = Transaction(connection, self._schema, scope).unlocked(create=create)
+            found = tx.rows(sql, **values)
+            tx.commit()
+            return found
+
+        return self._connections.run(work)

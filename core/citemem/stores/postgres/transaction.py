@@ -1,0 +1,179 @@
+"""One transaction on one user's rows.
+
+Nothing is set for longer than the transaction, so a pooler may hand the connection on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from psycopg import ProgrammingError
+
+from citemem import limits
+from citemem.model import Scope
+from citemem.retrievers import terms
+from citemem.retrievers.protocol import CODE_BITS, SEQ_BITS
+from citemem.stores.postgres import columns, schema
+from citemem.stores.postgres.connections import Connection
+
+Row = tuple[Any, ...]
+SEEN = "(%(everywhere)s OR place IN (0, %(place)s::bigint))"
+"""The condition that a row is in the transaction's scope."""
+OWN = "owner = %(owner)s::uuid"
+
+# Every statement here has an index, whatever the statistics of a young table suggest.
+_PLANS = (
+    "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off;"
+    "SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;"
+)
+_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+_WRITE = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"
+    f"SET LOCAL lock_timeout = {int(limits.LOCK_SECONDS * 1000)};"
+    # A worker that hangs, or whose machine is cut off, must not hold its user for ever.
+    "SET LOCAL idle_in_transaction_session_timeout = '2min';"
+)
+_USER = "generation, terms, numbers, indexed"
+
+
+def terms_version() -> str:
+    return columns.hashed(f"{terms.VERSION}/{SEQ_BITS}/{CODE_BITS}")
+
+
+@dataclass(slots=True)
+class User:
+    """The user's row. A write holds its lock, and saves it at the end."""
+
+    generation: str
+    terms: str
+    """The `terms_version` of the index."""
+    numbers: int
+    """The last number given to a session, an entry or a position."""
+    indexed: int
+    """How many documents were ever added to the index."""
+
+    def next_number(self) -> int:
+        self.numbers += 1
+        return self.numbers
+
+
+class Transaction:
+    """Statements may use `%(owner)s`, `OWN` and `SEEN` without giving their values."""
+
+    began: datetime
+    """By the server's clock. Only a write has it."""
+
+    def __init__(self, connection: Connection, schema: str, scope: Scope) -> None:
+        self.connection, self.schema, self.scope = connection, schema, scope
+        self.user = User("", terms_version(), 0, 0)
+        self.empty = False
+        """There are no tables, or nothing of this user's, so every query finds nothing."""
+        self._owner = columns.hashed(scope.user)
+        self._values = {
+            "owner": self._owner,
+            "place": str(columns.place(scope.project)),
+            "everywhere": scope.every_project,
+        }
+        self._cursor = connection.cursor(binary=True)
+        self._queued: list[tuple[str, dict[str, Any]]] = []
+
+    def read(self) -> Transaction:
+        sql = f"SELECT version, {_USER} FROM citemem_version LEFT JOIN users ON owner = "
+        row = self._begin(_READ, f"{sql}'{self._owner}'", create=False)
+        if row and row[0] is not None:
+            self.user = User(*row)
+        else:
+            self.empty = True
+        return self
+
+    def write(self) -> Transaction:
+        """Waits for the user's other writers."""
+        self.began, *user = self._begin(
+            _WRITE,
+            f"INSERT INTO users(owner, terms) VALUES ('{self._owner}', '{self.user.terms}')"
+            " ON CONFLICT(owner) DO UPDATE SET numbers = users.numbers"
+            f" RETURNING (SELECT version FROM citemem_version), now(), {_USER}",
+        )
+        self.user = User(*user)
+        return self
+
+    def unlocked(self, *, create: bool) -> Transaction:
+        """For rows that the user's lock does not guard."""
+        sql = "SELECT version, true FROM citemem_version"
+        self.empty = not self._begin(_WRITE, sql, create=create)
+        return self
+
+    def rows(self, sql: str, **values: Any) -> list[Row]:
+        if self.empty:
+            return []
+        self.flush()
+        return self._cursor.execute(sql, self._values | values).fetchall()
+
+    def queue(self, sql: str, **values: Any) -> None:
+        """Runs a statement before the next query or the commit, in one trip with its like."""
+        self._queued.append((sql, self._values | values))
+
+    def insert(self, table: str, shape: str, rows: Sequence[Row], conflict: str = "") -> None:
+        """Queues rows for the user. `shape` is like "key bigint, text bytea"."""
+        if rows:
+            sql, forms = _insertion(table, shape, conflict)
+            given = zip(forms, zip(*rows, strict=True), strict=True)
+            self.queue(sql, **{name: form(column) for (name, form), column in given})
+
+    def flush(self) -> None:
+        queued, self._queued = self._queued, []
+        if len(queued) == 1:
+            self._cursor.execute(*queued[0])
+        elif queued:
+            with self.connection.pipeline():
+                for statement in queued:
+                    self._cursor.execute(*statement)
+
+    def commit(self) -> None:
+        self.flush()
+        self.connection.commit()
+
+    def _begin(self, begin: str, query: str, *, create: bool = True) -> Row:
+        """The query's row, less its first column, the schema's version. Empty with no tables."""
+        sql = f'{begin} SET LOCAL search_path = "{self.schema}"; {_PLANS} {query}'
+        try:
+            row = self._last_row(sql)
+        except ProgrammingError:
+            row = ()
+        if row and row[0] == len(schema.MIGRATIONS):
+            return row[1:]
+        self.connection.rollback()
+        if not schema.version(self.connection, self.schema) and not create:
+            return ()
+        schema.migrate(self.connection, self.schema)
+        return self._last_row(sql)[1:]
+
+    def _last_row(self, sql: str) -> Row:
+        cursor = self.connection.execute(sql, prepare=False)
+        while cursor.nextset():
+            pass
+        return cursor.fetchone() or ()
+
+
+@lru_cache
+def _insertion(table: str, shape: str, conflict: str) -> tuple[str, list[tuple[str, Any]]]:
+    names, types = zip(*(column.split() for column in shape.split(",")), strict=True)
+    arrays = ", ".join(f"%(_{name})s::{type}[]" for name, type in zip(names, types, strict=True))
+    sql = (
+        f"INSERT INTO {table}(owner, {', '.join(names)})"
+        f" SELECT %(owner)s::uuid, * FROM unnest({arrays}) {conflict}"
+    )
+    forms = [columns.byte_array if type == "bytea" else columns.array for type in types]
+    return sql, [(f"_{name}", form) for name, form in zip(names, forms, strict=True)]
+
+
+def each(table: str, selected: str, column: str, type: str, condition: str = "true") -> str:
+    """A query for the user's rows whose `column` is one of `%(each)s`: always a probe for each."""
+    return (
+        f"SELECT found.* FROM unnest(%(each)s::{type}[]) AS wanted, LATERAL (SELECT {selected}"
+        f" FROM {table} WHERE {OWN} AND {column} = wanted AND {condition} OFFSET 0) AS found"
+    )

@@ -1,0 +1,129 @@
+"""Applying a job's changes, within its transaction."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from citemem import clock, forms
+from citemem.retrievers.protocol import SEQ_BITS
+from citemem.stores.postgres import columns, hiding, indexing, rows, transcripts, vectors
+from citemem.stores.postgres.transaction import OWN, Row, Transaction
+from citemem.stores.protocol import Changes, Json, Table
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+
+_ENTRY = (
+    "entry_key text, key bigint, position bigint, id uuid, kind smallint, place bigint,"
+    " project bytea, confirmed boolean, pinned boolean, updated bigint, canonical uuid,"
+    " searchable bytea, json bytea"
+)
+_PASS = "position bigint, json bytea"
+_BATCH = 200
+
+
+def apply(tx: Transaction, changes: Changes) -> None:
+    if changes.erase_user:
+        _erase_user(tx)
+        _state(tx, {key: record for key, record in changes.state.items() if key[0] == "erased"})
+        return
+    # First, since the keys are those that the job saw.
+    for model, made in changes.vectors.items():
+        vectors.save(tx, model, made)
+    _state(tx, changes.state)
+    _history(tx, changes.history, changes.erase_entries)
+    for session, seqs in changes.erase_messages.items():
+        transcripts.erase(tx, session, seqs)
+    hiding.retie(tx, changes.ties, _entries(tx, changes))
+    transcripts.add(tx, changes.messages)
+    if changes.erases and changes.scrub_pass:
+        _scrub(tx, changes.scrub_pass)
+    tx.insert("passes", _PASS, [(tx.user.next_number(), columns.dump(p)) for p in changes.passes])
+
+
+def _entries(tx: Transaction, changes: Changes) -> set[str]:
+    """Returns the keys of the entries that came or went."""
+    removed = {entry.key for entry in [*changes.remove, *changes.erase_entries]}
+    put = {entry.key: entry for entry in changes.put if entry.key not in removed}
+    if not put and not removed:
+        return set()
+    tx.user.generation = os.urandom(12).hex()
+    old = tx.rows(
+        f"DELETE FROM entries WHERE {OWN} AND entry_key = ANY(%(keys)s::text[])"
+        " RETURNING key, json, entry_key, position",
+        keys=columns.array([*put, *removed]),
+    )
+    indexing.remove(tx, rows.entries(old))
+    positions = {entry_key: position for _, _, entry_key, position in old}
+    # A revision gets a new key, so that no vector of the old text can be saved under it.
+    new = {tx.user.next_number() << SEQ_BITS: entry for entry in put.values()}
+    for batch in indexing.in_batches(new):
+        made = [_row(key, new[key], positions.get(new[key].key, key)) for key in batch]
+        tx.insert("entries", _ENTRY, made)
+    indexing.add(tx, new)
+    return put.keys() ^ positions.keys()
+
+
+def _row(key: int, entry: Entry, position: int) -> Row:
+    return (
+        *(entry.key, key, position, columns.hashed(entry.id), columns.kind(entry.kind)),
+        *(columns.place(entry.project), columns.optional(entry.project)),
+        *(entry.confirmed, entry.pinned, clock.micros(entry.updated)),
+        columns.hashed(forms.canonical(entry.text)) if entry.kind == "fact" else None,
+        columns.utf8(forms.searchable(entry)),
+        _json(entry),
+    )
+
+
+def _history(tx: Transaction, ended: Sequence[Entry], erased: Sequence[Entry]) -> None:
+    for batch in columns.batches(ended, _BATCH):
+        tx.insert(
+            "history",
+            "id uuid, version text, entry_key text, position bigint, json bytea",
+            [
+                (columns.hashed(entry.id), version, entry.key, tx.user.next_number(), _json(entry))
+                for version, entry in {entry.version: entry for entry in batch}.items()
+            ],
+            "ON CONFLICT(owner, id, version) DO UPDATE SET position = excluded.position",
+        )
+    for entry in erased:
+        tx.queue(
+            f"DELETE FROM history WHERE {OWN} AND id = %(id)s::uuid AND entry_key = %(key)s",
+            id=columns.hashed(entry.id),
+            key=entry.key,
+        )
+
+
+def _state(tx: Transaction, state: dict[tuple[Table, str], Json]) -> None:
+    tx.insert(
+        "state",
+        "shelf text, key text, json bytea",
+        [(table, f'"{key}"', columns.dump(record)) for (table, key), record in state.items()],
+        "ON CONFLICT(owner, shelf, key) DO UPDATE SET json = excluded.json",
+    )
+
+
+def _scrub(tx: Transaction, scrub: Callable[[Json], Json]) -> None:
+    stored = tx.rows(f"SELECT position, json FROM passes WHERE {OWN}")
+    changed = [
+        (position, new)
+        for position, old in stored
+        if (new := columns.dump(scrub(json.loads(old)))) != old
+    ]
+    conflict = "ON CONFLICT(owner, position) DO UPDATE SET json = excluded.json"
+    tx.insert("passes", _PASS, changed, conflict)
+
+
+def _erase_user(tx: Transaction) -> None:
+    indexing.clear(tx)
+    for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes"):
+        tx.queue(f"DELETE FROM {table} WHERE {OWN}")
+    tx.queue(f"DELETE FROM state WHERE {OWN} AND shelf <> 'erased'")
+    tx.user.generation = os.urandom(12).hex()
+
+
+def _json(entry: Entry) -> bytes:
+    return entry.model_dump_json(exclude_defaults=True).encode()
