@@ -1,4 +1,4 @@
-"""A pytest plugin: one real PostgreSQL server for the test run, and an empty store for each test."""
+"""A pytest plugin: one real PostgreSQL server for the test run, and a new store for each test."""
 
 import itertools
 
