@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from citemem import Error
-from citemem_cli import changing, editing, hosts, reading, terminal
+from citemem_cli import changing, distilling, doctor, editing, hosts, reading, terminal, transfer
 from citemem_cli.place import Place
 
 Command = Callable[..., None]
@@ -34,6 +34,13 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "delete": changing.delete,
         "restore": changing.restore,
         "erase": changing.erase,
+    },
+    "Maintain": {
+        "distill": distilling.distill,
+        "distill-log": distilling.distill_log,
+        "import": transfer.import_files,
+        "export": transfer.export,
+        "doctor": doctor.doctor,
     },
     "Connect": {"ui": hosts.ui, "mcp": hosts.mcp},
 }

@@ -43,7 +43,7 @@ def edit(
         before, after = (_fields(entry.kind, text) for text in (original, _read(path)))
         changed = {name: value for name, value in after.items() if value != before[name]}
         if changed:
-            entry = memory.update(entry.id, version=entry.version, **changed)  # type: ignore[arg-type]
+            entry = memory.update(entry.id, version=entry.version, **changed)
     except (Error, OSError, KeyboardInterrupt):
         if path.exists() and (resume or path.read_bytes() != original.encode()):
             terminal.remark(f"Your draft is kept. To go on from it, add: --resume {path}")
@@ -68,7 +68,7 @@ def _as_draft(entry: "Entry") -> str:
 
 def _fields(kind: str, draft: str) -> dict[str, str]:
     """The labelled lines at the top, and the text under them. A label that is gone is unchanged."""
-    lines, found = forms.trimmed(draft).split("\n"), {}
+    lines, found = forms.trimmed(draft).split("\n"), dict[str, str]()
     while lines and (match := _LABELLED.fullmatch(lines[0])):
         label = match[1].lower()
         if label not in _LABELS[kind] or label in found:

@@ -25,11 +25,14 @@ def ui(
     serve(memory, port=port, open_browser=browser)
 
 
-def mcp(memory: Memory) -> None:
+def mcp(
+    memory: Memory,
+    read_only: Annotated[bool, Option("--read-only", help="Let the model change nothing.")] = False,
+) -> None:
     """Serve the memory tools to an MCP client, over stdin and stdout."""
     from citemem_mcp import serve
 
-    serve(memory)
+    serve(memory, remember=not read_only)
 
 
 def install(

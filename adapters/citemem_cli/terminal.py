@@ -30,7 +30,8 @@ def set_up() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    logging.getLogger("citemem").handlers = [_Remarks()]
+    logger = logging.getLogger("citemem")
+    logger.handlers = [_Remarks()]
 
 
 def safe(text: str) -> str:
@@ -68,7 +69,9 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 
 @contextmanager
-def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+def progress(
+    doing: str, total: int | None = None, *, counting: bool = True
+) -> Iterator[Callable[[int], None]]:
     """A bar while the block runs, if a person is watching. Call the result with each advance."""
     if not sys.stderr.isatty():
         yield lambda count: None
@@ -79,9 +82,7 @@ def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], N
     with bars.Progress(
         bars.TextColumn(doing),
         bars.BarColumn(),
-        bars.TextColumn("{task.completed:,.0f}" + (f" of {total:,}" if total else ""))
-        if total != 0
-        else "",
+        bars.TextColumn("{task.completed:,.0f}" * counting + (f" of {total:,}" if total else "")),
         bars.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -1,0 +1,143 @@
+"""`import` and `export`. The work is in `citemem.transfer`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Exit, Option
+
+from citemem import InvalidInput, Memory
+from citemem_cli import terminal
+from citemem_cli.options import AsJson, Yes
+from citemem_cli.place import Place
+from citemem_cli.terminal import Styled, counted
+
+if TYPE_CHECKING:
+    from citemem.transfer import Report
+
+_MOST_LINES = 20
+
+
+def import_files(
+    place: Place,
+    store: Memory,
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Files, folders or .zip files; - for stdin.")
+    ],
+    distill: Annotated[
+        bool,
+        Option(
+            "--distill/--no-distill",
+            help="Whether a later distillation, which calls a model, takes in these chats.",
+        ),
+    ] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Import chats, an older plugin's memories, or an export. Repeating it changes nothing.
+
+    It reads ChatGPT exports, Claude Code and DSH sessions, and JSON lists of messages. What names
+    no project of its own becomes user-wide, unless you give --project.
+    """
+    from citemem.transfer import import_paths
+    from citemem_dsh import logs
+
+    memory = store if place.project is None else place.within(store)
+    with terminal.progress("Importing messages") as advance:
+        report = import_paths(memory, paths, dsh=logs, distill=distill, advance=advance)
+    if as_json:
+        problems = [problem._asdict() for problem in report.problems]
+        terminal.show_json({**vars(report), "problems": problems})
+    else:
+        _tell(report)
+        if report.messages and memory.settings.keep_days:
+            terminal.remark("The keep_days setting will drop the older of these messages.")
+    if report.problems:
+        raise Exit(1)
+
+
+def export(
+    place: Place,
+    store: Memory,
+    file: Annotated[str, Argument(metavar="[FILE]", help="By default, stdout.")] = "-",
+    all_users: Annotated[
+        bool, Option("--all-users", help="The store's owner and every named user.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Write all of a user's memory as one JSON Lines file, for `import` to read back.
+
+    It covers every project, unless you give --project.
+    """
+    from citemem import transfer
+
+    if all_users and place.user is not None:
+        raise BadParameter("Give --user or --all-users, not both.")
+    project = None if place.project is None else place.within(store).project
+    if os.path.isfile(file) and not (yes or terminal.confirm(f"Replace {file}?")):
+        raise Exit(1)
+    with _written(file) as stream, terminal.progress("Exporting messages") as advance:
+        report = transfer.export(
+            store, stream, all_users=all_users, project=project, advance=advance
+        )
+    terminal.remark(f"Exported {_amount(report)}.")
+    if found := store.view.store.problems(store.view.scope):
+        terminal.remark(
+            f"`citemem doctor` names {counted(len(found), 'problem')} with the store's files. "
+            "What cannot be read is not exported."
+        )
+
+
+@contextmanager
+def _written(name: str) -> Iterator[IO[str]]:
+    """A file that only its owner can read, and that replaces an older one only once it is whole."""
+    import tempfile
+
+    if name == "-":
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    path = Path(name).expanduser()
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("w", encoding="utf-8") as stream:
+            yield stream
+        return
+    if not (path := path.resolve()).parent.is_dir():
+        raise InvalidInput(f"There is no folder {path.parent}.")
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".citemem-")
+    try:
+        with open(descriptor, "w", encoding="utf-8", newline="\n") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+def _amount(report: "Report") -> str:
+    messages = f"{counted(report.messages, 'message')} in {counted(report.sessions, 'session')}"
+    return f"{counted(report.entries, 'entry', 'entries')} and {messages}"
+
+
+def _tell(report: "Report") -> None:
+    added = report.messages or report.entries
+    terminal.remark(f"Imported {_amount(report)}." if added else "Nothing was imported.")
+    skipped = {
+        "already in the store": report.present,
+        "forgotten or erased here, and not brought back": report.gone,
+        **report.left_out,
+    }
+    for why, number in skipped.items():
+        if number:
+            terminal.remark(Styled(f"  Skipped {number:,}: {why}", "dim"))
+    for label, lines in (
+        (Styled("Note: ", "warn"), report.remarks),
+        (Styled("Not imported: ", "bad"), report.problems),
+    ):
+        for line in lines[:_MOST_LINES]:
+            terminal.remark(label, str(line))
+        if len(lines) > _MOST_LINES:
+            terminal.remark(label, f"{len(lines) - _MOST_LINES:,} more, which --json lists")

@@ -1,0 +1,35 @@
+"""Recognising an entry that this store once held, so that an import cannot bring it back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from citemem import clock
+from citemem.model import digest
+
+if TYPE_CHECKING:
+    from citemem.entry import Entry
+    from citemem.stores.protocol import Changes, Reader
+
+KEY = "entries"
+"""In the `erased` table, which holds only hashes and outlives the user."""
+
+
+def origin(entry: Entry) -> str:
+    """The same in every store and through every edit, and different for a namesake."""
+    # An older store knows a project only by the last part of its name.
+    project = entry.project and re.split(r"[/\\]", entry.project)[-1]
+    # A time that was typed by hand, or left out, does not tell two entries apart.
+    words = None if entry.created.microsecond else entry.heading
+    return digest(entry.kind, entry.id, project, str(clock.micros(entry.created)), words)
+
+
+def known(reader: Reader) -> set[str]:
+    return set(reader.state("erased", KEY).get(KEY, {}).get("origins", ()))
+
+
+def add(reader: Reader, changes: Changes, origins: Iterable[str]) -> None:
+    if new := set(origins) - (held := known(reader)):
+        changes.state["erased", KEY] = {"origins": sorted(held | new)}

@@ -1,0 +1,200 @@
+"""The export file: JSON Lines, with a header and then a section for each user."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import IO, Annotated, Any, get_args
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from citemem import clock, forms, limits, origins
+from citemem.distill.cursors import Cursor
+from citemem.entry import Entry
+from citemem.errors import InvalidInput
+from citemem.memory import Memory
+from citemem.model import Message
+from citemem.stores.protocol import Json, Table
+from citemem.transfer import snapshot
+from citemem.transfer.records import Record
+from citemem.transfer.report import Report
+from citemem.transfer.snapshot import Snapshot
+
+FORMAT = 1
+_Seq = Annotated[int, Field(ge=1, le=limits.MESSAGES_PER_SESSION)]
+_Count = Annotated[int, Field(ge=0, le=10**15)]
+_TIE = TypeAdapter(tuple[Annotated[str, Field(pattern="^[0-9a-f]{16}$")], list[tuple[str, _Seq]]])
+_MARKS = TypeAdapter(list[tuple[_Seq, str, str | None]])
+_COUNTS = TypeAdapter(dict[str, _Count])
+_CURSOR = TypeAdapter(Cursor)
+# Every character that could end a line or drive a terminal is escaped.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029]")
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def export(
+    memory: Memory,
+    file: IO[str],
+    *,
+    all_users: bool = False,
+    project: str | None = None,
+    advance: Callable[[int], None] = lambda count: None,
+) -> Report:
+    """Writes all that the user has, or only one project's part. `advance` counts messages."""
+    report = Report()
+    file.write(_line({"citemem": "export", "format": FORMAT, "all_users": all_users}))
+    for user in [None, *memory.users()] if all_users else [memory.user]:
+        scope = replace(memory.view.scope, user=user, project=None, every_project=True)
+        taken = memory.view.store.read(scope, snapshot.take)
+        taken = taken if project is None else snapshot.of_project(taken, project)
+        file.writelines(map(_line, _about(taken)))
+        for messages in taken.sessions.values():
+            file.write("".join(_line(_message(message)) for message in messages))
+            report.messages += len(messages)
+            advance(len(messages))
+        file.write(_line({"type": "end"}))
+        report.sessions += len(taken.sessions)
+        report.entries += sum(not entry.ended for entry in taken.entries)
+    return report
+
+
+def recognises(value: object) -> bool:
+    return isinstance(value, dict) and value.get("citemem") == "export"
+
+
+def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[Snapshot]:
+    """Each user's part, whole or not at all: one that lost a line might un-forget something.
+
+    `faults` is where the reader of `records` puts the lines that it skips.
+    """
+    taken, before, start = None, len(faults.problems), 1
+
+    def refuse(why: str) -> None:
+        faults.problem(f"{name}:{start}", f"the user's part that starts here {why}")
+
+    for line, record in records:
+        if recognises(record):
+            if str(record.get("format")) != str(FORMAT):
+                raise InvalidInput(
+                    f"it is an export in format {record.get('format')!r:.20}, and this citemem "
+                    f"reads format {FORMAT}; upgrade citemem"
+                )
+            continue
+        try:
+            if record["type"] == "user":
+                if taken:
+                    refuse("has no end, so none of it is imported")
+                taken, before, start = Snapshot(), len(faults.problems), line
+                taken.user = _optional("user", record["name"])
+            elif taken is None:
+                raise InvalidInput("the record is in no user's part")
+            elif record["type"] != "end":
+                _take(taken, record)
+            else:
+                whole, taken = taken, None
+                if len(faults.problems) == before:
+                    yield whole
+                else:
+                    refuse("is not imported; mend or delete the lines named above")
+        except (LookupError, TypeError, ValueError) as error:
+            faults.problem(f"{name}:{line}", _cause(error))
+    if taken:
+        refuse("has no end: the file was cut short, so none of it is imported")
+
+
+def _about(taken: Snapshot) -> Iterator[Json]:
+    yield {"type": "user", "name": taken.user}
+    for entry in taken.entries:
+        yield {"type": "entry", "entry": entry.model_dump(mode="json", exclude_defaults=True)}
+    for key, turns in taken.ties.items():
+        yield {"type": "tie", "key": key, "turns": turns}
+    for (table, key), record in taken.state.items():
+        yield {"type": "state", "table": table, "key": key, "record": record}
+    for record in taken.passes:
+        yield {"type": "pass", "record": record}
+
+
+def _message(message: Message) -> Json:
+    record = {
+        "type": "message",
+        "session": message.session,
+        "seq": message.seq,
+        "turn": message.turn,
+        "project": message.project,
+        "id": message.given_id,
+        "at": clock.iso(message.at),
+        "role": message.role,
+        "name": message.name,
+        "content": message.text,
+    }
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def _line(record: Json) -> str:
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", _encode(record)) + "\n"
+
+
+def _take(taken: Snapshot, record: Json) -> None:
+    kind = record["type"]
+    if kind == "message":
+        message = _read_message(record)
+        taken.sessions.setdefault(message.session, []).append(message)
+    elif kind == "entry":
+        fields = dict(record["entry"])
+        times = {k: clock.parse(fields[k]) for k in ("created", "updated", "said") if fields.get(k)}
+        taken.entries.append(Entry.model_validate(fields | times))
+    elif kind == "tie":
+        key, turns = _TIE.validate_python((record["key"], record["turns"]))
+        taken.ties[key] = turns
+    elif kind == "state":
+        table: Any = forms.choice("table", record["table"], get_args(Table))
+        if not re.fullmatch("[0-9a-f]{24}|[a-z]{5,20}", record["key"]):
+            raise InvalidInput(f"there is no record with the key {record['key']!r:.60}")
+        taken.state[table, record["key"]] = _read_state(table, record["key"], record["record"])
+    elif kind == "pass":
+        done = dict(record["record"])
+        lists = {key: list(map(dict, done[key])) for key in ("changes", "refused") if key in done}
+        taken.passes.append(done | lists)
+    else:
+        raise InvalidInput(f"there is no record of the type {kind!r:.60}")
+
+
+def _read_message(record: Json) -> Message:
+    session, seq, turn, text = record["session"], record["seq"], record["turn"], record["content"]
+    if not isinstance(text, str):
+        raise InvalidInput('"content" must be text')
+    role: Any = forms.choice("role", record["role"], ("user", "assistant", "tool"))
+    return Message(
+        forms.name("session", session),
+        forms.whole_number("seq", seq, 1, limits.MESSAGES_PER_SESSION),
+        role,
+        text,
+        clock.parse(record["at"]),
+        _optional("name", record.get("name")),
+        _optional("id", record.get("id")),
+        _optional("project", record.get("project")),
+        forms.whole_number("turn", turn, 1, seq),
+    )
+
+
+def _read_state(table: Table, key: str, record: Json) -> Json:
+    if table == "cursors":
+        return _CURSOR.validate_python(record)._asdict()
+    if table != "erased":
+        return _COUNTS.validate_python(record)
+    if key == origins.KEY:
+        return {"origins": [forms.name("origin", each) for each in record["origins"]]}
+    return {"marks": list(map(list, _MARKS.validate_python(record["marks"])))}
+
+
+def _optional(what: str, value: object) -> str | None:
+    return None if value is None else forms.name(what, value)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    if isinstance(error, KeyError):
+        return f"the record has no {error}"
+    return str(error) if isinstance(error, InvalidInput) else "a field has the wrong type"

@@ -1,0 +1,227 @@
+"""Recognising each file by what it holds, and handing it to the module for its kind."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Protocol
+
+from citemem import limits
+from citemem.entry import Entry
+from citemem.errors import InvalidInput, StoreError
+from citemem.memory import Memory
+from citemem.model import Citation, EntryKind, Message, Scope
+from citemem.transfer import archive, chatgpt, chats, claude_code, older, plain, snapshot, sources
+from citemem.transfer.chats import Chat
+from citemem.transfer.checking import checked
+from citemem.transfer.merge import merge
+from citemem.transfer.records import Record, records
+from citemem.transfer.report import Report
+from citemem.transfer.snapshot import Snapshot
+from citemem.transfer.sources import Source
+
+_BATCH = 10_000
+"""Messages in one write: few enough not to keep an agent waiting for the lock."""
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_UNKNOWN = (
+    "it is none of: a list of {role, content} messages, a ChatGPT export, a Claude Code or DSH "
+    "session, an older memory plugin's file, a citemem export"
+)
+
+
+class DshLogs(Protocol):
+    """The module `citemem_dsh.logs`, which the core cannot import."""
+
+    def read_log(self, path: Path) -> Any: ...
+    def find_logs(self, folder: Path) -> list[Path]: ...
+    def cited(self, home: Path, citation: Citation) -> Sequence[Message] | None: ...
+
+
+def import_paths(
+    memory: Memory,
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    dsh: DshLogs | None = None,
+    distill: bool = True,
+    advance: Callable[[int], None] = lambda count: None,
+) -> Report:
+    """Imports files and folders. What names no project of its own goes to `memory`'s, if any.
+
+    Unless `distill`, new chats count as distilled. `advance` is told how many messages were read.
+    """
+    run = _Import(memory, dsh, distill, advance)
+    for path in paths:
+        run.take(Path(path).expanduser())
+    return run.finish()
+
+
+class _Import:
+    def __init__(
+        self, memory: Memory, dsh: DshLogs | None, distill: bool, advance: Callable[[int], None]
+    ) -> None:
+        self._memory, self._dsh, self._distill, self._advance = memory, dsh, distill, advance
+        self._view, self._report = memory.view.whole_user(), Report()
+        self._waiting: list[chats.Drafted] = []
+        self._count = self._recognised = 0
+        self._older: list[tuple[Path, list[Entry]]] = []
+
+    def take(self, path: Path) -> None:
+        recognised, problems = self._recognised, len(self._report.problems)
+        for each in sources.walk(path, self._report) if path.is_dir() else [path]:
+            with self._reporting(each):
+                if each.is_dir():
+                    self._store(each)
+                    continue
+                for source in sources.opened(each, named=each == path):
+                    with self._reporting(source.path):
+                        self._file(source)
+        if (recognised, problems) == (self._recognised, len(self._report.problems)):
+            self._report.problem(str(path), _UNKNOWN.replace("is none", "holds none"))
+
+    def finish(self) -> Report:
+        self._flush()
+        # Last, because the sessions tell which project a folder of notes stands for.
+        cited = self._dsh.cited if self._dsh else None
+        for given in older.snapshots(self._memory, self._older, cited, self._report):
+            self._report.add(merge(self._view, given))
+        self._view.read(lambda reader: reader.index)  # so that the next search does not build it
+        self._report.remarks = list(dict.fromkeys(self._report.remarks))
+        return self._report
+
+    @contextmanager
+    def _reporting(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeDecodeError:
+            self._report.problem(str(path), "it is not UTF-8 text; save it again as UTF-8")
+        except RecursionError:
+            self._report.problem(str(path), "it is nested too deeply")
+        except (InvalidInput, *sources.UNREADABLE) as error:
+            self._report.problem(str(path), getattr(error, "strerror", None) or error)
+
+    def _file(self, source: Source) -> None:
+        if source.start() == _ZSTD:
+            return self._dsh_log(source)
+        if source.path.suffix.lower() == ".md" and self._markdown(source):
+            return None
+        faults, name = Report(), str(source.path)
+        with source.text() as file:
+            found = records(file, lambda line, what: faults.problem(f"{name}:{line}", what))
+            first = list(islice(found, 1))
+            if first and archive.recognises(header := first[0][1]):
+                try:
+                    parts = archive.sections(chain(first, found), name, faults)
+                    return self._users(parts, name, several=bool(header.get("all_users")))
+                finally:
+                    self._report.add(faults)
+            values = _placed_values([*first, *found], name)
+        return self._values(source, values, faults)
+
+    def _values(self, source: Source, values: list[plain.Placed], faults: Report) -> None:
+        def any_is(test: Callable[[Any], bool]) -> bool:
+            return any(test(value) for _, value in values[:200])
+
+        if any_is(lambda v: isinstance(v, dict) and v.get("type") == "session" and "version" in v):
+            return self._dsh_log(source)
+        for kind in (chatgpt, claude_code, plain):
+            if any_is(kind.recognises):
+                self._report.add(faults)
+                return self._chats(source, kind.chats(values, self._report))
+        if any_is(partial(older.is_fact, path=source.path)):
+            return self._entries(source, "fact", _whole(source))
+        if source.named and self._markdown(source):
+            return None
+        if faults.problems and (source.named or source.path.suffix != ".md") and not values:
+            self._report.problems += faults.problems[:1]
+        elif source.named:
+            self._report.problem(str(source.path), _UNKNOWN if values else "it holds no messages")
+        else:
+            self._report.left_out["files of other kinds"] += 1
+        return None
+
+    def _markdown(self, source: Source) -> bool:
+        if kind := older.markdown_kind(text := _whole(source), source.path):
+            self._entries(source, kind, text)
+        elif not source.named:
+            self._report.left_out["files of other kinds"] += 1
+        return bool(kind) or not source.named
+
+    def _dsh_log(self, source: Source) -> None:
+        if self._dsh is None or not source.path.is_file():
+            raise InvalidInput("a DSH session log is read only as a file, by `citemem import`")
+        current = [log for log in self._dsh.find_logs(source.path.parent) if not source.named]
+        beside = [log for log in current if log.parent == source.path.parent]
+        if beside and source.path not in beside and source.path.name.startswith("session."):
+            self._report.left_out["earlier copies of DSH logs"] += 1
+            return
+        log = self._dsh.read_log(source.path)
+        said = [(f"{source.path}, message {n}", each) for n, each in enumerate(log.messages, 1)]
+        self._chats(source, [Chat(log.id, log.cwd, messages=said)])
+
+    def _chats(self, source: Source, found: Iterable[Chat]) -> None:
+        self._recognised += 1
+        if not self._memory.settings.keeps_transcripts:
+            raise InvalidInput("the store keeps no messages: its `kinds` setting leaves them out")
+        for chat in found:
+            with self._reporting(source.path):
+                drafted = chats.drafted(self._memory, chat, source.saved, self._report)
+                self._waiting += [drafted] if drafted.messages else []
+                self._count += len(drafted.messages)
+            if self._count >= _BATCH:
+                self._flush()
+
+    def _flush(self) -> None:
+        batch, count, self._waiting, self._count = self._waiting, self._count, [], 0
+        if batch:
+            job = partial(chats.add, chats=batch, distill=self._distill)
+            self._report.add(self._view.write(job))
+            self._advance(count)
+
+    def _entries(self, source: Source, kind: EntryKind, text: str) -> None:
+        self._recognised += 1
+        found = list(older.entries(kind, text, source.path, self._report))
+        self._older.append((source.path, found))
+
+    def _store(self, folder: Path) -> None:
+        def parts(other: Memory) -> Iterator[Snapshot]:
+            for user in [None, *other.users()]:
+                yield other.view.store.read(Scope(user, every_project=True), snapshot.take)
+
+        try:
+            other = Memory(folder)
+        except StoreError as error:
+            raise InvalidInput(str(error)) from None
+        with other:
+            self._users(parts(other), str(folder), several=bool(other.users()))
+
+    def _users(self, parts: Iterable[Snapshot], name: str, *, several: bool) -> None:
+        """Each part goes to its own user. A chosen user takes the only part, or else their own."""
+        self._recognised += 1
+        self._flush()
+        chosen = self._memory.user
+        for part in parts:
+            if chosen is not None and several and part.user != chosen:
+                self._report.left_out["other users"] += 1
+                continue
+            if chosen is None and part.user is not None and not several:
+                self._report.remarks.append(f"{name} is the memory of the user {part.user}.")
+            view = replace(self._view, scope=Scope(chosen or part.user, every_project=True))
+            self._report.add(merge(view, checked(part, name, self._report)))
+            self._advance(sum(map(len, part.sessions.values())))
+
+
+def _placed_values(found: list[Record], name: str) -> list[plain.Placed]:
+    """A file that is one list stands for its items."""
+    if len(found) == 1 and isinstance(items := found[0][1], list):
+        return [(f"{name}, item {number}", item) for number, item in enumerate(items, 1)]
+    return [(f"{name}:{line}", value) for line, value in found]
+
+
+def _whole(source: Source) -> str:
+    with source.text() as file:
+        if len(text := file.read(limits.FILE_BYTES + 1)) > limits.FILE_BYTES:
+            raise InvalidInput(f"it is larger than {limits.FILE_BYTES:,} bytes")
+    return text

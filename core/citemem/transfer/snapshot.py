@@ -1,0 +1,64 @@
+"""All that a store holds for one user, as plain values."""
+
+from dataclasses import dataclass, field
+from typing import get_args
+
+from citemem.entry import Entry
+from citemem.model import ENTRY_KINDS, Message
+from citemem.stores.protocol import Json, Reader, Table, Turn
+from citemem.transcript import state_key
+
+
+@dataclass
+class Snapshot:
+    user: str | None = None
+    entries: list[Entry] = field(default_factory=list)
+    """The revisions that have ended, oldest first, and then the current ones."""
+    sessions: dict[str, list[Message]] = field(default_factory=dict)
+    ties: dict[str, list[Turn]] = field(default_factory=dict)
+    state: dict[tuple[Table, str], Json] = field(default_factory=dict)
+    passes: list[Json] = field(default_factory=list)
+
+
+def take(reader: Reader) -> Snapshot:
+    """The reader must see every project."""
+    names = dict.fromkeys(session.id for session in reversed(reader.sessions()))
+    return Snapshot(
+        reader.scope.user,
+        [*reader.history(), *reversed(reader.entries(ENTRY_KINDS))],
+        {name: reader.messages(name) for name in names},
+        dict(sorted(reader.ties().items())),
+        {
+            (table, key): record
+            for table in get_args(Table)
+            for key, record in sorted(reader.state(table).items())
+        },
+        reader.passes(),
+    )
+
+
+def of_project(whole: Snapshot, project: str) -> Snapshot:
+    """One project's own entries and messages, and the records about them."""
+    sessions = {
+        name: own
+        for name, messages in whole.sessions.items()
+        if (own := [message for message in messages if message.project == project])
+    }
+    entries = [entry for entry in whole.entries if entry.project == project]
+    own_keys = {entry.key for entry in entries}
+    # Without its entry a tie hides a turn, which is right only if the entry is forgotten.
+    elsewhere = {entry.key for entry in whole.entries if not entry.ended} - own_keys
+    ties = {
+        key: here
+        for key, turns in whole.ties.items()
+        if (here := [turn for turn in turns if turn[0] in sessions]) or key in own_keys
+        if key not in elsewhere
+    }
+    wanted = {state_key(name, place) for name in sessions for place in (None, project)}
+    state = {
+        (table, key): record
+        for (table, key), record in whole.state.items()
+        if key in wanted or table in ("counters", "outdated")
+    }
+    passes = [record for record in whole.passes if record.get("project") == project]
+    return Snapshot(whole.user, entries, sessions, ties, state, passes)
