@@ -31,9 +31,12 @@ PAST = _terms("""
 """)
 """A query with one of these may want what has since been overruled."""
 REMINDER = FIRST_PERSON - _terms("me") | _terms("""
-    did remember recall remind earlier again usual previously 记得 上次 之前 以前
+    remember recall remind earlier usual previously 记得 上次 之前 以前
 """)
 """A turn with one of these is likely to lean on the past."""
+
+RECOUNT = _terms("did was were happened went talked discussed 了 什么 聊")
+"""With a period, one of these asks what went on in it."""
 
 SMALL_TALK = _terms("""
     hi hello hey heya hiya yo morning afternoon evening night goodnight bye goodbye later ok okay
@@ -42,6 +45,8 @@ SMALL_TALK = _terms("""
     sounds ahead continue proceed never mind again today done exactly agreed understood
     嗯 哈 谢 早 晚 安 午 嗨 喂 再 见 收 到 继 续 行 对 明 白 👍 👌 🙏 😂 🙂 😊 ❤
 """)
+PLEASANTRY = _terms("works sense worries problem tomorrow appreciate 辛 苦 辛苦 棒 太")
+"""Small talk in "thanks, that works", but a subject elsewhere."""
 LIGHT = _terms("""
     will can may might must shall any some all both each every other another such same own only
     many much more most less few lot bit one two first last next up down out over off back around
@@ -52,7 +57,7 @@ LIGHT = _terms("""
     remember recall remind start plan decide according kind type sort thing stuff something
     anything everything someone way time day long new old best difference example
     一 不 没 要 会 能 可 以 好 去 来 说 做 想 给 用 让 上 下 里 些 哪 谁 几 多 少 怎 样 为 时 候
-    过 还 又 吃 看 请 帮 事 人 大 小 现 前 后 最 种 叫 聊 讲 写 解 释 于 中 地 出 如 何 关
+    过 还 又 吃 看 请 帮 事 人 大 小 现 前 后 最 种 叫 聊 讲 写 解 释 于 中 地 出 如 何 关 名 字 问 题
 """)
 """Words that say little on their own, however rare they are in a small store."""
 

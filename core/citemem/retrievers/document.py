@@ -31,7 +31,8 @@ _TOOL_END = 2000
 _LONG, _VERY_LONG = 100, 300
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])\s|(?<=[。！？])")
 _OPENS_QUESTION = re.compile(r"(?i)(?:wh?at|where|when|who|which|why|how)'?s?\b[^.!\n]{0,60}$")
-_NAME = re.compile(r" (?<=[a-z] )[\"“]?[A-Z][a-z]")
+_NAME = re.compile(r" [a-z]+ [\"“]?[A-Z][a-z]|[《「]")
+"""A capital within a sentence, but not after its first word, as in "Hi Ada"."""
 _DIGIT = re.compile(r"\d")
 _QUESTION_ENDS = ("?", "？", "吗", "呢")
 _ROLES = {"user": FROM_USER, "assistant": 0, "tool": FROM_TOOL}

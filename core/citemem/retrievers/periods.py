@@ -18,8 +18,8 @@ _MONTH = (
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 _COUNTS = dict(
-    zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)
-)  # noqa: SIM905
+    zip(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], range(1, 11), strict=True)
+)
 _COUNTS |= dict(zip("一二三四五六七八九十", range(1, 11), strict=True))
 _COUNTS |= {"a": 1, "couple of": 2, "few": 3, "两": 2, "几": 3, "十一": 11, "十二": 12}
 _COUNT = r"\d{1,3}|" + "|".join(sorted(_COUNTS, key=len, reverse=True))
@@ -39,7 +39,6 @@ class Period(NamedTuple):
     """Each from a time up to another, in microseconds since 1970."""
     words: str
     """The part of the query that names it."""
-    relative: bool
 
 
 def named_period(text: str, now: datetime) -> Period | None:
@@ -54,7 +53,7 @@ def named_period(text: str, now: datetime) -> Period | None:
                 spans = [(_midnight(start, now), _midnight(end, now)) for start, end in days]
             except (ValueError, OverflowError):
                 continue
-            return Period(spans, match[0], read is not _calendar)
+            return Period(spans, match[0])
     return None
 
 

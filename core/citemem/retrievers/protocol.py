@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SEQ_BITS = 24
 """A key of the index is `number << SEQ_BITS | seq`, so neighbouring messages have neighbouring
 keys. Each session has a number, and each entry has one to itself, with a `seq` of 0."""
-CODE_BITS = 12
+CODE_BITS = 3
 """A posting is `key << CODE_BITS | code`, with the code that `Document.terms` gives the term."""
 
 Traits: TypeAlias = tuple[int, int, int, str]

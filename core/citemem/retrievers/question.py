@@ -26,12 +26,13 @@ _MOST_RESPELT = 4
 _MOST_ALIKE = 200
 """A term with more postings than this neither needs similar terms nor serves as one."""
 _MOST_DATED = 400
+_RESPELT = 0.7
 _UNSEEN = 50
 """Imagined documents without the term, so that rarity means something in a new store."""
 _EXPECTS = re.compile(
-    r"(\bwhen\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|时候|哪天|哪年|多久)"
+    r"((?:^|[,.] )when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|时候|哪天|哪年|多久)"
     r"|(\bhow (?:many|much|old|often|big)\b|多少|几)"
-    r"|(\b(?:where|which|who|names?|called)\b)"
+    r"|((?:^|[,.] )(?:\w+ )?(?:where|which|who)\b|\b(?:names?|called|titles?|city|cities|countr(?:y|ies))\b)"
 )
 
 
@@ -49,20 +50,27 @@ class Question:
     said: list[str]
     """Every term of the query, stop words too."""
     sought: list[str]
-    """The distinct terms that were looked for."""
-    matches: list[Match]
-    """Those that were found, weightiest first."""
-    keywords: list[Sequence[int]]
-    """The postings of each exact keyword or tag."""
-    speakers: list[str]
-    spans: list[tuple[int, int]]
-    dated: list[int]
-    """The latest keys within the spans."""
-    expects: int
-    """The flag of the shape that an answer would have."""
+    """The distinct terms that are looked for."""
     terse: bool
     """It is keywords, not a sentence."""
+    expects: int
+    """The flag of the shape that an answer would have."""
+    size: int
+    """How many documents are searched."""
     skipped: range
+    speakers: dict[str, int]
+    """Those that it names, in order, with how many messages each has."""
+    spans: Sequence[tuple[int, int]] = ()
+    """The period that it names."""
+    period_terms: Collection[str] = ()
+    dated: Sequence[int] = ()
+    """The latest keys within the period."""
+    matches: Sequence[Match] = ()
+    """The terms that were found, weightiest first."""
+    unmatched: float = 0
+    """The weight that a term would have if only one document had it."""
+    keywords: Sequence[Sequence[int]] = ()
+    """The postings of each exact keyword or tag."""
 
 
 class _Runs(NamedTuple):
@@ -79,34 +87,52 @@ _NONE = _Runs()
 
 def read(query: Query, index: Index, weights: Weights) -> Question:
     said = terms(query.text)
-    sought = [term for term in dict.fromkeys(said) if term not in STOP_TERMS]
-    terse = bool(query.keywords) or (len(said) <= 6 and STOP_TERMS.isdisjoint(said))
-    tally = index.tally([*query.kinds, *["@" + term for term in sought[:_MOST_TERMS]]])
+    sought = _sought(said)
+    tally = index.tally([*query.kinds, *_labels(sought)])
     kinds = [kind for kind in query.kinds if kind in tally]
-    speakers = [term for term in sought if "@" + term in tally]
-    skipped = _skipped(query, index)
-
-    light = set(speakers)
-    spans: list[tuple[int, int]] = []
-    dated: list[int] = []
-    if kinds and (period := named_period(query.text, query.now)):
-        spans = period.spans
-        dated = [key for span in spans for key in index.during(*span, kinds, _MOST_DATED)]
-        dated = [key for key in dated if key not in skipped]
-        light.update(terms(period.words) if dated else ())
-    sought = sought or list(dict.fromkeys(said))
-
-    keywords = sorted(asked_keywords(query)) if terse else [keyword_term(query.text)]
-    source = _Source(index, kinds, skipped)
-    found = source.runs(
-        [*sought, *[each for term in sought for each in cues.ALIKE.get(term, ())]], keywords
-    )
-    size = sum([tally[kind] for kind in kinds])
-    matches = _matches(sought, found, source, size, light, weights)
     expected = _EXPECTS.search(query.text.lower())
-    expects = (TIMED, NUMBERED, NAMING)[(expected.lastindex or 1) - 1] if expected else 0
-    exact = [found[keyword].entries for keyword in keywords if keyword in found]
-    return Question(said, sought, matches, exact, speakers, spans, dated, expects, terse, skipped)
+    question = Question(
+        said,
+        sought,
+        terse=bool(query.keywords) or _is_terse(said),
+        expects=(TIMED, NUMBERED, NAMING)[(expected.lastindex or 1) - 1] if expected else 0,
+        size=sum([tally[kind] for kind in kinds]),
+        skipped=_skipped(query, index),
+        speakers={term: tally["@" + term] for term in sought if "@" + term in tally},
+    )
+    if not kinds:
+        return question
+    if period := named_period(query.text, query.now):
+        dated = [key for span in period.spans for key in index.during(*span, kinds, _MOST_DATED)]
+        question.spans = period.spans
+        question.dated = [key for key in dated if key not in question.skipped]
+        question.period_terms = terms(period.words) if question.dated else ()
+
+    source = _Source(index, kinds, question.skipped)
+    keywords = sorted(asked_keywords(query)) if question.terse else [keyword_term(query.text)]
+    alike = [each for term in sought for each in cues.ALIKE.get(term, ())]
+    found = source.runs(sought + alike, keywords)
+    question.keywords = [found[keyword].entries for keyword in keywords if keyword in found]
+    _weigh(question, found, source, weights)
+    return question
+
+
+def speakers_in(text: str, index: Index) -> list[str]:
+    """The terms of the text that are a speaker's name."""
+    return [label[1:] for label in index.tally(_labels(_sought(terms(text))))]
+
+
+def _sought(said: list[str]) -> list[str]:
+    distinct = dict.fromkeys(said)
+    return [term for term in distinct if term not in STOP_TERMS] or list(distinct)
+
+
+def _labels(sought: list[str]) -> list[str]:
+    return ["@" + term for term in sought[:_MOST_TERMS]]
+
+
+def _is_terse(said: list[str]) -> bool:
+    return len(said) <= 7 and STOP_TERMS.isdisjoint(said)
 
 
 def _skipped(query: Query, index: Index) -> range:
@@ -141,48 +167,47 @@ class _Source(NamedTuple):
         return run if start == end else [*run[:start], *run[end:]]
 
 
-def _matches(
-    sought: list[str],
-    found: dict[str, _Runs],
-    source: _Source,
-    size: int,
-    light: set[str],
-    weights: Weights,
-) -> list[Match]:
-    counts = {term: found.get(term, _NONE).size for term in sought}
+def _weigh(question: Question, found: dict[str, _Runs], source: _Source, weights: Weights) -> None:
+    size, speakers = question.size, question.speakers
+    counts = {term: found[term].size if term in found else 0 for term in question.sought}
     rare = [
-        t
-        for t in sought
-        if counts[t] <= 3 + size // 1000 and t not in cues.LIGHT and t not in light
+        term
+        for term, count in counts.items()
+        if count <= 3 + size // 1000
+        and spelling.is_word(term)
+        and not (term in cues.LIGHT or term in speakers or term in question.period_terms)
     ]
-    rare = sorted(filter(spelling.is_word, rare), key=counts.__getitem__)[:_MOST_RESPELT]
-    spellings = (
-        spelling.similar({term: counts[term] > 0 for term in rare}, source.source) if size else {}
-    )
-    found = source.runs({each for similar in spellings.values() for each in similar}) | found
+    rare = sorted(rare, key=counts.__getitem__)[:_MOST_RESPELT]
+    spellings = spelling.similar({term: counts[term] > 0 for term in rare}, source.source)
+    found.update(source.runs({each for near in spellings.values() for each in near} - found.keys()))
 
-    matches = []
-    for term in sought:
-        runs, count, share = found.get(term, _NONE), counts[term], 1.0
-        respelt = [found[each] for each in spellings.get(term, ()) if each in found]
-        if not count and respelt:
-            runs, share = max(respelt, key=lambda runs: runs.size), 0.7
-            count = runs.size
-        if count <= _MOST_ALIKE and (respelt or term in cues.ALIKE):
+    weighed = []
+    for term, count in counts.items():
+        runs, share = found.get(term, _NONE), _share(term, question, weights)
+        if count <= _MOST_ALIKE and (spellings.get(term) or term in cues.ALIKE):
+            respelt = [found[each] for each in spellings.get(term, ()) if each in found]
+            if respelt and not count:
+                runs, share = max(respelt, key=lambda runs: runs.size), share * _RESPELT
+                count = runs.size
             alike = respelt + [found[each] for each in cues.ALIKE.get(term, ()) if each in found]
-            alike = [each for each in alike if each.size <= _MOST_ALIKE and each is not runs]
-            if alike:
+            if alike := [each for each in alike if each.size <= _MOST_ALIKE and each is not runs]:
                 runs = _Runs(*map(_with_alike, runs, zip(*alike, strict=True)))
                 count = count or runs.size
-        if count:
-            rarity = log((size + _UNSEEN) / (count + 0.5)) / 4
-            share *= weights.light if term in light else _share(term, weights)
-            matches.append(Match(term, share * rarity**weights.rarity, *runs))
-    matches.sort(key=lambda match: -match.weight)
-    del matches[_MOST_TERMS:]
+        if 4 * speakers.get(term, 0) > size > 100 and len(counts) > len(speakers) + 1:
+            # Between a few speakers, a name marks only what the others said to its bearer.
+            runs = _Runs((), runs.entries)
+        if count and (runs.messages or runs.entries):
+            weighed.append((share * _rarity(count, size, weights), term, runs))
+    weighed.sort(key=lambda each: -each[0])
+    del weighed[_MOST_TERMS:]
     # Between a sum and a mean: more terms give more evidence, but do not drown other signals.
-    scale = (3 / max(0.5, sum([match.weight for match in matches]))) ** 0.5
-    return [Match(term, weight * scale, *runs) for term, weight, *runs in matches]
+    scale = (3 / max(0.5, sum([each[0] for each in weighed]))) ** 0.5
+    question.matches = [Match(term, weight * scale, *runs) for weight, term, runs in weighed]
+    question.unmatched = scale * _rarity(1, size, weights)
+
+
+def _rarity(count: int, size: int, weights: Weights) -> float:
+    return float((log((size + _UNSEEN) / (min(count, size) + 0.5)) / 4) ** weights.rarity)
 
 
 def _with_alike(own: Sequence[int], others: Sequence[Sequence[int]]) -> Sequence[int]:
@@ -190,11 +215,11 @@ def _with_alike(own: Sequence[int], others: Sequence[Sequence[int]]) -> Sequence
     return sorted([*own, *extra]) if extra else own
 
 
-def _share(term: str, weights: Weights) -> float:
+def _share(term: str, question: Question, weights: Weights) -> float:
+    """How much of its rarity a term is worth."""
+    if term in question.period_terms:
+        return weights.light**2
     if is_pair(term):
-        return (
-            weights.pair
-            * (1 if STOP_TERMS.isdisjoint(term) else weights.light)
-            * (weights.light if cues.LIGHT.issuperset(term) else 1)
-        )
-    return weights.light if term in cues.LIGHT else 1
+        idle = sum([character in STOP_TERMS or character in cues.LIGHT for character in term])
+        return weights.pair * weights.light**idle
+    return weights.light if term in cues.LIGHT or term in question.speakers else 1

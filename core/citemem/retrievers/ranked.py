@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from math import log
 from typing import TYPE_CHECKING
 
 from citemem.retrievers import cues, unasked
 from citemem.retrievers import document as flags
-from citemem.retrievers.evidence import Evidence, gather
+from citemem.retrievers.evidence import gather, held, pool
 from citemem.retrievers.protocol import SEQ_BITS
 from citemem.retrievers.question import Question, read
 from citemem.retrievers.weights import Weights
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from citemem.model import Hit
     from citemem.retrievers.protocol import Index, Query, Traits
     from citemem.stores.protocol import Reader
@@ -23,7 +26,6 @@ _LITERAL = 3.0
 """For holding all the terms of a query that is only keywords."""
 _RIVALS = 10
 """How many of the best hits may overrule each other."""
-POOL = 4
 
 
 class Ranked:
@@ -37,10 +39,10 @@ class Ranked:
         question = read(query, index, self.weights)
         if query.unasked and unasked.is_small_talk(question):
             return []
-        evidence = gather(question, index, self.weights, breadth(query))
-        keys = rank(query, question, evidence, index, self.weights)
+        scores = gather(question, index, self.weights, breadth(query))
+        keys = rank(query, question, scores, index, self.weights)
         if query.unasked:
-            keys = unasked.relevant(question, evidence, keys)
+            keys = unasked.relevant(question, scores, keys)
         return load(keys, query, index)
 
 
@@ -56,28 +58,31 @@ def load(keys: list[int], query: Query, index: Index) -> list[Hit]:
 
 
 def rank(
-    query: Query, question: Question, evidence: Evidence, index: Index, weights: Weights
+    query: Query, question: Question, scores: dict[int, float], index: Index, weights: Weights
 ) -> list[int]:
     """Keys, best first. Of equals, the later comes first."""
-    scores, held = evidence
     traits = _candidates(question, scores, breadth(query), index, weights)
     speakers = _speaker_bonuses(question, {each[3] for each in traits.values()}, weights)
     personal = not question.speakers and not cues.FIRST_PERSON.isdisjoint(question.said)
     shapes = _shape_bonuses(weights, question.expects, personal)
     shares = _Shares(question)
     opening, spans, terse = weights.opening, question.spans, question.terse
+    literal = held(question, traits) if terse else {}
     ranked = []
     for key, (at, origin, shape, speaker) in traits.items():
         score = scores.get(key, 0) + shapes[shape] + speakers[speaker] + opening / (key & _SEQ or 4)
         if spans:
             score += weights.period * _nearness(at, spans)
         if terse:
-            score += _LITERAL * shares[held.get(key, 0)]
+            score += _LITERAL * shares[literal[key]]
         ranked.append((score, at, origin, key))
     ranked.sort(reverse=True)
     keys = [each[3] for each in ranked]
     if not spans and question.expects != flags.TIMED and cues.PAST.isdisjoint(question.said):
-        keys[:_RIVALS] = _newer_first(keys[:_RIVALS], traits, held, shares, speakers)
+        rivals = keys[:_RIVALS]
+        keys[:_RIVALS] = _newer_first(
+            rivals, traits, literal or held(question, rivals), shares, speakers
+        )
     return keys
 
 
@@ -85,9 +90,10 @@ def _candidates(
     question: Question, scores: dict[int, float], wanted: int, index: Index, weights: Weights
 ) -> dict[int, Traits]:
     """The traits of the keys that are worth a full score."""
+    size = pool(question, wanted)
     if question.dated:
         # With nothing else to go by, as in "what did we do yesterday?", any of them may be it.
-        bare = dict.fromkeys(question.dated[: POOL * wanted], weights.period)
+        bare = dict.fromkeys(question.dated[:size], weights.period)
         dated = scores.keys() & question.dated
         scores = bare | scores | {key: scores[key] + weights.period for key in dated}
     if question.skipped:
@@ -97,7 +103,7 @@ def _candidates(
     start = 0
     # Terms also reach keys that do not exist, such as those past the end of a session.
     while start < len(keys) and len(traits) < 2 * wanted:
-        end = min(start + POOL * wanted, len(keys))
+        end = min(start + size, len(keys))
         while end < len(keys) and scores[keys[end]] == scores[keys[end - 1]]:
             end += 1
         traits.update(index.traits(keys[start:end]))
@@ -108,12 +114,12 @@ def _candidates(
 def _speaker_bonuses(question: Question, speakers: set[str], weights: Weights) -> dict[str, float]:
     """The first speaker that a question names is usually its subject."""
     bonuses = dict.fromkeys(speakers, 0.0)
-    for speaker in speakers if question.speakers else ():
-        names = speaker.split()
-        if question.speakers[0] in names:
-            bonuses[speaker] = weights.speaker
-        elif any(name in names for name in question.speakers):
-            bonuses[speaker] = weights.speaker / 2
+    for place, (name, count) in enumerate(question.speakers.items()):
+        # Naming one of many speakers says more than naming one of two.
+        bonus = weights.speaker * (1 + log(max(1, question.size / count / 2)) / 4)
+        for speaker in speakers:
+            if not bonuses[speaker] and name in speaker.split():
+                bonuses[speaker] = bonus / 2 if place else bonus
     return bonuses
 
 
@@ -129,7 +135,7 @@ class _ShapeBonuses(dict[int, float]):
             weights.telling * telling.bit_count()
             + weights.length * min(shape >> flags.FLAG_BITS, 6)
             + weights.expected * bool(shape & self._expects)
-            + weights.speaker / 2 * bool(own)
+            + weights.speaker * 0.6 * bool(own)
             + weights.tool * bool(shape & flags.FROM_TOOL)
             + weights.entry * bool(shape & flags.ENTRY)
         )
@@ -152,7 +158,7 @@ class _Shares(dict[int, float]):
         return share
 
 
-def _nearness(at: int, spans: list[tuple[int, int]]) -> float:
+def _nearness(at: int, spans: Sequence[tuple[int, int]]) -> float:
     """People tell of a day on that day, or in the week after."""
     if any(start <= at < end for start, end in spans):
         return 1

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 _BUDGET = 600
 """Postings that may bring in new cells. Commoner terms only add to the cells already found."""
+_FAINT = 0.2
+"""A common term with less than this share of the greatest weight is not worth following."""
 _PROBE_COST = 8
 """How many postings can be read in the time of one binary search."""
 
@@ -26,6 +28,7 @@ def shortlist(runs: Iterable[Run], bits: int, wanted: int, index: Index) -> list
     shift, budget = bits + CODE_BITS, _BUDGET + 4 * wanted
     ordered = sorted([run for run in runs if run[1]], key=lambda run: len(run[1]))
     scores: dict[int, float] = {}
+    heaviest = max([weight for weight, _ in ordered], default=0)
     for weight, run in ordered:
         budget -= len(run)
         if budget >= 0 or len(scores) < wanted:
@@ -33,7 +36,7 @@ def shortlist(runs: Iterable[Run], bits: int, wanted: int, index: Index) -> list
             for cell in added.keys() & scores.keys():
                 added[cell] += scores[cell]
             scores.update(added)
-        else:
+        elif weight > _FAINT * heaviest:
             scores = _leading(scores, 2 * wanted)
             for cell in _present(scores, run, shift):
                 scores[cell] += weight

@@ -9,14 +9,14 @@ from __future__ import annotations
 import json
 from array import array
 from collections import Counter, defaultdict
-from functools import lru_cache
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from citemem.model import KINDS, digest
+from citemem.model import KINDS
 from citemem.retrievers.document import Document, document
 from citemem.retrievers.protocol import CODE_BITS, SEQ_BITS
-from citemem.stores.files import vectors
+from citemem.stores.files import parts, vectors
 from citemem.stores.files.vectors import save_vectors
 
 if TYPE_CHECKING:
@@ -80,7 +80,6 @@ def remove(db: Connection, docs: Sequence[tuple[int, Hit]]) -> None:
     db.execute(f"DELETE FROM documents WHERE key IN {_EACH}", [keys])
     _count(db, described, -1)
     db.execute("DELETE FROM tallies WHERE count <= 0")
-    emptied = []
     for (part, block), runs in _runs(described).items():
         for row, term, old in _stored(db, part, block, runs):
             left = array("q", [p for p in array("q", old) if p >> CODE_BITS not in present])
@@ -88,22 +87,12 @@ def remove(db: Connection, docs: Sequence[tuple[int, Hit]]) -> None:
                 db.execute("UPDATE postings SET run = ? WHERE rowid = ?", (left.tobytes(), row))
             else:
                 db.execute("DELETE FROM postings WHERE rowid = ?", [row])
-                emptied.append(term)
-    vectors.discard(db, present, emptied)
-
-
-@lru_cache(maxsize=1024)
-def _part(project: str | None, kind: str) -> int:
-    """One number for a project and a kind, with the kind in the lowest two bits."""
-    return (0 if project is None else int(digest(project, size=7), 16)) << 2 | KINDS.index(kind)
+    vectors.discard(db, present)
 
 
 def _describe(docs: Sequence[tuple[int, Hit]]) -> _Described:
-    by_key = dict(docs)
-    return [
-        (key, _part((hit := by_key[key]).project, hit.kind), document(hit))
-        for key in sorted(by_key)
-    ]
+    ordered = sorted(docs, key=itemgetter(0))
+    return [(key, parts.part(hit.project, hit.kind), document(hit)) for key, hit in ordered]
 
 
 def _count(db: Connection, described: _Described, sign: int) -> None:
@@ -134,15 +123,6 @@ def _stored(
         f"SELECT rowid, term, run FROM postings WHERE term IN {_EACH} AND part = ? AND block = ?",
         (_json(list(terms)), part, block),
     ).fetchall()
-
-
-@lru_cache(maxsize=1024)
-def _seen(project: str | None, every_project: bool, kinds: tuple[str, ...] = KINDS) -> str:
-    """An SQL condition on `part`. It holds only numbers."""
-    if every_project:
-        return f"part & 3 IN ({','.join(str(_part(None, kind)) for kind in kinds)})"
-    parts = {_part(owner, kind) for owner in (None, project) for kind in kinds}
-    return f"part IN ({','.join(map(str, sorted(parts)))})"
 
 
 class Postings:
@@ -176,7 +156,7 @@ class Postings:
             [_json(list(terms))],
         ):
             found.setdefault(term, {}).setdefault(part, []).append(run)
-        return {term: _merged(parts.values()) for term, parts in found.items()}
+        return {term: _merged(by_part.values()) for term, by_part in found.items()}
 
     def vocabulary(self, prefixes: Collection[str], limit: int) -> list[str]:
         sql = (
@@ -210,7 +190,7 @@ class Postings:
         return [key for (key,) in rows]
 
     def vectors(self, model: str) -> Vectors:
-        raise NotImplementedError
+        return vectors.ModelVectors(self._db, self._scope, model)
 
     def hits(self, keys: Collection[int]) -> dict[int, Hit]:
         return self._load(keys)
@@ -219,9 +199,9 @@ class Postings:
         return self._number(session)
 
     def _seen(self, kinds: Collection[str] = KINDS) -> str:
-        return _seen(self._scope.project, self._scope.every_project, tuple(kinds))
+        return parts.condition(self._scope, kinds)
 
 
-def _merged(parts: Iterable[list[bytes]]) -> Sequence[int]:
-    runs = [memoryview(b"".join(blocks)).cast("q") for blocks in parts]
+def _merged(by_part: Iterable[list[bytes]]) -> Sequence[int]:
+    runs = [memoryview(b"".join(blocks)).cast("q") for blocks in by_part]
     return runs[0] if len(runs) == 1 else sorted(chain.from_iterable(runs))

@@ -1,20 +1,29 @@
-"""The file store's `Vectors`: kept in SQLite, and searched in memory with numpy."""
+"""The file store's `Vectors`: kept in SQLite, and searched in memory by `matrix.py`."""
 
 from __future__ import annotations
 
 import os
 from typing import TYPE_CHECKING
 
+from citemem.model import KINDS
+from citemem.stores.files import parts
+
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
     from sqlite3 import Connection
 
-# An `item` is a document's key or a term. `epoch` changes whenever one of a model's rows goes.
+    from citemem.model import Scope
+    from citemem.stores.files.matrix import Products
+
+# `token`, `last` and `removals` tell a process whether its copy of the vectors is current.
 SCHEMA = """
-CREATE TABLE models(model INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, epoch TEXT);
+CREATE TABLE models(
+    model INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, token TEXT, last INTEGER,
+    removals INTEGER
+);
 CREATE TABLE vectors(
-    row INTEGER PRIMARY KEY AUTOINCREMENT, model INTEGER, item, part INTEGER, vector BLOB,
-    UNIQUE(item, model)
+    row INTEGER PRIMARY KEY AUTOINCREMENT, model INTEGER, key INTEGER, part INTEGER, vector BLOB,
+    UNIQUE(key, model)
 );
 CREATE TABLE unembedded(key INTEGER, model INTEGER, part INTEGER, PRIMARY KEY(key, model))
     WITHOUT ROWID;
@@ -31,44 +40,68 @@ def expect(db: Connection, keys_and_parts: Sequence[tuple[int, int]]) -> None:
         db.executemany("INSERT INTO unembedded VALUES (?, ?, ?)", rows)
 
 
-def discard(db: Connection, keys: Collection[int], terms: Collection[str]) -> None:
-    """Delete the vectors of these documents, and of those terms that no document has any more."""
-    if not keys or not db.execute("UPDATE models SET epoch = ?", [_epoch()]).rowcount:
-        return
-    db.executemany("DELETE FROM unembedded WHERE key = ?", zip(keys))
-    db.executemany("DELETE FROM vectors WHERE item = ?", zip(keys))
-    db.executemany(
-        "DELETE FROM vectors WHERE item = ?1"
-        " AND NOT EXISTS (SELECT 1 FROM postings WHERE term = ?1)",
-        zip(terms),
-    )
+def discard(db: Connection, keys: Collection[int]) -> None:
+    if keys and db.execute("UPDATE models SET removals = removals + 1").rowcount:
+        db.executemany("DELETE FROM unembedded WHERE key = ?", zip(keys))
+        db.executemany("DELETE FROM vectors WHERE key = ?", zip(keys))
 
 
-def save_vectors(db: Connection, model: str, vectors: Mapping[int | str, bytes]) -> None:
-    """Keep vectors by key or term, except those whose document or term has gone meanwhile."""
+def save_vectors(db: Connection, model: str, vectors: Mapping[int, bytes]) -> None:
+    """Keep vectors by key, except those whose document has gone meanwhile."""
     known = db.execute("SELECT model FROM models WHERE name = ?", [model]).fetchone()
     number = known[0] if known else _register(db, model)
-    insert = "INSERT OR IGNORE INTO vectors(model, item, part, vector) SELECT ?1, ?2,"
-    rows = [(number, item, vector) for item, vector in vectors.items()]
-    documents = [row for row in rows if isinstance(row[1], int)]
-    db.executemany(f"{insert} part, ?3 FROM documents WHERE key = ?2", documents)
     db.executemany(
-        f"{insert} NULL, ?3 FROM postings WHERE term = ?2 LIMIT 1",
-        [row for row in rows if isinstance(row[1], str)],
+        "INSERT OR IGNORE INTO vectors(model, key, part, vector)"
+        " SELECT ?, key, part, ? FROM documents WHERE key = ?",
+        [(number, vector, key) for key, vector in vectors.items()],
     )
     db.executemany(
-        "DELETE FROM unembedded WHERE model = ? AND key = ?", [row[:2] for row in documents]
+        "DELETE FROM unembedded WHERE key = ? AND model = ?", [(key, number) for key in vectors]
+    )
+    db.execute(
+        "UPDATE models SET last = max(last, (SELECT coalesce(max(row), 0) FROM vectors))"
+        " WHERE model = ?",
+        [number],
     )
 
 
 def _register(db: Connection, name: str) -> int:
-    number = db.execute("INSERT INTO models VALUES (NULL, ?, ?)", (name, _epoch())).lastrowid
-    assert number is not None
+    row = (name, os.urandom(16).hex())
+    number = db.execute("INSERT INTO models VALUES (NULL, ?, ?, 0, 0)", row).lastrowid or 0
     for table in ("models", "vectors", "unembedded"):
         db.execute(f"DELETE FROM {table} WHERE model <= ?", [number - _MODELS_KEPT])
     db.execute("INSERT INTO unembedded SELECT key, ?, part FROM documents", [number])
     return number
 
 
-def _epoch() -> str:
-    return os.urandom(8).hex()
+class ModelVectors:
+    """What one scope sees of one model's vectors, within one read."""
+
+    def __init__(self, db: Connection, scope: Scope, model: str) -> None:
+        self._db, self._scope = db, scope
+        self._model: tuple[int, str, int, int] | None = db.execute(
+            "SELECT model, token, last, removals FROM models WHERE name = ?", [model]
+        ).fetchone()
+        self._computed: dict[bytes, Products] = {}
+
+    def missing(self, limit: int) -> list[int]:
+        source = (
+            f"unembedded WHERE model = {self._model[0]} AND" if self._model else "documents WHERE"
+        )
+        sql = f"SELECT key FROM {source} {parts.condition(self._scope)} LIMIT ?"
+        return [key for (key,) in self._db.execute(sql, [limit])]
+
+    def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
+        found = self._products(vector)
+        return found.nearest(*parts.seen(self._scope, kinds), limit) if found else {}
+
+    def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
+        found = self._products(vector)
+        return found.of(keys, *parts.seen(self._scope, KINDS)) if found else {}
+
+    def _products(self, vector: bytes) -> Products | None:
+        from citemem.stores.files import matrix
+
+        if self._model and vector not in self._computed:
+            self._computed[vector] = matrix.products(self._db, *self._model, vector)
+        return self._computed.get(vector)
