@@ -1,6 +1,5 @@
 """The `citemem` command."""
 
-import sys
 from collections.abc import Sequence
 
 
@@ -10,5 +9,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     from citemem_cli.app import app
 
     terminal.set_up()
-    # Left to fetch them itself, Typer would expand `*`, `~` and variables in text on Windows.
-    app(sys.argv[1:] if arguments is None else list(arguments), prog_name="citemem")
+    # On Windows, Click would expand `*`, `~` and variables in the user's text.
+    app.main(arguments, prog_name="citemem", windows_expand_args=False)

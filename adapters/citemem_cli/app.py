@@ -3,15 +3,15 @@
 import errno
 import inspect
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import fields, replace
-from typing import Annotated, Any
+from functools import wraps
+from typing import Any
 
-import typer
+import click
 
-from citemem import Error
+from citemem import Error, NotFound
 from citemem_cli import changing, distilling, doctor, editing, hosts, reading, terminal, transfer
-from citemem_cli.place import Place
+from citemem_cli.place import OPTIONS, Place, hint_at_other_projects, holding
 
 Command = Callable[..., None]
 
@@ -45,81 +45,73 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Connect": {"ui": hosts.ui, "mcp": hosts.mcp},
 }
 
-_SHARED = [
-    inspect.Parameter(
-        field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type
-    )
-    for field in fields(Place)
-]
-_CONTEXT = inspect.Parameter("ctx", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-_SUPPLIED = ("place", "memory", "store")
+
+class _Grouped(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, commands in COMMANDS.items():
+            names = [*commands, "dsh"] if heading == "Connect" else commands
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(11), self.commands[name].get_short_help_str(64)) for name in names]
+                )
 
 
-def _with_shared_options(function: Command) -> Command:
-    """Lets a function ask for the `place`, its `memory`, or its `store` in no project."""
-    own = inspect.signature(function).parameters
+def _place(values: dict[str, Any]) -> Place:
+    """Takes the shared options out of `values`, and adds them to those before the command."""
+    context = click.get_current_context()
+    given = {field.name: values.pop(field.name) for field in fields(Place)}
+    chosen = {name: value for name, value in given.items() if value not in (None, False)}
+    context.obj = place = replace(context.obj or Place(), **chosen)
+    return place
 
-    def run(ctx: typer.Context, **values: Any) -> None:
-        given = {p.name: value for p in _SHARED if (value := values.pop(p.name)) != p.default}
-        ctx.obj = place = replace(ctx.obj or Place(), **given)
+
+def _command(name: str, function: Command) -> click.Command:
+    """A function can ask for the `place`, its `memory`, or its `store` in no project."""
+
+    @wraps(function)
+    def run(**values: Any) -> None:
+        place, wanted = _place(values), inspect.signature(function).parameters
+        keep_open = click.get_current_context().with_resource
         try:
-            with ExitStack() as stack:
-                if "place" in own:
-                    values["place"] = place
-                if "store" in own:
-                    values["store"] = stack.enter_context(place.store())
-                if "memory" in own:
-                    values["memory"] = place.within(stack.enter_context(place.store()))
-                function(**values)
+            if "place" in wanted:
+                values["place"] = place
+            if "store" in wanted:
+                values["store"] = keep_open(place.store())
+            if "memory" in wanted:
+                values["memory"] = place.within(keep_open(place.store()))
+            if values.get("id"):
+                values["memory"] = holding(values["memory"], values["id"])
+            function(**values)
         except (Error, OSError) as error:
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
                 raise
             terminal.complain(error)
-            raise typer.Exit(1) from None
+            if isinstance(error, NotFound) and "memory" in values:
+                hint_at_other_projects(values["memory"])
+            raise click.exceptions.Exit(1) from None
 
-    kept = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values() if p.name not in _SUPPLIED]
-    parameters = [_CONTEXT, *kept, *_SHARED]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in parameters}
-    run.__doc__ = function.__doc__
-    return run
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        terminal.show([[f"citemem {version('citemem')}"]])
-        raise typer.Exit
+    command = click.command(name)(run)
+    command.params += OPTIONS
+    return command
 
 
-def _citemem(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
-    ] = False,
-) -> None:
-    """See, search and correct what your agents remember, and where each memory came from."""
-
-
-def _dsh() -> None:
-    """Set citemem up as a plugin of DeepSeek Harness."""
-
-
-app = typer.Typer(
-    callback=_with_shared_options(_citemem),
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["--help", "-h"]},
+@click.group(
+    cls=_Grouped, params=[*OPTIONS], context_settings={"help_option_names": ["--help", "-h"]}
 )
-for _panel, _commands in COMMANDS.items():
-    for _name, _function in _commands.items():
-        app.command(_name, rich_help_panel=_panel)(_with_shared_options(_function))
+@click.version_option(package_name="citemem", message="citemem %(version)s")
+def app(**values: Any) -> None:
+    """See, search and correct what your agents remember, and where each memory came from."""
+    _place(values)
 
-_plugin = typer.Typer(callback=_with_shared_options(_dsh), no_args_is_help=True)
-_plugin.command("install")(_with_shared_options(hosts.install))
-_plugin.command("uninstall")(_with_shared_options(hosts.uninstall))
-app.add_typer(_plugin, name="dsh", rich_help_panel="Connect")
+
+@app.group(params=[*OPTIONS])
+def dsh(**values: Any) -> None:
+    """Set citemem up as a plugin of DeepSeek Harness."""
+    _place(values)
+
+
+dsh.add_command(_command("install", hosts.install))
+dsh.add_command(_command("uninstall", hosts.uninstall))
+for _commands in COMMANDS.values():
+    for _name, _function in _commands.items():
+        app.add_command(_command(_name, _function))

@@ -1,99 +1,124 @@
 """The commands that add, forget and erase."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from typer import Argument, BadParameter, Exit, Option
+from click import UsageError, argument, option
+from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory, NotFound, limits
 from citemem.text import one_line
-from citemem_cli import display, terminal
-from citemem_cli.options import AsJson, Id, Yes
-from citemem_cli.place import Place, everywhere
+from citemem_cli import display, options, terminal
+from citemem_cli.place import Place, everywhere, holding
 from citemem_cli.terminal import counted
 
 if TYPE_CHECKING:
     from citemem.entry import Entry
 
-Ids = Annotated[list[str], Argument(metavar="ID...", help="Facts, lessons or notes.")]
-Scope = Annotated[
-    str | None,
-    Option(
-        metavar="user|project",
-        help="Who sees it: every project, or only this one. By default user, or project if you "
-        "give --project.",
-    ),
-]
+_scope = option(
+    "--scope",
+    metavar="user|project",
+    help="Who sees it: every project, or only this one. By default user, or project if you give "
+    "--project.",
+)
 
 
+@argument("words", metavar="TEXT...", nargs=-1, required=True)
+@option(
+    "--tag",
+    "-t",
+    metavar="TAG",
+    multiple=True,
+    help="Repeatable. `pinned` puts it first in prompts.",
+)
+@_scope
+@options.as_json
 def save(
     place: Place,
     memory: Memory,
-    words: Annotated[list[str], Argument(metavar="TEXT...", help="The fact, or - for stdin.")],
-    tag: Annotated[
-        list[str] | None,
-        Option("--tag", "-t", metavar="TAG", help="Repeatable. `pinned` puts it first in prompts."),
-    ] = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
+    words: Sequence[str],
+    tag: Sequence[str],
+    scope: str | None,
+    as_json: bool,
 ) -> None:
-    """Save a fact and print its id. Restating a fact updates it."""
-    tags = [each for given in tag or () for each in given.split(",")]
-    _stored(memory.save(_text(" ".join(words)), tags=tags, scope=_scope(place, scope)), as_json)
+    """Save a fact and print its id.
+
+    Restating a fact updates it. Give - to read the text from stdin.
+    """
+    tags = [each for given in tag for each in given.split(",")]
+    _stored(memory.save(_text(" ".join(words)), tags=tags, scope=_chosen(place, scope)), as_json)
 
 
+@argument("title")
+@argument("body", default="-", required=False)
+@option(
+    "--keyword",
+    "-k",
+    metavar="WORDS",
+    multiple=True,
+    required=True,
+    help="Repeatable, or separated by commas.",
+)
+@option("--outcome", metavar="WORD", default="unknown", help="success, failure, mixed or unknown.")
+@_scope
+@options.as_json
 def record(
     place: Place,
     memory: Memory,
-    title: Annotated[str, Argument(metavar="TITLE", help="What a search shows.")],
-    keyword: Annotated[
-        list[str],
-        Option("--keyword", "-k", metavar="WORDS", help="Repeatable, or separated by commas."),
-    ],
-    body: Annotated[str, Argument(metavar="[BODY]", help="Markdown, or - for stdin.")] = "-",
-    outcome: Annotated[
-        str, Option("--outcome", metavar="WORD", help="success, failure, mixed or unknown.")
-    ] = "unknown",
-    scope: Scope = None,
-    as_json: AsJson = False,
+    title: str,
+    body: str,
+    keyword: Sequence[str],
+    outcome: str,
+    scope: str | None,
+    as_json: bool,
 ) -> None:
-    """Record a lesson and print its id."""
-    lesson = memory.record(title, _text(body), keyword, outcome, scope=_scope(place, scope))
+    """Record a lesson and print its id.
+
+    BODY is Markdown. Without it, the body is read from stdin.
+    """
+    lesson = memory.record(title, _text(body), keyword, outcome, scope=_chosen(place, scope))
     _stored(lesson, as_json)
 
 
-def delete(memory: Memory, ids: Ids) -> None:
+@argument("ids", metavar="ID...", nargs=-1, required=True)
+def delete(memory: Memory, ids: Sequence[str]) -> None:
     """Forget entries, and the turns that they cite. `restore` undoes it."""
-    for entry in [memory.get(id) for id in dict.fromkeys(ids)]:
-        memory.forget(entry.id)
+    views = {id: holding(memory, id) for id in ids}
+    for entry in [view.get(id) for id, view in views.items()]:
+        views[entry.id].forget(entry.id)
         terminal.remark(f"Forgot {entry.id}: {entry.heading}")
     terminal.remark("`citemem restore ID` brings it back; `citemem erase ID` removes it for good.")
 
 
-def restore(memory: Memory, id: Id) -> None:
+@argument("id")
+def restore(memory: Memory, id: str) -> None:
     """Bring back a forgotten entry. `list --forgotten` shows what there is."""
     terminal.remark(f"Restored {id}: {memory.restore(id).heading}")
 
 
+@argument("id", required=False)
+@option("--session", metavar="NAME", help="Instead, a session's messages.")
+@option("--everything", is_flag=True, help="Instead, all that the user has, in every project.")
+@options.yes
+@options.as_json
 def erase(
     place: Place,
     memory: Memory,
-    id: Annotated[
-        str | None,
-        Argument(metavar="[ID]", help="An entry, with its history and the turns that it cites."),
-    ] = None,
-    session: Annotated[str | None, Option(metavar="NAME", help="A session's messages.")] = None,
-    everything: Annotated[
-        bool, Option("--everything", help="All that the user has, in every project.")
-    ] = False,
-    yes: Yes = False,
-    as_json: AsJson = False,
+    id: str | None,
+    session: str | None,
+    everything: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
-    """Remove text from the store for good. It asks first."""
+    """Remove text from the store for good.
+
+    It asks first. An entry takes its history and the turns that it cites with it.
+    """
     if [id is not None, session is not None, everything].count(True) != 1:
-        raise BadParameter("Give one of ID, --session and --everything.")
+        raise UsageError("Give one of ID, --session and --everything.")
     if everything and place.project is not None:
-        raise BadParameter("--everything erases every project, so it takes no --project.")
+        raise UsageError("--everything erases every project, so it takes no --project.")
 
     def check(what: str) -> None:
         if not yes and not terminal.confirm(f"Erase {what}? This cannot be undone."):
@@ -130,7 +155,7 @@ def _described(memory: Memory, id: str) -> str:
         return id  # deleted by hand, perhaps: its turns can still be erased
 
 
-def _scope(place: Place, scope: str | None) -> str:
+def _chosen(place: Place, scope: str | None) -> str:
     return scope or ("user" if place.project is None else "project")
 
 

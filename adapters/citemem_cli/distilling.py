@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+from click import argument, option
+from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory, MissingExtra, NotFound
 from citemem.distill import cursors
 from citemem.redact import redact
 from citemem.text import one_line
-from citemem_cli import terminal
-from citemem_cli.options import AnyLimit, AsJson
+from citemem_cli import options, terminal
 from citemem_cli.place import hint_at_other_projects
 from citemem_cli.terminal import Line, Styled, counted
 
@@ -20,19 +20,19 @@ _FAILURES_IN_A_ROW = 3
 """A wrong key fails every session, and there may be thousands."""
 
 
-def distill(
-    memory: Memory,
-    model: Annotated[
-        str,
-        Option(
-            metavar="PROVIDER:NAME",
-            help="As LangChain names it. Needs the langchain extra and the provider's package.",
-        ),
-    ],
-    session: Annotated[str | None, Argument(metavar="[SESSION]", help="Only this session.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Have a model turn new messages into entries. Only what it can quote is kept."""
+@argument("session", required=False)
+@option(
+    "--model",
+    metavar="PROVIDER:NAME",
+    required=True,
+    help="As LangChain names it. Needs the langchain extra and the provider's package.",
+)
+@options.as_json
+def distill(memory: Memory, model: str, session: str | None, as_json: bool) -> None:
+    """Have a model turn new messages into entries.
+
+    It reads one SESSION, or all. Only what the model can back with a true quote is kept.
+    """
     if session is not None and all(each.id != session for each in memory.sessions()):
         raise NotFound(f"There is no session {session!r:.80} here.")
     ask = _chat_model(model)
@@ -56,8 +56,10 @@ def distill(
         raise Exit(1)
 
 
-def distill_log(memory: Memory, limit: AnyLimit = None, as_json: AsJson = False) -> None:
-    """Show what each distillation pass added, changed and refused, oldest first."""
+@options.newest
+@options.as_json
+def distill_log(memory: Memory, limit: int | None, as_json: bool) -> None:
+    """Show what each pass added, changed and refused."""
     records = memory.passes()[-(limit or 0) :]
     _show(records, as_json)
     if not records and not as_json:

@@ -2,17 +2,17 @@
 
 import logging
 
-from typer import Exit
+from click.exceptions import Exit
 
 from citemem import Memory
 from citemem.model import ENTRY_KINDS
-from citemem_cli import terminal
-from citemem_cli.options import AsJson
+from citemem_cli import options, terminal
 from citemem_cli.terminal import Styled, counted
 
 
-def doctor(store: Memory, as_json: AsJson = False) -> None:
-    """Rebuild the index, and name what is wrong in any project.
+@options.as_json
+def doctor(store: Memory, as_json: bool) -> None:
+    """Rebuild the index, and name what is wrong.
 
     It looks for unreadable lines, broken citations, failed distillation passes and loose
     permissions, and exits with 1 if there are any. It changes no memory.

@@ -4,13 +4,13 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
+from click import argument, option
 
 from citemem import Error, InvalidInput, Memory, forms
 from citemem_cli import terminal
-from citemem_cli.options import Id
 
 if TYPE_CHECKING:
     from citemem.entry import Entry
@@ -23,14 +23,14 @@ _LABELS = {
 _LABELLED = re.compile(r"\s*(\w+)\s*[:：](.*)")
 
 
-def edit(
-    memory: Memory,
-    id: Id,
-    resume: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Go on from the draft that a refused edit left."),
-    ] = None,
-) -> None:
+@argument("id")
+@option(
+    "--resume",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Go on from the draft that a refused edit left.",
+)
+def edit(memory: Memory, id: str, resume: Path | None) -> None:
     """Edit an entry in $VISUAL or $EDITOR.
 
     If the entry changes meanwhile, or the edit is not valid, it is refused and your draft is kept.

@@ -1,49 +1,46 @@
 """The commands that hand over to another adapter, which is imported only then."""
 
-from typing import Annotated
-
-from typer import Exit, Option
+from click import IntRange, UsageError, option
+from click.exceptions import Exit
 
 from citemem import Memory
-from citemem_cli import terminal
-from citemem_cli.options import Yes
+from citemem_cli import options, terminal
 from citemem_cli.place import Place
 
-Profile = Annotated[str, Option(metavar="NAME", help="The DSH profile, such as web or headless.")]
+_profile = option(
+    "--profile", metavar="NAME", required=True, help="The DSH profile, such as web or headless."
+)
 
 
-def ui(
-    memory: Memory,
-    port: Annotated[
-        int, Option(metavar="N", min=0, max=65535, help="The port; 0 picks a free one.")
-    ] = 0,
-    browser: Annotated[bool, Option("--browser/--no-browser", help="Open it for you.")] = True,
-) -> None:
-    """Browse and edit memory in your browser, beside the conversations that it cites."""
+@option("--port", metavar="N", type=IntRange(0, 65535), default=0, help="By default, a free one.")
+@option("--no-browser", is_flag=True, help="Only print the address.")
+def ui(memory: Memory, port: int, no_browser: bool) -> None:
+    """Browse and edit memory in your browser.
+
+    Each entry is shown beside the conversation that it cites. This needs the ui extra.
+    """
     from citemem_web import serve
 
-    serve(memory, port=port, open_browser=browser)
+    serve(memory, port=port, open_browser=not no_browser)
 
 
-def mcp(
-    memory: Memory,
-    read_only: Annotated[bool, Option("--read-only", help="Let the model change nothing.")] = False,
-) -> None:
-    """Serve the memory tools to an MCP client, over stdin and stdout."""
+@option("--read-only", is_flag=True, help="Let the model change nothing.")
+def mcp(memory: Memory, read_only: bool) -> None:
+    """Serve the memory tools to an MCP client.
+
+    It talks over stdin and stdout, and needs the mcp extra.
+    """
     from citemem_mcp import serve
 
     serve(memory, remember=not read_only)
 
 
-def install(
-    place: Place,
-    profile: Profile,
-    distill: Annotated[
-        bool | None,
-        Option("--distill/--no-distill", help="Turn distillation with DSH's model on or off."),
-    ] = None,
-    yes: Yes = False,
-) -> None:
+@_profile
+@option(
+    "--distill/--no-distill", default=None, help="Turn distillation with DSH's model on or off."
+)
+@options.yes
+def install(place: Place, profile: str, distill: bool | None, yes: bool) -> None:
     """Add the plugin to a DSH profile, or update it. Here --home is DSH's home.
 
     It asks before it switches off an older memory plugin.
@@ -63,7 +60,8 @@ def install(
     terminal.show([[str(report)]])
 
 
-def uninstall(place: Place, profile: Profile) -> None:
+@_profile
+def uninstall(place: Place, profile: str) -> None:
     """Take the plugin out of a DSH profile. Every memory is kept."""
     import citemem_dsh
 
@@ -73,8 +71,7 @@ def uninstall(place: Place, profile: Profile) -> None:
 
 def _only_home(place: Place) -> None:
     if place.user is not None or place.project is not None:
-        terminal.complain(
+        raise UsageError(
             "The plugin takes its user and project from its config in the DSH profile, "
             "not from --user or --project."
         )
-        raise Exit(2)

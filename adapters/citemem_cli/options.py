@@ -1,13 +1,7 @@
-"""Arguments and options that several commands take."""
+"""Options that several commands take."""
 
-from typing import Annotated
+from click import IntRange, option
 
-from typer import Argument, Option
-
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
-Id = Annotated[str, Argument(metavar="ID", help="A fact's or lesson's id, or a note's name.")]
-Limit = Annotated[int, Option("--limit", "-n", metavar="N", min=1, help="At most this many.")]
-AnyLimit = Annotated[
-    int | None, Option("--limit", "-n", metavar="N", min=1, help="Only the newest N.")
-]
+as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes = option("--yes", "-y", is_flag=True, help="Do not ask first.")
+newest = option("--limit", "-n", metavar="N", type=IntRange(1), help="Only the newest N.")

@@ -3,46 +3,38 @@
 import os
 import re
 from dataclasses import dataclass
-from typing import Annotated
 
-from typer import Option
+from click import Option
 
 from citemem import InvalidInput, Memory
 from citemem_cli import terminal
 
-_PANEL = "Which memory"
+OPTIONS = [
+    Option(
+        ["--home"],
+        metavar="STORE",
+        help="A folder or a postgresql:// URL; by default $CITEMEM_HOME, or ~/.citemem. "
+        "With --dsh, DSH's own home.",
+    ),
+    Option(["--user"], metavar="NAME", help="Whose memory. By default, the store's owner's."),
+    Option(
+        ["--project"],
+        metavar="NAME",
+        help="A project's name, the last part of it, or a path to its folder. By default, the "
+        "repository you are in.",
+    ),
+    Option(["--all-projects", "-A"], is_flag=True, help="See every project."),
+    Option(["--dsh"], is_flag=True, help="Use DeepSeek Harness's store."),
+]
 
 
 @dataclass(frozen=True)
 class Place:
-    home: Annotated[
-        str | None,
-        Option(
-            metavar="STORE",
-            help="A folder or a postgresql:// URL; by default $CITEMEM_HOME, or ~/.citemem. "
-            "With --dsh, DSH's own home.",
-            rich_help_panel=_PANEL,
-        ),
-    ] = None
-    user: Annotated[
-        str | None,
-        Option(metavar="NAME", help="By default, the store's owner.", rich_help_panel=_PANEL),
-    ] = None
-    project: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="A project's name, the last part of it, or a path to its folder. By default, "
-            "the repository you are in.",
-            rich_help_panel=_PANEL,
-        ),
-    ] = None
-    all_projects: Annotated[
-        bool, Option("--all-projects", "-A", help="See every project.", rich_help_panel=_PANEL)
-    ] = False
-    dsh: Annotated[
-        bool, Option("--dsh", help="Use DeepSeek Harness's store.", rich_help_panel=_PANEL)
-    ] = False
+    home: str | None = None
+    user: str | None = None
+    project: str | None = None
+    all_projects: bool = False
+    dsh: bool = False
 
     def store(self) -> Memory:
         """The user's memory, in no project."""
@@ -66,6 +58,21 @@ def everywhere(memory: Memory) -> Memory:
     wide = memory.scoped()
     wide.view = memory.view.whole_user()
     return wide
+
+
+def holding(memory: Memory, id: str) -> Memory:
+    """The view of the one project that has this entry, since two can give notes one name."""
+    if not memory.view.scope.every_project:
+        return memory
+    known = [*memory.entries("note"), *memory.forgotten()]
+    homes = {entry.project for entry in known if entry.kind == "note" and entry.id == id}
+    if len(homes) > 1 and memory.project not in homes:
+        names = ", ".join(sorted(project or "the user" for project in homes))
+        raise InvalidInput(f"{id} names a note of each of: {names}. Choose one with --project.")
+    if not homes:
+        return memory
+    own = memory.scoped(project=memory.project if memory.project in homes else homes.pop())
+    return everywhere(own)
 
 
 def hint_at_other_projects(memory: Memory) -> None:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from typer import Argument, Option
+from click import IntRange, argument, option
 
 from citemem import Memory, NotFound, forms
 from citemem.excerpt import excerpt
@@ -13,8 +13,7 @@ from citemem.model import ENTRY_KINDS
 from citemem.prompt import usage
 from citemem.retrievers.terms import content_terms
 from citemem.text import one_line
-from citemem_cli import display, terminal
-from citemem_cli.options import AnyLimit, AsJson, Id, Limit
+from citemem_cli import display, options, terminal
 from citemem_cli.place import everywhere, hint_at_other_projects
 from citemem_cli.terminal import Line, Styled, counted
 
@@ -22,16 +21,12 @@ T = TypeVar("T")
 _EXCERPT_BYTES = 240
 
 
+@option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
+@option("--forgotten", is_flag=True, help="List what `restore` can bring back.")
+@options.newest
+@options.as_json
 def list_entries(
-    memory: Memory,
-    kind: Annotated[
-        str | None, Option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
-    ] = None,
-    forgotten: Annotated[
-        bool, Option("--forgotten", help="List what `restore` can bring back.")
-    ] = False,
-    limit: AnyLimit = None,
-    as_json: AsJson = False,
+    memory: Memory, kind: str | None, forgotten: bool, limit: int | None, as_json: bool
 ) -> None:
     """List facts, lessons and notes, newest first."""
     if forgotten:
@@ -46,17 +41,19 @@ def list_entries(
         hint_at_other_projects(memory)
 
 
+@argument("words", metavar="QUERY...", nargs=-1, required=True)
+@option(
+    "--kind", "-k", metavar="KIND", multiple=True, help="fact, lesson, note or message. Repeatable."
+)
+@option("--limit", "-n", metavar="N", type=IntRange(1), default=10, help="At most this many.")
+@options.as_json
 def search(
-    memory: Memory,
-    words: Annotated[list[str], Argument(metavar="QUERY...", help="Plain words, or a question.")],
-    kind: Annotated[
-        list[str] | None,
-        Option("--kind", "-k", metavar="KIND", help="fact, lesson, note or message. Repeatable."),
-    ] = None,
-    limit: Limit = 10,
-    as_json: AsJson = False,
+    memory: Memory, words: Sequence[str], kind: Sequence[str], limit: int, as_json: bool
 ) -> None:
-    """Search entries and messages, best first."""
+    """Search entries and messages, best first.
+
+    The query is plain words or a question, never syntax.
+    """
     query = " ".join(words)
     hits = memory.search(query, limit, kinds=kind or None)
     wanted, wide = content_terms(query), memory.view.scope.every_project
@@ -73,8 +70,13 @@ def search(
         hint_at_other_projects(memory)
 
 
-def show(memory: Memory, id: Id, as_json: AsJson = False) -> None:
-    """Show one entry whole."""
+@argument("id")
+@options.as_json
+def show(memory: Memory, id: str, as_json: bool) -> None:
+    """Show one entry whole.
+
+    ID is a fact's or lesson's id, or a note's name.
+    """
     entry = memory.get(id)
     if as_json:
         terminal.show_json(display.hit_json(entry))
@@ -82,15 +84,21 @@ def show(memory: Memory, id: Id, as_json: AsJson = False) -> None:
         terminal.show(display.whole(entry))
 
 
-def expand(
-    memory: Memory,
-    id: Annotated[str, Argument(metavar="ID", help="An entry's id, or a ref such as chat-1#4.")],
-    context: Annotated[
-        int, Option("--context", "-C", metavar="N", min=0, help="Messages to add on each side.")
-    ] = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Show the exact messages that an entry cites."""
+@argument("id")
+@option(
+    "--context",
+    "-C",
+    metavar="N",
+    type=IntRange(0),
+    default=0,
+    help="Messages to add on each side.",
+)
+@options.as_json
+def expand(memory: Memory, id: str, context: int, as_json: bool) -> None:
+    """Show the exact messages that an entry cites.
+
+    ID can also be a message's ref, such as `chat-1#4`.
+    """
     found = memory.expand(id, context)
     if as_json:
         terminal.show_json(list(map(display.passage_json, found.passages)))
@@ -104,8 +112,10 @@ def expand(
         terminal.show([*lines, *display.conversation(passage.messages, passage.citation)])
 
 
-def history(memory: Memory, id: Id, as_json: AsJson = False) -> None:
-    """Show every revision of an entry, oldest first, even if it is forgotten."""
+@argument("id")
+@options.as_json
+def history(memory: Memory, id: str, as_json: bool) -> None:
+    """Show every revision of an entry, even a forgotten one."""
     revisions = memory.history(id)
     if as_json:
         terminal.show_json(list(map(display.hit_json, revisions)))
@@ -117,15 +127,14 @@ def history(memory: Memory, id: Id, as_json: AsJson = False) -> None:
         terminal.show([[*heading, Styled(f"  {state or 'current'}", "bold")], *rest])
 
 
-def prompt(
-    memory: Memory,
-    words: Annotated[
-        list[str] | None, Argument(metavar="[MESSAGE]...", help="What the user says.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Print what an agent would be told, and how much of each budget that uses."""
-    made = memory.prompt(" ".join(words or ()))
+@argument("words", metavar="[MESSAGE]...", nargs=-1)
+@options.as_json
+def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
+    """Print what an agent would be told.
+
+    With a user's MESSAGE, that includes what it recalls. Each budget's use goes to stderr.
+    """
+    made = memory.prompt(" ".join(words))
     budgets = usage(memory.view, made)
     if as_json:
         used = {name: {"used": n, "limit": most, "unit": unit} for name, n, most, unit in budgets}
@@ -136,15 +145,11 @@ def prompt(
     terminal.remark(Styled("\n" + "; ".join(spent), "dim"))
 
 
-def sessions(
-    memory: Memory,
-    session: Annotated[
-        str | None, Argument(metavar="[SESSION]", help="A session whose messages to show.")
-    ] = None,
-    limit: AnyLimit = None,
-    as_json: AsJson = False,
-) -> None:
-    """List sessions, most recently active first, or show one."""
+@argument("session", required=False)
+@options.newest
+@options.as_json
+def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bool) -> None:
+    """List sessions, latest first, or show one's messages."""
     if session is not None:
         name = memory.view.read(lambda reader: reader.session_named(session)) or session
         if not (messages := memory.messages(name)[-(limit or 0) :]):
@@ -171,7 +176,8 @@ def sessions(
         hint_at_other_projects(memory)
 
 
-def projects(memory: Memory, as_json: AsJson = False) -> None:
+@options.as_json
+def projects(memory: Memory, as_json: bool) -> None:
     """List the user's projects. A star marks the one you are in."""
     wide = everywhere(memory)
     entries, messages = Counter(entry.project for entry in wide.entries()), Counter[str | None]()
@@ -195,7 +201,8 @@ def projects(memory: Memory, as_json: AsJson = False) -> None:
     )
 
 
-def users(store: Memory, as_json: AsJson = False) -> None:
+@options.as_json
+def users(store: Memory, as_json: bool) -> None:
     """List the store's named users."""
     listing(store.users(), as_json, str, lambda name: [one_line(name)])
 

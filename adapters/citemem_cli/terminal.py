@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import typer
+import click
 
 # Control characters, and those that reorder a line or pass for a line end.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -58,8 +58,8 @@ def complain(error: object) -> None:
 def confirm(question: str) -> bool:
     """No answer, as in a script, is a no."""
     try:
-        return typer.confirm(safe(question), err=True)
-    except typer.Abort:
+        return click.confirm(safe(question), err=True)
+    except click.Abort:
         remark("\nThere was no answer. In a script, add --yes.")
         return False
 
@@ -104,7 +104,7 @@ def _write(lines: Iterable[Line], *, err: bool) -> None:
 
     text = "".join("".join(map(drawn, line)) + "\n" for line in lines)
     # A file name can hold bytes that are not text.
-    typer.echo(text.encode(errors="backslashreplace").decode(), nl=False, err=err, color=colour)
+    click.echo(text.encode(errors="backslashreplace").decode(), nl=False, err=err, color=colour)
 
 
 class _Remarks(logging.Handler):

@@ -2,16 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING
 
-from typer import Argument, BadParameter, Exit, Option
+from click import UsageError, argument, option
+from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory
-from citemem_cli import terminal
-from citemem_cli.options import AsJson, Yes
+from citemem_cli import options, terminal
 from citemem_cli.place import Place
 from citemem_cli.terminal import Styled, counted
 
@@ -21,32 +21,28 @@ if TYPE_CHECKING:
 _MOST_LINES = 20
 
 
+@argument("paths", metavar="PATH...", nargs=-1, required=True)
+@option(
+    "--no-distill",
+    is_flag=True,
+    help="Count the new chats as distilled, so that no model is paid to read them.",
+)
+@options.as_json
 def import_files(
-    place: Place,
-    store: Memory,
-    paths: Annotated[
-        list[str], Argument(metavar="PATH...", help="Files, folders or .zip files; - for stdin.")
-    ],
-    distill: Annotated[
-        bool,
-        Option(
-            "--distill/--no-distill",
-            help="Whether a later distillation, which calls a model, takes in these chats.",
-        ),
-    ] = True,
-    as_json: AsJson = False,
+    place: Place, store: Memory, paths: Sequence[str], no_distill: bool, as_json: bool
 ) -> None:
-    """Import chats, an older plugin's memories, or an export. Repeating it changes nothing.
+    """Import chats, an older plugin's memories, or an export.
 
-    It reads ChatGPT exports, Claude Code and DSH sessions, and JSON lists of messages. What names
-    no project of its own becomes user-wide, unless you give --project.
+    A PATH is a file, a folder, a .zip, or - for stdin. It can hold ChatGPT exports, Claude Code and
+    DSH sessions, and JSON lists of messages. What names no project of its own becomes user-wide,
+    unless you give --project. Repeating an import changes nothing.
     """
     from citemem.transfer import import_paths
     from citemem_dsh import logs
 
     memory = store if place.project is None else place.within(store)
     with terminal.progress("Importing messages") as advance:
-        report = import_paths(memory, paths, dsh=logs, distill=distill, advance=advance)
+        report = import_paths(memory, paths, dsh=logs, distill=not no_distill, advance=advance)
     if as_json:
         problems = [problem._asdict() for problem in report.problems]
         terminal.show_json({**vars(report), "problems": problems})
@@ -58,23 +54,18 @@ def import_files(
         raise Exit(1)
 
 
-def export(
-    place: Place,
-    store: Memory,
-    file: Annotated[str, Argument(metavar="[FILE]", help="By default, stdout.")] = "-",
-    all_users: Annotated[
-        bool, Option("--all-users", help="The store's owner and every named user.")
-    ] = False,
-    yes: Yes = False,
-) -> None:
-    """Write all of a user's memory as one JSON Lines file, for `import` to read back.
+@argument("file", default="-", required=False)
+@option("--all-users", is_flag=True, help="The store's owner and every named user.")
+@options.yes
+def export(place: Place, store: Memory, file: str, all_users: bool, yes: bool) -> None:
+    """Write all of a user's memory to a file, or stdout.
 
-    It covers every project, unless you give --project.
+    It is JSON Lines, which `import` reads back. It covers every project, unless you give --project.
     """
     from citemem import transfer
 
     if all_users and place.user is not None:
-        raise BadParameter("Give --user or --all-users, not both.")
+        raise UsageError("Give --user or --all-users, not both.")
     project = None if place.project is None else place.within(store).project
     if os.path.isfile(file) and not (yes or terminal.confirm(f"Replace {file}?")):
         raise Exit(1)
