@@ -17,7 +17,7 @@ def blend(
     meaning: float,
     weights: Weights,
 ) -> dict[int, float]:
-    """The scores of the keys in `closeness`, where the two kinds of evidence are scaled as given."""
+    """The scores of the keys in `closeness`, with the two kinds of evidence scaled as given."""
     order = sorted(closeness)
     keys = np.array(order, np.int64)
     own = np.array([closeness[key] for key in order])

@@ -57,7 +57,8 @@ LIGHT = _terms("""
     remember recall remind start plan decide according kind type sort thing stuff something
     anything everything someone way time day long new old best difference example
     一 不 没 要 会 能 可 以 好 去 来 说 做 想 给 用 让 上 下 里 些 哪 谁 几 多 少 怎 样 为 时 候
-    过 还 又 吃 看 请 帮 事 人 大 小 现 前 后 最 种 叫 聊 讲 写 解 释 于 中 地 出 如 何 关 名 字 问 题
+    过 还 又 吃 看 请 帮 事 人 大 小 现 前 后 最 种 叫 聊 讲 写 解 释 于 中 地 出 如 何 关
+    名 字 问 题
 """)
 """Words that say little on their own, however rare they are in a small store."""
 

@@ -11,17 +11,17 @@ from citemem import clock
 Days = tuple[date, date]
 """From the first day up to, but without, the second."""
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_COUNTS = dict(
-    zip(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], range(1, 11), strict=True)
-)
-_COUNTS |= dict(zip("一二三四五六七八九十", range(1, 11), strict=True))
-_COUNTS |= {"a": 1, "couple of": 2, "few": 3, "两": 2, "几": 3, "十一": 11, "十二": 12}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNTS = {
+    **{word: count for count, word in enumerate(_NUMBERS, 1)},
+    **{word: count for count, word in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)},
+} | {"a": 1, "couple of": 2, "few": 3, "两": 2, "几": 3}
 _COUNT = r"\d{1,3}|" + "|".join(sorted(_COUNTS, key=len, reverse=True))
 _UNITS = {"天": "day", "日": "day", "周": "week", "週": "week", "星期": "week", "礼拜": "week"}
 _UNITS |= {"月": "month", "年": "year", "周末": "weekend", "週末": "weekend"}

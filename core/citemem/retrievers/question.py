@@ -29,11 +29,13 @@ _MOST_DATED = 400
 _RESPELT = 0.7
 _UNSEEN = 50
 """Imagined documents without the term, so that rarity means something in a new store."""
+_CLAUSE = r"(?:^|[,.] )"
 _EXPECTS = re.compile(
-    r"((?:^|[,.] )when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|时候|哪天|哪年|多久)"
-    r"|(\bhow (?:many|much|old|often|big)\b|多少|几)"
-    r"|((?:^|[,.] )(?:\w+ )?(?:where|which|who)\b|\b(?:names?|called|titles?|city|cities|countr(?:y|ies))\b)"
+    rf"({_CLAUSE}when\b|how long\b|wh(?:at|ich) (?:year|month|day|date)\b|时候|哪天|哪年|多久)"
+    r"|(how (?:many|much|old|often|big)\b|多少|几)"
+    rf"|({_CLAUSE}(?:\w+ )?wh(?:ere|ich|o)\b| (?:names?|called|titles?|city|countr(?:y|ies))\b)"
 )
+"""Questions for a time, an amount and a name."""
 
 
 class Match(NamedTuple):
@@ -53,6 +55,8 @@ class Question:
     """The distinct terms that are looked for."""
     terse: bool
     """It is keywords, not a sentence."""
+    lookup: bool
+    """It is a word or two, so a message must hold one, or answer a question that does."""
     expects: int
     """The flag of the shape that an answer would have."""
     size: int
@@ -91,10 +95,14 @@ def read(query: Query, index: Index, weights: Weights) -> Question:
     tally = index.tally([*query.kinds, *_labels(sought)])
     kinds = [kind for kind in query.kinds if kind in tally]
     expected = _EXPECTS.search(query.text.lower())
+    words = len(query.text.split())
+    plain = len(said) <= 7 and STOP_TERMS.isdisjoint(said)
+    terse = plain or bool(query.keywords) or (words == 1 and query.text.isascii())
     question = Question(
         said,
         sought,
-        terse=bool(query.keywords) or _is_terse(said),
+        terse=terse,
+        lookup=terse and words <= 2 and not expected and not query.unasked,
         expects=(TIMED, NUMBERED, NAMING)[(expected.lastindex or 1) - 1] if expected else 0,
         size=sum([tally[kind] for kind in kinds]),
         skipped=_skipped(query, index),
@@ -129,10 +137,6 @@ def _sought(said: list[str]) -> list[str]:
 
 def _labels(sought: list[str]) -> list[str]:
     return ["@" + term for term in sought[:_MOST_TERMS]]
-
-
-def _is_terse(said: list[str]) -> bool:
-    return len(said) <= 7 and STOP_TERMS.isdisjoint(said)
 
 
 def _skipped(query: Query, index: Index) -> range:

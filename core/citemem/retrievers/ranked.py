@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from citemem.retrievers import cues, unasked
 from citemem.retrievers import document as flags
-from citemem.retrievers.evidence import gather, held, pool
 from citemem.retrievers.protocol import SEQ_BITS
 from citemem.retrievers.question import Question, read
+from citemem.retrievers.scoring import gather, held, pool
 from citemem.retrievers.weights import Weights
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from citemem.errors import StoreError
 from citemem.retrievers import unasked
 from citemem.retrievers.document import searched_text
-from citemem.retrievers.evidence import gather
 from citemem.retrievers.periods import named_period
 from citemem.retrievers.question import read, speakers_in
 from citemem.retrievers.ranked import Ranked, breadth, load, rank
+from citemem.retrievers.scoring import gather
 from citemem.retrievers.terms import terms
 from citemem.retrievers.weights import Weights
 

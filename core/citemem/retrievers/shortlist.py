@@ -77,7 +77,7 @@ def _keys_in(cells: set[int], runs: list[Run], bits: int) -> list[int]:
     if bits == SEQ_BITS:
         return [cell << bits for cell in cells]
     shift = bits + CODE_BITS
-    keys = []
+    keys: list[int] = []
     for _, run in runs:
         last = len(run) - 1
         if len(cells) * _PROBE_COST > len(run):

@@ -7,7 +7,7 @@ from operator import or_
 from typing import TYPE_CHECKING
 
 from citemem.retrievers import cues
-from citemem.retrievers.evidence import held, is_entry
+from citemem.retrievers.scoring import held, is_entry
 from citemem.retrievers.terms import STOP_TERMS, is_character, is_pair
 
 if TYPE_CHECKING:

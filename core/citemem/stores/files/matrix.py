@@ -54,7 +54,7 @@ class _Matrix:
         self.last = self.removals = self.used = 0
         self.vectors = np.empty((0, 0), "<f4")
         self.rows = np.empty((4, 0), np.int64)
-        """Of each vector that is still there: key, part, row in the table and place in `vectors`."""
+        """Of each live vector: its key, part, row in the table and place in `vectors`."""
 
     def follow(self, db: Connection, model: int, last: int, removals: int) -> None:
         if removals > self.removals:

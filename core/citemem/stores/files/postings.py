@@ -81,7 +81,7 @@ def remove(db: Connection, docs: Sequence[tuple[int, Hit]]) -> None:
     _count(db, described, -1)
     db.execute("DELETE FROM tallies WHERE count <= 0")
     for (part, block), runs in _runs(described).items():
-        for row, term, old in _stored(db, part, block, runs):
+        for row, _, old in _stored(db, part, block, runs):
             left = array("q", [p for p in array("q", old) if p >> CODE_BITS not in present])
             if left:
                 db.execute("UPDATE postings SET run = ? WHERE rowid = ?", (left.tobytes(), row))

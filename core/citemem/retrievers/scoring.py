@@ -35,6 +35,8 @@ def gather(
 
     Given `also`, the passages around those keys are scored too, and every key in a passage is.
     """
+    if question.lookup:
+        weights = weights._replace(before=0, after=0)
     runs = [(match.weight, match.messages) for match in question.matches if match.messages]
     cells = shortlist(runs, _CELL_BITS, wanted * 3 // 2, index)
     if question.dated:
@@ -43,7 +45,7 @@ def gather(
     # Some of them will not exist, lying past the end of a short session.
     keep = 6 * wanted * (8 if question.dated or question.skipped else 1)
     scores = passages.scores(runs, seeds, weights, keep if also is None else None) if seeds else {}
-    if question.keywords or any([match.entries for match in question.matches]):
+    if question.keywords or any(match.entries for match in question.matches):
         scores.update(_of_entries(question, index, weights, wanted, filter(is_entry, also or ())))
     return scores
 
