@@ -43,6 +43,7 @@ class CitedMemory(ShortTermMemory):
 
     conversation: Any = Field(exclude=True, repr=False)
     sizes: dict[int, Any] = Field(default_factory=dict, exclude=True, repr=False)
+    unanswered: list[Any] = Field(default_factory=list, exclude=True, repr=False)
     opening: list[ChatMessage] = Field(default_factory=list, exclude=True, repr=False)
     """The constructor's `chat_history`, which is logged at first use, off the event loop."""
 
@@ -98,7 +99,8 @@ class CitedMemory(ShortTermMemory):
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         run = await self._run()
-        await to_thread(self._log, await run.unlogged(messages) if run else translated(messages))
+        rest = await run.rest(messages) if run else None
+        await to_thread(self._log, translated(messages, self.unanswered) if rest is None else rest)
         await super().aput_messages(unplaced(messages))
 
     async def aset(self, messages: list[ChatMessage]) -> None:

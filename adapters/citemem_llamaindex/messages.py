@@ -19,10 +19,15 @@ _CODE_RESULT = "Result of executing the code given:"
 _ACTION = re.compile(r"^Action: (\S+)\nAction Input: (\{.*\})\nObservation: ", re.MULTILINE)
 
 
-def translated(steps: Iterable[ChatMessage | BaseReasoningStep]) -> list[Incoming]:
-    """What was said and done. Translating more steps only ever adds to the end."""
+def translated(
+    steps: Iterable[ChatMessage | BaseReasoningStep], unanswered: list[Incoming] | None = None
+) -> list[Incoming]:
+    """What was said and done. Translating more steps only ever adds to the end.
+
+    `unanswered` carries the tool calls that await a result from one batch to the next.
+    """
     said: list[Incoming] = []
-    unanswered: list[Incoming] = []
+    unanswered = [] if unanswered is None else unanswered
     before: object = None
     for step in steps:
         if isinstance(step, ChatMessage):

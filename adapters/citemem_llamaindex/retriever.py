@@ -1,5 +1,6 @@
 """Memory as a source for query engines."""
 
+import logging
 from asyncio import to_thread
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from citemem import Hit, Memory
+from citemem import Hit, Memory, StoreError, clock
 from citemem_llamaindex.memory import Label, scoped
 
 
@@ -29,7 +30,13 @@ class MemoryRetriever(BaseRetriever):
         self.similarity_top_k, self.kinds = similarity_top_k, kinds
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        hits = self._memory.search(query_bundle.query_str, self.similarity_top_k, kinds=self.kinds)
+        try:
+            hits = self._memory.search(
+                query_bundle.query_str, self.similarity_top_k, kinds=self.kinds
+            )
+        except StoreError as error:
+            logging.getLogger("citemem").warning("Memory could not be searched: %s", error)
+            return []
         return [NodeWithScore(node=_node(hit), score=1 / rank) for rank, hit in enumerate(hits, 1)]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
@@ -39,11 +46,16 @@ class MemoryRetriever(BaseRetriever):
 def _node(hit: Hit) -> TextNode:
     """A model is shown the metadata too, so it can tell who said what, and when."""
     if hit.kind == "message":
-        id, text, time = hit.ref, hit.text, hit.at
-        more = {"session": hit.session, "role": hit.role, "name": hit.name}
-    else:
-        id, time = hit.id, hit.updated
-        text = hit.text if hit.kind == "fact" else f"{hit.heading}\n\n{hit.text}"
-        more = {"status": None if hit.confirmed else "unconfirmed"}
-    metadata = {"kind": hit.kind, "id": id, "date": f"{time:%Y-%m-%d}", **more}
-    return TextNode(id_=id, text=text, metadata={k: v for k, v in metadata.items() if v})
+        where = {
+            "session": hit.session,
+            "role": hit.role,
+            **({"name": hit.name} if hit.name else {}),
+        }
+        metadata = {"kind": hit.kind, "ref": hit.ref, "at": clock.iso(hit.at), **where}
+        return TextNode(id_=hit.ref, text=hit.text, metadata=metadata)
+    text = hit.text if hit.kind == "fact" else f"{hit.heading}\n\n{hit.text}"
+    metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.updated)}
+    label = "" if hit.confirmed else "(unconfirmed) "
+    return TextNode(
+        id_=hit.id, text=label + text, metadata={**metadata, "confirmed": hit.confirmed}
+    )

@@ -61,8 +61,8 @@ class Run:
             total += len(said)
         return new, total
 
-    async def unlogged(self, messages: Sequence[ChatMessage]) -> list[Incoming]:
-        """What is new in messages that are put, which may be the turn's steps, handed over."""
+    async def rest(self, messages: Sequence[ChatMessage]) -> list[Incoming] | None:
+        """If these are the turn's steps, handed over at its end: those not yet logged."""
         for key, steps in (await self._steps()).items():
             if isinstance(steps[0], ChatMessage):
                 handed_over = steps == messages
@@ -71,7 +71,7 @@ class Run:
                 handed_over = [message.content for message in messages] == [trace]
             if handed_over:
                 return translated(steps)[await self._mark(key, 0) :]
-        return translated(messages)
+        return None
 
     async def seen(self) -> list[Incoming]:
         """All that the model has read, for a run whose memory keeps no transcript."""

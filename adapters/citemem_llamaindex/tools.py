@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from llama_index.core.async_utils import asyncio_run
-from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOutput
+from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 
 from citemem import Conversation, Host, Memory, ScopeError, Tool
 from citemem.incoming import Incoming
@@ -14,8 +14,9 @@ from citemem_llamaindex.memory import CitedMemory, host_of
 from citemem_llamaindex.run import Run
 
 
-def memory_tools(memory: Memory) -> list[BaseTool]:
+def memory_tools(memory: Memory) -> list[Any]:
     """The tools. A run's `CitedMemory` says whose memory they use; without one, `memory` must."""
+    # `Any`, because lists are invariant and agents and LLMs each declare another type of tool.
     host = host_of(memory)
     return [MemoryTool(host, tool) for tool in host.tools()]
 
@@ -46,7 +47,8 @@ class MemoryTool(AsyncBaseTool):
         arguments = dict(zip(self._metadata.parameters["properties"], given, strict=False)) | named
         run = await Run.current()
         conversation, logged = self._conversation(run)
-        seen: list[Incoming] = await run.seen() if run and not logged else []
+        saves = self._name == "memory"
+        seen: list[Incoming] = await run.seen() if run and saves and not logged else []
         reply = await to_thread(conversation.call, self._name, arguments, seen=seen)
         return ToolOutput(
             self._name,

@@ -10,7 +10,7 @@ import uuid
 
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent
-from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 from llama_index.core.memory import Memory as ShortTermMemory
 from sqlalchemy.ext.asyncio import create_async_engine
 
@@ -53,6 +53,15 @@ def test_what_leaves_in_doubt_whose_memory_it_is_is_refused(memory):
         CitedMemory(ShortTermMemory.from_defaults())
     with pytest.raises(InvalidInput, match="distill_with"):
         CitedMemory(memory, distill_with="gpt")
+
+
+def test_a_loop_that_puts_one_message_at_a_time_logs_only_its_own_tools(memory):
+    calls = [ToolCallBlock(tool_call_id=name, tool_name=name) for name in ("memory", "fetch")]
+    cited = CitedMemory(memory, session_id="a")
+    cited.put(ChatMessage(role="assistant", blocks=calls))
+    for id, text in [("fetch", "Rain."), ("memory", "No facts found.")]:
+        cited.put(ChatMessage(text, role="tool", additional_kwargs={"tool_call_id": id}))
+    assert transcript(memory) == [("assistant", "[calls fetch] {}"), ("tool", "Rain.")]
 
 
 async def test_the_window_moves_as_llamaindexs_own_does(memory):

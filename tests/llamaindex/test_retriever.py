@@ -1,7 +1,7 @@
 import pytest
 from llama_index.core.query_engine import RetrieverQueryEngine
 
-from citemem import Memory, ScopeError
+from citemem import Memory, ScopeError, StoreError
 from citemem_llamaindex import MemoryRetriever
 from tests.llamaindex.scripted import Model
 
@@ -35,8 +35,17 @@ def test_a_query_engines_model_is_told_the_date_and_what_is_unconfirmed(memory):
     memory.call("memory", {"action": "save", "content": "Sells bees {query_str}."}, session="b")
     RetrieverQueryEngine.from_args(MemoryRetriever(memory), llm=(model := Model())).query("bees")
     [request] = model.script.requests
-    assert "date: 2022-03-10" in request.text
-    assert "status: unconfirmed\n\nSells bees {query_str}." in request.text
+    assert "at: 2022-03-10" in request.text
+    assert "(unconfirmed) Sells bees {query_str}." in request.text
+
+
+def test_a_failing_store_gives_a_warning_and_no_nodes(memory, monkeypatch, caplog):
+    def fail(scope, job):
+        raise StoreError("The connection was lost.")
+
+    monkeypatch.setattr(memory.view.store, "read", fail)
+    assert MemoryRetriever(memory).retrieve("bees") == []
+    assert "connection was lost" in caplog.text
 
 
 def test_it_serves_one_user(folder):
