@@ -165,6 +165,12 @@ async def test_the_command_serves_the_user_and_the_store_that_it_is_given(folder
         assert [fact.text for fact in memory.scoped(user="ada").entries()] == ["Keeps bees."]
 
 
+async def test_the_command_can_be_read_only(folder, tmp_path):
+    async with started("--read-only", "--home", str(folder), cwd=tmp_path) as client:
+        assert "read-only" in await reply(client, "memory", action="save", content="Keeps bees.")
+    assert not (folder / "memory.jsonl").exists()
+
+
 def test_the_command_ends_quietly_when_the_client_hangs_up(tmp_path):
     done = subprocess.run(
         [COMMAND, "mcp"], input=b"", capture_output=True, cwd=tmp_path, timeout=60
