@@ -11,7 +11,7 @@ from citemem.errors import InvalidInput
 from citemem.model import Message, Role
 from citemem.redact import redact
 from citemem.settings import TOOLS
-from citemem.text import one_line, shorten, well_formed
+from citemem.text import CUT, one_line, shorten, well_formed
 
 Incoming = Mapping[str, Any]
 """`role` and `content`, and optionally `id`, `name`, `at` and `tool_calls`."""
@@ -79,9 +79,8 @@ def _draft(message: Incoming, own_calls: list[object]) -> tuple[Role, str, str |
 def clean(text: str, limit: int) -> str:
     """Masked before it is cut, so that the cut cannot leave half of a secret unrecognised."""
     margin = limit // 2 + 32_000
-    cut = len(text) - 2 * margin
-    if cut > 0:
-        text = f"{text[:margin]}\n{text[-margin:]}"
+    if len(text) > 2 * margin:
+        text = text[:margin] + CUT + text[-margin:]
     text = frames.without_frames(well_formed(text))
     if ";base64," in text:
         text = _DATA_URL.sub(r"[\1]", text)

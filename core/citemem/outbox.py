@@ -24,7 +24,7 @@ class Outbox:
         self._lock = threading.Lock()
 
     def send(self, key: Key, *new: Batch) -> list[Message]:
-        """Stores the session's earlier batches and then these. Returns the drafts that still wait."""
+        """Stores the session's earlier batches and then these. Returns what still waits."""
         with self._lock:
             batches = [*self._waiting.pop(key, []), *new]
         while batches:

@@ -107,7 +107,8 @@ def _is_secret(value: str, name: str, joint: str, *, quoted: bool) -> bool:
         letters = any(character.isalpha() for character in value)
         capitals = len(re.findall("[a-z][A-Z]", value))
         random = (digits and letters) or capitals * 4 > len(value)
-        return random and " " not in value and len(value) >= (20 if joint == " " else 12)
+        words = " " in value or re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+[A-Z]?\d{0,3}", value)
+        return random and not words and len(value) >= (20 if joint == " " else 12)
     # People choose passwords, so one can be any word. Only its setting tells it from code.
     if quoted:
         return " " not in value or digits or name.lower() == "passphrase"

@@ -2,6 +2,7 @@
 
 import re
 
+CUT = "\n[… the middle was cut …]\n"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,6 +37,5 @@ def shorten(text: str, limit: int) -> str:
     """The head and tail within `limit` bytes, with a mark where the middle was."""
     if len(text) <= limit and size(text) <= limit:
         return text
-    half = max(limit - 50, 2) // 2
-    start, end = head(text, half), text[-half:].encode()[-half:].decode(errors="ignore")
-    return f"{start}\n[… {len(text) - len(start) - len(end):,} characters cut …]\n{end}"
+    half = max(limit - size(CUT), 2) // 2
+    return head(text, half) + CUT + text[-half:].encode()[-half:].decode(errors="ignore")

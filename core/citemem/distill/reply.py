@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from citemem import limits
+from citemem.distill import request
 from citemem.text import well_formed
 
 _THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
@@ -41,7 +42,13 @@ def proposals(reply: object) -> list[Proposal]:
     items = _items(_json(_THINKING.sub("", reply)))
     if len(items) > _MOST_PROPOSALS:
         raise BadReply(f"the reply has more than {_MOST_PROPOSALS} entries")
-    return [_proposal(item) for item in items]
+    found = [_proposal(item) for item in items]
+    # Neither says anything of the messages, so neither may pass for "nothing to remember".
+    if found and all(each.quote == request.EXAMPLE_QUOTE for each in found):
+        raise BadReply("the reply repeats the request's example")
+    if found and not any(each.quote or each.summary or each.ids for each in found):
+        raise BadReply("the reply's entries have no quote and no summary")
+    return found
 
 
 def _json(reply: str) -> Any:

@@ -1,0 +1,150 @@
+import pytest
+
+from citemem import Memory, NotFound
+from citemem.retrievers.terms import terms
+from tests.talk import assistant, files_holding, holding, note, proposing, texts, user
+
+ADDRESS = "I live at 8 Heron Quay, overlooking marshes"
+TRACES = ["Heron Quay", *terms("Heron Quay overlooking marshes")]
+SAID = [user(ADDRESS, id="1"), assistant("Heron Quay it is", id="2")]
+
+
+def tell(memory):
+    """Leaves the address in a transcript, a fact, its history, a refusal and the index."""
+    memory.log("other", [user(f"Small talk number {n} about the weather") for n in range(300)])
+    memory.distill(proposing())
+    memory.log("s", SAID)
+    fact = memory.save("Lives at Heron Quay.", session="s")
+    memory.update(fact.id, text="Lives at 8 Heron Quay.")
+    memory.distill(proposing(note("Lives at Heron Quay", "an invented Heron Quay quote")))
+    memory.log("s", [user("Thanks, and the weather?")])
+    assert len(holding(memory, "heron")) == 3
+    return fact
+
+
+def test_erasing_an_entry_leaves_no_trace_in_any_file(folder):
+    with Memory(folder) as memory, Memory(folder) as other_process:
+        fact = tell(memory)
+        weakened = memory.update(memory.save("Likes birds.").id, tags=["x"])
+        assert other_process.search("heron") and files_holding(folder, *TRACES)
+        (folder / "memory.jsonl.citemem-tmp").write_text("Heron Quay, from a killed write")
+        assert memory.erase(fact.id) == (1, 2, [])
+        assert files_holding(folder, *TRACES) == []
+        assert other_process.search("heron") == []
+        assert texts(memory.messages("s")) == ["Thanks, and the weather?"]
+        assert len(memory.history(weakened.id)) == 2
+
+
+def test_erasing_a_note_takes_its_name_and_what_was_merged_into_it(folder):
+    with Memory(folder) as memory:
+        memory.log("s", SAID)
+        added = [note(f"Lives at {n} Heron Quay", ADDRESS, name=f"heron-quay-{n}") for n in "ab"]
+        memory.distill(proposing(*added))
+        memory.log("t", [user("Still overlooking marshes")])
+        merge = {
+            "action": "merge",
+            "ids": ["heron-quay-a", "heron-quay-b"],
+            "quote": "overlooking marshes",
+        }
+        memory.distill(proposing(merge))
+        assert memory.erase("heron-quay-a").entries == 2
+        assert files_holding(folder, *TRACES) == []
+
+
+def test_erasing_a_session_leaves_no_trace_in_any_file(folder):
+    with Memory(folder) as memory:
+        memory.log("s", SAID)
+        memory.distill(lambda request: "I see: Heron Quay")
+        memory.search("heron")
+        with open(folder / "_sessions/s.jsonl", "a") as file:
+            file.write('{"seq":3,"content":"Heron Qu')
+        memory.erase_session("s")
+        assert files_holding(folder, *TRACES) == []
+
+
+def test_erasing_a_user_leaves_not_even_her_name(folder):
+    with Memory(folder) as memory:
+        memory.save("Owns the store.")
+        tell(memory.scoped(user="marit"))
+        memory.scoped(user="marit").erase_user()
+        memory.scoped(user="marit").search("heron")
+        assert files_holding(folder, "marit", *TRACES) == []
+
+
+def test_the_owners_erasure_spares_other_users_and_files_that_are_not_memories(folder):
+    with Memory(folder, lessons_file="../memory.md") as memory:
+        tell(memory)
+        memory.record("Heron Quay", "Floods.", ["home"])
+        memory.scoped(project="shop").save("Ships to Heron Quay.", scope="project")
+        memory.scoped(user="bob").save("Keeps bees.")
+        (folder / "papers").mkdir()
+        (folder / "papers/thesis.md").write_text("Not a memory.")
+        memory.erase_user()
+        assert files_holding(folder.parent, *TRACES) == []
+        assert texts(memory.scoped(user="bob").entries()) == ["Keeps bees."]
+        assert (folder / "papers/thesis.md").exists()
+
+
+@pytest.mark.parametrize("how", ["entry", "forgotten entry", "session", "user"])
+@pytest.mark.parametrize("ids", [True, False])
+def test_a_resent_history_does_not_bring_back_what_was_erased(memory, how, ids):
+    marit = memory.scoped(user="marit")
+    said = SAID if ids else [{**message, "id": None} for message in SAID]
+    marit.log("s", said)
+    fact = marit.save("Lives by the water.", session="s")
+    if how == "forgotten entry":
+        marit.forget(fact.id)
+    erase = {"session": lambda id: marit.erase_session("s"), "user": lambda id: marit.erase_user()}
+    erase.get(how, marit.erase)(fact.id)
+    marit.reindex()
+    assert texts(marit.log("s", [*said, user("And now?")], history=not ids)) == ["And now?"]
+    assert marit.search("heron") == []
+    assert holding(marit, "now") == ["And now?"]
+
+
+def test_an_erased_user_is_gone_from_every_read(memory):
+    marit = memory.scoped(user="marit")
+    fact = tell(marit)
+    assert marit.erase_user() == (1, 303, [])
+    assert memory.users() == marit.entries() == marit.sessions() == marit.passes() == []
+    for read in (marit.expand, marit.history):
+        with pytest.raises(NotFound):
+            read(fact.id)
+
+
+def test_an_entry_whose_source_was_erased_is_reported_and_says_so(memory):
+    memory.log("s", SAID)
+    home, birds = (memory.save(text, session="s") for text in ("Lives by water.", "Sees birds."))
+    assert memory.erase(home.id).lost_evidence == [birds.id]
+    assert memory.expand(birds.id) == []
+    assert "erased" in memory.call("memory_expand", {"name": birds.id})
+    with pytest.raises(NotFound):
+        memory.history(home.id)
+    with pytest.raises(NotFound):
+        memory.erase_session("misspelt")
+
+
+def test_an_erasure_while_the_model_runs_reaches_neither_entries_nor_the_log(folder):
+    with Memory(folder) as memory:
+        memory.log("s", [*SAID, user("Anyway")])
+
+        def model(request):
+            memory.erase_session("s")
+            memory.log("s", [user("Hello again")])
+            return proposing(note("Lives at Heron Quay", ADDRESS))(request)
+
+        memory.distill(model)
+        assert files_holding(folder, *TRACES) == []
+
+
+def test_keep_days_drops_old_messages_that_nothing_cites(home):
+    old = [user("Old and cited", at="2020-01-01"), user("Old chatter", at="2020-01-02")]
+    with Memory(home) as memory:
+        memory.log("s", old[:1])
+        fact = memory.save("Cites it.", session="s")
+        memory.log("s", [old[1], user("Fresh")])
+        assert len(holding(memory, "old")) == 2
+    with Memory(home, keep_days=30) as memory:
+        assert holding(memory, "old") == ["Old and cited"]
+        assert memory.log("s", [*old, user("Fresh")], history=True) == []
+        assert texts(memory.expand(fact.id)) == ["Old and cited"]

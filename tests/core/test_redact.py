@@ -1,0 +1,82 @@
+import pytest
+
+from citemem import Memory
+from citemem.redact import MASK, redact
+from tests.talk import files_holding, proposing, texts, user
+
+# Put together here, so that no scanner takes this file for a leak.
+RANDOM = "Zq81xLm4Vb7TnK2pWc9RdY5hJf3GsA6e"
+KEY = "sk-" + RANDOM
+PEM = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{RANDOM * 2}\n{RANDOM}=="
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("my token is {}.", KEY),
+        ("my token is {}", RANDOM),
+        ("我的密钥是{}，别告诉别人", KEY),
+        ("我的密码是{}，别告诉别人", "hunter22"),
+        ('{{"out": "line\\n{}"}}', "ghp_" + RANDOM),
+        ("use {} for it", "sk-ant-api03-" + RANDOM),
+        ("id {}", "AKIA" + "ABCDEFGH12345678"),
+        ("slack {}", "xoxb-" + "1234567890-" + RANDOM),
+        ("jwt {}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
+        ("{}\nafter", PEM + "\n-----END RSA PRIVATE KEY-----"),
+        ("cut off: {}", PEM),
+        ("postgresql://ada:{}@db.example/shop", "p@ss:word"),
+        ("redis://:{}@localhost", "hunter"),
+        ("Authorization: Bearer {}", RANDOM),
+        ("Authorization: Basic {}", "YWRhOmh1bnRlcjI="),
+        ("export DB_PASSWORD={}", "swordfish"),
+        ("AWS_SECRET_ACCESS_KEY={}", RANDOM + "/+abc"),
+        ("SECRET_KEY = '{}'", RANDOM),
+        ('{{"api_key": "{}"}}', "0123456789abcdef0123456789abcdef"),
+        ("password: '{}'", "swordfish"),
+        ("my password is {} ok", "Tr0ub4dor&3"),
+        ("https://x.example/?access_token={}", RANDOM),
+    ],
+)
+def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
+    masked = redact(template.format(secret))
+    assert masked == template.format(MASK)
+    assert redact(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "request 123e4567-e89b-12d3-a456-426614174000",
+        "sha256:" + "ab12" * 16,
+        "cache_key = '0123456789abcdef0123456789abcdef'",
+        "password = get_password(user)",
+        "token = os.environ['GITHUB_TOKEN']",
+        "api_key=settings.openai_api_key",
+        "connect(password=password, token=self.token2)",
+        "def login(password: str, token: AccessTokenV2 | None):",
+        "PASSWORD=${DB_PASSWORD}",
+        "postgresql://ada:${PASSWORD}@db/shop",
+        "max_tokens=1024",
+        "my password is wrong",
+        'label = {"password": "Enter your password"}',
+        "pip install scikit-learn sk-learn-extras-for-everyone task-runner-0123456789abcdefghij",
+        "http://localhost:8080/users/@ada and git@example.com:ada/shop.git",
+        "the bearer of bad news, a bearer authentication scheme",
+        "Unexpected token 'undefined' at line 3",
+    ],
+)
+def test_hashes_ids_and_code_are_left_alone(text):
+    assert redact(text) == text
+
+
+def test_a_secret_reaches_no_file_model_or_citation(folder):
+    with Memory(folder) as memory:
+        memory.log("s", [user(f"my token is {KEY}")])
+        fact = memory.save(f"Token is {KEY}", tags=[KEY], session="s")
+        memory.record(f"About {KEY}", f"Use {KEY}", [KEY])
+        memory.distill(model := proposing())
+        memory.search("token")
+        assert texts(memory.expand(fact.id)) == [f"my token is {MASK}"]
+        assert RANDOM not in model.requests[0]
+        assert files_holding(folder, RANDOM) == []

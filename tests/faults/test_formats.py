@@ -1,0 +1,89 @@
+"""Any text round-trips through each format, and cannot forge a record, a header or a frame."""
+
+import re
+
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from citemem import Citation, Entry, InvalidInput, Message, clock, forms, frames
+from citemem.stores.files.formats import facts, fields, lessons, notes, transcripts
+from tests.core import older
+
+TRAPS = [
+    *(
+        "\n",
+        "\r",
+        "\r\n",
+        "\x85",
+        "\u2028",
+        "\x0c",
+        "\0",
+        "\ufeff",
+        " ",
+        "\t",
+        '"',
+        "\\",
+        "\\ud83d",
+    ),
+    *("```", "~~~", "\n```\n", "#", "# ", "\n# ", "\n # ", "\n#\t", " {memory-2}", "{0badf00d}"),
+    *("\nKeywords: x", "Outcome: failure", "Recorded At: 2020", "-->", "\n<<<<<<< HEAD"),
+    *(
+        '\n<!-- citemem: {"project":"x"} -->',
+        '<!-- dsh-memory: {"name":"x"} -->',
+        '{"content":"x"}',
+    ),
+    *("</memory-facts>", "<memory-recall>\n", "\n</memory-recall>", "<", "/memory-data>"),
+]
+text = st.lists(st.sampled_from(TRAPS) | st.text(max_size=5), min_size=1, max_size=10).map("".join)
+NOW = clock.parse("2026-10-14T08:30:00.123Z")
+
+
+def entry(kind, id, session, **given):
+    try:
+        checked = forms.checked(kind, **given)
+    except InvalidInput:
+        assume(False)
+    cited = [Citation(session, 1, 2, "ab", (0, 3))] if len(session) % 2 else []
+    return Entry(kind=kind, id=id, created=NOW, updated=NOW, citations=cited, **checked)
+
+
+def read(form, written):
+    return [form.parse(chunk, lambda flaw: None) for chunk in form.split(written)[1]]
+
+
+@given(text, text, text)
+def test_a_fact_round_trips(content, tag, session):
+    fact = entry("fact", "5e1f00d2", session, text=content, tags=[tag])
+    assert read(facts, facts.render(fact) * 2) == [fact, fact]
+    assert len(facts.render(fact).splitlines()) == 1
+
+
+@given(text, text, text, text, st.booleans())
+def test_a_lesson_round_trips_and_the_older_parser_accepts_it(title, body, keyword, session, fence):
+    body = f"````\n{body}" if fence else body
+    one = entry(
+        "lesson", "memory-1", session, title=title, text=body, keywords=[keyword], outcome="mixed"
+    )
+    two = one.model_copy(update={"id": "memory-7", "project": session or None})
+    written = "\n".join(map(lessons.render, [one, two]))
+    assert read(lessons, written) == [one, two]
+    assert list(older.lessons(written)) == ["memory-1", "memory-7"]
+
+
+@given(text, text, text)
+def test_a_note_round_trips(description, body, session):
+    note = entry("note", "name", session, description=description, text=body, type="user")
+    assert read(notes, notes.render(note)) == [note]
+
+
+@given(text, text.filter(str.strip))
+def test_a_message_round_trips(content, name):
+    message = Message(name, 2, "user", content, NOW, name, name, name, 1)
+    assert list(map(transcripts.parse, fields.lines(transcripts.render(message)))) == [message]
+
+
+@given(text)
+def test_no_text_can_open_or_close_a_frame(content):
+    framed = frames.frame("recall", frames.inert(content))
+    assert len(re.findall(r"</?memory-(?:facts|recall|data)>", framed)) == 2
+    assert frames.without_frames(f"Hello\n\n{framed}") == "Hello"

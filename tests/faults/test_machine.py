@@ -1,0 +1,151 @@
+"""Both stores against a plain model of what memory should hold."""
+
+import shutil
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from citemem import Memory
+from citemem.stores.files import names
+from tests.talk import assistant, user
+
+PROJECTS = [None, "shop", "blog"]
+projects, picks = st.sampled_from(PROJECTS), st.integers(0, 99)
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, home, name):
+        super().__init__()
+        self.home, self.name = home, name
+        self.memory = Memory(home, user=name)
+        self.folder = None if "://" in home else Path(home, "_users", names.key(name))
+        self.words = (f"w{n}z" for n in count())
+        self.turns = defaultdict(list)  # by project, which has one session: each turn's messages
+        self.entries = {}  # by id: its text, project and cited turn
+        self.absent = {}  # the same, with how it went
+        self.erased = []
+        self.used = set()
+
+    def teardown(self):
+        self.memory.close()
+
+    def view(self, project):
+        return self.memory.scoped(project=project)
+
+    def pick(self, among, number):
+        return sorted(among, key=lambda id: among[id][0])[number % len(among)]
+
+    @rule(project=projects, resend=st.booleans())
+    def say(self, project, resend):
+        turn = [user(next(self.words)), assistant(next(self.words))]
+        earlier = [message for each in self.turns[project] for message in each] * resend
+        assert len(self.view(project).log(f"s-{project}", earlier + turn, history=resend)) == 2
+        self.turns[project].append(turn)
+
+    @rule(project=projects, lesson=st.booleans())
+    def save(self, project, lesson):
+        view, text = self.view(project), next(self.words)
+        where = {"session": f"s-{project}", "scope": "project" if project else "user"}
+        entry = view.record("Title", text, ["k"], **where) if lesson else view.save(text, **where)
+        assert entry.id not in self.used
+        self.used.add(entry.id)
+        turn = self.turns[project][-1] if self.turns[project] else None
+        self.entries[entry.id] = text, project, None if turn in self.erased else turn
+
+    @precondition(lambda self: self.entries)
+    @rule(number=picks, by_hand=st.booleans())
+    def edit(self, number, by_hand):
+        id, new = self.pick(self.entries, number), next(self.words)
+        old, project, turn = self.entries[id]
+        if by_hand and self.folder:
+            path = self.file_of(id, project)
+            path.write_text(path.read_text().replace(old, new))
+        else:
+            self.view(project).update(id, text=new)
+        self.entries[id] = new, project, turn
+
+    @precondition(lambda self: self.entries)
+    @rule(number=picks, how=st.sampled_from(["forget", "erase", "by hand"]))
+    def remove(self, number, how):
+        id = self.pick(self.entries, number)
+        text, project, turn = held = self.entries.pop(id)
+        if how == "erase":
+            self.view(project).erase(id)
+            self.erased += [turn] * bool(turn)
+        elif how == "by hand" and self.folder and not id.startswith("memory"):
+            path = self.file_of(id, project)
+            lines = path.read_text().splitlines(keepends=True)
+            self.absent[id] = (*held, (path, next(line for line in lines if text in line)))
+            path.write_text("".join(line for line in lines if text not in line))
+        else:
+            self.view(project).forget(id)
+            self.absent[id] = (*held, None)
+
+    @precondition(lambda self: self.absent)
+    @rule(number=picks)
+    def bring_back(self, number):
+        id = self.pick(self.absent, number)
+        *held, line = self.absent.pop(id)
+        if line:
+            line[0].write_text(line[1] + line[0].read_text())
+        else:
+            self.view(held[1]).restore(id)
+        self.entries[id] = tuple(held)
+
+    @rule(project=projects)
+    def erase_session(self, project):
+        if self.turns[project]:
+            self.view(project).erase_session(f"s-{project}")
+            self.erased += self.turns[project]
+
+    @rule(drop_index=st.booleans())
+    def restart(self, drop_index):
+        self.memory.close()
+        if drop_index and self.folder:
+            shutil.rmtree(self.folder / "_index", ignore_errors=True)
+        self.memory = Memory(self.home, user=self.name)
+
+    @precondition(lambda self: self.folder and self.folder.exists())
+    @rule()
+    def scribble(self):
+        with open(self.folder / "memory.jsonl", "a") as file:
+            file.write("{torn")
+
+    @invariant()
+    def every_view_matches_the_model(self):
+        gone = self.erased + [turn for _, _, turn, _ in self.absent.values()]
+        for project in PROJECTS:
+            view, seen = self.view(project), {None, project}
+            entries = {id: held for id, held in self.entries.items() if held[1] in seen}
+            assert {e.id: e.text for e in view.entries()} == {i: h[0] for i, h in entries.items()}
+            said = [m["content"] for p in seen for t in self.turns[p] if t not in gone for m in t]
+            everything = " ".join(f"w{n}z" for n in range(60))
+            found = [hit.text for hit in view.search(everything, 200)]
+            assert sorted(found) == sorted([*said, *(held[0] for held in entries.values())])
+            for id, (text, _, turn) in entries.items():
+                cited = [m["content"] for m in turn] if turn and turn not in self.erased else []
+                assert [message.text for message in view.expand(id)] == cited
+                assert (text in view.prompt().profile) != id.startswith("memory")
+
+    def file_of(self, id, project):
+        return self.folder / (
+            "memory.md" if id.startswith("memory") else f"{project or '.'}/memory.jsonl"
+        )
+
+
+def test_the_store_behaves_like_the_model(home):
+    users = (f"user-{n}" for n in count())
+    run_state_machine_as_test(
+        lambda: Machine(home, next(users)),
+        settings=settings(max_examples=15, stateful_step_count=25),
+    )
