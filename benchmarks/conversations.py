@@ -10,10 +10,9 @@ A conversation is a dict:
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 Json = dict[str, Any]
@@ -47,6 +46,11 @@ def texts(conversation: Json) -> dict[str, str]:
     return found
 
 
+def batches(conversation: Json, size: int = 1000) -> Iterator[dict[str, str]]:
+    items = list(texts(conversation).items())
+    return (dict(items[start : start + size]) for start in range(0, len(items), size))
+
+
 def text_of(message: Json) -> str:
     """The speaker's name goes in front, since questions ask about people by name."""
     return f"{message['name']}: {message['content']}" if "name" in message else message["content"]
@@ -54,10 +58,10 @@ def text_of(message: Json) -> str:
 
 def recall(questions: Sequence[Json], hits: Sequence[Sequence[str]]) -> float:
     """The share of a question's evidence among its hits, averaged over the questions."""
-    return fmean(
+    return sum(
         len(set(question["evidence"]) & set(ids)) / len(set(question["evidence"]))
         for question, ids in zip(questions, hits, strict=True)
-    )
+    ) / len(questions)
 
 
 def newer_first(questions: Sequence[Json], hits: Sequence[Sequence[str]]) -> list[bool]:

@@ -11,12 +11,21 @@ Json = dict[str, Any]
 
 
 class Driver:
-    def __init__(self, folder: Path, model: str | None = None) -> None:
-        self.memory = Memory(folder, single_user=True, embedder=model)
+    def __init__(self, folder: Path, model: str | None = None, cache: str | None = None) -> None:
+        embedder: Any = model
+        if model and cache:
+            from benchmarks.embedder import Embedder
+
+            embedder = Embedder(model, cache)
+        self.memory = Memory(folder, single_user=True, embedder=embedder)
         self.labels: dict[str, str] = {}
         """The conversation's id for each entry's id and each message's ref."""
 
     def load(self, conversation: Json) -> None:
+        if "questions" not in conversation:  # nothing to score, so no labels to keep
+            for session in conversation["sessions"]:
+                self.memory.log(session["id"], session["messages"])
+            return
         entries = conversation.get("entries", ())
         for session in conversation["sessions"]:
             waiting = []
@@ -34,7 +43,7 @@ class Driver:
 
     def search(self, question: Json, k: int) -> list[str]:
         hits = self.memory.search(question["question"], k, now=_asked_at(question))
-        return [hit.id if hit.kind == "message" else self.labels[hit.id] for hit in hits]
+        return [self.labels.get(hit.id, hit.id) for hit in hits]
 
     def prompt(self, question: Json) -> tuple[list[str], int]:
         """The ids of what the prompt shows, and the size of its recall part in bytes."""
