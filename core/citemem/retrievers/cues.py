@@ -30,6 +30,7 @@ PAST = _terms("""
     以前 之前 原来 当时 最初 曾经 过去
 """)
 """A query with one of these may want what has since been overruled."""
+PRESENT = _terms("now currently latest nowadays 现在 目前 最新")
 REMINDER = FIRST_PERSON - _terms("me") | _terms("""
     remember recall remind earlier usual previously 记得 上次 之前 以前
 """)

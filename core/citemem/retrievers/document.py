@@ -17,18 +17,18 @@ if TYPE_CHECKING:
     from citemem.model import Hit, Message
 
 # Codes: how a text uses a term. `ALIKE` is never stored; a search gives it to similar terms.
-ALIKE, BURIED, PASSING, STATED, ASKED, RAISED = range(6)
-"""`BURIED` and `PASSING` are mentions in long texts. `RAISED` is both stated and asked about."""
+ALIKE, BURIED, PASSING, STATED, ASKED, RAISED, BRIEF = range(7)
+"""`BURIED` and `PASSING` are mentions in long texts. `RAISED` is both stated and asked about.
+`BRIEF` is stated in a short message between named people, whose thoughts run over many."""
 
 # A shape is these flags, and above them the bit length of the number of terms.
 FROM_USER, FROM_TOOL, ENTRY, ASKS, PERSONAL, TIMED, NUMBERED, NAMING, CHANGING = (
     1 << bit for bit in range(9)
 )
 FLAG_BITS = 9
-FLAGS = (1 << FLAG_BITS) - 1
 
 _TOOL_END = 2000
-_LONG, _VERY_LONG = 100, 300
+_SHORT, _LONG, _VERY_LONG = 24, 100, 300
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])\s|(?<=[。！？])")
 _OPENS_QUESTION = re.compile(r"(?i)(?:wh?at|where|when|who|which|why|how)'?s?\b[^.!\n]{0,60}$")
 _NAME = re.compile(r" [a-z]+ [\"“]?[A-Z][a-z]|[《「]")
@@ -65,7 +65,7 @@ def searched_text(hit: Hit) -> str:
 def document(hit: Hit) -> Document:
     text = searched_text(hit)
     said = terms(text)
-    codes = _codes(said)
+    codes = _codes(said, named=hit.kind == "message" and hit.role != "tool" and bool(hit.name))
     shape = _shape(text, codes) | len(said).bit_length() << FLAG_BITS
     # Stop words are kept where they are all there is, and in entries, which are few.
     if hit.kind == "message" and not STOP_TERMS.issuperset(codes):
@@ -87,9 +87,9 @@ def _heading(entry: Entry) -> str:
     )
 
 
-def _codes(said: list[str]) -> dict[str, int]:
+def _codes(said: list[str], *, named: bool) -> dict[str, int]:
     if len(said) <= _LONG:
-        return dict.fromkeys(said, STATED)
+        return dict.fromkeys(said, BRIEF if named and len(said) <= _SHORT else STATED)
     once = PASSING if len(said) <= _VERY_LONG else BURIED
     return {term: once + (count > 1) for term, count in Counter(said).items()}
 

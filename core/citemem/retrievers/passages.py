@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from citemem.retrievers.document import ASKED, RAISED
+from citemem.retrievers.document import ASKED, BRIEF, RAISED
 from citemem.retrievers.protocol import CODE_BITS
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 BITS = 5
 _SIZE = 1 << BITS
-_BEFORE, _AFTER = 2, 4
+_BEFORE, _AFTER = 4, 8
 """How far a term reaches."""
 _WINDOW = _AFTER + _SIZE + _BEFORE << CODE_BITS
 """The range of the postings that reach a passage."""
@@ -41,7 +41,7 @@ def scores(
     kernels, saturate = _tables(weights)
     # The weights are scaled so that their sum, times a byte, fills a lane.
     scale = 256 / (sum([weight for weight, _ in runs]) or 1)
-    firsts = list({key + step >> BITS << BITS for key in seeds for step in (0, _AFTER)})
+    firsts = list({key + step >> BITS << BITS for key in seeds for step in (0, 4)})
     lows = [first - _AFTER << CODE_BITS for first in firsts]
     totals, reached = [0] * len(firsts), [0] * len(firsts)
     for weight, run in runs:
@@ -70,20 +70,26 @@ def scores(
 
 def strengths(weights: Weights) -> tuple[float, ...]:
     """What each code is worth to the text itself."""
-    return weights.alike, 0.3, 0.6, 1, weights.asked, 1
+    return weights.alike, 0.3, 0.6, 1, weights.asked, 1, 1
+
+
+def _lent(code: int, weights: Weights) -> list[float]:
+    """What a term is worth to each message that it reaches, in order."""
+    own, before, after = strengths(weights)[code], weights.before, weights.after
+    asked = code in (ASKED, RAISED)
+    far = weights.far * (code == BRIEF)
+    earlier = [far, far, before, before]
+    later = [after + weights.answer * asked, after, max(after / 3, far), after / 2, *[far] * 4]
+    reach = 1 if asked else own
+    return [*(reach * each for each in earlier), own, *(reach * each for each in later)]
 
 
 @lru_cache(maxsize=4)
 def _tables(weights: Weights) -> tuple[list[int], Callable[[int, int], int]]:
     """What each posting in the window adds to a passage, and what saturates one term's lanes."""
-    before, after = weights.before, weights.after
     kernels = [0] * _WINDOW
-    for code, own in enumerate(strengths(weights)):
-        asked = code in (ASKED, RAISED)
-        reach = 1 if asked else own
-        lent = [reach * each for each in (before, before, 0, after, after, after / 3, after / 2)]
-        lent[_BEFORE] = own
-        lent[_BEFORE + 1] += weights.answer * asked
+    for code in range(len(strengths(weights))):
+        lent = _lent(code, weights)
         kernel = sum(round(_UNIT * share) << 16 * lane for lane, share in enumerate(lent))
         for place in range(_WINDOW >> CODE_BITS):
             placed = kernel << 16 * place >> 16 * (_BEFORE + _AFTER)

@@ -76,6 +76,11 @@ class Question:
     keywords: Sequence[Sequence[int]] = ()
     """The postings of each exact keyword or tag."""
 
+    def share(self, bits: int) -> float:
+        """The share of all the matches' weight in those whose bits are set."""
+        weights = [match.weight for match in self.matches]
+        return bits and sum([w for bit, w in enumerate(weights) if bits >> bit & 1]) / sum(weights)
+
 
 class _Runs(NamedTuple):
     messages: Sequence[int] = ()

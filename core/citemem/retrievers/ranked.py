@@ -6,7 +6,7 @@ from functools import lru_cache
 from math import log
 from typing import TYPE_CHECKING
 
-from citemem.retrievers import cues, unasked
+from citemem.retrievers import cues, recency, unasked
 from citemem.retrievers import document as flags
 from citemem.retrievers.protocol import SEQ_BITS
 from citemem.retrievers.question import Question, read
@@ -65,7 +65,6 @@ def rank(
     speakers = _speaker_bonuses(question, {each[3] for each in traits.values()}, weights)
     personal = not question.speakers and not cues.FIRST_PERSON.isdisjoint(question.said)
     shapes = _shape_bonuses(weights, question.expects, personal)
-    shares = _Shares(question)
     opening, spans, terse = weights.opening, question.spans, question.terse
     literal = held(question, traits) if terse else {}
     ranked = []
@@ -74,15 +73,13 @@ def rank(
         if spans:
             score += weights.period * _nearness(at, spans)
         if terse:
-            score += _LITERAL * shares[literal[key]]
+            score += _LITERAL * question.share(literal[key])
         ranked.append((score, at, origin, key))
     ranked.sort(reverse=True)
     keys = [each[3] for each in ranked]
-    if not spans and question.expects != flags.TIMED and cues.PAST.isdisjoint(question.said):
-        rivals = keys[:_RIVALS]
-        keys[:_RIVALS] = _newer_first(
-            rivals, traits, literal or held(question, rivals), shares, speakers
-        )
+    if recency.wants_current(question):
+        rivals = {key: score for score, _, _, key in ranked[:_RIVALS]}
+        keys[:_RIVALS] = recency.newer_first(question, rivals, traits, speakers)
     return keys
 
 
@@ -145,57 +142,8 @@ class _ShapeBonuses(dict[int, float]):
 _shape_bonuses = lru_cache(maxsize=16)(_ShapeBonuses)
 
 
-class _Shares(dict[int, float]):
-    """The share of the question's weight in each set of its matches."""
-
-    def __init__(self, question: Question) -> None:
-        self._weights = [match.weight for match in question.matches]
-        self.count = len(self._weights)
-
-    def __missing__(self, bits: int) -> float:
-        held = sum([weight for bit, weight in enumerate(self._weights) if bits >> bit & 1])
-        self[bits] = share = held and held / sum(self._weights)
-        return share
-
-
 def _nearness(at: int, spans: Sequence[tuple[int, int]]) -> float:
     """People tell of a day on that day, or in the week after."""
     if any(start <= at < end for start, end in spans):
         return 1
     return 0.3 if any(end <= at < end + _WEEK for _, end in spans) else 0
-
-
-def _newer_first(
-    keys: list[int],
-    traits: dict[int, Traits],
-    held: dict[int, int],
-    shares: _Shares,
-    speakers: dict[str, float],
-) -> list[int]:
-    """Moves a hit ahead of an earlier one that it may overrule, as it says the same things."""
-    ordered: list[int] = []
-    for key in keys:
-        at, origin, shape, speaker = traits[key]
-        bits, place = held.get(key, 0), len(ordered)
-        if bits and not shape & (flags.ASKS | flags.FROM_TOOL):
-            needed = 0.5 if shape & flags.CHANGING else 0.99
-            for rival_place, rival in enumerate(ordered):
-                then, elsewhere, rival_shape, who = traits[rival]
-                rival_bits = held.get(rival, 0)
-                later = at > then or (at == then and origin == elsewhere and key > rival)
-                if (
-                    later
-                    and rival_bits & bits
-                    and not rival_bits >> shares.count
-                    and speakers[speaker] >= speakers[who]
-                    and (
-                        origin != elsewhere
-                        or shape & flags.CHANGING
-                        or shape & flags.FLAGS == rival_shape & flags.FLAGS
-                    )
-                    and shares[rival_bits & bits] >= needed * shares[rival_bits]
-                ):
-                    place = rival_place
-                    break
-        ordered.insert(place, key)
-    return ordered

@@ -10,7 +10,7 @@ import Stemmer
 
 from citemem.retrievers.english import FORMS, STOP
 
-_REVISION = 4
+_REVISION = 6
 """Raise it with any change to what this module, `cues.py` or `document.py` make of a text."""
 VERSION = f"{_REVISION}/{Stemmer.version()}/{unicodedata.unidata_version}"
 

@@ -20,6 +20,8 @@ class Weights(NamedTuple):
     """For the two messages after; the next two get less."""
     before: float = 0.15
     """For the two messages before."""
+    far: float = 0.1
+    """For up to four before and eight after, in a chat of short messages."""
     alike: float = 0.3
     saturation: float = 0.45
     passage: float = 0.23
