@@ -1,6 +1,7 @@
 """Making and revising entries: ids, duplicates, revisions and eviction."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from citemem import citations, clock, forms, limits, outdated, transcript
 from citemem.entry import Ending, Entry
 from citemem.errors import Conflict, InvalidInput, NotFound
 from citemem.model import Citation, EntryKind, Message, entry_key
+from citemem.redact import redact
+from citemem.retrievers.terms import content_terms
 from citemem.stores.protocol import Changes, Reader
 from citemem.view import View
 
@@ -138,6 +141,12 @@ def record(
                 reader, changes, old, basis._replace(confirmed=old.confirmed), **fields
             )
     return list(done.values())
+
+
+def keywords_of(title: str) -> list[str]:
+    """For a lesson that was given none."""
+    words = re.findall(r"[\w.+#-]*[\w+#]", redact(title[: limits.HEADING_CHARS]))
+    return [word[: limits.LABEL_CHARS] for word in words if content_terms(word)][:8] or ["lesson"]
 
 
 def next_lesson_id(reader: Reader, changes: Changes) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from citemem import citations, clock, forms, transcript
+from citemem import citations, clock, forms, origins, transcript
 from citemem.errors import NotFound
 from citemem.model import ENTRY_KINDS, Message, entry_key
 
@@ -46,6 +46,7 @@ def erase(view: View, id: str) -> Erased:
         turns = {turn for key in keys for turn in reader.ties(key).get(key, ())}
         turns.update(citations.cited_turns(reader, [c for e in doomed for c in e.citations]))
         changes.erase_entries += {entry.key: entry for entry in doomed}.values()
+        origins.add(reader, changes, map(origins.origin, doomed))
         changes.ties |= {key: sorted(turns) for key in keys}
         staying = [entry for entry in current if entry.key not in keys]
         return _erase_messages(reader, changes, _messages_of(reader, turns), staying)
@@ -72,8 +73,10 @@ def erase_user(view: View) -> Erased:
         sessions = reader.sessions()
         for session in {session.id for session in sessions}:
             transcript.bury(reader, changes, session, reader.marks(session))
+        current = reader.entries(ENTRY_KINDS)
+        origins.add(reader, changes, map(origins.origin, [*reader.history(), *current]))
         changes.erase_user = True
-        return Erased(reader.count(ENTRY_KINDS), sum(s.messages for s in sessions), [])
+        return Erased(len(current), sum(s.messages for s in sessions), [])
 
     return view.whole_user().write(job)
 
@@ -129,7 +132,7 @@ def _erase_messages(
         transcript.bury(reader, changes, session, [message.mark for message in doomed])
         changes.erase_messages[session] = {message.seq for message in doomed}
     ids = {entry.id for entry in changes.erase_entries}
-    changes.scrub_pass = lambda record: _scrubbed(record, ids)
+    changes.scrub_pass = lambda record: scrubbed(record, ids)
     weakened = [
         entry.id
         for entry in staying
@@ -142,7 +145,7 @@ def _erase_messages(
     return Erased(len(changes.erase_entries), sum(map(len, sessions.values())), weakened)
 
 
-def _scrubbed(record: Json, ids: Collection[str]) -> Json:
+def scrubbed(record: Json, ids: Collection[str]) -> Json:
     """Whatever a model wrote, in any pass, may repeat what is erased. Counts and reasons stay."""
     kept = {key: value for key, value in record.items() if key != "detail"}
     kept["refused"] = [{"reason": refusal.get("reason")} for refusal in record.get("refused", ())]

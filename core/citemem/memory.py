@@ -107,15 +107,16 @@ class Memory:
         self,
         title: str,
         body: str,
-        keywords: Sequence[str] = (),
+        keywords: Sequence[str] | None = None,
         outcome: str = "unknown",
         *,
         session: str | None = None,
         scope: str = "user",
     ) -> Entry:
-        """Records a lesson, citing the session's current turn."""
-        from citemem.entries import record, turn_basis
+        """Records a lesson, citing the session's current turn. Keywords default to the title's."""
+        from citemem.entries import keywords_of, record, turn_basis
 
+        keywords = keywords_of(str(title)) if keywords is None else keywords
         fields = forms.checked("lesson", title=title, text=body, keywords=keywords, outcome=outcome)
         lessons, view = [{**fields, "scope": scope}], self.view
         return view.write(lambda r, c: record(view, r, c, lessons, turn_basis(r, session)))[0]

@@ -30,7 +30,7 @@ def note(reader: Reader, changes: Changes, old: Entry, new: Entry, fresh: list[C
     ]
     if turns := set(cited_turns(reader, stale)) - set(cited_turns(reader, fresh)):
         known = changes.state.get(("outdated", _KEY)) or _stored(reader)
-        changes.state["outdated", _KEY] = known | {_name(*turn): 1 for turn in turns}
+        changes.state["outdated", _KEY] = known | {turn_name(*turn): 1 for turn in turns}
 
 
 def without(view: View, hits: list[Hit]) -> list[Hit]:
@@ -38,7 +38,7 @@ def without(view: View, hits: list[Hit]) -> list[Hit]:
     return [
         hit
         for hit in hits
-        if not known or hit.kind != "message" or _name(hit.session, hit.turn) not in known
+        if not known or hit.kind != "message" or turn_name(hit.session, hit.turn) not in known
     ]
 
 
@@ -46,5 +46,5 @@ def _stored(reader: Reader) -> dict[str, int]:
     return reader.state("outdated", _KEY).get(_KEY, {})
 
 
-def _name(session: str, turn: int) -> str:
+def turn_name(session: str, turn: int) -> str:
     return digest(session, str(turn))

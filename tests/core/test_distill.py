@@ -19,7 +19,7 @@ def test_an_added_note_cites_the_message_where_its_quote_is(memory):
     memory.log(
         "s", [user("Hi"), assistant("Hello"), user("Well, I always use pnpm."), assistant("OK")]
     )
-    [done] = memory.distill(model := proposing({**PNPM, "message": 1}))
+    [done] = memory.distill(model := proposing(PNPM))
     entry = memory.get("package-manager")
     assert (entry.kind, entry.type, entry.text, entry.confirmed) == (
         "note",
@@ -55,8 +55,14 @@ def test_a_failure_and_its_fix_become_an_unconfirmed_lesson(memory):
     memory.log(
         "s", [user("Build it"), tool("linker cc not found"), assistant("Installing gcc fixed it")]
     )
-    lesson = {"type": "lesson", "summary": "Install gcc", "body": "# Fix\napt install gcc",
-              "keywords": ["Linker"], "outcome": "success", "quote": "Installing gcc fixed it"}  # fmt: skip
+    lesson = {
+        "type": "lesson",
+        "summary": "Install gcc",
+        "body": "# Fix\napt install gcc",
+        "keywords": ["Linker"],
+        "outcome": "success",
+        "quote": "Installing gcc fixed it",
+    }
     memory.distill(proposing(lesson, {**lesson, "summary": "Another"}))
     entry = memory.get("memory-1")
     assert (entry.text, entry.keywords, entry.confirmed) == (
@@ -195,10 +201,7 @@ def test_no_false_quote_is_stored_and_every_true_one_is(memory):
         memory.log("s", [user(f"Well. {text}, you know."), chance.choice([assistant, tool])(reply)])
     respellings = [str.upper, str.lower, "“{}”".format, "{}.".format, " {} ".format,
                    lambda q: q.replace(" ", "\n  "), lambda q: q.replace("'", "’")]  # fmt: skip
-    true = [
-        note(f"True {n}", chance.choice(respellings)(q), message=2 * n + 1)
-        for n, q in enumerate(said)
-    ]
+    true = [note(f"True {n}", chance.choice(respellings)(q)) for n, q in enumerate(said)]
     lies = [
         lambda n: {"quote": said[n].replace("I ", "We ").replace("猫", "狗")},
         lambda n: {"quote": said[n] + " every day"},
@@ -206,23 +209,31 @@ def test_no_false_quote_is_stored_and_every_true_one_is(memory):
         lambda n: {"quote": said[n][:-1] if said[n].isascii() else "团子是狗"},
         lambda n: {"quote": chance.choice(["Well.", "you know", "I", "", said[n].split()[-1][:2]])},
         lambda n: {"quote": replies[n]},
-        lambda n: {"quote": replies[n], "message": 2 * n + 1, "type": "project"},
-        lambda n: {"quote": said[n], "message": 2 * n + 2},
+        lambda n: {"quote": replies[n], "type": "feedback"},
+        lambda n: {"quote": "said in another session", "type": "project"},
     ]
     false = [{**note(f"False {n}", ""), **lies[n % len(lies)](n)} for n in range(200)]
-    exported = [message for message in memory.messages("s")]
-    assert len(reasons(memory.distill(proposing(*false)))) == 200
+    memory.log("other", [user("This was said in another session")])
+    assert len(reasons(memory.distill(proposing(*false), "s"))) == 200
     assert memory.entries() == []
-    memory.log("t", [{"role": m.role, "content": m.text} for m in exported])
-    assert reasons(memory.distill(proposing(*true))) == []
+    memory.log("t", [{"role": m.role, "content": m.text} for m in memory.messages("s")])
+    assert reasons(memory.distill(proposing(*true), "t")) == []
     assert len(memory.entries()) == 200
 
 
 @pytest.mark.parametrize(
     ("quote", "kept"),
-    [("I'm vegan", True), ("我吃素", True), ("use pnpm", True), ("yes please", False), ("pnpm", False),
-     ("好的", False), ("like loud music", False), ("I think that I can", False)],
-)  # fmt: skip
+    [
+        ("I'm vegan", True),
+        ("我吃素", True),
+        ("use pnpm", True),
+        ("yes please", False),
+        ("pnpm", False),
+        ("好的", False),
+        ("like loud music", False),
+        ("I think that I can", False),
+    ],
+)
 def test_a_quote_must_say_something_in_whole_words(memory, quote, kept):
     said = (
         "Yes please. I'm vegan, 好的我吃素, use pnpm. I dislike loud music. I think that I can't."

@@ -13,9 +13,13 @@ def lesson(title="Pin the locale", **more):
 
 def test_lessons_are_numbered_and_their_keywords_tidied(memory):
     first = memory.record("Pin the locale", "Set LC_ALL.", [" CI ", "ci", "a，b"], "success")
-    second = memory.record("Cache wheels", "Use uv.", ["ci"])
+    second = memory.record("Cache the wheels", "Use uv.")
     assert (first.id, first.keywords, first.outcome) == ("memory-1", ["ci", "a", "b"], "success")
-    assert (second.id, second.outcome) == ("memory-2", "unknown")
+    assert (second.id, second.keywords, second.outcome) == (
+        "memory-2",
+        ["cache", "wheels"],
+        "unknown",
+    )
     assert memory.get("memory-1") == first
 
 

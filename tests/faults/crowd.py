@@ -3,7 +3,6 @@
 import multiprocessing
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 from citemem import Memory
 from tests.talk import assistant, user
@@ -31,14 +30,15 @@ def write(home, process, rounds):
 def read(home, expected):
     """Until all is written, checks that no write is ever seen in part. Returns how often."""
     with Memory(home) as memory:
-        for reads in count(1):
+        reads, lessons = 0, []
+        while len(lessons) < expected:
             lessons, messages = memory.entries("lesson"), memory.messages("shared")
             assert len(lessons) % 2 == len(messages) % 2 == 0
             assert {lesson.text for lesson in lessons} <= {"Whole."}
             memory.search("answer")
-            if len(lessons) == expected:
-                return reads
+            reads += 1
             time.sleep(0.01)
+    return reads
 
 
 def run(home, rounds):

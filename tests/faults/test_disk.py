@@ -154,12 +154,9 @@ def test_a_full_disk_refuses_the_write_and_loses_nothing(folder):
         memory, limit = Memory(sys.argv[1]), resource.RLIMIT_FSIZE
         observed(memory)
         resource.setrlimit(limit, (600, -1))
-        try:
-            memory.save("x" * 1000)
-        except StoreError as error:
-            print("too large" in str(error), observed(memory) == before)
         memory.save("Fits the file, but not the index.")
         for write in (
+            lambda: memory.save("x" * 1000),
             lambda: memory.record("Long", "x" * 1000, ["k"]),
             lambda: memory.log("new", [{"role": "user", "content": "x" * 1000}]),
         ):

@@ -13,7 +13,6 @@ from citemem.entry import Entry
 from citemem.errors import InvalidInput
 from citemem.model import NOTE_TYPES, OUTCOMES, Message, entry_key
 from citemem.redact import redact
-from citemem.retrievers.terms import content_terms
 from citemem.stores.protocol import Changes, Json, Reader
 from citemem.view import View
 
@@ -61,13 +60,10 @@ class Applying:
             raise Refused("it has no quote")
         if evidence.too_slight(proposal.quote):
             raise Refused("the quote is too slight to be evidence")
-        named = next((m for m in self.messages if m.seq == proposal.message), None)
-        ordered = sorted(self.messages, key=lambda m: (m is not named, m.role != "user", -m.seq))
+        # The model is not asked who said it: the message in which the quote is found decides.
+        ordered = sorted(self.messages, key=lambda message: (message.role != "user", -message.seq))
         if not (found := evidence.find_quote(proposal.quote, ordered)):
             raise Refused("the quote is not in the messages")
-        # A number that is a little off is a slip. Another speaker is a false attribution.
-        if named and (named.role, named.name) != (found.message.role, found.message.name):
-            raise Refused("the quote is not that speaker's")
         return found
 
     def _targets(self, proposal: Proposal) -> list[Entry]:
@@ -112,7 +108,7 @@ class Applying:
                 kind,
                 title=proposal.summary,
                 text=_demoted(body),
-                keywords=proposal.keywords[:20] or sorted(content_terms(proposal.summary))[:5],
+                keywords=proposal.keywords[:20] or entries.keywords_of(proposal.summary),
                 outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
             )
             fields["id"] = entries.next_lesson_id(self.reader, self.changes)

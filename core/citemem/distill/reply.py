@@ -30,7 +30,6 @@ class Proposal(NamedTuple):
     keywords: list[str]
     outcome: str
     quote: str
-    message: int | None
 
 
 def proposals(reply: object) -> list[Proposal]:
@@ -44,7 +43,7 @@ def proposals(reply: object) -> list[Proposal]:
         raise BadReply(f"the reply has more than {_MOST_PROPOSALS} entries")
     found = [_proposal(item) for item in items]
     # Neither says anything of the messages, so neither may pass for "nothing to remember".
-    if found and all(each.quote == request.EXAMPLE_QUOTE for each in found):
+    if found and all(request.EXAMPLE_QUOTE in each.quote for each in found):
         raise BadReply("the reply repeats the request's example")
     if found and not any(each.quote or each.summary or each.ids for each in found):
         raise BadReply("the reply's entries have no quote and no summary")
@@ -93,7 +92,6 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
             dict.fromkeys(filter(None, (_text(v).strip() for some in values for v in some)))
         )
 
-    number = re.fullmatch(r"\[?(\d{1,9})\]?", text("message"))
     quotes = texts("quote")
     return Proposal(
         action=text("action").strip().lower() or "add",
@@ -105,7 +103,6 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
         keywords=texts("keywords"),
         outcome=text("outcome").strip().lower(),
         quote=quotes[0] if quotes else "",
-        message=int(number[1]) if number else None,
     )
 
 

@@ -31,6 +31,7 @@ CREATE INDEX entries_by_id ON entries(id);
 CREATE INDEX entries_by_key ON entries(entry_key);
 CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
 CREATE INDEX entries_by_age ON entries(kind, confirmed, pinned, updated, position, id, project);
+CREATE INDEX entries_by_time ON entries(updated, position, id, kind, project);
 CREATE TABLE sessions(number INTEGER PRIMARY KEY, id TEXT UNIQUE, handle TEXT, path TEXT UNIQUE);
 CREATE INDEX sessions_by_handle ON sessions(handle);
 CREATE TABLE activity(

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from operator import attrgetter
 
 from citemem import limits
 
@@ -13,6 +14,7 @@ MISSING = 0
 UNSURE = -1
 """A stamp that no file has, so the file is read again."""
 _TICK_NS = 20_000_000
+_fields = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _APPENDED = (".jsonl", ".log")
 _STRAY_BYTE = re.compile("[\udc80-\udcff](?![\udc80-\udcff]{0,2}$)", re.MULTILINE)
 
@@ -27,6 +29,25 @@ def stamp(path: str) -> int:
         return _stamp(os.stat(path))
     except (FileNotFoundError, NotADirectoryError):
         return MISSING
+
+
+def stamps(folder: str, endings: tuple[str, ...], also: str = "") -> dict[str, int]:
+    """By name, for the visible files with these endings. A search waits for this."""
+    found, stat = {}, os.stat
+    names = [n for n in listing(folder) if n[0] != "." and (n.endswith(endings) or n == also)]
+    # A name is resolved faster from an open folder, which Windows does not have.
+    opened = os.open(folder, os.O_RDONLY) if names and os.name != "nt" else None
+    prefix = os.path.join(folder, "") if opened is None else ""
+    try:
+        for name in names:
+            try:
+                found[name] = hash(_fields(stat(prefix + name, dir_fd=opened)))
+            except FileNotFoundError:
+                continue
+    finally:
+        if opened is not None:
+            os.close(opened)
+    return found
 
 
 def listing(folder: str) -> list[str]:
@@ -143,7 +164,7 @@ def remove(path: str, expected: int | None = None) -> int:
 
 
 def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return hash(_fields(status))
 
 
 def _private(path: str, flags: int) -> int:

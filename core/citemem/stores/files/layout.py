@@ -49,10 +49,13 @@ class Layout:
         self._unsaved: dict[str, str] = {}
         self._listed: tuple[int, int] | None = None
         self._prefix = os.path.join(self.root, "")
+        self._lessons_path = os.path.normpath(os.path.join(self.root, self.lessons_file))
         self._hash = digest(user)
 
     def path(self, relative: str) -> str:
-        return relative if os.path.isabs(relative) else self._prefix + relative
+        if relative == self.lessons_file:  # it may lie outside, even of a root that is not there
+            return self._lessons_path
+        return self._prefix + relative
 
     def lock_path(self, name: str = "write") -> str:
         """Outside the user's folder, which erasure removes while it holds the lock."""
@@ -68,6 +71,8 @@ class Layout:
         stamps = disk.stamp(self.root), disk.stamp(self._prefix + OWNERS)
         if stamps == self._listed and not force:
             return
+        if stamps[0] and not os.path.isdir(self.root):
+            raise NotADirectoryError(f"{self.root} is not a folder")
         settled = not disk.unsettled(self.root)
         present = sorted(name for name in disk.listing(self.root) if name.isprintable())
         self.folders = [n for n in present if n not in _RESERVED and os.path.isdir(self.path(n))]

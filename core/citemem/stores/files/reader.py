@@ -54,9 +54,11 @@ class FileReader:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
+        wanted = [forms.canonical(containing)] if containing else []
         return self._entries(
-            f"kind IN {rows.EACH} AND instr(searchable, ?) ORDER BY {_NEWEST} LIMIT ? OFFSET ?",
-            *(json.dumps(list(kinds)), forms.canonical(containing)),
+            f"+kind IN {rows.EACH} {'AND instr(searchable, ?)' * len(wanted)}"
+            f" ORDER BY {_NEWEST} LIMIT ? OFFSET ?",
+            *(json.dumps(list(kinds)), *wanted),
             *(-1 if limit is None else limit, offset),
         )
 
@@ -78,15 +80,14 @@ class FileReader:
     def history(self, id: str | None = None) -> list[Entry]:
         from citemem.entry import Entry
 
-        found: dict[str, Entry] = {}
-        hint = "" if id is None else fields.dump({"": id})[4:-1]
-        for record in records.read_lines(self._layout.path(layout.HISTORY), hint):
+        hint = "" if id is None else fields.quoted(id)
+        lines = fields.lines(records.text_of(self._layout.path(layout.HISTORY)))
+        found = []
+        # A write that was cut short and run again leaves its revision twice.
+        for line in dict.fromkeys(line.strip() for line in reversed(lines) if hint in line):
             with suppress(ValueError):
-                entry = Entry.model_validate(record)
-                # A write that was cut short and run again leaves its revision twice.
-                found.pop(entry.version, None)
-                found[entry.version] = entry
-        return [entry for entry in found.values() if id in (None, entry.id)]
+                found.append(Entry.model_validate_json(line))
+        return [entry for entry in reversed(found) if id in (None, entry.id)]
 
     def sessions(self) -> list[Session]:
         found = self._db.execute(

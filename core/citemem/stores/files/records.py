@@ -34,12 +34,11 @@ def read_table(folder: str, key: str | None = None) -> dict[str, Json]:
     return {key: found for key in keys if (found := read_one(os.path.join(folder, key + ".json")))}
 
 
-def read_lines(path: str, containing: str = "") -> Iterator[Json]:
+def read_lines(path: str) -> Iterator[Json]:
     """The readable records of a JSONL file."""
     for line in fields.lines(text_of(path)):
-        if containing in line:
-            with suppress(fields.Unreadable):
-                yield fields.load(line)
+        with suppress(fields.Unreadable):
+            yield fields.load(line)
 
 
 def append_lines(path: str, records: list[Json]) -> None:

@@ -59,6 +59,7 @@ class Tree:
             return self._mending(lambda: self._snapshot(scope, job))
         except (OSError, sqlite3.Error) as error:
             if self._database.read_only or not database.is_unwritable(error):
+                self._database.read_only = False
                 raise self._failure(error) from error
         # A store that cannot be written, even for want of space, is still read.
         with self.connection_lock:
@@ -129,6 +130,8 @@ class Tree:
         with self._locked():
             self._database.read_only = False
             stale: list[Source] = []
+            if scope.every_project:  # erasure must not miss an edit of the last second
+                self._watch.reset()
             for _ in range(10):
                 db = self._open()
                 if not self._database.on_disk and os.path.isdir(self.layout.root):

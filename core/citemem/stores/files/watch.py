@@ -34,13 +34,14 @@ class Watch:
         self._shape: object = None
 
     def reset(self) -> None:
+        """The next look takes in every file."""
         self._shape = None
 
     def stale(self, db: sqlite3.Connection, scope: Scope, *, sessions: bool) -> list[Source]:
         """The sources that the index does not match, in the order in which to read them."""
-        self._layout.refresh(force=scope.every_project)
+        self._layout.refresh(force=self._shape is None)
         shape = self._layout.folders, self._layout.owners, self._layout.lesson_files
-        if scope.every_project or shape != self._shape:
+        if shape != self._shape:
             self._shape = shape
             self._seen.clear()
             # Folders that went or changed hands are found only by asking the index.
@@ -59,9 +60,10 @@ class Watch:
         """Our own write is in the index, so it need not cause a scan of its folder."""
         group = group_of(source)
         if seen := self._seen.get(group):
-            seen.stamps[source.path] = stamp
+            name = source.path.removeprefix(group and group + "/")
+            seen.stamps[name] = stamp
             if stamp == disk.MISSING:
-                del seen.stamps[source.path]
+                del seen.stamps[name]
             if seen.folder == folder_before and stamp != disk.UNSURE:
                 seen.folder = self.folder_stamp(source)
 
@@ -72,18 +74,20 @@ class Watch:
         path, seen, now = self._layout.path, self._seen.get(group), time.monotonic()
         folder = disk.MISSING if group == _LOOSE else disk.stamp(path(group))
         if seen and len(seen.stamps) > LARGE_FOLDER and folder == seen.folder and now - seen.at < 1:
-            facts = f"{group}/{layout.FACTS}"
-            if disk.stamp(path(facts)) == seen.stamps.get(facts, disk.MISSING):
+            facts = disk.stamp(path(f"{group}/{layout.FACTS}"))
+            if facts == seen.stamps.get(layout.FACTS, disk.MISSING):
                 return []
         stamps = self._scan(group) if folder or group == _LOOSE else {}
         if not seen or stamps != seen.stamps:
             project = self._project(group)
             rows = db.execute("SELECT path, stamp, project FROM files WHERE folder = ?", [group])
             known = {row[0]: row for row in rows}
-            gone = [Source(p, "gone") for p in known if p not in stamps]
+            prefix = group and group + "/"
+            present = {prefix + name: stamp for name, stamp in stamps.items() if name.isprintable()}
+            gone = [Source(p, "gone") for p in known if p not in present]
             changed = [
                 self._source(group, p)
-                for p, stamp in stamps.items()
+                for p, stamp in present.items()
                 if p not in known or known[p][1:] != (stamp, project)
             ]
             if gone or changed:
@@ -93,18 +97,14 @@ class Watch:
         return []
 
     def _scan(self, group: str) -> dict[str, int]:
+        """The stamps of a group's files, by name."""
         if group == _LOOSE:
             paths = [layout.FACTS, *self._layout.lesson_files, layout.TIES]
-        else:
-            ending = ".jsonl" if group == layout.SESSIONS else ".md"
-            paths = [
-                f"{group}/{name}"
-                for name in disk.listing(self._layout.path(group))
-                if name.isprintable() and name[0] != "."
-                if name.lower().endswith(ending) or (name == layout.FACTS and self._project(group))
-            ]
-        path, stamp = self._layout.path, disk.stamp
-        return {p: found for p in paths if (found := stamp(path(p)))}
+            return {p: found for p in paths if (found := disk.stamp(self._layout.path(p)))}
+        endings = (".jsonl",) if group == layout.SESSIONS else (".md", ".MD")
+        return disk.stamps(
+            self._layout.path(group), endings, layout.FACTS * bool(self._project(group))
+        )
 
     def _project(self, group: str) -> str | None:
         user_wide = group in (_LOOSE, layout.USER_NOTES, layout.SESSIONS)

@@ -12,7 +12,7 @@ from citemem.stores.protocol import Changes
 
 def traces(places: Layout, changes: Changes) -> None:
     """Clears the history, the logs and what a killed write left behind."""
-    ids = [fields.dump({"": entry.id})[4:-1] for entry in changes.erase_entries]
+    ids = [fields.quoted(entry.id) for entry in changes.erase_entries]
     gone = {entry.key for entry in changes.erase_entries}
 
     def revision(line: str) -> str:
@@ -32,7 +32,7 @@ def traces(places: Layout, changes: Changes) -> None:
             return ""
 
     scrub = changes.scrub_pass
-    named = [*ids, *(fields.dump({"": session})[4:-1] for session in changes.erase_messages)]
+    named = [*ids, *(fields.quoted(session) for session in changes.erase_messages)]
     records.rewrite_lines(places.path(layout.HISTORY), revision)
     records.rewrite_lines(places.path(layout.PASSES), own_pass)
     for folder in (layout.USER_NOTES, *places.folders):

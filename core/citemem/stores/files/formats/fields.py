@@ -42,6 +42,11 @@ def dump(record: Json) -> str:
     return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(record))
 
 
+def quoted(text: str) -> str:
+    """How a string stands in a line that `dump` made."""
+    return dump({"": text})[4:-1]
+
+
 def comment(label: str, record: Json) -> str:
     escaped = dump(record).replace("-->", "--\\u003e")
     return f"<!-- {label}: {escaped} -->"
