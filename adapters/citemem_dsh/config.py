@@ -125,13 +125,13 @@ def _lessons_file(home: Path, root: Path, keys: Mapping[str, Any]) -> str | None
     """Where the lessons are, unless the store already knows."""
     if keys.get("memoryFile"):
         return str(_path(keys["memoryFile"]))
-    if (root / "memory.md").exists() or _records_lessons_file(root):
+    if _records_lessons_file(root):
         return None
-    if (root / "global_memory.md").exists():
-        return "global_memory.md"
-    if root == home / "memory":
-        return "../memory.md"
-    return str(home / "memory.md") if (home / "memory.md").exists() else None
+    usual, own = home / "memory.md", root / "memory.md"
+    if root != home / "memory":
+        return str(usual) if usual.exists() and not own.exists() else None
+    inside = [path.name for path in (own, root / "global_memory.md") if path.exists()]
+    return inside[0] if inside and not usual.exists() else "../memory.md"
 
 
 def _records_lessons_file(root: Path) -> bool:

@@ -24,13 +24,20 @@ class Request:
     def __init__(self, body):
         self.body = body
         self.tools = {tool["name"]: tool for tool in body.get("tools", ())}
-        self.system = text_of(body.get("system", ""))
         self.messages = body["messages"]
+        self._first_system = text_of(body.get("system", ""))
+
+    @property
+    def system(self):
+        """The system prompt in force. Some models are sent a changed one within the history."""
+        updates = [each["content"] for each in self.messages if each["role"] == "system"]
+        return text_of(updates[-1]) if updates else self._first_system
 
     @property
     def text(self):
         """The system prompt and the whole history."""
-        return "\n".join([self.system, *(text_of(each["content"]) for each in self.messages)])
+        history = (text_of(each["content"]) for each in self.messages)
+        return "\n".join([self._first_system, *history])
 
     @property
     def new_blocks(self):

@@ -1,4 +1,4 @@
-// A test's way to do what DSH's own interface would: run a command, or unload a plugin.
+// A test's way to do what DSH's own interface would: chat, run a command, or unload a plugin.
 
 import { renameSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -18,6 +18,15 @@ export function apply(ctx, { portFile }) {
       await ctx.loader.await()
       const { sections, tools } = await ctx.systemPrompt.assemble()
       return [...sections, ...tools].map(({ name }) => name)
+    },
+    async chat({ text }) {
+      const sessions = ctx.get('sessionController')
+      const { sessionId } = await sessions.create({ cwd: process.cwd() })
+      const content = [{ type: 'text', text }]
+      const { signal } = new AbortController()
+      await sessions.prompt({ sessionId, requestId: sessionId, mode: 'queue', content }, signal)
+      await ctx.agents.get(sessionId).whenIdle()
+      return sessionId
     },
     async unload() {
       const entry = [...ctx.loader.entries()].find(({ options }) => options.id === 'citemem')

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from citemem.errors import InvalidInput
+from citemem import InvalidInput, Memory
 from citemem_dsh import install, open_memory
 from citemem_dsh.profile import Profile
 from tests.dsh.harness import QUIET_CONFIG
@@ -90,8 +90,6 @@ def test_enabled_false_loads_nothing(make):
 
 
 def test_lessons_go_where_the_older_plugin_kept_them_and_other_hosts_find_them(tmp_path):
-    from citemem import Memory
-
     with open_memory(tmp_path) as memory:
         memory.record("Pin the locale", "Set LC_ALL.", keywords=["ci"])
 
@@ -115,6 +113,15 @@ def test_lessons_are_found_in_each_usual_place(tmp_path, file):
 
     with open_memory(tmp_path) as memory:
         assert memory.get("memory-3").keywords == ["ci", "locale"]
+
+
+def test_lessons_from_before_and_after_the_older_plugin_moved_them_are_all_found(tmp_path):
+    write(tmp_path / "memory.md", LESSON)
+    write(tmp_path / "memory/global_memory.md", LESSON.replace("memory-3", "memory-4"))
+    write(tmp_path / "memory/build_memory.md", LESSON)
+
+    with open_memory(tmp_path) as memory:
+        assert {each.id for each in memory.entries()} == {"memory-3", "memory-4", "build:memory-3"}
 
 
 def test_recall_disabled_takes_notes_and_recall_out_of_the_prompt(tmp_path):

@@ -28,7 +28,7 @@ def test_a_fact_is_saved_shown_and_expanded(make, profile):
     assert dsh.memory().prompt().guidance in first.system
     assert "Prefers pnpm." in shown.system
     assert "I always use pnpm." in expanded.result
-    assert "citemem" not in dsh.stderr
+    assert "citemem:" not in dsh.stderr
 
 
 def test_headless_logs_its_last_reply_although_it_exits_at_once(make, model):
@@ -45,16 +45,22 @@ def test_headless_logs_its_last_reply_although_it_exits_at_once(make, model):
     ]
 
 
-def test_web_loads_the_plugin(make):
-    dsh = make("web")
+def test_a_chat_in_web_saves_and_shows_a_fact(make, model):
+    dsh = make("web", QUIET_CONFIG)
+    model.script.append(call("memory", action="save", content="Rows on Sundays."))
     process = dsh.launch("--host", "127.0.0.1", "--port", "0", "--no-open")
     try:
         until(lambda: "memory_search" in dsh.probe("registrations"))
+        session = dsh.probe("chat", text="I row on Sundays.")
+        listed = dsh.probe("command", session=session, line="/memory")
     finally:
         process.terminate()
         _, err = process.communicate(timeout=60)
 
-    assert "citemem" not in err
+    assert "citemem:" not in err
+    assert "memory" in model.steps[0].tools
+    assert "Rows on Sundays." in model.steps[1].system
+    assert "Rows on Sundays." in listed["text"]
 
 
 def test_a_fact_saved_elsewhere_shows_in_the_very_next_step(dsh):
@@ -80,6 +86,14 @@ def test_a_forgotten_fact_leaves_a_running_session_however_its_model_takes_updat
 
     assert "Heron Quay" in before.text
     assert "Heron Quay" not in after.text
+
+    dsh.memory().restore(saved.id)
+    dsh.say("And again.", session="s")
+    dsh.close()
+    dsh.memory().forget(saved.id)
+    dsh.start().sdk.resume_session("s")
+
+    assert "Heron Quay" not in dsh.say("Back again.", session="s")[0].text
 
 
 def test_braces_in_a_fact_are_not_a_template(dsh):

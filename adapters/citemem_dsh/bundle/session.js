@@ -36,7 +36,7 @@ export function messageListener(send) {
 /** The text that was typed among a step's new messages. */
 export function typed(messages) {
   return messages
-    .filter((message) => message.source.kind === 'user')
+    .filter((message) => message.source?.kind === 'user')
     .flatMap((message) => message.content.filter((block) => block.type === 'text'))
     .map((block) => block.text)
     .join('\n')
@@ -48,9 +48,9 @@ export function typed(messages) {
  */
 export function visibleCount(session) {
   const history = session.deriveMessages()
-  const cut = history.findLastIndex((message) => message.source.kind === 'compact-checkpoint')
+  const cut = history.findLastIndex((message) => message.source?.kind === 'compact-checkpoint')
   if (cut < 0) return null
   const spoken = ({ role, source, content }) =>
-    (role === 'assistant' || source.kind === 'user') && content.some(({ type }) => type === 'text')
+    (role === 'assistant' || source?.kind === 'user') && content.some(({ type }) => type === 'text')
   return history.slice(cut + 1).filter(spoken).length
 }

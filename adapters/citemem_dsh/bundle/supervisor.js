@@ -39,7 +39,8 @@ export class Supervisor {
   /** The child's answer, or an error within `timeoutMs`. */
   async ask(method, params) {
     if (this.#overdue) throw new Error('it is still busy with an earlier request')
-    const answer = this.start().then(() => this.#watched(method, params))
+    const send = () => this.#watched(method, params)
+    const answer = this.#ready && this.#child.alive ? send() : this.start().then(send)
     const late = Promise.withResolvers()
     const timer = setTimeout(() => {
       late.reject(new Error(`no answer in ${this.#options.timeoutMs} ms`))
