@@ -23,8 +23,11 @@ def answer(opener: Callable[[Path], Any], conversation: Json) -> Json:
     questions = conversation["questions"]
     with tempfile.TemporaryDirectory() as folder, closing(opener(Path(folder))) as system:
         system.load(conversation)
-        # Some systems size their pool of candidates by k, so the top 5 is a search of its own.
-        found = {f"top{k}": [system.search(asked, k) for asked in questions] for k in (5, 10)}
+        found = {"top10": [system.search(asked, 10) for asked in questions]}
+        if getattr(system, "pool", 0):
+            found["top5"] = [ids[:5] for ids in found["top10"]]
+        else:  # the candidates may depend on k
+            found["top5"] = [system.search(asked, 5) for asked in questions]
         if hasattr(system, "prompt"):
             found["prompts"] = [system.prompt(asked) for asked in questions]
             found["silent"] = [not system.prompt({"question": q})[1] for q in labelled.unrelated()]
