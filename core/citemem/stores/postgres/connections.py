@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
+from psycopg.errors import DeadlockDetected, SerializationFailure
 from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolTimeout
 
@@ -52,7 +53,7 @@ class Connections:
             except psycopg.Error as error:
                 doubt = "The write may or may not have been made." if in_doubt() else ""
                 failure = self._address.failure(error, doubt)
-                if not (self._reached and isinstance(error, _Lost)):
+                if not (self._reached and isinstance(error, _Passing)):
                     break
             else:
                 self._lost_at = None
@@ -90,12 +91,12 @@ class Connections:
             self.close(pool)
             raise
         except psycopg.OperationalError as error:
-            raise _Lost(str(error)) from None
+            raise _Passing(str(error)) from None
         try:
             return work(connection)
         except psycopg.Error as error:
-            if connection.closed:
-                raise _Lost(str(error)) from None
+            if connection.closed or isinstance(error, DeadlockDetected | SerializationFailure):
+                raise _Passing(str(error)) from None
             raise
         finally:
             _settle(connection)
@@ -126,8 +127,8 @@ class Connections:
             return self._pool
 
 
-class _Lost(psycopg.OperationalError):
-    """There is no connection, which another try may mend."""
+class _Passing(psycopg.OperationalError):
+    """A failure that another try may not meet."""
 
 
 def _settle(connection: Connection) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from citemem.model import Problem, Scope
-from citemem.stores.postgres import columns, indexing, leases, receipts, writer
+from citemem.stores.postgres import indexing, leases, receipts, writer
 from citemem.stores.postgres.address import Address
 from citemem.stores.postgres.connections import Connection, Connections
 from citemem.stores.postgres.reader import OutdatedIndex, PostgresReader
@@ -83,8 +83,7 @@ class PostgresStore:
             result = job(PostgresReader(tx), changes)
             if remade or changes != Changes():
                 writer.apply(tx, changes)
-                name = columns.optional(None if changes.erase_user else scope.user)
-                tx.queue(_SAVE_USER, name=name, **asdict(tx.user))
+                tx.queue(_SAVE_USER, **asdict(tx.user))
                 receipt = receipts.issue(tx)
                 tx.flush()
                 unanswered.append((receipt, result))

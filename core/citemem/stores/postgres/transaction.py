@@ -37,7 +37,7 @@ _WRITE = (
     # A worker that hangs, or whose machine is cut off, must not hold its user for ever.
     "SET LOCAL idle_in_transaction_session_timeout = '2min';"
 )
-_USER = "generation, terms, numbers, indexed"
+_USER = "generation, terms, numbers, indexed, name"
 
 
 def terms_version() -> str:
@@ -55,6 +55,8 @@ class User:
     """The last number given to a session, an entry or a position."""
     indexed: int
     """How many documents were ever added to the index."""
+    name: bytes | None = None
+    """None for the store's owner, and for a user who was erased."""
 
     def next_number(self) -> int:
         self.numbers += 1

@@ -30,6 +30,8 @@ def apply(tx: Transaction, changes: Changes) -> None:
         _erase_user(tx)
         _state(tx, {key: record for key, record in changes.state.items() if key[0] == "erased"})
         return
+    if changes.put or changes.messages or changes.history:
+        tx.user.name = columns.optional(tx.scope.user)
     # First, since the keys are those that the job saw.
     for model, made in changes.vectors.items():
         vectors.save(tx, model, made)
@@ -122,7 +124,7 @@ def _erase_user(tx: Transaction) -> None:
     for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes"):
         tx.queue(f"DELETE FROM {table} WHERE {OWN}")
     tx.queue(f"DELETE FROM state WHERE {OWN} AND shelf <> 'erased'")
-    tx.user.generation = os.urandom(12).hex()
+    tx.user.generation, tx.user.name = os.urandom(12).hex(), None
 
 
 def _json(entry: Entry) -> bytes:
