@@ -1,0 +1,57 @@
+"""Fills a PostgreSQL store with users. It goes on from where an earlier run stopped."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import cycle
+
+from benchmarks.conversations import Json
+from benchmarks.filler import Filler
+from citemem import Memory, incoming, transcript
+from citemem.model import Message
+from citemem.stores.protocol import Changes, Reader
+
+SMALL, LARGE = 1_000, 100_000
+"""Messages of an ordinary user, and of the one large user."""
+LARGE_USER = "large"
+Drafts = dict[str, list[Message]]
+
+
+def fill(url: str, filler: Filler, users: int) -> None:
+    """The large user, and all but one of `users`: each timing brings its own."""
+    with Memory(url) as memory:
+        names = [f"user-{number}" for number in range(1, users)]
+        present = set(memory.users())
+        if present >= {LARGE_USER, *names}:
+            return
+        sessions = list(filler.sessions(LARGE))
+        if LARGE_USER not in present:
+            _store(memory.scoped(user=LARGE_USER), _drafts(sessions))
+        for name, history in zip(names, cycle(map(_drafts, _cut(sessions, SMALL))), strict=False):
+            if name not in present:
+                _store(memory.scoped(user=name), history)
+
+
+def _cut(sessions: Iterable[Json], size: int) -> Iterator[list[Json]]:
+    """Histories of exactly `size` messages."""
+    history, room = [], size
+    for session in sessions:
+        left = session["messages"]
+        while left:
+            taken, left = left[:room], left[room:]
+            history.append({"id": session["id"], "messages": taken})
+            if not (room := room - len(taken)):
+                yield history
+                history, room = [], size
+
+
+def _drafts(sessions: Iterable[Json]) -> Drafts:
+    return {each["id"]: incoming.drafts(each["id"], None, each["messages"]) for each in sessions}
+
+
+def _store(memory: Memory, history: Drafts) -> None:
+    memory.view.write(partial(_append, history))
+
+
+def _append(history: Drafts, reader: Reader, changes: Changes) -> None:
+    for session, drafts in history.items():
+        transcript.append(reader, changes, session, drafts, False)
