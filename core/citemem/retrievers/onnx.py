@@ -28,7 +28,7 @@ class OnnxModel:
     def __init__(self, name: str) -> None:
         folder = Path(name).expanduser()
         if not folder.is_dir():
-            folder = _downloaded(name)
+            folder = downloaded(name)
         if not (model := _model_in(folder)):
             raise InvalidInput(
                 f"The embedder {name!r} needs {_TOKENIZER} and one of {', '.join(_MODELS)}."
@@ -73,7 +73,7 @@ def _model_in(folder: Path) -> Path | None:
     return next(filter(Path.is_file, models), None)
 
 
-def _downloaded(name: str) -> Path:
+def downloaded(name: str) -> Path:
     """The model's folder in the Hub's cache. The network is used only if it is not there yet."""
     try:
         import huggingface_hub as hub

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import TYPE_CHECKING
 
 from citemem.retrievers import cues
@@ -36,7 +35,7 @@ def newer_first(
 ) -> list[int]:
     """Reorders the keys of `scores`, which are best first."""
     bits = held(question, scores)
-    share = cache(question.share)
+    share = question.share
 
     def overrules(key: int, rival: int) -> bool:
         at, origin, shape, speaker = traits[key]

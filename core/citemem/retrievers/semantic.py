@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from citemem.model import Hit
     from citemem.retrievers.embedders import Embedder, Probe
-    from citemem.retrievers.protocol import Query, Vectors
+    from citemem.retrievers.protocol import Index, Query, Vectors
     from citemem.retrievers.question import Question
     from citemem.stores.protocol import Changes, Reader
     from citemem.view import View
@@ -33,6 +33,7 @@ _END = 1000
 """Of a longer text, this many characters from each end are embedded."""
 _UNRELATED = 0.08
 _CLOSE = 0.2
+_MOST_TIED = 5000
 _PREPARED = 256
 _WORD = re.compile(r"(\w+)(['’]s\b)?")
 
@@ -76,7 +77,7 @@ class Semantic:
         # What was written since `prepare`, or what the model failed on, is found by its terms.
         if len(unembedded := vectors.missing(_BATCH)) == _BATCH:
             return Ranked(weights).search(query, reader)
-        nearest = _nearest(vectors, probe.vector, query, question)
+        nearest = _nearest(vectors, probe.vector, query, question, index)
         by_terms = gather(question, index, weights, wanted, list(nearest))
         products = vectors.products(probe.vector, by_terms.keys() | nearest.keys())
         products.update(dict.fromkeys(by_terms.keys() & unembedded, 0))
@@ -144,8 +145,10 @@ def _catch_up(view: View, embedder: Embedder, missing: dict[int, str]) -> None:
         made = dict(zip(texts, embedder.texts(texts), strict=True))
         vectors = {key: made[text].tobytes() for key, text in missing.items()}
         view.write(partial(_save, embedder.name, missing, vectors))
-        missing = view.read(partial(_missing, embedder.name)) if len(missing) == _BATCH else {}
-        if missing.keys() == vectors.keys():
+        if len(missing) < _BATCH:
+            return
+        saved, missing = missing, view.read(partial(_missing, embedder.name))
+        if missing == saved:
             raise StoreError("The store did not keep the vectors that it was given.")
 
 
@@ -157,26 +160,34 @@ def _save(
     changes.vectors[model] = {key: vectors[key] for key in current if current[key] == texts[key]}
 
 
-def _nearest(vectors: Vectors, vector: bytes, query: Query, question: Question) -> dict[int, float]:
-    """The closest keys, closest first. What the model can still see takes no place among them."""
+def _nearest(
+    vectors: Vectors, vector: bytes, query: Query, question: Question, index: Index
+) -> dict[int, float]:
+    """The closest keys. What the model can still see takes no place among them."""
     wanted = breadth(query)
     limit = 2 * wanted
     while True:
         found = vectors.nearest(vector, query.kinds, limit)
-        keys = [key for key in found if key not in question.skipped]
-        if len(keys) >= wanted or len(found) < limit:
+        products = {key: value for key, value in found.items() if key not in question.skipped}
+        # Only beyond the last tie is it certain which keys are the closest.
+        furthest = max(min(found.values(), default=0), _UNRELATED)
+        enough = sum([value > furthest for value in products.values()]) >= wanted
+        if enough or len(found) < limit or furthest == _UNRELATED or limit > _MOST_TIED:
             break
-        limit *= 4
-    products = {key: found[key] for key in keys}
-    best = _best(products, wanted)
+        limit *= 8
+    best = _best(products, wanted, index)
     if question.dated:
-        dated = vectors.products(vector, question.dated)
-        products.update(dated)
-        best += _best(dated, wanted // 2)
-    return {key: products[key] for key in best if products[key] > _UNRELATED}
+        best.update(_best(vectors.products(vector, question.dated), wanted // 2, index))
+    return best
 
 
-def _best(scores: dict[int, float], count: int) -> list[int]:
-    """The best keys in order, with those that tie with the last."""
-    keys = sorted(scores, key=scores.__getitem__, reverse=True)
-    return keys if len(keys) <= count else [k for k in keys if scores[k] >= scores[keys[count - 1]]]
+def _best(products: dict[int, float], count: int, index: Index) -> dict[int, float]:
+    """The greatest, and of equals the latest."""
+    related = {key: value for key, value in products.items() if value > _UNRELATED}
+    if len(related) <= count:
+        return related
+    least = sorted(related.values())[-count]
+    best = {key: value for key, value in related.items() if value > least}
+    tied = [key for key, value in related.items() if value == least]
+    room = count - len(best)
+    return best | dict.fromkeys(tied if len(tied) == room else index.latest(tied, room), least)

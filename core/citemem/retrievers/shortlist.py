@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from citemem.retrievers.protocol import Index
 
-_BUDGET = 600
+_BUDGET = 450
 """Postings that may bring in new cells. Commoner terms only add to the cells already found."""
 _FAINT = 0.2
 """A common term with less than this share of the greatest weight is not worth following."""

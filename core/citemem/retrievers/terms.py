@@ -58,6 +58,14 @@ def is_pair(term: str) -> bool:
     return len(term) == 2 and is_unspaced(term)
 
 
+def unaccented(text: str) -> str:
+    """The text without accents, ligatures or wide forms."""
+    if text.isascii():
+        return text
+    bare = _patterns()[0].sub("", unicodedata.normalize("NFKD", text)).translate(_LETTERS)
+    return unicodedata.normalize("NFC", bare)
+
+
 def chunk_terms(chunk: str) -> tuple[str, ...]:
     """The terms of a text that holds no white space."""
     return _remembered(chunk) if len(chunk) <= 24 else _split(chunk)
@@ -68,10 +76,8 @@ def _split(chunk: str) -> tuple[str, ...]:
         if chunk.isalpha() and (chunk.islower() or chunk.istitle()):
             return (_stem(chunk.lower()),)
         return tuple(chain.from_iterable(map(_run_terms, _ASCII_RUN.findall(chunk))))
-    accents, _, pieces = _patterns()
-    bare = accents.sub("", unicodedata.normalize("NFKD", chunk)).translate(_LETTERS)
     found: list[str] = []
-    for plain, unspaced, word, symbol in pieces.findall(unicodedata.normalize("NFC", bare)):
+    for plain, unspaced, word, symbol in _patterns()[2].findall(unaccented(chunk)):
         if plain:
             found += _split(plain)
         elif unspaced:

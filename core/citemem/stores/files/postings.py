@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 from array import array
+from bisect import insort
 from collections import Counter, defaultdict
-from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -40,6 +40,8 @@ CREATE TABLE tallies(label TEXT, part INTEGER, count INTEGER, PRIMARY KEY(label,
 {vectors.SCHEMA}
 """
 _BLOCK_BITS = SEQ_BITS + 10
+_FEW = 50
+"""So few postings are quicker to insert than to sort in."""
 _EACH = "(SELECT value FROM json_each(?))"
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -203,5 +205,12 @@ class Postings:
 
 
 def _merged(by_part: Iterable[list[bytes]]) -> Sequence[int]:
-    runs = [memoryview(b"".join(blocks)).cast("q") for blocks in by_part]
-    return runs[0] if len(runs) == 1 else sorted(chain.from_iterable(runs))
+    *others, longest = sorted(map(b"".join, by_part), key=len)
+    if not others:
+        return memoryview(longest).cast("q")
+    merged, rest = array("q", longest), array("q", b"".join(others))
+    if len(rest) > _FEW:
+        return sorted(merged + rest)
+    for posting in rest:
+        insort(merged, posting)
+    return merged
