@@ -1,6 +1,7 @@
 """Which path is which page, and turning a page into a response."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -85,13 +86,19 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
+def _local(time: datetime) -> datetime:
+    with suppress(OSError):  # Windows has no local time before 1970
+        return time.astimezone()
+    return time
+
+
 def _day(time: datetime) -> str:
-    local = time.astimezone()
+    local = _local(time)
     return f"{local.day} {local:%b %Y}"
 
 
 def _minute(time: datetime) -> str:
-    return f"{_day(time)}, {time.astimezone():%H:%M}"
+    return f"{_day(time)}, {_local(time):%H:%M}"
 
 
 def _counted(count: int, one: str, many: str = "") -> str:

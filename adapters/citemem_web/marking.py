@@ -12,7 +12,7 @@ from citemem.text import size
 Style = Literal["", "mark", "ins", "del", "gap"]
 _WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff]+|\s+|.", re.DOTALL)
 """In scripts without spaces, each character stands alone."""
-_MOST_PAIRS = 4_000_000
+_MOST_PAIRS = 1_000_000
 """Comparing is quadratic, so past this a changed block is shown as replaced whole."""
 _UNCHANGED = 240
 _BETWEEN_BYTES = 5
@@ -47,22 +47,24 @@ def quoted(text: str, quote: tuple[int, int] | None, limit: int | None) -> list[
 def difference(old: str, new: str) -> list[Run]:
     """By line, then by word within the lines that changed. Long unchanged runs are shortened."""
     runs: list[Run] = []
-    for before, after in _blocks(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+    lines = list(_blocks(old.splitlines(keepends=True), new.splitlines(keepends=True), _MOST_PAIRS))
+    share = _MOST_PAIRS // max(sum(before != after for before, after in lines), 1)
+    for before, after in lines:
         if before == after:
             runs.append(Run(before))
             continue
-        for gone, come in _phrases(_blocks(_WORD.findall(before), _WORD.findall(after))):
+        for gone, come in _phrases(_blocks(_WORD.findall(before), _WORD.findall(after), share)):
             runs += [Run(gone)] if gone == come else [Run(gone, "del"), Run(come, "ins")]
     return [part for run in runs if run.text for part in _shortened(run)]
 
 
-def _blocks(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _blocks(old: Sequence[str], new: Sequence[str], most_pairs: int) -> Iterator[tuple[str, str]]:
     """Pairs that make up the two texts, each either equal or a change."""
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     one, other = old[start : len(old) - end], new[start : len(new) - end]
     yield ("".join(old[:start]),) * 2
-    if len(one) * len(other) > _MOST_PAIRS:
+    if len(one) * len(other) > most_pairs:
         yield "".join(one), "".join(other)
     else:
         for _, a, b, c, d in SequenceMatcher(None, one, other).get_opcodes():

@@ -117,8 +117,8 @@ def main():
         Viewer(fill(memory)) as viewer,
         sync_playwright() as playwright,
     ):
-        size = {"width": 1120, "height": 700}
-        page = launch(playwright).new_page(viewport=size, device_scale_factor=1.25)
+        size = {"width": 1120, "height": 690}
+        page = launch(playwright).new_page(viewport=size)
         page.goto(f"{viewer.url}entry?id={NOTE}&of={PROJECT}")
         page.screenshot(path=picture)
 

@@ -90,6 +90,8 @@ def test_forgetting_hides_the_entry_and_its_turn_until_it_is_restored(shop, visi
     press_button(page, "Forget")
     assert demo.NOTE not in shop.prompt().profile
     follow(page, "Sessions")
+    assert "Thursday evenings" not in page.content()
+    assert "Why did we get no weekend orders" in page.content()
     follow(page, "checkout-outage")
     assert demo.QUOTE not in page.content()
     assert "2 forgotten or erased messages" in page.text_content("main")

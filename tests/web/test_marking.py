@@ -30,3 +30,12 @@ def test_one_change_in_a_long_body_is_shown_without_the_rest():
         Run("Skip", "ins"),
     ]
     assert sum(len(run.text) for run in runs) < 1200
+
+
+def test_hundreds_of_rewritten_lines_are_compared_whole():
+    old, new = (
+        "".join(f"{words * 48}\nKept {n}.\n" for n in range(450)) for words in ("x a ", "a y ")
+    )
+    assert {run.text.strip() for run in difference(old, new) if run.style == "del"} == {
+        ("x a " * 48).strip()
+    }

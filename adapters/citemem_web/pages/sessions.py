@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from citemem import Citation, Message, NotFound, Session, forms
+from citemem import Citation, Message, NotFound, Reader, Session, forms
 from citemem.text import one_line
 from citemem_web.marking import Run, quoted
 from citemem_web.paging import Pager
@@ -27,10 +27,12 @@ def said(visit: Visit, message: Message, citation: Citation | None = None) -> Sa
 
 
 def listing(visit: Visit) -> Page:
-    sessions = visit.memory.sessions()
-    pager = Pager.of(visit, len(sessions))
-    rows = [(session, _opening(visit, session)) for session in pager.cut(sessions)]
-    return Page("sessions", {"rows": rows, "pager": pager})
+    def job(reader: Reader) -> Page:
+        pager = Pager.of(visit, len(sessions := reader.sessions()))
+        rows = [(session, _opening(reader, session)) for session in pager.cut(sessions)]
+        return Page("sessions", {"rows": rows, "pager": pager})
+
+    return visit.memory.view.read(job)
 
 
 def show(visit: Visit) -> Page:
@@ -45,6 +47,8 @@ def show(visit: Visit) -> Page:
     return Page("session", {"id": id, "last": last, "messages": messages, "pager": pager})
 
 
-def _opening(visit: Visit, session: Session) -> str:
-    first = visit.memory.messages(session.id, 1, 3)
-    return one_line(next((m.text for m in first if m.role == "user"), "")[:_OPENING_CHARS])
+def _opening(reader: Reader, session: Session) -> str:
+    for message in reader.messages(session.id, 1, 3):
+        if message.role == "user" and message.project == session.project and not message.hidden:
+            return one_line(message.text[:_OPENING_CHARS])
+    return ""
