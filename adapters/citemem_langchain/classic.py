@@ -1,0 +1,123 @@
+"""Memory for the chains of `langchain_classic`."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+from langchain_classic.base_memory import BaseMemory
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    get_buffer_string,
+)
+from pydantic import ConfigDict, Field, PrivateAttr
+
+from citemem import Conversation, Host, InvalidInput, Memory, Message, Reader
+from citemem_langchain.capture import read
+from citemem_langchain.distiller import Distiller, distiller
+
+
+class CitedMemory(BaseMemory):
+    """Gives a chain the profile, this turn's recall and the session's latest messages.
+
+    A chain passes no ids, so one instance serves one session of one user.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    memory_key: str = "history"
+    input_key: str | None = None
+    output_key: str | None = None
+    return_messages: bool = False
+    window: int = Field(20, ge=0)
+    """How many of the session's latest messages the chain is given in full."""
+
+    _talk: Conversation = PrivateAttr()
+    _latest: deque[BaseMessage] = PrivateAttr()
+    """Stands in for the transcript when none is written, or it cannot be read."""
+    _cleared: int = PrivateAttr(0)
+
+    def __init__(
+        self,
+        memory: Memory,
+        session: str | None = None,
+        *,
+        user_id: str | None = None,
+        project: str | None = None,
+        remember: bool = True,
+        distill_with: Distiller | None = None,
+        **fields: Any,
+    ) -> None:
+        """Without a `session`, each instance is a new one."""
+        super().__init__(**fields)
+        own = Host(memory).conversation(user=user_id, project=project).memory
+        host = Host(own, distill_with=distiller(distill_with))
+        name = f"chain-{uuid4().hex[:12]}" if session is None else session
+        self._talk = host.conversation(name, remember=remember)
+        self._latest = deque(maxlen=self.window)
+
+    @property
+    def memory_variables(self) -> list[str]:
+        return [self.memory_key]
+
+    def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        latest = self._window()
+        prompt = self._talk.prompt(self._input(inputs) if inputs else "", len(latest))
+        known = "\n\n".join(filter(None, [prompt.profile, prompt.recall]))
+        if self.return_messages:
+            return {self.memory_key: [SystemMessage(known), *latest] if known else latest}
+        return {self.memory_key: "\n\n".join(filter(None, [known, get_buffer_string(latest)]))}
+
+    def save_context(self, inputs: dict[str, Any], outputs: dict[str, str]) -> None:
+        asked = self._input(inputs)
+        answer = _chosen("output_key", self.output_key, outputs, ("output", "answer", "text"))
+        self._latest += [HumanMessage(asked), AIMessage(answer)]
+        self._talk.log([{"role": "user", "content": asked}, {"role": "ai", "content": answer}])
+
+    def clear(self) -> None:
+        """Empties the window of latest messages. Nothing is forgotten or erased."""
+        self._latest.clear()
+        self._cleared = max([self._cleared, *(m.seq for m in self._stored() or ())])
+
+    def flush(self) -> None:
+        """Returns once all that was said is stored and distilled."""
+        self._talk.host.flush()
+
+    def _input(self, inputs: Mapping[str, Any]) -> str:
+        # A chain hands back what `load_memory_variables` gave it.
+        own = {key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")}
+        return _chosen("input_key", self.input_key, own, ("input", "question", "query"))
+
+    def _window(self) -> list[BaseMessage]:
+        if (stored := self._stored()) is None:
+            return list(self._latest)
+        scope = self._talk.memory.view.scope
+        return [
+            HumanMessage(m.text) if m.role == "user" else AIMessage(m.text)
+            for m in stored
+            if m.seq > self._cleared and m.role != "tool" and not m.hidden and scope.sees(m.project)
+        ]
+
+    def _stored(self) -> list[Message] | None:
+        talk, session = self._talk, self._talk.session or ""
+
+        def latest(reader: Reader) -> list[Message]:
+            last = reader.last(session)
+            return reader.messages(session, last.seq - self.window + 1) if last else []
+
+        written = talk.remember and talk.memory.settings.keeps_transcripts
+        return read(talk, latest) if written else None
+
+
+def _chosen(
+    setting: str, key: str | None, values: Mapping[str, Any], usual: tuple[str, ...]
+) -> str:
+    keys = [key] if key else list(values) if len(values) == 1 else usual
+    for name in keys:
+        if name in values:
+            value = values[name]
+            return str(value.text if isinstance(value, BaseMessage) else value)
+    raise InvalidInput(f"Set CitedMemory's {setting} to one of: {', '.join(values)}.")
