@@ -1,10 +1,13 @@
 """The `citemem` command."""
 
+import gc
 from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs one command and exits: 0 if it worked, 1 if it did not, 2 if it was misused."""
+    # A command makes many objects and few cycles, so the default pace of collection is wasted.
+    gc.set_threshold(100_000)
     from citemem_cli import terminal
     from citemem_cli.app import app
 

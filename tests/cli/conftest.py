@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import logging
@@ -38,7 +39,7 @@ def home(folder):
 def citemem(home, shop, capsys, monkeypatch):
     """Runs a command in this process, which is quicker. `test_process.py` starts real ones."""
     monkeypatch.setenv("CITEMEM_HOME", home)
-    logger = logging.getLogger("citemem")
+    logger, thresholds = logging.getLogger("citemem"), gc.get_threshold()
 
     def run(*arguments, stdin=""):
         monkeypatch.setattr("sys.stdin", io.StringIO(stdin))
@@ -46,6 +47,7 @@ def citemem(home, shop, capsys, monkeypatch):
             with pytest.raises(SystemExit) as ended:
                 main(list(map(str, arguments)))
         finally:
+            gc.set_threshold(*thresholds)
             logger.handlers.clear()
             logger.setLevel(logging.NOTSET)
         return Result(ended.value.code, *capsys.readouterr())

@@ -189,6 +189,8 @@ def test_what_cannot_be_read_is_named_by_line_and_the_rest_is_taken(files, tmp_p
         (b"", "no messages"),
         (json.dumps(BEES).encode("utf-16"), "UTF-8"),
         (json.dumps(BEES, indent=1).encode()[:-30], "not valid JSON"),
+        (b'[{"role": "user", "content": "Hi"},]', "a comma before ]"),
+        (b"[{'role': 'user', 'content': 'Hi'}]", "double quotes"),
         (b'{"name": "shop"}', "none of"),
         (b"[" * 100_000, "too deeply"),
         (b"PK\x03\x04 cut short", "zip"),
@@ -213,6 +215,18 @@ def test_a_file_past_the_limit_is_refused_unless_it_is_json_lines(files, tmp_pat
 
     assert [problem.where for problem in report.problems] == [str(paths[0])]
     assert report.messages == 100 < limits.FILE_BYTES
+
+
+def test_other_programs_files_in_a_folder_are_counted_and_left(files, tmp_path):
+    write(tmp_path / "in" / "chat.json", BEES)
+    write(tmp_path / "in" / "inbox.json", [{"from": "lead", "text": "Ship it."}])
+    write(tmp_path / "in" / "posts.jsonl", [{"content": "A blog post.", "tags": ["bees"]}])
+    write(tmp_path / "in" / ".cache" / "old.json", exchange("Hidden."))
+
+    report = import_paths(files, [tmp_path / "in"])
+
+    assert (said(files), files.entries(), report.problems) == (SAID, [], [])
+    assert report.left_out == {"files of other kinds": 2}
 
 
 def test_secrets_are_masked(files, folder, tmp_path):

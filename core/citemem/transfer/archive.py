@@ -58,8 +58,14 @@ def export(
     return report
 
 
-def recognises(value: object) -> bool:
+def recognises(value: object = None) -> bool:
     return isinstance(value, dict) and value.get("citemem") == "export"
+
+
+def is_part(value: object) -> bool:
+    """Whether this is one of our own records, which could pass for a plain message."""
+    keys = value.keys() if isinstance(value, dict) else set()
+    return keys >= {"session", "seq", "turn", "at"} or keys in ({"type", "name"}, {"type", "entry"})
 
 
 def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[Snapshot]:
@@ -160,7 +166,9 @@ def _take(taken: Snapshot, record: Json) -> None:
 
 
 def _read_message(record: Json) -> Message:
-    session, seq, turn, text = record["session"], record["seq"], record["turn"], record["content"]
+    session, text = record["session"], record["content"]
+    numbers = _COUNTS.validate_python({"seq": record["seq"], "turn": record["turn"]})
+    seq, turn = numbers.values()
     if not isinstance(text, str):
         raise InvalidInput('"content" must be text')
     role: Any = forms.choice("role", record["role"], ("user", "assistant", "tool"))

@@ -111,6 +111,8 @@ class _Import:
         with source.text() as file:
             found = records(file, lambda line, what: faults.problem(f"{name}:{line}", what))
             first = list(islice(found, 1))
+            if first and isinstance(items := first[0][1], list) and archive.recognises(*items[:1]):
+                first = list(enumerate(items, 1))
             if first and archive.recognises(header := first[0][1]):
                 try:
                     parts = archive.sections(chain(first, found), name, faults)
@@ -126,8 +128,18 @@ class _Import:
 
         if any_is(lambda v: isinstance(v, dict) and v.get("type") == "session" and "version" in v):
             return self._dsh_log(source)
-        for kind in (chatgpt, claude_code, plain):
-            if any_is(kind.recognises):
+        if any_is(archive.is_part):
+            raise InvalidInput(
+                "it is a piece of a citemem store or export, which does not say what was "
+                "forgotten; import the store's folder, or the export with its first line"
+            )
+        for kind, test in (
+            (chatgpt, chatgpt.recognises),
+            (claude_code, claude_code.recognises),
+            # In a folder, other programs' records can have a sender and a text too.
+            (plain, partial(plain.recognises, any_role=source.named)),
+        ):
+            if any_is(test):
                 self._report.add(faults)
                 return self._chats(source, kind.chats(values, self._report))
         if any_is(partial(older.is_fact, path=source.path)):
@@ -152,7 +164,7 @@ class _Import:
     def _dsh_log(self, source: Source) -> None:
         if self._dsh is None or not source.path.is_file():
             raise InvalidInput("a DSH session log is read only as a file, by `citemem import`")
-        current = [log for log in self._dsh.find_logs(source.path.parent) if not source.named]
+        current = [] if source.named else self._dsh.find_logs(source.path.parent)
         beside = [log for log in current if log.parent == source.path.parent]
         if beside and source.path not in beside and source.path.name.startswith("session."):
             self._report.left_out["earlier copies of DSH logs"] += 1

@@ -24,7 +24,7 @@ def merge(view: View, given: Snapshot) -> Report:
                 elif not sessions.refused.get(str(record.get("session"))):
                     # A model's words in any pass may repeat what was erased here.
                     ids = {change.get("id") for change in moved.get("changes", ())}
-                    changes.passes.append(erasure._scrubbed(moved, ids))
+                    changes.passes.append(erasure.scrubbed(moved, ids))
         return report, entries.added
 
     report, added = view.write(job)

@@ -152,7 +152,7 @@ class Sessions:
         for (table, key), record in self._given.state.items():
             if table == "outdated":
                 renamed = {
-                    outdated._name(name, m.turn): outdated._name(*self.turn((name, m.turn)))
+                    outdated.turn_name(name, m.turn): outdated.turn_name(*self.turn((name, m.turn)))
                     for name in self._moves
                     for m in self._given.sessions.get(name, ())
                 }

@@ -31,7 +31,7 @@ _KEYWORDS = re.compile(r"(?mi)^[-* \t]{0,9}keywords?[* \t]{0,9}[:：]")
 def is_fact(value: Any, path: Path) -> bool:
     if not isinstance(value, dict) or "content" not in value:
         return False
-    return path.name == FACTS or "tags" in value or {"createdAt", "updatedAt"} <= value.keys()
+    return path.name == FACTS or {"id", "tags", "createdAt"} <= value.keys()
 
 
 def markdown_kind(text: str, path: Path) -> EntryKind | None:

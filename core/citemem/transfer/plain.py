@@ -37,13 +37,16 @@ _SPELLINGS = {
 _ROLES = {"gpt": "assistant", "bot": "assistant"}
 
 
-def recognises(value: object) -> bool:
+def recognises(value: object, *, any_role: bool = False) -> bool:
     if isinstance(value, list):
-        return any(isinstance(item, dict) and recognises(item) for item in value[:20])
+        items = (item for item in value[:20] if isinstance(item, dict))
+        return any(recognises(item, any_role=any_role) for item in items)
     fields = _fields(value)
     if isinstance(inner := fields.get("messages"), list):
-        return recognises(inner)
-    return isinstance(fields.get("role"), str) and ("content" in fields or "tool_calls" in fields)
+        return recognises(inner, any_role=any_role)
+    if not isinstance(role := fields.get("role"), str) or "content" not in fields:
+        return False
+    return any_role or role.strip().lower() in ("user", "human", "assistant")
 
 
 def chats(values: Sequence[Placed], report: Report) -> list[Chat]:

@@ -15,7 +15,11 @@ Record = tuple[int, Any]
 Complain = Callable[[int, str], None]
 
 # No store can hold NaN, which Python writes for an empty cell.
-_DECODER = json.JSONDecoder(parse_constant=lambda name: None)
+# A table's whole numbers often come out as 12.0.
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda name: None,
+    parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else float(text),
+)
 # Joining two files leaves the second one's byte-order mark between their values.
 _BETWEEN = " \t\r\n,\ufeff"
 _VALUE = re.compile(f"[^{_BETWEEN}]")
@@ -44,8 +48,9 @@ def _values(text: str, line: int, complain: Complain) -> Iterator[Record]:
         except (ValueError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError):
                 last = text.count("\n", 0, len(text.rstrip()))
-                cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                complain(first_line + min(error.lineno - 1, last), f"not valid JSON: {cause}")
+                complain(
+                    first_line + min(error.lineno - 1, last), f"not valid JSON: {_cause(error)}"
+                )
             else:
                 complain(line, "not valid JSON: it is nested too deeply, or a number is too long")
             # Only a line that opens a value at the margin is surely outside the broken one.
@@ -58,3 +63,18 @@ def _values(text: str, line: int, complain: Complain) -> Iterator[Record]:
             position = again.end()
         else:
             yield line, value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    ahead = error.doc[error.pos : error.pos + 3]
+    if not ahead.strip():
+        return "it stops too soon"
+    if ahead[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+        return f"a comma before {ahead[0]}"
+    causes = {
+        ("```",): "a Markdown fence",
+        ("//", "/*", "#"): "a comment",
+        ("'", "“", "”"): 'text must be in straight double quotes (")',
+    }
+    plain = error.msg.removesuffix(" at").removesuffix(" starting")
+    return next((cause for starts, cause in causes.items() if ahead.startswith(starts)), plain)
