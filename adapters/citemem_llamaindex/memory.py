@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from asyncio import to_thread
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, NoReturn, Self, cast
+from typing import Any, NoReturn, Self, cast
 from uuid import UUID, uuid4
 
 from llama_index.core.async_utils import asyncio_run
@@ -21,18 +21,11 @@ from citemem.incoming import Incoming
 from citemem_llamaindex.messages import translated
 from citemem_llamaindex.placement import placed, question, unplaced
 from citemem_llamaindex.run import Run
+from citemem_llamaindex.sizes import Size, Sizes
 from citemem_llamaindex.window import OneUser, Window, copied
 
 Label = str | int | UUID
 _DATABASE = ("table_name", "async_database_uri", "async_engine", "db_schema")
-
-
-class _Size(NamedTuple):
-    message: ChatMessage
-    """Held so that no other object can take its `id`."""
-    tokens: int
-    logged: int
-    """How many messages of the transcript it stands for."""
 
 
 class CitedMemory(ShortTermMemory):
@@ -42,7 +35,7 @@ class CitedMemory(ShortTermMemory):
     model_config = ConfigDict(extra="forbid")
 
     conversation: Any = Field(exclude=True, repr=False)
-    sizes: dict[int, Any] = Field(default_factory=dict, exclude=True, repr=False)
+    sizes: Sizes = Field(default_factory=Sizes, exclude=True, repr=False)
     unanswered: list[Any] = Field(default_factory=list, exclude=True, repr=False)
     opening: list[ChatMessage] = Field(default_factory=list, exclude=True, repr=False)
     """The constructor's `chat_history`, which is logged at first use, off the event loop."""
@@ -113,11 +106,12 @@ class CitedMemory(ShortTermMemory):
         self, input: str | ChatMessage | None = None, **block_kwargs: Any
     ) -> list[ChatMessage]:
         """The short-term history with the guidance, the profile and this turn's recall."""
-        history = await super().aget(input, **block_kwargs)
+        window = await self.sql_store.get_messages(self.session_id)
+        history = await super().aget(input, **block_kwargs) if self.memory_blocks else window
         run = await self._run()
         new, under_way = await run.progress() if run else ([], 0)
         query, index = question(history, input.content if isinstance(input, ChatMessage) else input)
-        visible = under_way + sum(self._size(m).logged for m in history) if query else None
+        visible = under_way + self._total(window).logged
 
         def read() -> Prompt:
             self._log(new)
@@ -159,23 +153,20 @@ class CitedMemory(ShortTermMemory):
         if said:
             self.conversation.log(said)
 
-    def _size(self, message: ChatMessage) -> _Size:
-        """LlamaIndex tokenises the whole history at each call, which would slow a long session."""
-        size: _Size | None = self.sizes.get(id(message))
-        if size is None:
-            if len(self.sizes) > self.token_limit // 2:
-                self.sizes.clear()
-            logged = 0 if message.role == "system" else len(translated([message]))
-            size = _Size(message, super()._estimate_token_count(message), logged)
-            if type(self.sql_store) is Window:  # Other stores make new objects at each read.
-                self.sizes[id(message)] = size
-        return size
+    def _total(self, window: list[ChatMessage]) -> Size:
+        return self.sizes.total(window, super()._estimate_token_count)
+
+    async def _manage_queue(self) -> None:
+        window = await self.sql_store.get_messages(self.session_id)
+        if self._total(window).tokens > self.token_limit * self.chat_history_token_ratio:
+            await super()._manage_queue()
 
     def _estimate_token_count(
         self, message_or_blocks: str | ChatMessage | list[ChatMessage] | list[ContentBlock]
     ) -> int:
-        if type(message_or_blocks) is ChatMessage:
-            return self._size(message_or_blocks).tokens
+        # Other stores make new objects at each read, which are not worth keeping.
+        if type(message_or_blocks) is ChatMessage and type(self.sql_store) is Window:
+            return self.sizes.of(message_or_blocks, super()._estimate_token_count).tokens
         return super()._estimate_token_count(message_or_blocks)
 
     def _insert_memory_content(
