@@ -119,7 +119,10 @@ def _read(path: Path) -> tuple[Json, list[Json]]:
     if header.get("type") != "session" or not isinstance(header.get("id"), str):
         raise InvalidInput(f"{path} is not a DSH session log: it has no session header.")
     # Version 0 packs streamed chunks into rows without a number.
-    return header, [row for row in rows if "seq" in row and "type" in row]
+    numbered = [row for row in rows if "seq" in row and "type" in row]
+    if not all(isinstance(row.get(key), int) for row in numbered for key in ("seq", "time")):
+        raise InvalidInput(f"{path} has an event whose seq or time is not a number.")
+    return header, numbered
 
 
 def _rows(path: Path) -> Iterator[Json]:

@@ -4,18 +4,7 @@ import json
 import threading
 import uuid
 from collections import deque
-from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-
-@dataclass
-class Call:
-    name: str
-    arguments: dict
-
-
-def call(tool, /, **arguments):
-    return Call(tool, arguments)
 
 
 class Request:
@@ -72,7 +61,7 @@ def text_of(content):
 class MockModel:
     """Answers an agent's steps from `script`, then with "ok".
 
-    A reply is text, a `Call`, a list of calls, an HTTP status, or a function of the request.
+    A reply is text, a tool `call`, a list of calls, an HTTP status, or a function of the request.
     Requests outside the agent's loop, such as titles and distillation, go to `aside`.
     """
 

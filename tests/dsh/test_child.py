@@ -11,8 +11,8 @@ import pytest
 
 from citemem_dsh import BUNDLE
 from citemem_dsh.profile import Profile
+from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
-from tests.dsh.mock_model import call
 from tests.dsh.older_plugins import FACTS, add_older_plugin
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="These use a shell script and signals.")

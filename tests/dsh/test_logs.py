@@ -7,8 +7,10 @@ from citemem.errors import InvalidInput
 from citemem.model import Citation
 from citemem_dsh import find_logs, read_log
 from citemem_dsh.logs import cited
-from tests.dsh.mock_model import call
+from tests.contract.driver import call
 from tests.dsh.old_logs import event, reply, typed, version_0, write_log
+
+HEADER = b'{"type": "session", "id": "a"}\n'
 
 
 def spoken(log):
@@ -91,8 +93,9 @@ def test_a_log_that_is_being_written_reads_up_to_its_last_whole_event(tmp_path, 
     [
         ("a.jsonl", b'{"role": "user"}\n', "no session header"),
         ("a.jsonl", b"", "no session header"),
-        ("a.jsonl", b'{"type": "session", "id": "a"}\n{oops\n', "line 2"),
-        ("a.jsonl", b'{"type":"session","id":"a"}\n{"type":"user/message","seq":0}\n', "shape"),
+        ("a.jsonl", HEADER + b"{oops\n", "line 2"),
+        ("a.jsonl", HEADER + b'{"type": "user/message", "seq": 0, "time": 0}', "shape"),
+        ("a.jsonl", HEADER + b'{"type": "user/message", "seq": "0", "time": 0}', "not a number"),
         ("a.jsonl.zstd", b"plain text", "Could not read"),
     ],
 )

@@ -4,8 +4,8 @@ import uuid
 
 import pytest
 
+from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
-from tests.dsh.mock_model import call
 
 
 def new_session():

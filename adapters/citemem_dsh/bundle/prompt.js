@@ -10,10 +10,12 @@ export function addPrompt(ctx, memory, warn) {
   const early = new WeakMap()
 
   /** Never rejects, because an error in a hook fails the turn. */
-  function ask(session, method, params = {}) {
-    return memory
-      .ask(method, { session: describe(session), ...params })
-      .catch((error) => warn(`this step goes on without its ${method}: ${error.message}`))
+  async function ask(session, method, params) {
+    try {
+      return await memory.ask(method, { session: describe(session), ...params })
+    } catch (error) {
+      warn(`this step goes on without its ${method}: ${error.message}`)
+    }
   }
 
   /** The answer to the same question if it was asked early in this step, else a new one. */

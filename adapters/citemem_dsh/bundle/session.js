@@ -47,7 +47,7 @@ export function typed(messages) {
  * is not counted: too low a number only risks recalling what the model can still see.
  */
 export function visibleCount(session) {
-  const history = session.deriveMessages()
+  const history = session.deriveMessages?.() ?? []
   const cut = history.findLastIndex((message) => message.source?.kind === 'compact-checkpoint')
   if (cut < 0) return null
   const spoken = ({ role, source, content }) =>

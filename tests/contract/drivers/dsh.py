@@ -6,9 +6,9 @@ from typing import ClassVar
 from citemem import Memory
 from citemem.distill import cursors
 from citemem_dsh.config import SETTINGS
-from tests.contract.driver import Driver, Outside, Request
+from tests.contract.driver import Call, Driver, Outside, Request
 from tests.dsh import harness
-from tests.dsh.mock_model import Call, MockModel, text_of
+from tests.dsh.mock_model import MockModel, text_of
 
 
 class Dsh(Driver):
