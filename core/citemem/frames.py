@@ -4,7 +4,7 @@ import re
 
 _TAG = re.compile(r"[<＜](?=\s{0,20}/?\s{0,20}memory[\s_-]?(?:facts|notes|recall|data))", re.I)
 _FRAME = re.compile(
-    r"\s{0,4}<memory-(facts|notes|recall|data)>\n(?:(?!</?memory-(?:facts|notes|recall|data)>).)*+"
+    r"\s{0,4}<memory-(facts|notes|recall|data)>\n(?>(?:(?!</?memory-(?:facts|notes|recall|data)>).)*)"
     r"</memory-\1>",
     re.DOTALL,
 )

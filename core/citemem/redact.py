@@ -10,8 +10,8 @@ MASK = "[REDACTED]"
 
 _PRIVATE_KEY = r"""
     -----BEGIN\ [A-Z0-9\ ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
-    (?: (?:(?!-----).){0,20000}+ -----END\ [A-Z0-9\ ]{0,40}-----
-      | (?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{16,}+)++ )  # cut off before its end
+    (?: (?>(?:(?!-----).){0,20000}) -----END\ [A-Z0-9\ ]{0,40}-----
+      | (?:(?>(?:\s|\\[nr])*)[A-Za-z0-9+/=]{16,}+)+ )  # cut off before its end
 """
 _KNOWN_TOKEN = r"""
     (?:(?<![A-Za-z0-9_-])|(?<=\\[nt]))

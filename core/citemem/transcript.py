@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -28,15 +29,13 @@ def append(
     marks, gone = [draft.mark for draft in drafts], erased_marks(reader, session)
     sent = {mark.sent for mark in marks if mark.sent}
     held = gone + (reader.marks(session, None if history else sent) if history or sent else [])
-    start = (
-        overlap([m.said for m in sorted(held, key=_seq)], [m.said for m in marks]) if history else 0
-    )
+    resent = _resent(sorted(held, key=_seq), gone, marks) if history else set()
     known = {mark.sent for mark in held}
     last = reader.last(session)
     seq = max([last.seq if last else 0, *map(_seq, gone)])
     added: list[Message] = []
-    for draft, mark in zip(drafts[start:], marks[start:], strict=True):
-        if mark.sent and mark.sent in known:
+    for position, (draft, mark) in enumerate(zip(drafts, marks, strict=True)):
+        if position in resent or (mark.sent and mark.sent in known):
             continue
         known.add(mark.sent)
         seq += 1
@@ -47,6 +46,20 @@ def append(
         raise InvalidInput(f"A session holds at most {limits.MESSAGES_PER_SESSION:,} messages.")
     changes.messages += added
     return added
+
+
+def _resent(held: list[Mark], gone: list[Mark], history: list[Mark]) -> set[int]:
+    """The positions in a history of the messages that are already held, or were erased."""
+    stored, said = [mark.said for mark in held], [mark.said for mark in history]
+    found = set(range(start := overlap(stored, said)))
+    # A host may also alter a message in the middle. What follows it is then no newer for that.
+    whole = stored[:1] == said[:1]
+    spare = Counter(stored if whole else [mark.said for mark in gone]) - Counter(said[:start])
+    for position in range(start, len(said)):
+        if spare[said[position]] > 0:
+            spare[said[position]] -= 1
+            found.add(position)
+    return found
 
 
 def overlap(stored: Sequence[str], resent: Sequence[str]) -> int:

@@ -285,6 +285,12 @@ def test_a_model_that_copies_out_the_request_has_failed(memory, part):
     assert memory.distill(lambda request: request[part])[0].error
 
 
+def test_a_quote_with_no_summary_stands_for_itself(memory):
+    memory.log("s", [user("Well, I always use pnpm.")])
+    memory.distill(lambda request: '{"entries": [{"quote": "i always use pnpm"}]}]}')
+    assert texts(memory.entries()) == ["I always use pnpm"]
+
+
 def test_a_long_session_takes_several_windows_and_loses_nothing(home):
     words = [f"word{n}" for n in range(6000)]
     with Memory(home, distill_tokens=2000) as memory:

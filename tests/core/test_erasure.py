@@ -102,6 +102,12 @@ def test_a_resent_history_does_not_bring_back_what_was_erased(memory, how, ids):
     assert holding(marit, "now") == ["And now?"]
 
 
+def test_an_altered_history_does_not_bring_back_what_was_erased(memory):
+    memory.log("s", [user(word) for word in ("a", "b", "c")])
+    memory.erase_session("s")
+    assert texts(memory.log("s", [user(word) for word in ("A", "b", "c")], history=True)) == ["A"]
+
+
 def test_an_erased_user_is_gone_from_every_read(memory):
     marit = memory.scoped(user="marit")
     fact = tell(marit)

@@ -107,6 +107,7 @@ def test_an_older_folder_goes_to_the_first_project_of_its_name(folder):
         lambda text: text.replace("\n", "\r"),
         lambda text: f"\n\n{text}\n \n",
         lambda text: text.rstrip(),
+        lambda text: text.replace("first {memory-3}", "{memory-3} first"),
         lambda text: text if text[0] == "{" else f"# What my agent knows\n\n{text}",
         lambda text: text.replace("Keywords:", "keywords：").replace(
             "cache, builds", "Cache，builds"
@@ -152,6 +153,11 @@ def test_entries_typed_without_an_id_or_header_are_picked_up(folder):
         ("memory.jsonl", FACT + "{oops\n", "memory.jsonl:2: not valid JSON"),
         ("memory.jsonl", FACT + '{"content": " "}\n', ':2: a fact needs "content"'),
         ("memory.jsonl", FACT + FACT.replace("Vim", "Emacs"), ":2: the id 5e1f00d2 is used twice"),
+        (
+            "memory.jsonl",
+            FACT.replace('"tags"', '"rev":"n/a","tags"'),
+            "rev must be a whole number",
+        ),
         ("memory.jsonl", "<<<<<<< HEAD\n" + FACT, ":1: a git conflict marker"),
         ("memory.jsonl", FACT.replace("2026-10-14T08:30:00.000Z", "03/04/2026"), "ambiguous"),
         ("memory.md", LESSON + "\n# Typed\n\nSome advice.\n", "memory.md:10: a heading with no"),

@@ -59,6 +59,8 @@ def test_a_message_is_skipped_only_if_its_id_and_text_are_held(memory):
         ("a b c d", "a b x", "x"),  # a reply was regenerated
         ("a b c d x", "a b x y", "y"),
         ("a ok b ok", "a ok b", ""),  # an older copy
+        ("a b c d", "a B c d e", "B e"),  # a message was altered
+        ("a b c d B e", "a B c d e c", "c"),
         ("a b", "x y", "x y"),
     ],
 )

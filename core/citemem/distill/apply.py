@@ -38,6 +38,8 @@ class Applying:
         if proposal.action not in ("add", "update", "contradict", "merge"):
             raise Refused("the action is not add, update, contradict or merge")
         found = self._evidence(proposal)
+        if proposal.action == "add" and not proposal.summary:  # the words can stand for themselves
+            proposal = proposal._replace(summary=found.message.text[slice(*found.span)])
         claim = f"{proposal.summary}\n{proposal.body}"
         own_word = found.message.role == "user" and not evidence.borrows_from_tools(
             claim, found, self.messages

@@ -10,7 +10,7 @@ from citemem.text import well_formed
 
 _THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
 _START = re.compile(r"""\{\s*["'“]?\w{1,20}["'”]?\s*:|\[\s*[{\]]""")
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"?', re.DOTALL)
 _MOST_PROPOSALS = 200
 
 
@@ -43,8 +43,8 @@ def proposals(reply: object) -> list[Proposal]:
         raise BadReply(f"the reply has more than {_MOST_PROPOSALS} entries")
     found = [_proposal(item) for item in items]
     # Neither says anything of the messages, so neither may pass for "nothing to remember".
-    if found and all(request.EXAMPLE_QUOTE in each.quote for each in found):
-        raise BadReply("the reply repeats the request's example")
+    if found and all(each.quote == request.BLANK for each in found):
+        raise BadReply("the reply repeats the request")
     if found and not any(each.quote or each.summary or each.ids for each in found):
         raise BadReply("the reply's entries have no quote and no summary")
     return found

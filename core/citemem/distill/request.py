@@ -31,14 +31,13 @@ Turn "yesterday" and the like into dates, counting from the message's date.
 confirms or adds to it; "contradict" with its "id" if it is no longer true, and the summary is \
 what is true now; "merge" with "ids" if saved entries say the same thing.
 {kinds}"""
-EXAMPLE_QUOTE = "I play the oboe on Sundays"
-_EXAMPLE = f"""\
-In another conversation the user said "{EXAMPLE_QUOTE}, so no calls then", and the answer was:
-{{"entries": [{{"quote": "{EXAMPLE_QUOTE}", "summary": "The user plays the oboe on Sundays.", \
-"action": "add", "type": "user"}}]}}"""
+BLANK = "..."
+_FORM = f"""\
+The form of the answer:
+{{"entries": [{{"quote": "{BLANK}", "summary": "{BLANK}", "action": "add", "type": "user"}}]}}"""
 _CLOSING = """\
-What in these new messages should be remembered? Quote only from them. \
-Start your answer with {"entries": and write only JSON."""
+What in these new messages should be remembered? Copy the words that say it into "quote". \
+Start your answer with {"entries": [{"quote": or an empty list."""
 _KINDS = {
     "note": 'To add a note, give "name" (a-few-words) and "type": "user" (about the user), '
     '"feedback" (how they want work done) or "project" (about the work).',
@@ -96,12 +95,12 @@ def sees_whole_body(entry: Entry) -> bool:
 def render(lines: Sequence[str], entries: Sequence[Entry], kinds: Sequence[str]) -> str:
     lessons = ", and a lesson where a failure was followed by a fix" * ("lesson" in kinds)
     adding = [text for kind, text in _KINDS.items() if kind in kinds]
-    # A small model copies out the request unless it has an example and a question at the end.
+    # A small model copies out a request that does not end in a question, and any worked example.
     return "\n\n".join(
         [
             _TASK.format(lessons=lessons),
             _RULES.format(kinds="\n".join(adding) or 'Do not use "add".'),
-            _EXAMPLE,
+            _FORM,
             *(
                 ["Saved entries:\n" + frame("data", "\n".join(map(_entry, entries)))]
                 * bool(entries)

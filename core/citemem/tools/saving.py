@@ -53,28 +53,27 @@ def _basis(
     reader: Reader, session: str | None, unlogged: Sequence[Message], claim: str, quote: str
 ) -> tuple[Basis, str]:
     """What the fact rests on, and if that is not the user's word, what to tell the model."""
-    turn = transcript.current_turn(reader, session)
-    if session is not None and turn and not unlogged:
-        heard = bool(reader.last(session, "user"))
-        outside = bool(reader.last(session, "tool"))
-        recent = reader.messages(session, turn[-1].seq - _QUOTED_WITHIN) if quote else []
-        recent = [
-            m
-            for m in recent
-            if reader.scope.sees(m.project) and not (m.hidden and m.turn != turn[0].turn)
-        ]
-    elif unlogged:
-        recent, turn = list(unlogged), []
-        heard, outside = (
-            any(m.role == role for m in recent) or bool(reader.last(recent[0].session, role))
-            for role in _ROLES
-        )
-    else:
+    turn, logged = transcript.current_turn(reader, session), []
+    if not turn and not unlogged:
         return Basis(), ""
-    said = [message for message in reversed(recent) if message.role == "user"]
+    heard, outside = (
+        any(m.role == role for m in unlogged) or bool(session and reader.last(session, role))
+        for role in _ROLES
+    )
+    if turn and quote:
+        logged = [
+            message
+            for message in reader.messages(turn[0].session, turn[-1].seq - _QUOTED_WITHIN)
+            if reader.scope.sees(message.project)
+            and (not message.hidden or message.turn == turn[0].turn)
+        ]
+    latest = next((message for message in reversed(unlogged) if message.role == "user"), None)
+    if turn and latest and latest.text != turn[0].text:  # the transcript is behind
+        turn = []
+    said = [message for message in reversed([*unlogged, *logged]) if message.role == "user"]
     found = None if evidence.too_slight(quote) else evidence.find_quote(quote, said)
-    if found and not evidence.borrows_from_tools(claim, found, recent):
-        return Basis([found.message], found.span) if turn else Basis(), ""
+    if found and not evidence.borrows_from_tools(claim, found, [*logged, *unlogged]):
+        return Basis([found.message], found.span) if found.message.seq else Basis(turn), ""
     if heard and not outside:
         return Basis(turn), ""
     if found:

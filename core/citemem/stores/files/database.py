@@ -26,7 +26,7 @@ CREATE TABLE entries(
     id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, pinned INTEGER,
     updated INTEGER, canonical TEXT, searchable TEXT, json TEXT
 );
-CREATE INDEX entries_by_path ON entries(path, position);
+CREATE INDEX entries_by_path ON entries(path, position, chunk);
 CREATE INDEX entries_by_id ON entries(id);
 CREATE INDEX entries_by_key ON entries(entry_key);
 CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;

@@ -90,11 +90,14 @@ def make_folder(folder: str) -> None:
     except FileExistsError:
         if not os.path.isdir(folder):
             raise
-    _sync_folder(os.path.dirname(folder))
+    sync_folder(os.path.dirname(folder))
 
 
-def append(path: str, text: str, expected: int | None = None) -> int:
-    """Adds whole lines, or nothing. Returns the new stamp, if the old one was `expected`."""
+def append(path: str, text: str, expected: int | None = None, *, in_batch: bool = False) -> int:
+    """Adds whole lines, or nothing. Returns the new stamp, if the old one was `expected`.
+
+    After a batch that may have made new files, the caller syncs their folder once.
+    """
     try:
         file = open(path, "a+b", buffering=0, opener=_private)  # noqa: SIM115
     except FileNotFoundError:
@@ -114,8 +117,8 @@ def append(path: str, text: str, expected: int | None = None) -> int:
         except BaseException:
             file.truncate(before.st_size)
             raise
-    if not before.st_size:
-        _sync_folder(os.path.dirname(path))
+    if not before.st_size and not in_batch:
+        sync_folder(os.path.dirname(path))
     after = _backdate(path)
     foreseen = expected == _stamp(before) or (expected == MISSING and not before.st_size)
     return _stamp(after) if foreseen and after.st_size == before.st_size + len(data) else UNSURE
@@ -140,7 +143,7 @@ def replace(path: str, text: str, expected: int | None = None) -> int:
             os.remove(temporary)
         raise
     after = os.stat(path)
-    _sync_folder(os.path.dirname(path))
+    sync_folder(os.path.dirname(path))
     return _stamp(after) if after.st_mtime_ns == written.st_mtime_ns else UNSURE
 
 
@@ -159,7 +162,7 @@ def remove(path: str, expected: int | None = None) -> int:
         os.remove(path)
     else:
         return MISSING
-    _sync_folder(os.path.dirname(path))
+    sync_folder(os.path.dirname(path))
     return MISSING
 
 
@@ -179,7 +182,7 @@ def _backdate(path: str) -> os.stat_result:
     return os.stat(path)
 
 
-def _sync_folder(folder: str) -> None:
+def sync_folder(folder: str) -> None:
     if os.name != "nt":  # Windows cannot open a folder
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -16,7 +16,8 @@ class Edit(NamedTuple):
     text: str | None
     """The whole new text, or None to append `added`."""
     added: str
-    """The new entries, if there is no other change."""
+    swapped: dict[str, str] | None
+    """Each changed chunk's new text, unless the index must take the whole file again."""
     only_removes: bool
 
 
@@ -29,6 +30,8 @@ class _Wanted:
     replaced: dict[str, Entry | None] = field(default_factory=dict)
     """By the digest of the chunk."""
     added: list[Entry] = field(default_factory=list)
+    flawless: bool = True
+    """In a file with problems, a change can move their lines or alter what an id means."""
 
 
 def plan(db: Connection, places: Layout, changes: Changes, current: Current) -> list[Edit]:
@@ -45,7 +48,9 @@ def plan(db: Connection, places: Layout, changes: Changes, current: Current) -> 
         if row:
             wanted = files.setdefault(Source(row[0], entry.kind, project), _Wanted())
             wanted.replaced[row[1]] = entry if stays else None
-            if not stays:
+            sql = "SELECT coalesce(problems, '[]') = '[]' FROM files WHERE path = ?"
+            wanted.flawless = db.execute(sql, [row[0]]).fetchone()[0]
+            if not stays and not wanted.flawless:
                 wanted.replaced = _namesakes(db, row[0], entry.id) | wanted.replaced
         elif stays:
             source = Source(_new_path(places, entry, taken), entry.kind, project)
@@ -84,19 +89,20 @@ def _edit(source: Source, wanted: _Wanted, current: Current) -> Edit:
     # Half a lesson would read as a whole one, so only facts are appended in place.
     if source.holds == "fact" and not wanted.replaced:
         current(source, read=False)
-        return Edit(source, None, added, False)
+        return Edit(source, None, added, {}, False)
     text = current(source, read=True)
     only_removes = not wanted.added and not any(wanted.replaced.values())
-    if wanted.replaced:
+    swapped = {name: form.render(new) if new else "" for name, new in wanted.replaced.items()}
+    if swapped:
         above, chunks = form.split(text)
-        left = dict(wanted.replaced)
+        left = dict(swapped)
         for position, chunk in enumerate(chunks):
-            if (name := chunk_digest(chunk)) in wanted.replaced:
-                entry = left.pop(name, None)
+            if (name := chunk_digest(chunk)) in swapped:
+                new = left.pop(name, "")
                 ending = chunk[len(chunk.rstrip()) :] or "\n"
-                chunks[position] = form.render(entry).rstrip() + ending if entry else ""
+                chunks[position] = new and new.rstrip() + ending
         text = "" if source.holds == "note" and only_removes else above + "".join(chunks)
     if added and text:
         ending = text[-4:].replace("\r\n", "\n")
         text += "\n" * max(len(gap) + 1 - (len(ending) - len(ending.rstrip("\n"))), 0)
-    return Edit(source, text + added, "" if wanted.replaced else added, only_removes)
+    return Edit(source, text + added, added, swapped if wanted.flawless else None, only_removes)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from sqlite3 import Connection
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -50,13 +49,10 @@ def drop(db: Connection, path: str) -> set[str]:
     return set(old.values())
 
 
-def take(db: Connection, places: Layout, source: Source, text: str, *, appended: bool) -> Taken:
-    """Only chunks that the index has not seen are parsed. If `appended`, `text` is all new."""
-    old, first = {}, 0
-    if appended:
-        sql = "SELECT coalesce(max(position) + 1, 0) FROM entries WHERE path = ?"
-        first = db.execute(sql, [source.path]).fetchone()[0]
-    else:
+def take(db: Connection, places: Layout, source: Source, text: str, at: int | None) -> Taken:
+    """A whole file, of which only unseen chunks are parsed; or new chunks, from position `at`."""
+    old, first = {}, at or 0
+    if at is None:
         sql = f"SELECT chunk, {', '.join(_Row._fields)} FROM entries WHERE path = ?"
         old = {row[0]: _Row(*row[1:]) for row in db.execute(sql, [source.path])}
     above, chunks = FORMATS[source.holds].split(text)
@@ -74,7 +70,7 @@ def take(db: Connection, places: Layout, source: Source, text: str, *, appended:
             and (row.claimed in ids) == (row.claimed not in ("", row.id))
         ):
             del old[name]
-            claimed, id, flaws = row.claimed, row.id, json.loads(row.flaws or "[]")
+            claimed, id, flaws = row.claimed, row.id, json.loads(row.flaws) if row.flaws else []
             if row.position != position:
                 moved.append((position, row.key))
         else:
@@ -101,10 +97,24 @@ def take(db: Connection, places: Layout, source: Source, text: str, *, appended:
     db.executemany(f"INSERT INTO entries VALUES ({', '.join('?' * 16)})", new)
     rows.queue(db, [row[0] for row in new])
     changed = {row.entry_key for row in old.values()} | {row[7] for row in new}
-    # Lessons that cannot be read keep their numbers too.
     numbered = source.holds == "lesson" and not _block(places, source)
-    numbers = re.findall(r"(?mi)^#[ \t].*\{ ?memory-(\d{1,15}) ?\}\s*$", text) if numbered else ()
-    return Taken(problems, changed | ({""} if moved else set()), max(map(int, numbers), default=0))
+    if moved:  # the order of the profile may have changed
+        changed.add("")
+    return Taken(problems, changed, lessons.last_number(text) if numbered else 0)
+
+
+def vacate(db: Connection, path: str, chunk: str) -> tuple[int, str]:
+    """Deletes the row of a chunk that we rewrote. Returns its position and its entry's key."""
+    sql = "SELECT key, position, entry_key FROM entries WHERE path = ? AND chunk = ?"
+    key, position, entry_key = db.execute(sql, (path, chunk)).fetchone()
+    rows.delete(db, "entries", [key])
+    return position, entry_key
+
+
+def next_position(db: Connection, path: str) -> int:
+    sql = "SELECT coalesce(max(position) + 1, 0) FROM entries WHERE path = ?"
+    position: int = db.execute(sql, [path]).fetchone()[0]
+    return position
 
 
 def _parse(places: Layout, source: Source, chunk: str, complain: fields.Complain) -> Entry | None:

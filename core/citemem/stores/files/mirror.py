@@ -75,10 +75,21 @@ class Mirror:
             if source.holds == "gone":
                 self._entries |= entry_mirror.drop(self._db, source.path)
             else:
-                taken = entry_mirror.take(self._db, self._layout, source, text, appended=appended)
+                at = entry_mirror.next_position(self._db, source.path) if appended else None
+                taken = entry_mirror.take(self._db, self._layout, source, text, at)
                 problems, last = taken.problems, taken.last_lesson
                 self._entries |= taken.changed
         self._record(source, stamp, None if appended else problems, last)
+
+    def swap(self, source: Source, swapped: dict[str, str], added: str, stamp: int) -> None:
+        """Takes our own rewrite of a flawless file: some chunks' new text, and what was added."""
+        from citemem.stores.files import entry_mirror
+
+        for chunk, text in swapped.items():
+            position, key = entry_mirror.vacate(self._db, source.path, chunk)
+            taken = entry_mirror.take(self._db, self._layout, source, text, position)
+            self._entries |= {key, *taken.changed}
+        self.take(source, added, stamp, appended=True)
 
     def append_messages(self, source: Source, messages: list[Message], stamp: int) -> None:
         self._add(self._number(source, messages[0].session), self._flagged(messages))

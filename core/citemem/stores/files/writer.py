@@ -74,12 +74,15 @@ class Writer:
         sessions: dict[str, list[Message]] = {}
         for message in messages:
             sessions.setdefault(message.session, []).append(message)
+        many = len(sessions) > 1
         for session, added in sessions.items():
             source, text = layout.session_source(session), "".join(map(transcripts.render, added))
-            stamp = self._change(source, partial(disk.append, text=text))
+            stamp = self._change(source, partial(disk.append, text=text, in_batch=many))
             self.steps.append(
                 partial(Mirror.append_messages, source=source, messages=added, stamp=stamp)
             )
+        if many:
+            disk.sync_folder(self._layout.path(layout.SESSIONS))
 
     def _erase_messages(self, session: str, seqs: set[int]) -> None:
         source = layout.session_source(session)
@@ -92,26 +95,22 @@ class Writer:
         self._replace(source, kept)
 
     def _edit(self, edit: Edit) -> None:
-        if edit.text is None:
-            self._append(edit.source, edit.added)
+        source, text, added, swapped, _ = edit
+        if text is None:
+            self._append(source, added)
+        elif swapped is None:
+            self._replace(source, text)
         else:
-            self._replace(edit.source, edit.text, edit.added)
+            stamp = self._change(source, _replacing(source, text))
+            self.steps.append(lambda index: index.swap(source, swapped, added, stamp))
 
     def _append(self, source: Source, text: str) -> None:
         stamp = self._change(source, partial(disk.append, text=text))
-        self.steps.append(
-            partial(Mirror.take, source=source, text=text, stamp=stamp, appended=True)
-        )
+        self.steps.append(lambda index: index.take(source, text, stamp, appended=True))
 
-    def _replace(self, source: Source, text: str, added: str = "") -> None:
-        """If the text differs only by `added`, at its end, the index takes just that."""
-        gone = not text and source.holds in ("note", "message")
-        stamp = self._change(source, disk.remove if gone else partial(disk.replace, text=text))
-        self.steps.append(
-            partial(
-                Mirror.take, source=source, text=added or text, stamp=stamp, appended=bool(added)
-            )
-        )
+    def _replace(self, source: Source, text: str) -> None:
+        stamp = self._change(source, _replacing(source, text))
+        self.steps.append(lambda index: index.take(source, text, stamp))
 
     def _change(self, source: Source, act: Callable[..., int]) -> int:
         if source.path not in self._stamps:
@@ -142,3 +141,8 @@ class Writer:
                 str(mirror.describe(self._layout, source.path, json.loads(problems))[0])
             )
         self._stamps[source.path] = stamp
+
+
+def _replacing(source: Source, text: str) -> Callable[..., int]:
+    gone = not text and source.holds in ("note", "message")
+    return disk.remove if gone else partial(disk.replace, text=text)

@@ -87,13 +87,14 @@ def take_common(record: Json, created: object, complain: Complain) -> dict[str, 
     fields["updated"] = time(record.pop("updatedAt", None), complain, fields["created"])
     if said := record.pop("saidAt", None):
         fields["said"] = time(said, complain, fields["updated"])
+    if re.fullmatch(r"\d{1,15}(\.0)?", rev := str(record.pop("rev", None) or 1).strip()):
+        fields["rev"] = int(float(rev))
+    else:
+        complain(f"rev must be a whole number, so {rev!r:.40} is read as 1")
     try:
-        fields["rev"] = int(record.pop("rev", None) or 1)
         fields["citations"] = [_citation(cited) for cited in record.pop("citations", None) or ()]
     except (TypeError, ValueError, LookupError, OverflowError):
-        raise Unreadable(
-            "rev must be a number, and each citation needs sessionId, start and end"
-        ) from None
+        raise Unreadable("each citation needs a sessionId, a start and an end") from None
     fields["confirmed"] = record.pop("unconfirmed", False) in (False, None, "false")
     return {**fields, "extra": record}
 

@@ -15,18 +15,25 @@ from citemem.stores.protocol import Json
 from citemem.text import one_line
 
 _HEADING = re.compile(r"\ufeff?#[ \t\u00a0\u3000]")
-_ID = re.compile(r"\{ ?((?i:memory)-\d{1,15}|[0-9a-f]{8}) ?\}$")
+# The last one in the heading counts, since a title may hold others, and people type after it.
+_ID = re.compile(r"(.*)\{ ?((?i:memory)-\d{1,15}|[0-9a-f]{8}) ?\}(.*)")
 _LABELLED = re.compile(
     r"[-*\s]{0,9}(keywords?|recorded[ _]?at|outcome)[*\s]{0,9}[:：](?:\*\*)?(.*)", re.IGNORECASE
 )
 _COMMENT = re.compile(r"<!-- citemem: (.*) -->\s*$")
 
 
+def last_number(text: str) -> int:
+    """The highest `memory-N` in a heading, even of a lesson that cannot be read."""
+    numbers = re.findall(r"(?mi)^\ufeff?#\s.*\{ ?memory-(\d{1,15}) ?\}", text.replace("\r", "\n"))
+    return max(map(int, numbers), default=0)
+
+
 def split(text: str) -> tuple[str, list[str]]:
     # A heading with an id starts a lesson even after a fence that was left open.
     records: list[list[str]] = [[]]
     for line in fields.lines(text):
-        if _HEADING.match(line) and _ID.search(line.rstrip()):
+        if _HEADING.match(line) and _ID.match(line):
             records.append([])
         records[-1].append(line)
     chunks: list[list[str]] = [[]]
@@ -49,7 +56,7 @@ def parse(chunk: str, complain: fields.Complain) -> Entry | None:
             else "text that is in no lesson; a lesson starts with a line like '# Title'"
         )
     title = one_line(heading.lstrip("\ufeff")[1:])
-    id = _ID.search(title)
+    id = _ID.match(title)
     labelled, body = _labelled(rest)
     if not id and not labelled:
         if not body:
@@ -67,8 +74,8 @@ def parse(chunk: str, complain: fields.Complain) -> Entry | None:
     project = record.pop("project", None)
     return Entry(
         kind="lesson",
-        id=id[1].lower() if id else "",
-        title=title[: id.start()].rstrip() if id else title,
+        id=id[2].lower() if id else "",
+        title=one_line(id[1] + id[3]) if id else title,
         text=forms.trimmed(text),
         keywords=forms.keywords(labelled.get("keyword", "")),
         outcome=outcome,

@@ -9,7 +9,7 @@ from citemem.text import one_line
 
 _OPENING = re.compile(r"^[ \t]*<!--\s{0,9}dsh-memory\s{0,9}:", re.MULTILINE | re.IGNORECASE)
 # The older plugin may leave a "-->" inside a JSON string, so strings are stepped over whole.
-_HEADER = re.compile(r'((?:"(?:[^"\\]|\\.)*+"|(?!-->)[^"])*+)-->', re.DOTALL)
+_HEADER = re.compile(r'((?>(?:"(?>(?:[^"\\]|\\.)*)"|(?!-->)[^"])*))-->', re.DOTALL)
 
 
 def has_header(text: str) -> bool:
