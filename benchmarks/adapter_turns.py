@@ -14,6 +14,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.llms import ChatMessage, MockFunctionCallingLLM
+from llama_index.core.memory import BaseMemory, ChatMemoryBuffer
 from llama_index.core.memory import Memory as ShortTermMemory
 
 import citemem_llamaindex
@@ -60,7 +62,8 @@ def langchain(memory: Memory | None, *, awaited: bool) -> Turn:
     return turn
 
 
-def llamaindex(memory: Memory | None) -> Turn:
+def llamaindex(memory: Memory | None, plain: Callable[[], BaseMemory]) -> Turn:
+    """`plain` makes the memory of the agent without citemem."""
     model = MockFunctionCallingLLM(
         response_generator=lambda *_, **__: ChatMessage(role="assistant", content=ANSWER),
         is_chat_model=True,
@@ -68,14 +71,12 @@ def llamaindex(memory: Memory | None) -> Turn:
     agent = FunctionAgent(
         llm=model, tools=citemem_llamaindex.memory_tools(memory) if memory else []
     )
-    sessions: dict[str, ShortTermMemory] = {}
+    sessions: dict[str, BaseMemory] = {}
 
     async def turn(session: str, text: str) -> object:
         if session not in sessions:
             sessions[session] = (
-                citemem_llamaindex.CitedMemory(memory, session_id=session)
-                if memory
-                else ShortTermMemory.from_defaults(session_id=session)
+                citemem_llamaindex.CitedMemory(memory, session_id=session) if memory else plain()
             )
         return await agent.run(text, memory=sessions[session])
 
@@ -85,7 +86,10 @@ def llamaindex(memory: Memory | None) -> Turn:
 AGENTS: dict[str, Callable[[Memory | None], Turn]] = {
     "LangChain, `invoke`": lambda memory: langchain(memory, awaited=False),
     "LangChain, `ainvoke`": lambda memory: langchain(memory, awaited=True),
-    "LlamaIndex, `FunctionAgent`": llamaindex,
+    "LlamaIndex, in place of `Memory`": partial(llamaindex, plain=ShortTermMemory.from_defaults),
+    "LlamaIndex, in place of the default buffer": partial(
+        llamaindex, plain=ChatMemoryBuffer.from_defaults
+    ),
 }
 
 
@@ -149,6 +153,19 @@ def logging(memory: Memory, texts: Iterator[str], clock: Clock, *, resent: bool)
     return [median(taken[around - 10 : around + 10]) for around in (10, 1_000)]
 
 
+async def putting(memory: Memory, texts: Iterator[str], clock: Clock) -> list[str]:
+    """What an agent calls to log a turn. The short-term history fills up on the way."""
+    session, taken = citemem_llamaindex.CitedMemory(memory, session_id="long"), []
+    for _ in range(1_010):
+        turn = [ChatMessage(next(texts), role=role) for role in ("user", "assistant")]
+        start = clock()
+        for message in turn:
+            await session.aput(message)
+        taken.append((clock() - start) * 1000)
+    assert len(memory.messages("long")) == 2 * len(taken)
+    return [median(taken[around - 10 : around + 10]) for around in (10, 1_000)]
+
+
 def median(times: list[float]) -> str:
     return f"{statistics.median(times):.1f}"
 
@@ -178,11 +195,16 @@ def main() -> None:
                     memory.save(text)
         asyncio.run(added(stores, questions, clock))
 
-        print("", row("Logging a LangChain turn, median ms", "Turn 10", "Turn 1,000"), sep="\n")
+        print("", row("Logging a turn, median ms", "Turn 10", "Turn 1,000"), sep="\n")
         print(row("---", "---:", "---:"))
-        for name, resent in [("With a checkpointer", False), ("The whole history resent", True)]:
+        for name, resent in [
+            ("LangChain, checkpointer", False),
+            ("LangChain, history resent", True),
+        ]:
             for memory in copies(stores[-1:]):
                 print(row(name, *logging(memory, filler.texts("long"), clock, resent=resent)))
+        for memory in copies(stores[-1:]):
+            print(row("LlamaIndex", *asyncio.run(putting(memory, filler.texts("long"), clock))))
 
 
 if __name__ == "__main__":
