@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from urllib.parse import quote
 
@@ -52,11 +53,19 @@ class Cluster:
         return f"postgresql://{user}@/{database}?host={quote(str(self.folder))}&port={port}"
 
     def start(self):
-        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "server.log")
+        # Not by pg_ctl, whose server would outlive an interrupted test run.
+        with (self.folder / "server.log").open("ab") as log:
+            self._process = subprocess.Popen(**self._command("postgres"), stdout=log, stderr=log)
+        ask = [programs() / "pg_isready", "-q", "-h", self.folder, "-p", "5432", "-U", "postgres"]
+        while subprocess.run(ask).returncode:
+            if self._process.poll() is not None:
+                raise RuntimeError((self.folder / "server.log").read_text()[-2000:])
+            time.sleep(0.05)
 
     def stop(self, mode="fast"):
         """`immediate` is a crash: the next start recovers from the write-ahead log."""
-        self._run("pg_ctl", "stop", "--wait", "--mode", mode)
+        self._run("pg_ctl", "stop", "--no-wait", "--mode", mode)
+        self._process.wait()
 
     def __enter__(self):
         if not self.data.exists():
@@ -70,19 +79,16 @@ class Cluster:
         return self
 
     def __exit__(self, *exception):
-        if (self.data / "postmaster.pid").exists():
+        if self._process.poll() is None:
             self.stop("fast" if self._kept else "immediate")
         if not self._kept:
             shutil.rmtree(self.folder, ignore_errors=True)
 
+    def _command(self, program, *arguments):
+        command = [programs() / program, *arguments, "-D", self.data]
+        return {"args": command, "cwd": self.folder, "stdin": subprocess.DEVNULL, **unprivileged()}
+
     def _run(self, program, *arguments):
-        done = subprocess.run(
-            [programs() / program, *arguments, "-D", self.data],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            **unprivileged(),
-        )
+        done = subprocess.run(**self._command(program, *arguments), capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"{program} failed:\n{done.stdout}{done.stderr}")
