@@ -160,7 +160,7 @@ class Conversation:
         try:
             waiting = shared.outbox.send(self._key)
             unlogged = [*(shared.unlogged.get(self._key) or []), *waiting, *self._drafts(seen)]
-            call = Call(self.memory.view, self.session, self.remember, unlogged)
+            call = Call(self.memory.view, self.session, self.remember, unlogged, in_turn=True)
             return call.run(name, arguments)
         except Exception as error:
             log.warning("The %s tool failed: %s", name, error, exc_info=True)

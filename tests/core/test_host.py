@@ -55,6 +55,13 @@ def test_a_run_that_does_not_remember_reads_and_writes_nothing(memory):
     assert memory.entries() == [fact] and memory.sessions() == []
 
 
+def test_a_models_search_does_not_find_the_question_that_it_is_answering(memory):
+    talk = Host(memory).conversation("s")
+    talk.log([user("My bees live on the roof"), user("Where are my bees?"), assistant("Looking")])
+    found = talk.call("memory_search", {"keywords": ["bees"]}).text
+    assert "roof" in found and "Where" not in found
+
+
 def test_what_is_forgotten_in_mid_turn_leaves_recall(memory):
     memory.log("old", [user("My bees live on the roof")])
     fact = memory.save("Keeps bees.", session="old")

@@ -28,6 +28,8 @@ class Call:
     session: str | None = None
     remember: bool = True
     unlogged: Sequence[Message] = ()
+    in_turn: bool = False
+    """Whether a model makes the call while it answers the session's current turn."""
 
     def run(self, name: str, given: object) -> Reply:
         """Whatever is wrong with the arguments or the store comes back as text for the model."""
@@ -77,8 +79,9 @@ def _search(call: Call, given: dict[str, Any]) -> str:
     if not keywords:
         raise InvalidInput("Give at least one keyword.")
     # The question that led to this search would be its best hit.
-    turn = call.view.read(lambda reader: transcript.current_turn(reader, call.session))
-    skip = (turn[0].session, turn[0].seq) if turn and turn[-1].role != "assistant" else None
+    asking = call.session if call.in_turn and call.remember else None
+    turn = call.view.read(lambda r: transcript.current_turn(r, asking)) if asking else []
+    skip = (turn[0].session, turn[0].seq) if turn else None
     limit = min(given.get("limit", 10), _MOST_HITS)
     query = search.query_for(call.view, " ".join(keywords), limit, keywords=keywords, skip=skip)
     return replies.hits(search.search(call.view, query), keywords)
