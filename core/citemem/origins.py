@@ -17,19 +17,20 @@ KEY = "entries"
 """In the `erased` table, which holds only hashes and outlives the user."""
 
 
-def origin(entry: Entry) -> str:
-    """The same in every store and through every edit, and different for a namesake."""
+def origin(entry: Entry) -> tuple[str, str]:
+    """Two hashes that are the same in every store: one survives an edit, the other a new id."""
     # An older store knows a project only by the last part of its name.
     project = entry.project and re.split(r"[/\\]", entry.project)[-1]
+    born = entry.kind, project, str(clock.micros(entry.created))
     # A time that was typed by hand, or left out, does not tell two entries apart.
-    words = None if entry.created.microsecond else entry.heading
-    return digest(entry.kind, entry.id, project, str(clock.micros(entry.created)), words)
+    heading = None if entry.created.microsecond else entry.heading
+    return digest(*born, entry.id, heading), digest(*born, None, entry.heading, entry.text)
 
 
 def known(reader: Reader) -> set[str]:
     return set(reader.state("erased", KEY).get(KEY, {}).get("origins", ()))
 
 
-def add(reader: Reader, changes: Changes, origins: Iterable[str]) -> None:
-    if new := set(origins) - (held := known(reader)):
+def add(reader: Reader, changes: Changes, origins: Iterable[Iterable[str]]) -> None:
+    if new := set[str]().union(*origins) - (held := known(reader)):
         changes.state["erased", KEY] = {"origins": sorted(held | new)}

@@ -181,6 +181,8 @@ def test_a_later_export_adds_what_is_new_and_replaces_nothing(source, memory, fi
     assert [text for _, text in said(memory)] == ["one", "two", "three"]
     assert [entry.text for entry in memory.entries()] == ["Drinks tea."]
     assert report.remarks == [f"{fact.id} reads differently here, and stays as it is."]
+    source.forget(fact.id)
+    assert "forgotten in the export" in import_paths(memory, [exported(source, file)]).remarks[0]
 
 
 @pytest.mark.parametrize("born_here", [True, False])
@@ -347,3 +349,31 @@ def test_any_text_makes_the_trip(tmp_path_factory, name, texts):
 
         assert not import_paths(b, [exported(a, root / "export")]).problems
         assert contents(b) == contents(a)
+
+
+@pytest.mark.parametrize("removal", [None, "forget", "erase"])
+def test_messages_that_come_home_under_another_name_are_known(source, memory, file, removal):
+    memory.log("chat", exchange("I live at 8 Heron Quay."))
+    fact = memory.save("Lives by a quay.", session="chat")
+    source.log("chat", exchange("I keep bees."))
+    import_paths(source, [exported(memory, file)])
+    if removal:
+        getattr(memory, removal)(fact.id)
+
+    for _ in range(2):
+        import_paths(memory, [exported(source, file)])
+        import_paths(source, [exported(memory, file)])
+
+    assert len(memory.search("Heron")) == (0 if removal else 1)
+    assert len(memory.search("bees")) == len(source.search("bees")) == 1
+
+
+def test_an_erased_lesson_does_not_come_home_under_another_id(source, memory, file):
+    source.record("Unrelated", "Takes the first id.", ["k"])
+    memory.record("Heron Quay parking", "Behind the house.", ["car"])
+    import_paths(source, [exported(memory, file)])
+    memory.erase("memory-1")
+
+    import_paths(memory, [exported(source, file)])
+
+    assert [lesson.title for lesson in memory.entries()] == ["Unrelated"]

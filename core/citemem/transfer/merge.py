@@ -30,7 +30,7 @@ def merge(view: View, given: Snapshot) -> Report:
     report, added = view.write(job)
     # Only now, so that an import that was cut short can be run again.
     added.update(given.state.get(("erased", origins.KEY), {}).get("origins", ()))
-    view.write(lambda reader, changes: origins.add(reader, changes, added))
+    view.write(lambda reader, changes: origins.add(reader, changes, [added]))
     return report
 
 

@@ -28,6 +28,7 @@ class Entries:
         self._lives = _lives([*reader.history(), *reader.entries(ENTRY_KINDS)])
         self._ties, self._once_held = reader.ties(), origins.known(reader)
         self._tied = {turn for turns in self._ties.values() for turn in turns}
+        self._grown = {(message.session, message.turn) for message in changes.messages}
         self._by_sign = {s: life for life in self._lives.values() for s in _signs(life)}
         self._by_words = {_words(e): life for life in self._lives.values() for e in life}
         self._last_lesson = reader.state("counters", "lessons").get("lessons", {}).get("last", 0)
@@ -57,7 +58,7 @@ class Entries:
     def _id_for(self, life: Life) -> str | None:
         """The id under which to add an entry, or None if the store has it or had it."""
         last, report = life[-1], self._report
-        once_held = not self._once_held.isdisjoint(map(origins.origin, life))
+        once_held = not self._once_held.isdisjoint(_signs(life))
         if held := self._match(life):
             mine = held[-1]
             if mine.id != last.id:
@@ -72,6 +73,8 @@ class Entries:
                 report.present += not mine.ended
                 if not mine.ended and _content(last) not in map(_content, held):
                     report.remarks.append(f"{mine.id} reads differently here, and stays as it is.")
+            elif last.ended == "forgotten" and not mine.ended:
+                report.remarks.append(f"{mine.id} is forgotten in the export, but stays here.")
             return None
         if once_held or self._was_deleted(last):
             report.gone += not last.ended
@@ -131,7 +134,7 @@ class Entries:
         for entry in self._given.entries:
             if entry.key not in ids:
                 continue
-            self.added.add(origins.origin(entry))
+            self.added.update(origins.origin(entry))
             update = {
                 "id": ids[entry.key],
                 "citations": list(map(self._sessions.citation, entry.citations)),
@@ -155,8 +158,11 @@ class Entries:
 
     def _hide(self, key: str) -> None:
         """Ties an absent entry's turns to a key that no entry can have."""
-        loose = [turn for turn in self._turns(key) if turn not in self._tied]
-        loose = [(s, n) for s, n in loose if n not in self._sessions.refused.get(s, ())]
+        refused, loose = self._sessions.refused, []
+        for session, seq in self._given.ties.get(key, ()):
+            turn = self._sessions.turn((session, seq))
+            if turn in self._grown or not (turn in self._tied or seq in refused.get(session, ())):
+                loose.append(turn)
         self._tie_more(digest("absent", key), loose)
 
     def _tie_more(self, key: str, turns: list[Turn]) -> None:
@@ -176,9 +182,7 @@ def _lives(revisions: Iterable[Entry]) -> dict[str, Life]:
 
 
 def _signs(life: Life) -> dict[str, None]:
-    """What shows two entries to be one: their origin or, after a change of id, their words."""
-    words = (digest(e.kind, e.project, e.created.isoformat(), e.heading, e.text) for e in life)
-    return dict.fromkeys([*map(origins.origin, life), *words])
+    return dict.fromkeys(sign for entry in life for sign in origins.origin(entry))
 
 
 def _words(entry: Entry) -> tuple[str | None, str] | None:

@@ -2,55 +2,56 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import count
+from itertools import takewhile
 
-from citemem import limits, origins, outdated
+from citemem import origins, outdated
 from citemem.distill.cursors import Cursor
 from citemem.model import Citation, Mark, Message
-from citemem.stores.protocol import Changes, Reader, Turn
+from citemem.stores.protocol import Changes, Json, Reader, Turn
 from citemem.transcript import state_key
+from citemem.transfer import branches
+from citemem.transfer.branches import Branch, Span, trunk
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
 
 
 class Sessions:
-    """Where the snapshot's messages go.
-
-    If the store has other messages under a session's name, the snapshot's go to `NAME~2`, from
-    the turn where the two part.
-    """
+    """Adds the snapshot's messages, and then knows where each one went."""
 
     def __init__(self, reader: Reader, changes: Changes, given: Snapshot, report: Report) -> None:
         self._reader, self._changes, self._given, self._report = reader, changes, given, report
         self._held = {(session.id, session.project) for session in reader.sessions()}
-        self._names = {name for name, _ in self._held}
+        self._by_trunk: dict[str, set[str]] = defaultdict(set)
+        for name, _ in self._held:
+            self._by_trunk[trunk(name)].add(name)
         self._erased = reader.state("erased")
-        self._cited: dict[str, list[Citation]] = defaultdict(list)
-        self._moves: dict[str, tuple[int, str]] = {}
+        self._branches: dict[str, Branch] = {}
+        self._cited: dict[str, list[Span]] = defaultdict(list)
+        for citation in (c for entry in given.entries for c in entry.citations if c.digest):
+            self._cited[citation.session].append((citation.start, citation.end))
+        self._moved: dict[Turn, str] = {}
         self.refused: dict[str, set[int]] = defaultdict(set)
-        """The messages that are not added because they were erased here."""
-        for entry in given.entries:
-            for citation in entry.citations:
-                self._cited[citation.session].append(citation)
+        """The messages that are not added because they were erased or forgotten here."""
 
     def merge(self) -> None:
         given = self._given
-        tied = {session for turns in given.ties.values() for session, _ in turns}
         # Of a session that was erased whole there are only marks, under a hash of its name.
-        erased = [n for n in self._names | tied | {*self._cited} if self._given_marks(n)]
-        names = dict.fromkeys([*given.sessions, *sorted(erased)])
+        guesses = {session for turns in given.ties.values() for session, _ in turns}
+        guesses.update(self._cited, (name for name, _ in self._held))
+        names = dict.fromkeys([*given.sessions, *sorted(filter(self._given_marks, guesses))])
         for name in names:
-            self._session(name, given.sessions.get(name, []))
+            self._session(name, {m.seq: m for m in given.sessions.get(name, ())})
         done = {origins.KEY, *map(state_key, names)}
         for (table, key), record in given.state.items():
             if table == "erased" and key not in done:
-                self._bury(key, [Mark(*mark) for mark in record["marks"]])
+                self._bury(key, _marks(record))
+        self._report.sessions += len({message.session for message in self._changes.messages})
+        self._report.messages += len(self._changes.messages)
         self._cursors()
         self._outdated()
 
     def name_of(self, session: str, seq: int) -> str:
-        cut, name = self._moves.get(session, (0, session))
-        return name if seq >= cut else session
+        return self._moved.get((session, seq), session)
 
     def turn(self, turn: Turn) -> Turn:
         return self.name_of(*turn), turn[1]
@@ -60,108 +61,115 @@ class Sessions:
             return citation
         return replace(citation, session=self.name_of(citation.session, citation.start))
 
-    def _session(self, name: str, messages: list[Message]) -> None:
-        buried, held = self._given_marks(name), self._marks(name)
-        marks = [*(message.mark for message in messages), *buried] if held else []
-        if (parting := _parting(marks, held)) is None:
-            self._add(name, name, messages, buried, held)
+    def _session(self, name: str, messages: dict[int, Message]) -> None:
+        own, others, buried = self._branch(name), self._relatives(name), self._given_marks(name)
+        if not own.end and not others:
+            self._changes.messages += messages.values()
+            self._bury(state_key(name), buried)
             return
-        cut = self._cut(name, messages, parting)
-        tail = [mark for mark in marks if mark.seq >= cut]
-        for number in count(2):
-            other = f"{name[: limits.NAME_CHARS - 10]}~{number}"
-            if other not in self._given.sessions and not _parting(
-                tail, there := self._marks(other)
-            ):
-                break
-        self._moves[name] = cut, other
-        if not there and messages:
-            self._report.remarks.append(f"The session {name} is taken, so it came in as {other}.")
-        # What the two share after the cut is copied, unless it was forgotten or erased here.
-        shown = {m.mark for m in self._reader.messages(name, cut, parting) if not m.hidden}
-        gone = [mark for mark in tail if mark.seq < parting and mark.seq in held]
-        gone = [mark for mark in gone if mark not in shown and mark.seq not in there]
-        self._bury(state_key(other), gone)
-        for to, marked, part in ((name, held, range(cut)), (other, there, range(cut, 2**40))):
-            own = [message for message in messages if message.seq in part]
-            marked |= {mark.seq: mark for mark in gone if to == other}
-            self._add(name, to, own, [mark for mark in buried if mark.seq in part], marked)
+        gone = {mark[:2] for branch in (own, *others) for mark in branch.erased}
+        live = {message.mark for message in messages.values()}
+        if others or not own.fits(live):  # a copy in another branch would not be hidden
+            held = (m for branch in (own, *others) for m in self._reader.messages(branch.name))
+            gone.update(message.mark[:2] for message in held if message.hidden)
+        marks = sorted([*live, *buried], key=lambda mark: mark[:2])
+        spans = [(m.turn, m.seq) for m in messages.values()] + self._cited.get(name, [])
+        for branch, run in branches.place(marks, spans, own, others, lambda: self._unused(name)):
+            if branch is not own:
+                self._moved |= {(name, mark.seq): branch.name for mark in run}
+            for mark in (mark for mark in run if mark in live):
+                if mark[:2] in gone and mark not in branch.live:
+                    self.refused[name].add(mark.seq)
+                    self._report.gone += 1
+                elif branch.had(mark):
+                    self._report.present += 1
+                else:
+                    self._changes.messages.append(replace(messages[mark.seq], session=branch.name))
+            absent = [mark for mark in run if mark not in live or mark[:2] in gone]
+            self._bury(state_key(branch.name), [mark for mark in absent if not branch.had(mark)])
 
-    def _cut(self, name: str, messages: list[Message], parting: int) -> int:
-        """The last number, up to the parting, that splits no turn and no citation."""
-        spans = [(message.turn, message.seq) for message in messages]
-        spans += [(cited.start, cited.end) for cited in self._cited[name] if cited.digest]
-        for start, end in sorted(spans, reverse=True):
-            if start < parting <= end:
-                parting = start
-        return parting
+    def _branch(self, name: str) -> Branch:
+        if name not in self._branches:
+            live = self._reader.marks(name) if name in self._by_trunk[trunk(name)] else ()
+            erased = _marks(self._erased.get(state_key(name), {}))
+            self._branches[name] = Branch(name, set(live), set(erased))
+        return self._branches[name]
 
-    def _add(
-        self, name: str, to: str, messages: list[Message], buried: list[Mark], held: dict[int, Mark]
-    ) -> None:
-        new = [message for message in messages if message.seq not in held]
-        self._changes.messages += new if to == name else [replace(m, session=to) for m in new]
-        erased = {mark.seq for mark in self._erased_marks(state_key(to))}
-        refused = {message.seq for message in messages} & erased
-        self.refused[name] |= refused
-        self._bury(state_key(to), [mark for mark in buried if mark.seq not in held])
-        self._report.sessions += bool(new)
-        self._report.messages += len(new)
-        self._report.gone += len(refused)
-        self._report.present += len(messages) - len(new) - len(refused)
+    def _relatives(self, name: str) -> list[Branch]:
+        """The other branches of this session that the store has, or had."""
+        live = self._by_trunk[trunk(name)]
 
-    def _bury(self, key: str, marks: list[Mark]) -> None:
-        held = self._erased_marks(key)
-        if new := set(marks) - set(held):
-            merged = sorted([*held, *new], key=lambda mark: mark[:2])
-            record = {"marks": list(map(list, merged))}
-            self._changes.state["erased", key] = self._erased[key] = record
+        def known(other: str) -> bool:
+            return other in live or state_key(other) in self._erased
 
-    def _erased_marks(self, key: str) -> list[Mark]:
-        return [Mark(*mark) for mark in self._erased.get(key, {}).get("marks", ())]
+        numbered = takewhile(lambda n: known(n) or self._is_given(n), branches.names(name))
+        found = {*live, trunk(name), *numbered} - {name}
+        return [self._branch(other) for other in sorted(found) if known(other)]
+
+    def _unused(self, name: str) -> Branch:
+        free = (self._branch(other) for other in branches.names(name) if not self._is_given(other))
+        branch = next(branch for branch in free if not branch.end)
+        if name in self._given.sessions:
+            self._report.remarks.append(
+                f"The session {name} is taken, so it goes on as {branch.name}."
+            )
+        return branch
+
+    def _is_given(self, name: str) -> bool:
+        return name in self._given.sessions or bool(self._given_marks(name))
 
     def _given_marks(self, name: str) -> list[Mark]:
-        record = self._given.state.get(("erased", state_key(name)), {})
-        return [Mark(*mark) for mark in record.get("marks", ())]
+        return _marks(self._given.state.get(("erased", state_key(name)), {}))
 
-    def _marks(self, name: str) -> dict[int, Mark]:
-        live = self._reader.marks(name) if name in self._names else []
-        return {mark.seq: mark for mark in [*self._erased_marks(state_key(name)), *live]}
+    def _bury(self, key: str, marks: list[Mark]) -> None:
+        if not marks:
+            return
+        held = _marks(self._changes.state.get(("erased", key)) or self._erased.get(key, {}))
+        if new := set(marks) - set(held):
+            merged = sorted([*held, *new], key=lambda mark: mark[:2])
+            self._changes.state["erased", key] = {"marks": list(map(list, merged))}
 
     def _cursors(self) -> None:
-        """The further cursor wins, since the entries made from those messages come along."""
-        held = self._reader.state("cursors")
-        given = {key: r for (table, key), r in self._given.state.items() if table == "cursors"}
-        wanted: dict[str, Cursor] = {}
+        """A cursor moves on over messages whose entries come along, and over no others."""
+        held = {key: Cursor(**record) for key, record in self._reader.state("cursors").items()}
+        given = {
+            k: Cursor(**r) for (table, k), r in self._given.state.items() if table == "cursors"
+        }
         for name, messages in self._given.sessions.items():
-            for project in {message.project for message in messages}:
-                if (record := given.pop(key := state_key(name, project), None)) is None:
+            parts: dict[tuple[str, str | None], set[int]] = defaultdict(set)
+            for message in messages:
+                parts[self.name_of(name, message.seq), message.project].add(message.seq)
+            split = any(to != name for to, _ in parts)
+            for (to, project), numbers in parts.items():
+                if (cursor := given.get(state_key(name, project))) is None:
                     continue
-                wanted[key] = cursor = Cursor(**record)
-                if name in self._moves:
-                    cut, other = self._moves[name]
-                    wanted[state_key(other, project)] = cursor
-                    wanted[key] = Cursor(min(cursor.done, cut - 1))
-        in_use = {state_key(*session) for session in self._held}
-        wanted |= {key: Cursor(**record) for key, record in given.items() if key not in in_use}
-        for key, cursor in wanted.items():
-            if key not in held or cursor[:2] > Cursor(**held[key])[:2]:
-                self._changes.state["cursors", key] = cursor._asdict()
+                if split and cursor.done >= max(numbers):
+                    cursor = Cursor(max(numbers))
+                mine = held.get(key := state_key(to, project))
+                between = range(mine.done + 1 if mine else 0, cursor.done + 1)
+                passed = {m.seq for m in self._branch(to).live if m.seq in between}
+                ours = {m.seq for m in messages if self.name_of(name, m.seq) == to}
+                if passed <= ours and (mine is None or cursor[:2] > mine[:2]):
+                    held[key], self._changes.state["cursors", key] = cursor, cursor._asdict()
+        added = {(message.session, message.project) for message in self._changes.messages}
+        ours_too = {
+            (n, m.project) for n, messages in self._given.sessions.items() for m in messages
+        }
+        in_use = {state_key(*part) for part in self._held | added | ours_too}
+        for key in given.keys() - in_use - held.keys():  # of sessions that were erased
+            self._changes.state["cursors", key] = given[key]._asdict()
 
     def _outdated(self) -> None:
+        renamed = {
+            outdated.turn_name(*turn): outdated.turn_name(*self.turn(turn)) for turn in self._moved
+        }
         for (table, key), record in self._given.state.items():
             if table == "outdated":
-                renamed = {
-                    outdated.turn_name(name, m.turn): outdated.turn_name(*self.turn((name, m.turn)))
-                    for name in self._moves
-                    for m in self._given.sessions.get(name, ())
-                }
                 held = self._reader.state(table, key).get(key, {})
                 merged = {renamed.get(turn, turn): n for turn, n in record.items()} | held
                 if merged != held:
                     self._changes.state[table, key] = merged
 
 
-def _parting(marks: list[Mark], held: dict[int, Mark]) -> int | None:
-    """The first number under which the two have different messages."""
-    return min((m.seq for m in marks if held.get(m.seq, m).said != m.said), default=None)
+def _marks(record: Json) -> list[Mark]:
+    return [Mark(*mark) for mark in record.get("marks", ())]
