@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import machine
 from benchmarks.roster import ENTRANTS, REPOSITORY
-from benchmarks.runs import Runs
+from benchmarks.runs import ENTRIES, Runs
 
 STEPS = ("prepare", "recall", "time", "report")
 SIZES = (1_000, 10_000, 100_000, 1_000_000)
@@ -32,9 +32,9 @@ def main() -> None:
             runs.keep(f"installed-{entrant.key}", sizes)
         for entrant, size in rows:
             runs.time(entrant, size)
-        if ENTRANTS[0] in timed and 10_000 in options.sizes:
-            for kind in ("fact", "lesson", "note"):
-                runs.time_entries(ENTRANTS[0], kind)
+            if entrant.key == "citemem" and size == ENTRIES:
+                for kind in ("fact", "lesson", "note"):
+                    runs.time_entries(entrant, kind)
     if "report" in options.steps:
         from benchmarks import page, tables
 

@@ -33,7 +33,7 @@ class Entrant:
     options: dict[str, Any] = field(default_factory=dict)
     timed: bool = True
     """A variant that trades speed for recall is scored, and its system's default is timed."""
-    timed_load: int = 10_000
+    timed_load: int = 1_000
     """The largest load that is timed. Larger stores are built from cached vectors."""
     largest: int = 100_000
 
@@ -49,7 +49,7 @@ def _variant(system: str, name: str, title: str, **options: Any) -> Entrant:
 ENTRANTS = (
     Entrant("citemem", "citemem", "citemem", "citemem", False, timed_load=10**6, largest=10**6),
     Entrant("citemem-semantic", "citemem with `embedder=`", "citemem", "citemem-semantic"),
-    Entrant("mem0", "Mem0", "mem0", "mem0", timed_load=1_000),
+    Entrant("mem0", "Mem0", "mem0", "mem0"),
     _variant("mem0", "200", "Mem0, 200 hits cut to k", pool=200),
     Entrant("mempalace", "MemPalace", "mempalace", "mempalace"),
     _variant("mempalace", "200", "MemPalace, 200 hits cut to k", pool=200),

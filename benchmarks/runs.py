@@ -17,7 +17,7 @@ from benchmarks.roster import REQUIREMENTS, Entrant
 
 ENTRIES = 10_000
 STARTS = 5
-SECONDS_FOR_STARTS = 5
+SECONDS_FOR_STARTS = 3
 
 
 class Runs:
@@ -63,13 +63,13 @@ class Runs:
         store, kept, result = self._scratch(), self._kept(entrant, size), {}
         if size <= entrant.timed_load:
             result = self._load(entrant, size, store)
+        elif not kept.exists():
+            result = {"stopped": "not run, because its store had not been built"}
         elif entrant.ours:  # built afresh, so that it is this version's index
             loaded = self._load(entrant, size, store, cached=True)
             result = {"stopped": loaded["stopped"]} if "stopped" in loaded else {}
-        elif kept.exists():
-            shutil.copytree(kept, store)
         else:
-            result = {"stopped": "its store was not built"}
+            shutil.copytree(kept, store)
         if "stopped" not in result:
             result |= self._use(entrant, store)
         self.keep(f"time-{entrant.key}-{size}", result)

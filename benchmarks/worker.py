@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.systems import Json, System, open_system
 
-SECONDS_PER_MEASURE = 4
+SECONDS_PER_MEASURE = 3
 IDLE_SECONDS = 1.2
 
 
@@ -32,7 +32,8 @@ def load(task: Json) -> None:
     system = _open(task)
     with open(task["history"], encoding="utf-8") as lines:
         began = time.perf_counter()
-        system.load({"sessions": map(json.loads, lines)})
+        read = json.loads if task["module"] == "citemem" else _without_speakers
+        system.load({"sessions": map(read, lines)})
     system.search({"question": task["question"]}, 10)
     _report(load=time.perf_counter() - began, load_memory=_peak_memory())
     system.close()
@@ -63,15 +64,24 @@ def use(task: Json) -> None:
         search()
 
     _report(search=_samples(search, 100, least=3), found=shares, memory=_peak_memory())
-    if memory := getattr(system, "memory", None) if task["module"] == "citemem" else None:
+    memory = system.memory if task["module"] == "citemem" else None
+    if memory:
         _report(prompt=_samples(lambda: str(memory.prompt(next(questions)["question"])), 50))
-        _report(idle=_samples(search, 3, least=3, pause=task.get("idle", IDLE_SECONDS)))
+        _report(idle=_samples(search, 3, least=3, pause=IDLE_SECONDS))
     _report(write=_samples(lambda: system.write(next(messages)), 50))
     _report(append=_bare_appends(Path(task["store"]).with_name("appends"), messages))
     _report(write_search=_samples(write_and_search, 30))
     if memory:
         _report(save=_samples(lambda: memory.save(next(messages)["content"]), 30))
     system.close()
+
+
+def _without_speakers(line: str) -> Json:
+    """So that every system embeds the same texts, and one cache of vectors serves them all."""
+    session: Json = json.loads(line)
+    for message in session["messages"]:
+        message.pop("name", None)
+    return session
 
 
 def _samples(
