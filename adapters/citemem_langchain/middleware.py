@@ -75,11 +75,12 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
                     run["logged"], start = messages[start].id, start + 1
         if not run["remember"] and messages:
             run = self._capture.withhold(run, messages)
-        self._sightings.note(messages, config)
+        self._sightings.note(run["id"], messages, config)
         return {"citemem": run}
 
     def before_model(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
-        self._sightings.note(state["messages"], get_config())
+        if run := state.get("citemem"):
+            self._sightings.note(run["id"], state["messages"], get_config())
         return None
 
     def wrap_model_call(
@@ -114,7 +115,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         config, said = get_config(), request.state["messages"]
         state: dict[str, Any] = dict(request.state)
         run = runs.resumed(state.get("citemem"), request.runtime.context, config)
-        run = self._capture.log(run, self._sightings.whole(said, config))
+        run = self._capture.log(run, self._sightings.whole(run["id"], said, config))
 
         asked, messages = last_asked(said), list(request.messages)
         query = "" if asked is None else str(said[asked].text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
+from uuid import uuid4
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.runtime import get_runtime
@@ -14,6 +15,7 @@ from citemem.scope import label
 class Run(TypedDict):
     """Kept in the agent's private state, since a resumed run has lost its context and config."""
 
+    id: str
     user: str | None
     project: str | None
     remember: bool
@@ -36,6 +38,7 @@ def started(context: object, config: RunnableConfig) -> Run:
     outer = str(keys.get("checkpoint_ns", "")).rpartition("|")[0]
     delegated = any(part.startswith("tools:") for part in outer.split("|"))
     return Run(
+        id=uuid4().hex,
         user=_named("user_id", context, config),
         project=_named("project", context, config),
         remember=all(remember),

@@ -19,20 +19,19 @@ class Sightings:
     """Held here, not in the agent's state, which is streamed and checkpointed."""
 
     def __init__(self) -> None:
-        self._seen: Recent[str | None, list[_Sight]] = Recent(256)
+        self._seen: Recent[str, list[_Sight]] = Recent(256)
 
-    def note(self, messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
+    def note(self, run: str, messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
         if messages:
-            earlier = self._seen.get(messages[-1].id) or []
-            self._seen.set(messages[-1].id, [*earlier[-1:], (_step(config), messages)])
+            self._seen.set(run, [*(self._seen.get(run) or [])[-1:], (_step(config), messages)])
 
     def whole(
-        self, messages: Sequence[BaseMessage], config: RunnableConfig
+        self, run: str, messages: Sequence[BaseMessage], config: RunnableConfig
     ) -> Sequence[BaseMessage]:
         """The messages as they were before this step's summary, if that is safe to log."""
-        if not messages or not (sights := self._seen.get(messages[-1].id)):
+        if not messages or not (sights := self._seen.get(run)):
             return messages
-        self._seen.set(messages[-1].id, [])
+        self._seen.set(run, [])
         for own, (step, seen) in enumerate(reversed(sights)):
             others = _step(config) - step - 1 - own
             if others == 1 and role(messages[0]) == "summary" and seen[0].id != messages[0].id:
