@@ -97,6 +97,14 @@ def test_a_resent_history_does_not_bring_back_an_erased_session(
 
 
 @with_and_without_thread
+def test_an_edited_history_does_not_bring_back_an_erased_session(build, memory, config):
+    build("Noted.").invoke(chat("Hello there.", "Hi.", "I live at Heron Quay."), config)
+    memory.erase_session(memory.sessions()[0].id)
+    build().invoke(chat("Hello there.", "Hi!", "I live at Heron Quay.", "Noted.", "Bye."), config)
+    assert "I live at Heron Quay." not in said(memory)
+
+
+@with_and_without_thread
 def test_a_resent_history_does_not_bring_back_a_forgotten_turn(build, memory, config):
     build(save("Lives at Heron Quay."), "Noted.").invoke(chat("I live at Heron Quay."), config)
     memory.forget(memory.entries()[0].id)

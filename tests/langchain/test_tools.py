@@ -46,7 +46,9 @@ def test_a_quote_confirms_a_fact_after_tool_output_in_an_earlier_turn(bare, memo
     agent = bare(Outside(PAGE), "Read.", save("Keeps bees.", quote="I keep bees"), saved=True)
     agent.invoke(chat("Summarise the soup page."), thread())
     agent.invoke(chat("I keep bees."), thread())
-    assert [fact.confirmed for fact in memory.entries()] == [True]
+    [fact] = memory.entries()
+    assert fact.confirmed
+    assert [message.text for message in memory.expand(fact.id)] == ["I keep bees."]
 
 
 def test_a_summary_cannot_dictate_a_confirmed_fact(bare, memory):
