@@ -24,8 +24,8 @@ COLOURS = {
 def draw(results: dict[str, Json], path: Path) -> None:
     style = {"svg.fonttype": "none", "svg.hashsalt": "citemem", "axes.titlelocation": "left"}
     with matplotlib.rc_context(style | {"axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure(figsize=(11, 4), layout="constrained")
-        left, right = figure.subplots(1, 2, width_ratios=(2, 3))
+        figure = Figure(figsize=(12, 4), layout="constrained")
+        left, right = figure.subplots(1, 2, width_ratios=(4, 5))
         _recall(left, results)
         _search(right, results)
         figure.savefig(path, metadata={"Date": None, "Creator": None})
@@ -39,7 +39,7 @@ def _recall(axes: Axes, results: dict[str, Json]) -> None:
     for key, (score, title) in sorted(best.items(), key=lambda item: item[1]):
         bars = axes.barh(title.replace("`", ""), score, color=COLOURS[key])
         axes.bar_label(bars, fmt="%.2f", padding=3)
-    axes.set(xlim=(0, 1), title="Recall@10 on LoCoMo (higher is better)")
+    axes.set(xlim=(0, 1), title="Recall@10 on LoCoMo")
 
 
 def _search(axes: Axes, results: dict[str, Json]) -> None:
@@ -52,5 +52,5 @@ def _search(axes: Axes, results: dict[str, Json]) -> None:
         axis.set_major_formatter("{x:,.7g}")
     axes.minorticks_off()
     axes.grid(axis="y", color="#e5e5e5")
-    axes.set(xlabel="Messages stored", title="Median search, ms (lower is better)")
+    axes.set(xlabel="Messages stored", title="Median search, in milliseconds")
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

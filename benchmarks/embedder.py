@@ -1,7 +1,6 @@
 """The embedding model that every peer is given, run the way citemem runs it."""
 
 import os
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from benchmarks.vector_cache import cached
+
 DIMENSIONS = 384
 TOKENS = 256
 
 
 class Embedder:
-    """With a `cache` file it embeds each text once, for the loads that are not timed."""
-
     def __init__(self, model: str, cache: str | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -24,29 +23,16 @@ class Embedder:
         self._tokenizer = Tokenizer.from_file(str(Path(model, "tokenizer.json")))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(TOKENS)
-        self._cache = None
-        if cache:
-            self._cache = sqlite3.connect(cache, timeout=600, check_same_thread=False)
-            self._cache.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
-                "CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector)"
-            )
+        self._call = cached(self._batch, cache) if cache else self._batch
 
     def __call__(self, texts: list[str]) -> list[list[float]]:
-        if self._cache:
-            return [self._cached(self._cache, text).tolist() for text in texts]
+        return self._call(texts)
+
+    def _batch(self, texts: list[str]) -> list[list[float]]:
         if len(texts) < 16:
             return [self._embed(text).tolist() for text in texts]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             return [vector.tolist() for vector in pool.map(self._embed, texts)]
-
-    def _cached(self, cache: sqlite3.Connection, text: str) -> np.ndarray:
-        if row := cache.execute("SELECT vector FROM vectors WHERE text = ?", [text]).fetchone():
-            return np.frombuffer(row[0], np.float32)
-        vector = self._embed(text)
-        with cache:
-            cache.execute("REPLACE INTO vectors VALUES (?, ?)", [text, vector.tobytes()])
-        return vector
 
     def _embed(self, text: str) -> np.ndarray:
         # One text a run: a quantised model's vector depends on the rest of its batch.

@@ -42,7 +42,11 @@ class Runs:
         sets = [labelled.load(each) for each in labelled.NAMES]
         inputs = _digest([sets, REQUIREMENTS[entrant.environment]])
         known = self.results().get(name, {})
-        if entrant.ours or known.get("inputs") != inputs or "stopped" in known:
+        if (
+            entrant.environment.startswith("citemem")
+            or known.get("inputs") != inputs
+            or "stopped" in known
+        ):
             found = self.environments.run(
                 entrant, "recall", data=self.data, cached=not entrant.ours
             )
@@ -57,7 +61,7 @@ class Runs:
             result = self._load(entrant, size, building, cached=True)
             if "stopped" not in result:
                 building.rename(kept)
-            print(time.strftime("%H:%M:%S"), "built", kept.name, result, flush=True)
+            print(time.strftime("%H:%M:%S"), kept.name, result.get("stopped", "built"), flush=True)
 
     def time(self, entrant: Entrant, size: int) -> None:
         store, kept, result = self._scratch(), self._kept(entrant, size), {}

@@ -11,11 +11,17 @@ import Stemmer
 from benchmarks.conversations import Json, texts
 
 K1, B = 1.2, 0.75
+STOP_WORDS = re.compile(
+    r"\b(?:a|an|the|and|or|of|to|in|on|at|for|with|by|from|as|about|is|are|was|were|be|been|do|does"
+    r"|did|has|have|had|i|we|you|he|she|it|they|my|our|his|her|their|this|that|s|what|which|who"
+    r"|when|where|why|how|would|should)\b"
+)
 STEMMER = Stemmer.Stemmer("english")
 
 
 def terms(text: str) -> list[str]:
-    found: list[str] = STEMMER.stemWords(re.findall(r"[^\W_\u4e00-\u9fff]+", text.lower()))
+    words = re.findall(r"[^\W_\u4e00-\u9fff]+", STOP_WORDS.sub("", text.lower()))
+    found: list[str] = STEMMER.stemWords(words)
     for run in re.findall(r"[\u4e00-\u9fff]+", text):
         found += [*run, *map("".join, pairwise(run))]
     return found

@@ -14,9 +14,10 @@ class Driver:
     def __init__(self, folder: Path, model: str | None = None, cache: str | None = None) -> None:
         embedder: Any = model
         if model and cache:
-            from benchmarks.embedder import Embedder
+            from benchmarks.vector_cache import cached
+            from citemem.retrievers.onnx import OnnxModel
 
-            embedder = Embedder(model, cache)
+            embedder = cached(OnnxModel(model), cache)
         self.memory = Memory(folder, single_user=True, embedder=embedder)
         self.labels: dict[str, str] = {}
         """The conversation's id for each entry's id and each message's ref."""
