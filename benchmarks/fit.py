@@ -41,7 +41,7 @@ OF_TERMS = {
 }
 OF_MEANING = {"wording": 1, "meaning": 1, "context": 0.25, "topic": 1}
 START = Weights(**OF_TERMS, **OF_MEANING)
-STEPS = (1.5, 1.25)
+FACTORS = (0.5, 0.75, 1.4, 2)
 LEAST_GAIN = 0.0005
 """A smaller gain is taken for noise."""
 
@@ -71,8 +71,8 @@ def main(arguments: list[str] | None = None) -> None:
             # The last fold leaves nothing out.
             left_out = [*range(len(data)), None]
             folds = [
-                _fit(start, fields, partial(_gain, trial, sets, out))
-                for start, out in zip(folds, left_out, strict=True)
+                weights._replace(**_fit(fields, partial(_gain, trial, sets, out)))
+                for weights, out in zip(folds, left_out, strict=True)
             ]
             _report(title, trial, data, folds)
 
@@ -132,21 +132,18 @@ def _gain(trial: Trial, sets: list[Json], left_out: int | None, weights: Weights
     )
 
 
-def _fit(weights: Weights, fields: Json, gain: Callable[[Weights], float]) -> Weights:
-    """Scales one weight at a time, up or down, for as long as that helps."""
-    best = gain(weights)
-    for step in STEPS:
-        for field in fields:
-            for factor in (step, 1 / step):
-                before = weights
-                while True:
-                    tried = weights._replace(**{field: round(getattr(weights, field) * factor, 2)})
-                    if (score := gain(tried)) < best + LEAST_GAIN:
-                        break
-                    weights, best = tried, score
-                if weights != before:
-                    break
-    return weights
+def _fit(fields: Json, gain: Callable[[Weights], float]) -> Json:
+    """The best multiple of each weight, with the others at their start.
+
+    All folds thus share their trials, and a weight cannot be fitted to another's noise.
+    """
+    fitted = {}
+    for field, start in fields.items():
+        values = [round(start * factor, 2) for factor in FACTORS]
+        gains = {value: gain(START._replace(**{field: value})) for value in values}
+        gains[start] = gain(START) + LEAST_GAIN
+        fitted[field] = max(gains, key=gains.__getitem__)
+    return fitted
 
 
 def _report(title: str, trial: Trial, data: list[Json], folds: list[Weights]) -> None:

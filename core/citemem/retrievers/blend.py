@@ -1,5 +1,7 @@
 """Adds closeness of meaning to the terms' scores."""
 
+from itertools import repeat
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,12 +18,13 @@ def blend(
     wording: float,
     meaning: float,
     weights: Weights,
+    keep: int,
 ) -> dict[int, float]:
-    """The scores of the keys in `closeness`, with the two kinds of evidence scaled as given."""
+    """The best `keep` scores among the keys of `closeness`, each kind of evidence scaled."""
     order = sorted(closeness)
     keys = np.array(order, np.int64)
-    own = np.array([closeness[key] for key in order])
-    worded = np.array([by_terms.get(key, 0) for key in order])
+    own = np.fromiter(map(closeness.__getitem__, order), float, len(order))
+    worded = np.fromiter(map(by_terms.get, order, repeat(0)), float, len(order))
     # An entry is its own context, and a missing neighbour is taken to be half as close.
     lone = np.where(keys & (1 << SEQ_BITS) - 1, own / 2, own)
     margin = np.full(_REACH, -1)
@@ -37,4 +40,6 @@ def blend(
     meant = weights.meaning * own + weights.context * context + weights.topic * topic
     kept = (worded > 0) | (topic > _UNRELATED)
     scores = wording * worded + meaning * meant
+    if len(scores) > keep:
+        kept &= scores >= np.partition(scores, -keep)[-keep]
     return dict(zip(keys[kept].tolist(), scores[kept].tolist(), strict=True))

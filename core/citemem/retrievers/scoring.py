@@ -38,7 +38,9 @@ def gather(
     if question.lookup:
         weights = weights._replace(before=0, after=0)
     runs = [(match.weight, match.messages) for match in question.matches if match.messages]
-    cells = shortlist(runs, _CELL_BITS, wanted * 3 // 2, index)
+    # In a larger store more passages match by chance, so more have to be looked at.
+    effort = min(max(question.size / 10_000, 1) ** 0.45, 4)
+    cells = shortlist(runs, _CELL_BITS, wanted + round(5 + 15 * (effort - 1)), index, effort)
     if question.dated:
         cells += shortlist(_within(question.dated, runs), _CELL_BITS, wanted // 2, index)
     seeds = [cell << _CELL_BITS for cell in cells] + [k for k in also or () if not is_entry(k)]

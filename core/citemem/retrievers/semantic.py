@@ -14,7 +14,7 @@ from citemem.retrievers.document import searched_text
 from citemem.retrievers.periods import named_period
 from citemem.retrievers.question import read, speakers_in
 from citemem.retrievers.ranked import Ranked, breadth, load, rank
-from citemem.retrievers.scoring import gather
+from citemem.retrievers.scoring import gather, pool
 from citemem.retrievers.terms import terms
 from citemem.retrievers.weights import Weights
 
@@ -83,7 +83,8 @@ class Semantic:
         products.update(dict.fromkeys(by_terms.keys() & unembedded, 0))
         # How close the closest text comes depends more on the query than on the texts.
         scale = probe.trust / max([_CLOSE, *nearest.values()]) / 2
-        scores = blend(by_terms, products, weights.wording**probe.trust, scale, weights)
+        keep = len(products) if question.dated or question.skipped else pool(question, wanted)
+        scores = blend(by_terms, products, weights.wording**probe.trust, scale, weights, keep)
         ranked = rank(query, question, scores, index, weights)
         if query.unasked:
             ranked = unasked.relevant(

@@ -23,9 +23,11 @@ Run = tuple[float, "Sequence[int]"]
 """A term's weight and postings."""
 
 
-def shortlist(runs: Iterable[Run], bits: int, wanted: int, index: Index) -> list[int]:
+def shortlist(
+    runs: Iterable[Run], bits: int, wanted: int, index: Index, effort: float = 1
+) -> list[int]:
     """About `wanted` cells with the most weight, where a cell is `key >> bits`."""
-    shift, budget = bits + CODE_BITS, _BUDGET + 4 * wanted
+    shift, budget = bits + CODE_BITS, _BUDGET * effort**2 + 4 * wanted
     ordered = sorted([run for run in runs if run[1]], key=lambda run: len(run[1]))
     scores: dict[int, float] = {}
     heaviest = max([weight for weight, _ in ordered], default=0)

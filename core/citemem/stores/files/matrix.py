@@ -39,13 +39,16 @@ class Products(NamedTuple):
         return self._at(places[self._among(self.parts[places], parts, mask)])
 
     def _at(self, places: NDArray[np.intp]) -> dict[int, float]:
-        # A product's last digits depend on where its row happens to lie.
+        # Rounded, so that equal texts tie whatever their rows' alignment in memory.
         values = self.values[places].round(4)
         return dict(zip(self.keys[places].tolist(), values.tolist(), strict=True))
 
     @staticmethod
     def _among(found: NDArray[np.int64], parts: Collection[int], mask: int) -> NDArray[np.bool_]:
-        return np.isin(found & mask, list(parts), kind="sort")
+        masked, among = found & mask, np.zeros(len(found), np.bool_)
+        for part in parts:
+            among |= masked == part
+        return among
 
 
 class _Matrix:
@@ -109,5 +112,7 @@ def products(
     with matrix.lock:
         matrix.follow(db, model, last, removals)
         vectors, (keys, parts, _, places) = matrix.vectors[: matrix.used], matrix.rows
-    values = vectors @ np.frombuffer(vector, "<f4") if len(vectors) else np.empty(0, "<f4")
+    # Row by row: BLAS would spread one product over threads, which stall on a busy machine.
+    query = np.frombuffer(vector, "<f4")
+    values = (vectors[:, None] @ query)[:, 0] if len(vectors) else query[:0]
     return Products(keys, parts, values[places])
