@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +41,7 @@ class OnnxModel:
             self._session = onnxruntime.InferenceSession(
                 str(model), options, providers=["CPUExecutionProvider"]
             )
-            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER)).compile()
+            self._encode = _encoder(folder / _TOKENIZER)
             pooling = json.loads(path.read_bytes()) if (path := folder / _POOLING).exists() else {}
         except Exception as error:  # the two libraries' errors share no other base
             raise InvalidInput(f"The embedder in {folder} cannot be read: {error}") from error
@@ -56,7 +58,7 @@ class OnnxModel:
             return list(pool.map(self._embed, texts))
 
     def _embed(self, text: str) -> Any:
-        tokens = self._tokenizer.encode(text, padding=None, truncation=None).ids
+        tokens = self._encode(text).ids
         if len(tokens) > _TOKENS:
             tokens = [*tokens[: _TOKENS * 3 // 4], *tokens[-_TOKENS // 4 :]]
         ids = np.array([tokens], dtype=np.int64)
@@ -66,6 +68,16 @@ class OnnxModel:
         if output.ndim == 1:
             return output
         return output[0] if self._first_token else output.mean(0)
+
+
+def _encoder(path: Path) -> Callable[[str], Any]:
+    """Encodes without padding or cutting. Other libraries often hold tokenizers below 1.0."""
+    tokenizer: Any = Tokenizer.from_file(str(path))
+    if hasattr(tokenizer, "compile"):
+        return partial(tokenizer.compile().encode, padding=None, truncation=None)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return partial(tokenizer.encode)
 
 
 def _model_in(folder: Path) -> Path | None:
