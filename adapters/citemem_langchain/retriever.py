@@ -9,7 +9,8 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 
-from citemem import Hit, Host, Memory, StoreError, clock
+from citemem import Hit, Host, Memory, StoreError
+from citemem.lines import described
 from citemem_langchain import runs
 
 
@@ -56,11 +57,5 @@ class MemoryRetriever(BaseRetriever):
 
 
 def _document(hit: Hit) -> Document:
-    if hit.kind == "message":
-        where = {"session": hit.session, "role": hit.role, "name": hit.name}
-        metadata = {"kind": hit.kind, "ref": hit.ref, "at": clock.iso(hit.at), **where}
-        return Document(hit.text, id=hit.ref, metadata=metadata)
-    label = "" if hit.confirmed else "(unconfirmed) "
-    text = label + "\n\n".join(dict.fromkeys(filter(None, [hit.heading, hit.text])))
-    metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.updated)}
-    return Document(text, id=hit.id, metadata={**metadata, "confirmed": hit.confirmed})
+    text, metadata = described(hit)
+    return Document(text, id=metadata["ref"], metadata=metadata)

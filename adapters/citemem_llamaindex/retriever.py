@@ -8,7 +8,8 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from citemem import Hit, Memory, StoreError, clock
+from citemem import Hit, Memory, StoreError
+from citemem.lines import described
 from citemem_llamaindex.memory import Label, scoped
 
 
@@ -45,17 +46,5 @@ class MemoryRetriever(BaseRetriever):
 
 def _node(hit: Hit) -> TextNode:
     """A model is shown the metadata too, so it can tell who said what, and when."""
-    if hit.kind == "message":
-        where = {
-            "session": hit.session,
-            "role": hit.role,
-            **({"name": hit.name} if hit.name else {}),
-        }
-        metadata = {"kind": hit.kind, "ref": hit.ref, "at": clock.iso(hit.at), **where}
-        return TextNode(id_=hit.ref, text=hit.text, metadata=metadata)
-    text = hit.text if hit.kind == "fact" else f"{hit.heading}\n\n{hit.text}"
-    metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.updated)}
-    label = "" if hit.confirmed else "(unconfirmed) "
-    return TextNode(
-        id_=hit.id, text=label + text, metadata={**metadata, "confirmed": hit.confirmed}
-    )
+    text, metadata = described(hit)
+    return TextNode(id_=metadata["ref"], text=text, metadata=metadata)

@@ -13,7 +13,7 @@ from citemem.errors import StoreError
 from citemem.memory import Memory
 from citemem.model import Message, Scope
 from citemem.outbox import Batch, Key
-from citemem.prompt import Prompt
+from citemem.prompt import Prompt, prompt
 from citemem.repository import repository
 from citemem.tools.calls import Call, Reply
 from citemem.tools.catalogue import Tool, guidance
@@ -137,19 +137,10 @@ class Conversation:
 
         `visible` is how many of the session's latest messages the model can still see; None is all.
         """
-        memory, session = self.memory, self.session
+        memory = self.memory
+        recalled = memory.shared.recalled if self.remember else None
         try:
-            if not query or session is None:
-                return memory.prompt(query, session=session, visible=visible)
-            last, entries = memory.view.read(lambda r: (r.last(session, "user"), r.generation()))
-            # An entry that is forgotten or corrected in mid-turn must leave recall too.
-            turn = query, last and last.seq, entries
-            known = memory.shared.recalled.get(self._key) if last and self.remember else None
-            if known and known[0] == turn:
-                return replace(memory.prompt(), recall=known[1])
-            made = memory.prompt(query, session=session, visible=visible)
-            memory.shared.recalled.set(self._key, (turn, made.recall))
-            return made
+            return prompt(memory.swept(), query, self.session, visible, recalled=recalled)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
             return Prompt(guidance(memory.settings))

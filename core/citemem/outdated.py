@@ -14,7 +14,6 @@ from citemem.retrievers.terms import content_terms
 if TYPE_CHECKING:
     from citemem.entry import Entry
     from citemem.stores.protocol import Changes, Reader
-    from citemem.view import View
 
 _KEY = "turns"
 
@@ -33,8 +32,8 @@ def note(reader: Reader, changes: Changes, old: Entry, new: Entry, fresh: list[C
         changes.state["outdated", _KEY] = known | {turn_name(*turn): 1 for turn in turns}
 
 
-def without(view: View, hits: list[Hit]) -> list[Hit]:
-    known = view.read(_stored) if any(hit.kind == "message" for hit in hits) else {}
+def without(reader: Reader, hits: list[Hit]) -> list[Hit]:
+    known = _stored(reader) if any(hit.kind == "message" for hit in hits) else {}
     return [
         hit
         for hit in hits

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from math import ceil
 from typing import TYPE_CHECKING
 
 from citemem import outdated, recall, search
-from citemem.profile import Profile, profile
+from citemem.profile import profile
 from citemem.text import size, tokens
 from citemem.tools.catalogue import guidance
 
 if TYPE_CHECKING:
+    from citemem.outbox import Key
+    from citemem.recent import Recent
     from citemem.stores.protocol import Reader
     from citemem.view import View
 
@@ -40,23 +42,49 @@ def prompt(
     session: str | None = None,
     visible: int | None = None,
     now: datetime | None = None,
+    recalled: Recent[Key, tuple[object, str]] | None = None,
 ) -> Prompt:
-    """Recall skips the session's last `visible` messages, or all of them if that is None."""
-    settings = view.settings
+    """Recall skips the session's last `visible` messages, or all of them if that is None.
 
-    def standing(reader: Reader) -> tuple[Profile, tuple[str, int] | None]:
-        last = reader.last(session) if session is not None and visible is not None else None
-        seen = max(last.seq - visible + 1, 1) if last and visible is not None else 1
-        return profile(reader, settings), None if session is None else (session, seen)
-
-    found, skip = view.read(standing)
-    recalled = ""
+    `recalled` keeps each session's recall, so that it is made once for a user turn.
+    """
+    settings, asked = view.settings, None
     if query != "" and settings.max_recall_bytes and not settings.is_plain:
         limit = recall.hits_for(settings.max_recall_bytes)
-        asked = search.query_for(view, query, limit, now=now, skip=skip, unasked=True)
-        hits = outdated.without(view, search.search(view, asked))
-        recalled = recall.recall(asked.text, hits, found.shown, settings.max_recall_bytes)
-    return Prompt(guidance(settings), str(found), recalled)
+        search.prepare(view, asked := search.query_for(view, query, limit, now=now, unasked=True))
+
+    def job(reader: Reader) -> Prompt:
+        standing = profile(reader, settings)
+        made = Prompt(guidance(settings), str(standing))
+        if asked is None:
+            return made
+        last = reader.last(session, "user") if recalled and session is not None else None
+        # An entry that is forgotten or corrected in mid-turn must leave recall too.
+        turn = last and (query, last.seq, reader.generation())
+        if (
+            turn
+            and recalled
+            and (known := recalled.get((view.scope, session)))
+            and known[0] == turn
+        ):
+            return replace(made, recall=known[1])
+        unseen = replace(asked, skip=_still_visible(reader, session, visible))
+        hits = outdated.without(reader, search.hits(view, unseen, reader))
+        text = recall.recall(asked.text, hits, standing.shown, settings.max_recall_bytes)
+        if turn and recalled:
+            recalled.set((view.scope, session), (turn, text))
+        return replace(made, recall=text)
+
+    return view.read(job)
+
+
+def _still_visible(
+    reader: Reader, session: str | None, count: int | None
+) -> tuple[str, int] | None:
+    if session is None:
+        return None
+    last = None if count is None else reader.last(session)
+    return session, max(last.seq - count + 1, 1) if last and count is not None else 1
 
 
 def usage(view: View, made: Prompt) -> list[tuple[str, int, int, str]]:

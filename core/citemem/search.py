@@ -15,6 +15,7 @@ from citemem.text import shorten, well_formed
 
 if TYPE_CHECKING:
     from citemem.settings import Settings
+    from citemem.stores.protocol import Reader
     from citemem.view import View
 
 
@@ -58,16 +59,23 @@ def query_for(
 
 
 def search(view: View, query: Query) -> list[Hit]:
+    prepare(view, query)
+    return view.read(lambda reader: hits(view, query, reader))
+
+
+def prepare(view: View, query: Query) -> None:
+    """Lets the retriever do its slow work, such as embedding, before a read begins."""
+    if query.kinds and query.text.strip() and hasattr(view.retriever, "prepare"):
+        view.retriever.prepare(view, query)
+
+
+def hits(view: View, query: Query, reader: Reader) -> list[Hit]:
     if not query.kinds or not query.text.strip():
         return []
-    retriever = view.retriever
-    if prepare := getattr(retriever, "prepare", None):
-        prepare(view, query)
-    hits = view.read(lambda reader: list(retriever.search(query, reader)))
     # A retriever from outside the project gets no say in what a scope may see.
     return [
         hit
-        for hit in hits
+        for hit in view.retriever.search(query, reader)
         if hit.kind in query.kinds
         and view.scope.sees(hit.project)
         and not (hit.kind == "message" and hit.hidden)
