@@ -1,6 +1,6 @@
 """Measures the PostgreSQL store beside LangGraph's: python -m benchmarks.postgres DATA
 
-It starts a server of its own, whose data (4 GB) stays in the work folder for the next run.
+It starts a server of its own, whose data (6 GB) stays in the work folder for the next run.
 """
 
 import argparse
