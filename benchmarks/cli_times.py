@@ -24,7 +24,7 @@ from benchmarks.filler import Filler
 from citemem import Memory
 
 SIZES = [(1_000, 100), (100_000, 1_000)]
-RUNS = 5
+RUNS = 3
 EDITOR = f"\"{sys.executable}\" -S -c \"import sys; open(sys.argv[1], 'a').write('Edited.')\""
 
 
