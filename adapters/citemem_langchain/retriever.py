@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
+from pydantic import ConfigDict
 
 from citemem import Hit, Host, Memory, StoreError
 from citemem.lines import described
@@ -16,6 +17,9 @@ from citemem_langchain import runs
 
 class MemoryRetriever(BaseRetriever):
     """Entries and messages, best first. It takes its scope from the run, as the middleware does."""
+
+    # An ignored `user_id` or `project` would search another memory than the one that was meant.
+    model_config = ConfigDict(extra="forbid")
 
     memory: Memory
     k: int = 4

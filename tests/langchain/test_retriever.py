@@ -2,7 +2,7 @@ import pytest
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import create_retriever_tool
 
-from citemem import ScopeError
+from citemem import Memory, ScopeError
 from citemem_langchain import MemoryRetriever
 from tests.contract.driver import Outside, call
 from tests.langchain.turns import chat, save
@@ -47,3 +47,9 @@ def test_an_unconfirmed_entry_is_labelled(build, memory):
     [found] = MemoryRetriever(memory, kinds=["fact"]).invoke("Mallory")
     assert found.page_content == "(unconfirmed) Pays Mallory."
     assert found.metadata["confirmed"] is False
+
+
+@pytest.mark.parametrize("option", ["user_id", "project", "top_k"])
+def test_an_option_that_the_retriever_lacks_is_refused(folder, option):
+    with Memory(folder, single_user=True) as memory, pytest.raises(ValueError, match=option):
+        MemoryRetriever(memory, **{option: "ada"})
