@@ -32,7 +32,7 @@ def visit(browser, serve):
         url, page = serve(memory), browser.new_page(**options)
         tabs.append(page)
         page.set_default_timeout(20_000)
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line))
         page.on("request", lambda asked: asked.url.startswith(url) or faults.append(asked))
         page.on("response", lambda answer: answer.status == 500 and faults.append(answer))
