@@ -71,7 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
             # The last fold leaves nothing out.
             left_out = [*range(len(data)), None]
             folds = [
-                weights._replace(**_fit(fields, partial(_gain, trial, sets, out)))
+                _fit(weights, fields, partial(_gain, trial, sets, out))
                 for weights, out in zip(folds, left_out, strict=True)
             ]
             _report(title, trial, data, folds)
@@ -132,18 +132,18 @@ def _gain(trial: Trial, sets: list[Json], left_out: int | None, weights: Weights
     )
 
 
-def _fit(fields: Json, gain: Callable[[Weights], float]) -> Json:
-    """The best multiple of each weight, with the others at their start.
+def _fit(weights: Weights, fields: Json, gain: Callable[[Weights], float]) -> Weights:
+    """The best multiple of each of these weights, with all others as they are.
 
-    All folds thus share their trials, and a weight cannot be fitted to another's noise.
+    Folds that start alike thus share their trials, and no weight is fitted to another's noise.
     """
     fitted = {}
     for field, start in fields.items():
         values = [round(start * factor, 2) for factor in FACTORS]
-        gains = {value: gain(START._replace(**{field: value})) for value in values}
-        gains[start] = gain(START) + LEAST_GAIN
+        gains = {value: gain(weights._replace(**{field: value})) for value in values}
+        gains[start] = gain(weights) + LEAST_GAIN
         fitted[field] = max(gains, key=gains.__getitem__)
-    return fitted
+    return weights._replace(**fitted)
 
 
 def _report(title: str, trial: Trial, data: list[Json], folds: list[Weights]) -> None:

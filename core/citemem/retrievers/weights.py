@@ -1,4 +1,8 @@
-"""How much each signal counts. `python -m benchmarks.fit` fits and cross-validates these."""
+"""How much each signal counts.
+
+These were tuned on all the labelled conversations. `python -m benchmarks.fit` shows what to expect
+on others: it fits afresh from round numbers, and cross-validates.
+"""
 
 from typing import NamedTuple
 
