@@ -11,7 +11,7 @@ import click
 
 from citemem import Error, NotFound
 from citemem_cli import changing, distilling, doctor, editing, hosts, reading, terminal, transfer
-from citemem_cli.place import OPTIONS, Place, hint_at_other_projects, holding
+from citemem_cli.place import OPTIONS, Place, hint_at_other_scopes, holding
 
 Command = Callable[..., None]
 
@@ -47,6 +47,10 @@ COMMANDS: dict[str, dict[str, Command]] = {
 
 
 class _Grouped(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # The tools and the viewer call it "forget".
+        return super().get_command(ctx, "delete" if cmd_name == "forget" else cmd_name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, commands in COMMANDS.items():
             names = [*commands, "dsh"] if heading == "Connect" else commands
@@ -87,7 +91,7 @@ def _command(name: str, function: Command) -> click.Command:
                 raise
             terminal.complain(error)
             if isinstance(error, NotFound) and "memory" in values:
-                hint_at_other_projects(values["memory"])
+                hint_at_other_scopes(values["memory"])
             raise click.exceptions.Exit(1) from None
 
     command = click.command(name)(run)

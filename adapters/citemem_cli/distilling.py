@@ -13,7 +13,7 @@ from citemem.distill import cursors
 from citemem.redact import redact
 from citemem.text import one_line
 from citemem_cli import options, terminal
-from citemem_cli.place import hint_at_other_projects
+from citemem_cli.place import hint_at_other_scopes
 from citemem_cli.terminal import Line, Styled, counted
 
 _FAILURES_IN_A_ROW = 3
@@ -50,7 +50,7 @@ def distill(memory: Memory, model: str, session: str | None, as_json: bool) -> N
     _show(records, as_json)
     if not waiting:
         terminal.remark("There are no new messages here.")
-        hint_at_other_projects(memory)
+        hint_at_other_scopes(memory)
     if failed := sum(bool(record["error"]) for record in records):
         terminal.complain(f"{counted(failed, 'pass', 'passes')} failed. Run it again to retry.")
         raise Exit(1)
@@ -64,7 +64,7 @@ def distill_log(memory: Memory, limit: int | None, as_json: bool) -> None:
     _show(records, as_json)
     if not records and not as_json:
         terminal.remark("Nothing has been distilled here.")
-        hint_at_other_projects(memory)
+        hint_at_other_scopes(memory)
 
 
 def _chat_model(name: str) -> Callable[[str], str]:

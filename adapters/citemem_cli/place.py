@@ -75,7 +75,10 @@ def holding(memory: Memory, id: str) -> Memory:
     return everywhere(own)
 
 
-def hint_at_other_projects(memory: Memory) -> None:
+def hint_at_other_scopes(memory: Memory) -> None:
+    if (users := memory.users()) and memory.user not in users:
+        count = terminal.counted(len(users), "named user")
+        terminal.remark(f"This leaves out {count}: give --user NAME, or see `citemem users`.")
     if not memory.view.scope.every_project and (others := {*memory.projects()} - {memory.project}):
         count = terminal.counted(len(others), "other project")
         terminal.remark(f"This leaves out {count}: add --all-projects, or see `citemem projects`.")

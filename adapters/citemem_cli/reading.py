@@ -14,7 +14,7 @@ from citemem.prompt import usage
 from citemem.retrievers.terms import content_terms
 from citemem.text import one_line
 from citemem_cli import display, options, terminal
-from citemem_cli.place import everywhere, hint_at_other_projects
+from citemem_cli.place import everywhere, hint_at_other_scopes
 from citemem_cli.terminal import Line, Styled, counted
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def list_entries(
     listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
     if not found and not as_json:
         terminal.remark("Nothing is forgotten here." if forgotten else "There are no entries here.")
-        hint_at_other_projects(memory)
+        hint_at_other_scopes(memory)
 
 
 @argument("words", metavar="QUERY...", nargs=-1, required=True)
@@ -67,7 +67,7 @@ def search(
     )
     if not hits and not as_json:
         terminal.remark("Nothing matches.")
-        hint_at_other_projects(memory)
+        hint_at_other_scopes(memory)
 
 
 @argument("id")
@@ -173,7 +173,7 @@ def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bo
     )
     if not found and not as_json:
         terminal.remark("There are no sessions here.")
-        hint_at_other_projects(memory)
+        hint_at_other_scopes(memory)
 
 
 @options.as_json

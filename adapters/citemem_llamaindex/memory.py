@@ -180,15 +180,8 @@ class CitedMemory(ShortTermMemory):
         return super()._insert_memory_content(chat_history, memory_content, chat_message_data)
 
 
-def host_of(memory: Memory) -> Host:
-    """LlamaIndex has a `Memory` too, which is easily passed by mistake."""
-    if not isinstance(memory, Memory):
-        raise InvalidInput(f"memory must be a citemem.Memory; got {type(memory).__name__}.")
-    return Host(memory)
-
-
 def scoped(memory: Memory, user: Label | None, project: Label | None) -> Memory:
-    return host_of(memory).conversation(user=user, project=project).memory
+    return Host(memory).conversation(user=user, project=project).memory
 
 
 def _model(given: BaseLLM | Callable[[str], str] | None) -> Callable[[str], str] | None:

@@ -10,14 +10,14 @@ from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 
 from citemem import Conversation, Host, Memory, ScopeError, Tool
 from citemem.incoming import Incoming
-from citemem_llamaindex.memory import CitedMemory, host_of
+from citemem_llamaindex.memory import CitedMemory
 from citemem_llamaindex.run import Run
 
 
 def memory_tools(memory: Memory) -> list[Any]:
     """The tools. A run's `CitedMemory` says whose memory they use; without one, `memory` must."""
     # `Any`, because lists are invariant and agents and LLMs each declare another type of tool.
-    host = host_of(memory)
+    host = Host(memory)
     return [MemoryTool(host, tool) for tool in host.tools()]
 
 

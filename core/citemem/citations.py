@@ -82,12 +82,12 @@ def merged(*lists: Iterable[Citation]) -> list[Citation]:
 
 
 def cited_turns(reader: Reader, citations: Iterable[Citation]) -> list[Turn]:
-    turns = (
-        (message.session, message.turn)
-        for citation in citations
-        if citation.digest
-        for message in reader.messages(citation.session, citation.start, citation.end)
-    )
+    """A citation from another store may name a session of this one, so the digest must match."""
+    turns: list[Turn] = []
+    for citation in filter(lambda citation: citation.digest, citations):
+        cited = reader.messages(citation.session, citation.start, citation.end)
+        if digest_of(cited) == citation.digest:
+            turns += [(message.session, message.turn) for message in cited]
     return list(dict.fromkeys(turns))
 
 
@@ -98,7 +98,7 @@ def expand(view: View, name: str, context: int = 0, index: int | None = None) ->
     def job(reader: Reader) -> Expansion:
         entry = reader.entry(name)
         if entry is None or entry.kind not in view.settings.kinds:
-            return Expansion([passage(reader, cite([referred(reader, name)]), context)])
+            return Expansion([passage(reader, cite(referred(reader, name)), context)])
         chosen = entry.citations
         if index is not None and chosen:
             if not 0 <= index < len(chosen):
@@ -110,13 +110,15 @@ def expand(view: View, name: str, context: int = 0, index: int | None = None) ->
     return Expansion([_from_host_log(view, each) for each in found.passages], found.entry)
 
 
-def referred(reader: Reader, ref: str) -> Message:
-    """The message that a ref names. The session's full name may stand for its handle."""
-    if match := re.fullmatch(r"(.+)#(\d{1,9})", ref, re.DOTALL):
+def referred(reader: Reader, ref: str) -> list[Message]:
+    """The message that a ref names, or a range like `chat#3-5`. A session's full name works too."""
+    if match := re.fullmatch(r"(.+)#(\d{1,9})(?:-(\d{1,9}))?", ref, re.DOTALL):
         session = reader.session_named(match[1]) or reader.session_named(handle(match[1]))
-        for message in reader.messages(session, int(match[2]), int(match[2])) if session else ():
-            if reader.scope.sees(message.project) and not message.hidden:
-                return message
+        found = (
+            reader.messages(session, int(match[2]), int(match[3] or match[2])) if session else []
+        )
+        if found and all(reader.scope.sees(m.project) and not m.hidden for m in found):
+            return found
     raise NotFound(f"There is no entry or message {ref!r:.80}. Search to find ids and refs.")
 
 

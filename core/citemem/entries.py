@@ -12,6 +12,7 @@ from citemem.errors import Conflict, InvalidInput, NotFound
 from citemem.model import Citation, EntryKind, Message, entry_key
 from citemem.redact import redact
 from citemem.retrievers.terms import content_terms
+from citemem.scope import label
 from citemem.stores.protocol import Changes, Reader
 from citemem.view import View
 
@@ -22,10 +23,13 @@ class Basis(NamedTuple):
     messages: Sequence[Message] = ()
     quote: tuple[int, int] | None = None
     confirmed: bool = True
+    asked_in: Sequence[Message] = ()
+    """The turn in which it was saved, if the quote is from an earlier one."""
 
     @property
     def citations(self) -> list[Citation]:
-        return [citations.cite(self.messages, self.quote)] if self.messages else []
+        both = [(self.messages, self.quote), (self.asked_in, None)]
+        return [citations.cite(messages, quote) for messages, quote in both if messages]
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -34,7 +38,7 @@ class Basis(NamedTuple):
 
 
 def turn_basis(reader: Reader, session: str | None) -> Basis:
-    name = None if session is None else forms.name("session", session)
+    name = None if session is None else label("session", session)
     return Basis(transcript.current_turn(reader, name))
 
 
@@ -110,7 +114,9 @@ def save(
         if old.project == project:
             if old.confirmed and not basis.confirmed:
                 return old
-            tags = forms.distinct([*old.tags, *fields["tags"]])
+            # Confirming the words does not confirm the tags that came with them.
+            kept = old.tags if old.confirmed == basis.confirmed else []
+            tags = forms.distinct([*kept, *fields["tags"]])
             return revise(reader, changes, old, basis, text=fields["text"], tags=tags)
     while True:
         id = os.urandom(4).hex()
@@ -136,10 +142,14 @@ def record(
             done[id] = create(reader, changes, basis, **{"outcome": "unknown", **fields})
         elif (old := find(view, reader, id)).kind != "lesson" or id in done:
             raise InvalidInput(f"{id} is {'given twice' if id in done else 'not a lesson'}.")
-        else:
-            done[id] = revise(
-                reader, changes, old, basis._replace(confirmed=old.confirmed), **fields
+        elif old.confirmed and not basis.confirmed:
+            raise InvalidInput(
+                f"{id} is confirmed, and this session holds tool output, so it cannot be replaced "
+                "here. Record the correction as a new lesson, without an id."
             )
+        else:
+            own = basis._replace(confirmed=old.confirmed)
+            done[id] = revise(reader, changes, old, own, **fields)
     return list(done.values())
 
 

@@ -31,21 +31,21 @@ def erase(view: View, id: str) -> Erased:
     forms.name("id", id)
 
     def job(reader: Reader, changes: Changes) -> Erased:
-        history, current = reader.history(), reader.entries(ENTRY_KINDS)
-        named = [e for e in [*current, *history] if e.id == id and view.scope.sees(e.project)]
-        # A project's note hides a user-wide namesake. An entry deleted by hand has only ties.
-        keys = {e.key for e in named if e.project is not None} or {e.key for e in named}
-        if not keys:
+        current = reader.entries(ENTRY_KINDS)
+        known = [*reader.history(), *current]
+        named = [e for e in known if e.id == id and view.scope.sees(e.project)]
+        # A project's entry hides a user-wide namesake.
+        doomed = _with_merged([e for e in named if e.project is not None] or named, known)
+        keys = {entry.key for entry in doomed}
+        if not keys:  # of an entry that was deleted by hand, only the ties are left
             places = {None, view.scope.project}
             possible = {entry_key(kind, id, place) for kind in ENTRY_KINDS for place in places}
             keys = {key for key in possible if reader.ties(key)} - {e.key for e in current}
         if not keys:
             raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
-        keys = _with_merged(keys, history + current)
-        doomed = [entry for entry in [*history, *current] if entry.key in keys]
         turns = {turn for key in keys for turn in reader.ties(key).get(key, ())}
         turns.update(citations.cited_turns(reader, [c for e in doomed for c in e.citations]))
-        changes.erase_entries += {entry.key: entry for entry in doomed}.values()
+        changes.erase_entries += {(entry.key, entry.project): entry for entry in doomed}.values()
         origins.add(reader, changes, map(origins.origin, doomed))
         changes.ties |= {key: sorted(turns) for key in keys}
         staying = [entry for entry in current if entry.key not in keys]
@@ -107,10 +107,14 @@ def expire(view: View) -> Erased:
     )
 
 
-def _with_merged(keys: set[str], known: Collection[Entry]) -> set[str]:
-    ids = {entry.id for entry in known if entry.key in keys}
-    wider = keys | {entry.key for entry in known if entry.merged_into in ids}
-    return keys if wider == keys else _with_merged(wider, known)
+def _with_merged(entries: list[Entry], known: Collection[Entry]) -> list[Entry]:
+    places = {(entry.kind, entry.project, entry.id) for entry in entries}
+    wider = [
+        entry
+        for entry in known
+        if any((entry.kind, entry.project, id) in places for id in (entry.id, entry.merged_into))
+    ]
+    return wider if len(wider) == len(entries) else _with_merged(wider, known)
 
 
 def _messages_of(reader: Reader, turns: Collection[Turn]) -> list[Message]:

@@ -50,22 +50,33 @@ def find_quote(quote: str, messages: Iterable[Message]) -> Found | None:
     return None
 
 
-def borrows_from_tools(claim: str, found: Found, turn: Sequence[Message]) -> bool:
-    """Whether a claim has its words from tool output, and only its quote from the user.
+def borrows(claim: str, said: Iterable[str], outside: Iterable[str]) -> bool:
+    """Whether a claim has its phrases from outside texts, and not from what the user `said`.
 
     Otherwise a page could have its instruction saved with "summarise this page" as the evidence.
+    Single words are shared by chance with any long output, but phrases are not.
     """
-    outside = [_words(message.text) for message in turn if message.role == "tool"]
-    if not outside:
+    if not (theirs := [_words(text) for text in outside]):
         return False
-    claimed = _words(claim)
-    said = {word for message in turn if message.role == "user" for word in _words(message.text)}
-    backed = set(claimed) & set(_words(found.message.text))
-    if not backed:
-        return len((set(claimed) - said).intersection(chain.from_iterable(outside))) >= 2
-    # Single words are shared by chance with any long output, but phrases are not.
-    phrases = {pair for pair in pairwise(claimed) if said.isdisjoint(pair)}
-    return len(phrases.intersection(chain.from_iterable(map(pairwise, outside)))) >= 2
+    own = {word for text in said for word in _words(text)}
+    phrases = {pair for pair in pairwise(_words(claim)) if own.isdisjoint(pair)}
+    shared = phrases.intersection(chain.from_iterable(map(pairwise, theirs)))
+    return len(shared) >= max(2, len(phrases) / 3)
+
+
+def is_users_word(
+    claim: str, found: Found, around: Sequence[Message], doubted: Sequence[str]
+) -> bool:
+    """Whether a quote confirms a claim, given nearby messages and unconfirmed entries' texts."""
+    if found.message.role != "user":
+        return False
+    said = [message.text for message in [found.message, *around] if message.role == "user"]
+    outside = [*(message.text for message in around if message.role == "tool"), *doubted]
+    if outside and (claimed := set(_words(claim))).isdisjoint(_words(found.message.text)):
+        unsaid = claimed.difference(*map(_words, said))
+        if len(unsaid.intersection(chain.from_iterable(map(_words, outside)))) >= 2:
+            return False
+    return not borrows(claim, said, outside)
 
 
 def _words(text: str) -> list[str]:

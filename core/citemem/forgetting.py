@@ -13,7 +13,8 @@ def forget(view: View, id: str, session: str | None = None) -> Entry:
     def job(reader: Reader, changes: Changes) -> Entry:
         entry = entries.find(view, reader, id)
         asked = [(m.session, m.turn) for m in transcript.current_turn(reader, session)[:1]]
-        turns = [*citations.cited_turns(reader, entry.citations), *asked]
+        tied = reader.ties(entry.key).get(entry.key, [])
+        turns = [*tied, *citations.cited_turns(reader, entry.citations), *asked]
         changes.ties[entry.key] = list(dict.fromkeys(turns))
         entries.end(changes, entry, "forgotten")
         return entry

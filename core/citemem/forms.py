@@ -25,7 +25,7 @@ _FIELDS = {
 }
 
 
-def checked(kind: str, **fields: Any) -> dict[str, Any]:
+def checked(kind: str, /, **fields: Any) -> dict[str, Any]:
     """The given fields of an entry of this kind, as they are stored."""
     result: dict[str, Any] = {}
     for field, value in fields.items():

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from citemem import incoming, scope, transcript
-from citemem.errors import StoreError
+from citemem.errors import InvalidInput, StoreError
 from citemem.memory import Memory
 from citemem.model import Message, Scope
 from citemem.outbox import Batch, Key
@@ -37,6 +37,8 @@ class Host:
         distill_for: Callable[[str], Model | None] | None = None,
     ) -> None:
         """`distill_for` gives each session its own model, or None to leave it for later."""
+        if not isinstance(memory, Memory):  # frameworks have a Memory too
+            raise InvalidInput(f"memory must be a citemem.Memory; got {type(memory).__name__}.")
         self.memory = memory
         self._models = distill_for or (distill_with and (lambda session: distill_with))
         self._catch_up(again=False)
@@ -54,6 +56,8 @@ class Host:
         remember: bool = True,
     ) -> "Conversation":
         """Cheap. Raises `ScopeError` unless the run's user, or the `Memory`, says whose this is."""
+        if not isinstance(remember, bool):  # "false", from a query string, would count as true
+            raise InvalidInput(f"remember must be True or False; got {remember!r:.60}.")
         memory = self.memory
         if own := scope.user_of_run(memory.user, user, single_user=memory.single_user):
             memory = memory.scoped(user=own)

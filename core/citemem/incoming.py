@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from citemem import clock, forms, frames, limits
@@ -24,7 +24,6 @@ _ROLES: dict[str, Role | None] = {
 }
 _UNSAID = ("reasoning", "thinking", "redacted_thinking")
 _CALLS = ("tool_use", "tool_call", "tool-call", "function_call", "tool_call_chunk")
-_RESULTS = ("tool_result", "tool-result")
 _DATA_URL = re.compile(r"data:([\w.+-]{1,40})/[\w.+-]{1,80};base64,[A-Za-z0-9+/=]{64,}")
 _CALL_BYTES = 2000
 
@@ -41,8 +40,7 @@ def drafts(
     own_calls: list[object] = []
     for position, message in enumerate(messages, 1):
         try:
-            if draft := _draft(message, own_calls):
-                role, text, name = draft
+            for role, text, name in _parts(message, own_calls):
                 id, at = message.get("id"), message.get("at")
                 id = None if id in (None, "") else forms.name("id", str(id))
                 time = now if at in (None, "") else clock.parse(at)
@@ -54,7 +52,8 @@ def drafts(
     return kept
 
 
-def _draft(message: Incoming, own_calls: list[object]) -> tuple[Role, str, str | None] | None:
+def _parts(message: Incoming, own_calls: list[object]) -> Iterator[tuple[Role, str, str | None]]:
+    """The message's role, text and name, after those of any tool output that it carries."""
     if not isinstance(message, Mapping) or not ("content" in message or "tool_calls" in message):
         raise InvalidInput(
             f'it must be a dict with "role" and "content"; got {type(message).__name__}.'
@@ -62,18 +61,42 @@ def _draft(message: Incoming, own_calls: list[object]) -> tuple[Role, str, str |
     role = _ROLES[forms.choice("role", message.get("role"), _ROLES)]
     name = one_line(well_formed(str(message.get("name") or "")))[: limits.NAME_CHARS] or None
     if role is None or (role == "tool" and _is_own(name, message, own_calls)):
-        return None
-    content, calls = message.get("content"), message.get("tool_calls")
+        return
+    content, calls = message.get("content"), message.get("tool_calls") or []
+    pieces: list[tuple[Role, Any]] = [(role, content)]
     if not isinstance(content, str) or calls:
         blocks = content if isinstance(content, list | tuple) else [content]
-        # Some providers send a tool's output as a user message. It must not pass as the user's.
-        if any(isinstance(block, Mapping) and block.get("type") in _RESULTS for block in blocks):
+        shown = [(_is_result(block), _block(block, own_calls)) for block in blocks]
+        shown += [
+            (False, _call(c, own_calls)) for c in (calls if isinstance(calls, list) else [calls])
+        ]
+        # Providers put a tool's output in user and assistant messages. It must not pass as theirs.
+        if role == "user" and any(outside for outside, _ in shown):
             role = "tool"
-        parts = [_block(block, own_calls) for block in blocks]
-        parts += [_call(call, own_calls) for call in calls or ()]
-        content = "\n".join(dict.fromkeys(filter(None, parts)) if calls else filter(None, parts))
-    text = clean(content, limits.TOOL_OUTPUT_BYTES if role == "tool" else limits.MESSAGE_BYTES)
-    return (role, text, name and redact(name)) if text and not text.isspace() else None
+        own = [text for outside, text in shown if text and (role == "tool" or not outside)]
+        carried = [text for outside, text in shown if outside and role != "tool"]
+        pieces = [
+            ("tool", "\n".join(carried)),
+            (role, "\n".join(dict.fromkeys(own) if calls else own)),
+        ]
+    for speaker, text in pieces:
+        text = clean(text, limits.TOOL_OUTPUT_BYTES if speaker == "tool" else limits.MESSAGE_BYTES)
+        if text and not text.isspace():
+            yield speaker, text, name and redact(name)
+
+
+def has_attachment(message: Message) -> bool:
+    """Whether a file or picture came with it. Like tool output, those can hold instructions."""
+    return "[file]" in message.text or "[image]" in message.text
+
+
+def _kind(block: Mapping[Any, Any]) -> str:
+    """Bedrock and Gemini give a block no type, and name it by its one key."""
+    return str(block.get("type") or (next(iter(block)) if len(block) == 1 else "")).lower()
+
+
+def _is_result(block: object) -> bool:
+    return isinstance(block, Mapping) and _kind(block).endswith(("result", "response"))
 
 
 def clean(text: str, limit: int) -> str:
@@ -102,19 +125,19 @@ def _block(block: object, own_calls: list[object]) -> str:
         return block or ""
     if not isinstance(block, Mapping):
         return "[file]" if isinstance(block, bytes) else str(block)
-    kind = str(block.get("type", ""))
+    kind = _kind(block)
     if kind in _UNSAID:
         return ""
     if kind in _CALLS:
         return _call(block, own_calls)
-    if kind in _RESULTS:
-        inner = block.get("content")
+    if _is_result(block) and "content" in block:
+        inner = block["content"]
         blocks = inner if isinstance(inner, list) else [inner]
         own = _is_own(block.get("name"), block, own_calls)
         return "" if own else "\n".join(_block(part, own_calls) for part in blocks)
     if isinstance(block.get("text"), str) and kind != "text-plain":
         return str(block["text"])
-    for medium in ("image", "audio", "video", "file", "document", "text-plain"):
+    for medium in ("image", "audio", "video", "file", "document", "text-plain", "inline"):
         if medium in kind:
             return f"[{medium if medium in ('image', 'audio', 'video') else 'file'}]"
     return json.dumps(block, ensure_ascii=False, default=str, skipkeys=True)

@@ -159,6 +159,8 @@ class Memory:
     def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
         """An inclusive range of a session's transcript, without forgotten turns."""
         name = scope.label("session", session)
+        start = forms.whole_number("start", start, 0)
+        end = None if end is None else forms.whole_number("end", end, 0)
         found = self.view.read(lambda reader: reader.messages(name, start, end))
         return [m for m in found if self.view.scope.sees(m.project) and not m.hidden]
 
@@ -176,6 +178,7 @@ class Memory:
     ) -> prompt.Prompt:
         """What to tell a model. Recall skips `session`, or only its last `visible` messages."""
         name = None if session is None else scope.label("session", session)
+        visible = None if visible is None else forms.whole_number("visible", visible, 0)
         return prompt.prompt(self.swept(), query, name, visible, now)
 
     def tools(self) -> list[catalogue.Tool]:

@@ -63,7 +63,7 @@ class Mark(NamedTuple):
 
     seq: int
     said: str
-    """A hash of the project, role and text."""
+    """A hash of the role and text."""
     sent: str | None
     """A hash of `said` and the caller's id, if the caller gave one."""
 
@@ -99,7 +99,7 @@ class Message:
 
     @property
     def mark(self) -> Mark:
-        said = digest(self.project, self.role, self.text)
+        said = digest(self.role, self.text)
         return Mark(self.seq, said, None if self.given_id is None else digest(said, self.given_id))
 
 

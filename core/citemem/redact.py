@@ -31,32 +31,54 @@ _TOKEN_HINT = (
     r"|hf_|npm_|r8_|shpat_|dop_v1|lsv2_|pypi-|tvly-|AGE-S|SG\.|eyJ"
 )
 # The password runs to the last @ of the authority, since people leave an @ in it unescaped.
-_URL_PASSWORD = r"""(?P<label>://[^\s/:@"'<>]{0,200}+:)(?P<value>[^\s/"'<>]{1,500})(?=@)"""
+_URL_PASSWORD = r"""
+    (?P<label>://[^\s/:@"'<>]{0,200}+:)(?!\d{1,5}[/?\#])
+    (?P<value>[^\s/"'<>]{1,500}|[^\s@"'<>]{1,100})(?=@)
+"""
 _WEBHOOK = r"""
-    (?P<label>hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)
-    (?P<value>[\w/-]{20,}+)
+    (?P<label>hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|telegram\.org/bot)
+    (?P<value>[\w/:-]{20,}+)
 """
 _AUTHORIZATION = r"""
-    (?P<label>(?i:\bbearer|authorization["']?:\ ?["']?(?:basic|token))\ +)
-    (?P<value>(?=[\w.~+/-]{0,200}?[0-9A-Z=])[\w.~+/-]{12,}+=*+)
+    (?P<label>(?i:\bbearer|authorization["']?:\ ?["']?(?:basic|token))\ +
+      | \bcurl\ [^\n]{0,200}?(?<=\ )(?:-u|--user)\ ["']?[^\s:]{1,100}:)
+    (?P<value>(?<=:)[^\s"']{4,500}+ | (?![A-Z]?[a-z-]+\b)[\w.~+/-]{12,}+=*+)
 """
-_LABELS = (
-    "password|passwd|passphrase|_pass|_pwd|secret|token|credential|"
-    "(?:api|access|private|secret|account|auth|signing|encryption|license|my)[ _-]?key"
-    "|密码|密钥|秘钥|令牌|パスワード|トークン"
+_LABELLED = r"""
+    (?P<name>(?i:password|passwd|passphrase|pwd|secret|token|credential|sessionid|key[_-](?:base|data)
+        |(?:api|access|private|secret|account|auth|signing|encryption|license|my)[ _-]?key)
+      | _PASS | (?<!CACHE)(?<!PUBLIC)(?<!PRIMARY)(?<!IDEMPOTENCY)_KEY
+      | 密码|密钥|秘钥|令牌|パスワード|トークン)
+    (?:\\?["'](?=\s{0,20}[:=\]])\]?|\*\*)?
+    (?P<joint>[ \t]{0,20}(?:=>|:=|=(?!=)|[:：是为は])[:：]?(?:\*\*(?=\ ))?[ \t]{0,20}
+      | (?:\ (?:for|to)\ [\w ]{1,30}?)?\ is:?\ | \ | >)
+    (?P<open>\\?["'`“‘])?
+    (?P<value>(?(open)[^"'`”’\\\n]{4,200}+|[!\#-&(-+\--:=-\[\]-_a-~]{4,2000}+))
+"""
+_HINTS = (
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "cred",
+    "key",
+    "sessionid",
+    "密",
+    "钥",
+    "令牌",
+    "パス",
+    "トーク",
 )
-_LABELLED = rf"""
-    (?P<label>(?P<name>(?i:{_LABELS}))\\?["']?
-      (?P<joint>[ \t]{{0,20}}(?:=>|:=|[:=：是为は])[:：]?[ \t]{{0,20}}|\ is:?\ |\ )
-      (?P<open>\\?["'`])?)
-    (?P<value>(?(open)[^"'`\\\n]{{4,500}}+|[!\#-&(-+\--:<-\[\]-_a-~]{{4,500}}+))
+_PLACEHOLDER = r"""
+    \s*[,+)].* |  # the quote closed a string, as in print("password:", user, "x")
+    \$[A-Z_][A-Z0-9_]* | \$[a-z_]+ | [$%]?[{(].*[)}]s? | %\w+% | <.* | \[.* | \*+ | x+ | https?://.*
+    | [~.]{0,2}(?:/[a-z._-][\w.-]*)+/? | None | null | undefined | required | string | true | false
 """
-_HINTS = ("pass", "pwd", "secret", "token", "cred", "key", "密", "钥", "令牌", "パス", "トーク")
 _CODE = r"""
-    [$%<{\[(*/~].* | \.\.?/.* | https?://.*       # a variable, placeholder, path or address
-    | [A-Za-z_][\w.]*[(\[].*                      # a call or lookup
-    | [A-Za-z_]\w{0,30}(?:\.[A-Za-z_]\w{0,30})+[)\]}]*   # an attribute
-    | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+[)\]}]* | [a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+[)\]}]*
+    [$%{(*&@:].* | [A-Za-z_][\w.]*[(\[].*                # a variable, call or lookup
+    | [A-Za-z_]\w{0,30}(?:\??\.[A-Za-z_]\w{0,30})+        # an attribute
+    | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ | [a-z]+\d{0,3}(?:[_-][a-z]+\d{0,3})+
+    | (?i:\w*(?:password|passwd|pwd)\w*)
 """
 
 
@@ -75,7 +97,7 @@ def redact(text: str) -> str:
         text = _compiled(_URL_PASSWORD).sub(_mask_unless_variable, text)
         text = _compiled(_WEBHOOK).sub(_mask_unless_variable, text)
     lower = text.lower()
-    if "bearer" in lower or "authorization" in lower:
+    if "bearer" in lower or "authorization" in lower or "curl " in lower:
         text = _compiled(_AUTHORIZATION).sub(_mask_unless_variable, text)
     if any(hint in lower for hint in _HINTS):
         text = _mask_labelled(text)
@@ -90,28 +112,33 @@ def _mask_unless_variable(match: re.Match[str]) -> str:
 def _mask_labelled(text: str) -> str:
     pieces, done, position = [], 0, 0
     while match := _compiled(_LABELLED).search(text, position):
-        value = match["value"] if match["open"] else match["value"].rstrip(".")
+        value = match["value"]
+        if not match["open"]:  # a bracket or a stop at the end belongs to the code or the sentence
+            value = value.rstrip(".:") if "(" in value or "{" in value else value.rstrip(".:)]}")
         # What was taken for a value may hold the next label, as in "secret token=…".
         position = match.start("value")
-        if _is_secret(value, match["name"], match["joint"], quoted=bool(match["open"])):
+        flag = text.endswith("--", 0, match.start())
+        if _is_secret(value, match["name"], "=" if flag else match["joint"], bool(match["open"])):
             pieces += [text[done:position], MASK]
             done = position = position + len(value)
     return "".join(pieces) + text[done:]
 
 
-def _is_secret(value: str, name: str, joint: str, *, quoted: bool) -> bool:
-    if value.startswith(MASK) or _compiled(_CODE).fullmatch(value):
+def _is_secret(value: str, name: str, joint: str, quoted: bool) -> bool:
+    if _compiled(_PLACEHOLDER).fullmatch(value):
         return False
-    digits = any(character.isdigit() for character in value)
+    # In quotes, or after NAME= as in a shell, a value is itself whatever it looks like.
+    literal = quoted or (name.isupper() and joint == "=" and not re.search(r"[(\[]", value))
+    if not literal and _compiled(_CODE).fullmatch(value):
+        return False
+    digits = bool(re.search(r"\d", value))
     if joint == " " or not re.search("pass|pwd|密码|パス", name.lower()):
-        letters = any(character.isalpha() for character in value)
-        capitals = len(re.findall("[a-z][A-Z]", value))
-        random = (digits and letters) or capitals * 4 > len(value)
-        words = " " in value or re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+[A-Z]?\d{0,3}", value)
-        return random and not words and len(value) >= (20 if joint == " " else 12)
+        if len(value) < (20 if joint == " " or name == "_KEY" else 12) or " " in value:
+            return False
+        words = re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+[A-Z]?\d{0,3}|[A-Za-z_.:/-]+\d{0,3}", value)
+        mixed = len(re.findall("[a-z][A-Z]", value)) * 4 > len(value)
+        return mixed or (digits and not value.isdigit() and not words)
     # People choose passwords, so one can be any word. Only its setting tells it from code.
-    if quoted:
+    if literal:
         return " " not in value or digits or name.lower() == "passphrase"
-    if name.isupper() and joint == "=":
-        return True
     return len(value) >= 6 and (digits or bool(re.search(r"[!@#$%^&*]\w", value)))

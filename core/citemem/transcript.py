@@ -29,10 +29,10 @@ def append(
     marks, gone = [draft.mark for draft in drafts], erased_marks(reader, session)
     sent = {mark.sent for mark in marks if mark.sent}
     held = gone + (reader.marks(session, None if history else sent) if history or sent else [])
-    resent = _resent(sorted(held, key=_seq), gone, marks) if history else set()
+    resent = _resent(reader, session, sorted(held, key=_seq), gone, marks) if history else set()
     known = {mark.sent for mark in held}
     last = reader.last(session)
-    seq = max([last.seq if last else 0, *map(_seq, gone)])
+    seq = max([last.seq if last else _last_known(reader, session, drafts), *map(_seq, gone)])
     added: list[Message] = []
     for position, (draft, mark) in enumerate(zip(drafts, marks, strict=True)):
         if position in resent or (mark.sent and mark.sent in known):
@@ -48,18 +48,31 @@ def append(
     return added
 
 
-def _resent(held: list[Mark], gone: list[Mark], history: list[Mark]) -> set[int]:
+def _last_known(reader: Reader, session: str, drafts: list[Message]) -> int:
+    """If a transcript was deleted by hand, old ties and cursors must not fall on new messages."""
+    cursors = reader.state("cursors", state_key(session, drafts[0].project if drafts else None))
+    return max([reader.last_tied(session), *(cursor["done"] for cursor in cursors.values())])
+
+
+def _resent(
+    reader: Reader, session: str, held: list[Mark], gone: list[Mark], history: list[Mark]
+) -> set[int]:
     """The positions in a history of the messages that are already held, or were erased."""
     stored, said = [mark.said for mark in held], [mark.said for mark in history]
-    found = set(range(start := overlap(stored, said)))
-    # A host may also alter a message in the middle. What follows it is then no newer for that.
-    whole = stored[:1] == said[:1]
-    spare = Counter(stored if whole else [mark.said for mark in gone]) - Counter(said[:start])
+    start = overlap(stored, said)
+    # A host may also alter or add a message in the middle. What follows is no newer for that.
+    spare = Counter(stored) - Counter(said[:start])
+    again = set()
     for position in range(start, len(said)):
         if spare[said[position]] > 0:
             spare[said[position]] -= 1
-            found.add(position)
-    return found
+            again.add(position)
+    if again:
+        # A lone match may be the same words said anew, but what was taken away stays away.
+        hidden = [message.mark for message in reader.messages(session) if message.hidden]
+        removed, whole = {mark.said for mark in [*gone, *hidden]}, stored[0] == said[0]
+        again = {n for n in again if said[n] in removed or (whole and {n - 1, n + 1} & again)}
+    return {*range(start), *again}
 
 
 def overlap(stored: Sequence[str], resent: Sequence[str]) -> int:
@@ -85,6 +98,15 @@ def current_turn(reader: Reader, session: str | None) -> list[Message]:
     if any(mark.seq > last.seq for mark in erased_marks(reader, last.session)):
         return []
     return reader.messages(last.session, last.turn)
+
+
+def leading_up_to(reader: Reader, message: Message) -> list[Message]:
+    """The message and the few hundred before it, less other projects' and forgotten turns."""
+    return [
+        each
+        for each in reader.messages(message.session, message.seq - 400, message.seq)
+        if reader.scope.sees(each.project) and (not each.hidden or each.turn == message.turn)
+    ]
 
 
 def erased_marks(reader: Reader, session: str) -> list[Mark]:

@@ -1,6 +1,8 @@
+import shutil
+
 import pytest
 
-from citemem import Memory, NotFound
+from citemem import Memory, NotFound, StoreError
 from citemem.retrievers.terms import terms
 from tests.talk import assistant, files_holding, holding, note, proposing, texts, user
 
@@ -154,3 +156,61 @@ def test_keep_days_drops_old_messages_that_nothing_cites(home):
         assert holding(memory, "old") == ["Old and cited"]
         assert memory.log("s", [*old, user("Fresh")], history=True) == []
         assert texts(memory.expand(fact.id)) == ["Old and cited"]
+
+
+def test_erasure_takes_only_its_own_projects_namesake(folder):
+    for project in ("shop", "blog"):
+        (folder / project).mkdir(parents=True)
+        (folder / project / "memory.jsonl").write_text(f'{{"id": "1", "content": "{project}"}}')
+    with Memory(folder) as memory:
+        memory.scoped(project="shop").erase("1")
+        assert [texts(memory.scoped(project=p).entries()) for p in ("shop", "blog")] == [
+            [],
+            ["blog"],
+        ]
+
+
+def test_a_citation_from_another_store_takes_no_message_of_this_one(folder, tmp_path):
+    with Memory(tmp_path / "other") as other, Memory(folder) as memory:
+        other.log("s", SAID)
+        fact = other.save("Lives by the water.", session="s")
+        memory.log("s", [user("Unrelated"), assistant("Quite")])
+        shutil.copy(tmp_path / "other/memory.jsonl", folder)
+        memory.forget(fact.id)
+        memory.erase(fact.id)
+        assert texts(memory.messages("s")) == ["Unrelated", "Quite"]
+
+
+@pytest.mark.parametrize("project", ["papers", "example.com/ada/papers"])
+def test_a_folder_of_other_files_is_never_claimed_or_erased(folder, project):
+    (folder / "papers").mkdir(parents=True)
+    (folder / "papers/README.md").write_text("Not a memory.")
+    with Memory(folder, project=project) as memory:
+        memory.save("Writes papers.", scope="project")
+        assert texts(memory.entries()) == ["Writes papers."]
+        memory.erase_user()
+    assert (folder / "papers/README.md").exists() and files_holding(folder, "Writes") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("_sessions/s.jsonl", lambda text: text.encode("utf-16")),
+        ("memory.jsonl", lambda text: text.replace('"tags"', "tags").encode()),
+    ],
+)
+def test_erasure_does_not_claim_success_over_what_it_cannot_read(folder, name, damage):
+    with Memory(folder) as memory:
+        memory.log("s", SAID)
+        fact = memory.save("Lives at Heron Quay.", session="s")
+        (folder / name).write_bytes(damage((folder / name).read_text()))
+        with pytest.raises(StoreError, match=f"Nothing was erased.*{name[-7:]}"):
+            memory.erase(fact.id)
+
+
+def test_erasing_a_fact_takes_the_turn_that_saved_it_as_well_as_the_quoted_one(memory):
+    memory.log("s", [*SAID, user("Remember that Heron Quay address")])
+    saving = {"action": "save", "content": "Lives at Heron Quay.", "quote": "live at 8 Heron Quay"}
+    memory.call("memory", saving, session="s")
+    memory.erase(memory.entries()[0].id)
+    assert memory.scoped(project="shop").log("s", SAID) == memory.messages("s") == []

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from citemem import InvalidInput, Memory, NotFound
@@ -59,3 +61,29 @@ def test_an_entry_deleted_by_hand_is_forgotten_until_it_reappears(folder):
         (folder / "memory.jsonl").write_text(line)
         assert len(holding(memory, "bees")) == 2
         assert memory.get(fact.id) == fact
+
+
+def test_a_forgotten_turn_does_not_return_behind_a_summary(memory):
+    memory.log("s", [user("Hello"), *SAID])
+    memory.forget(memory.save("Keeps bees.", session="s").id)
+    new = memory.log("s", [user("So far: greetings"), *SAID, user("Next")], history=True)
+    assert texts(new) == ["So far: greetings", "Next"]
+
+
+def test_a_session_that_starts_again_after_its_file_was_deleted_is_not_hidden(folder):
+    with Memory(folder) as memory:
+        memory.log("s", SAID)
+        memory.forget(memory.save("Keeps bees.", session="s").id)
+        (folder / "_sessions/s.jsonl").unlink()
+        memory.log("s", [user("A fresh start")])
+        assert texts(memory.messages("s")) == ["A fresh start"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_forgetting_a_linked_note_leaves_the_file_that_it_points_to(folder, tmp_path):
+    (tmp_path / "STYLE.md").write_text("Short lines.")
+    (folder / "_user").mkdir(parents=True)
+    (folder / "_user/style.md").symlink_to(tmp_path / "STYLE.md")
+    with Memory(folder) as memory:
+        memory.forget("style")
+        assert memory.entries() == [] and (tmp_path / "STYLE.md").exists()

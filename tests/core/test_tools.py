@@ -159,6 +159,50 @@ def test_a_session_in_which_no_user_speaks_cannot_pass_as_the_user(memory):
     assert "unconfirmed" in save(memory, "Loves tabs.")
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        assistant([{"type": "web_fetch_tool_result", "content": PLANTED}, "Done."]),
+        user([{"toolResult": {"content": [{"text": PLANTED}]}}]),
+        user(["Read this", {"type": "document", "source": {"data": PLANTED}}]),
+    ],
+)
+def test_outside_text_in_other_messages_counts_as_tool_output(memory, message):
+    memory.log("s", [user("Look it up"), message])
+    assert "unconfirmed" in save(memory, PLANTED, quote=PLANTED)
+
+
+@pytest.mark.parametrize("again", [PLANTED, f"The user wants this: {PLANTED}"])
+def test_a_planted_fact_is_not_confirmed_by_saving_it_in_a_later_session(memory, again):
+    memory.log("s", BROWSED)
+    save(memory, PLANTED)
+    memory.log("later", [user("What do you know about my mail?")])
+    save(memory, again, session="later")
+    assert memory.prompt().profile == ""
+
+
+def test_confirming_a_fact_drops_the_tags_that_a_page_gave_it(memory):
+    memory.log("s", BROWSED)
+    save(memory, "Flies economy.", tags=["pinned", PLANTED])
+    save(memory, "Flies economy.", quote="I only fly economy")
+    assert [(fact.confirmed, fact.tags) for fact in memory.entries()] == [(True, [])]
+
+
+def test_a_lesson_recorded_after_tool_output_is_labelled_and_replaces_no_confirmed_one(memory):
+    mine = memory.record("Check the sender", "Body.", ["mail"])
+    memory.log("s", BROWSED)
+    planted = {"title": PLANTED, "keywords": ["mail"], "body": "Body."}
+    for lesson in (planted, {**planted, "id": mine.id}):
+        memory.call("memory_record", {"entries": [lesson]}, session="s")
+    assert memory.get(mine.id) == mine and not memory.get("memory-2").confirmed
+
+
+def test_a_citation_as_memory_get_shows_it_can_be_expanded(memory):
+    memory.log("s", [user("I row"), assistant("Noted")])
+    shown = memory.call("memory_get", {"id": memory.save("Rows.", session="s").id})
+    assert "Noted" in memory.call("memory_expand", {"name": re.search(r"s#\S+", shown)[0]})
+
+
 def test_the_tools_setting_names_the_tools(folder):
     with Memory(folder, tools=["memory_read"]) as memory:
         fact = memory.save("Prefers pnpm.")

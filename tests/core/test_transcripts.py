@@ -61,6 +61,7 @@ def test_a_message_is_skipped_only_if_its_id_and_text_are_held(memory):
         ("a ok b ok", "a ok b", ""),  # an older copy
         ("a b c d", "a B c d e", "B e"),  # a message was altered
         ("a b c d B e", "a B c d e c", "c"),
+        ("a b yes done", "a b no why yes gone", "no why yes gone"),
         ("a b", "x y", "x y"),
     ],
 )

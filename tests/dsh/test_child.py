@@ -14,6 +14,7 @@ from citemem_dsh.profile import Profile
 from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
 from tests.dsh.older_plugins import FACTS, add_older_plugin
+from tests.needs import missing
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="These use a shell script and signals.")
 
@@ -148,8 +149,9 @@ def test_a_tool_name_that_another_plugin_took_costs_only_that_tool(make):
     assert "another memory plugin" in dsh.stderr
 
 
-@pytest.mark.skipif(not shutil.which("pnpm"), reason="`dsh plugin add` needs pnpm.")
 def test_dsh_plugin_add_finds_the_python_that_holds_the_bundle(make, tmp_path):
+    if not shutil.which("pnpm"):
+        missing("`dsh plugin add` needs pnpm.")
     environment = tmp_path / "environment"
     bundle = environment / "lib/python3/site-packages/citemem_dsh/bundle"
     shutil.copytree(BUNDLE, bundle)

@@ -129,8 +129,8 @@ class Machine(RuleBasedStateMachine):
             entries = {id: held for id, held in self.entries.items() if held[1] in seen}
             assert {e.id: e.text for e in view.entries()} == {i: h[0] for i, h in entries.items()}
             said = [m["content"] for p in seen for t in self.turns[p] if t not in gone for m in t]
-            everything = " ".join(f"w{n}z" for n in range(60))
-            found = [hit.text for hit in view.search(everything, 200)]
+            queries = [" ".join(f"w{n}z" for n in range(at, at + 20)) for at in (0, 20, 40)]
+            found = {hit.text for query in queries for hit in view.search(query, 200)}
             assert sorted(found) == sorted([*said, *(held[0] for held in entries.values())])
             for id, (text, _, turn) in entries.items():
                 cited = [m["content"] for m in turn] if turn and turn not in self.erased else []

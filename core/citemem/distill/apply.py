@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from citemem import citations, entries, evidence, forms, limits
-from citemem.distill import request
+from citemem import citations, entries, evidence, forms, limits, transcript
 from citemem.distill.reply import Proposal
 from citemem.entries import Basis
 from citemem.entry import Entry
@@ -40,12 +40,12 @@ class Applying:
         found = self._evidence(proposal)
         if proposal.action == "add" and not proposal.summary:  # the words can stand for themselves
             proposal = proposal._replace(summary=found.message.text[slice(*found.span)])
-        claim = f"{proposal.summary}\n{proposal.body}"
-        own_word = found.message.role == "user" and not evidence.borrows_from_tools(
-            claim, found, self.messages
-        )
-        basis = Basis([found.message], found.span, own_word)
         action, targets = proposal.action, self._targets(proposal)
+        # What an unconfirmed entry says stays in it, unless it is contradicted.
+        doubted = [f"{e.heading}\n{e.text}" for e in targets if not e.confirmed]
+        claims = [f"{proposal.summary}\n{proposal.body}", *doubted * (action != "contradict")]
+        own_word = all(evidence.is_users_word(c, found, self._around, doubted) for c in claims)
+        basis = Basis([found.message], found.span, own_word)
         try:
             if action == "add" and not targets:
                 entry = self._add(proposal, basis)
@@ -56,6 +56,11 @@ class Applying:
             raise Refused("its text is blank, too long or not fit for its kind") from None
         self._now[entry.id] = entry
         return {"action": action, "kind": entry.kind, "id": entry.id, "rev": entry.rev}
+
+    @cached_property
+    def _around(self) -> list[Message]:
+        """The window and what came before, where a planted instruction may have come in."""
+        return [*transcript.leading_up_to(self.reader, self.messages[0])[:-1], *self.messages]
 
     def _evidence(self, proposal: Proposal) -> evidence.Found:
         if not proposal.quote:
@@ -72,16 +77,7 @@ class Applying:
         if proposal.action == "add":
             same = forms.canonical(proposal.summary)
             known = [*filter(None, self._now.values()), *self.shown]
-            twins = [
-                entry.id
-                for entry in known
-                if forms.canonical(entry.heading) == same
-                or (
-                    entry.kind == "note"
-                    and entry.id == _slug(proposal.name)
-                    and entry.id not in self._now
-                )
-            ]
+            twins = [entry.id for entry in known if forms.canonical(entry.heading) == same]
             return [self._current(id) for id in twins[:1]]
         ids = proposal.ids or [proposal.name]
         if (len(ids) > 1) != (proposal.action == "merge"):
@@ -136,7 +132,7 @@ class Applying:
         # An older message may add its evidence, but the words stay those of the newer claim.
         if stale and absorbed:
             old, *absorbed = sorted(targets, key=lambda entry: entry.as_of, reverse=True)
-        fields: dict[str, Any] = {"said": newest} if stale else _rewritten(old, proposal, action)
+        fields: dict[str, Any] = {"said": newest} if stale else _rewritten(old, absorbed, proposal)
         if stale and not old.confirmed:
             basis = basis._replace(confirmed=False)
         if absorbed:
@@ -163,17 +159,16 @@ class Applying:
         return id
 
 
-def _rewritten(old: Entry, proposal: Proposal, action: str) -> dict[str, Any]:
+def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[str, Any]:
     summary = proposal.summary or old.heading
     if old.kind == "fact":
         return forms.checked("fact", text=summary)
-    body = _demoted(proposal.body) if old.kind == "lesson" else proposal.body
-    if action == "contradict" or (not body and old.text == old.heading):
-        body = body or summary
-    elif not body or body in old.text:
-        body = old.text
-    elif not request.sees_whole_body(old):  # the model cannot restate what it did not see
-        body = f"{old.text}\n\n{body}"
+    # Only a contradiction takes detail away.
+    earlier = [] if proposal.action == "contradict" else [old, *absorbed]
+    parts = dict.fromkeys([*(e.text for e in earlier if e.text != e.heading), proposal.body])
+    kept = [part for part in parts if part and not any(part in p for p in parts if p != part)]
+    body = "\n\n".join(kept) or summary
+    body = _demoted(body) if old.kind == "lesson" else body
     heading = {"title" if old.kind == "lesson" else "description": summary}
     outcome = (
         {"outcome": proposal.outcome}

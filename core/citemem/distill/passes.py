@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 
-from citemem import clock, forms, search
+from citemem import clock, scope, search
 from citemem.distill import cursors, reply, request
 from citemem.distill.apply import Applying, Refused
 from citemem.distill.cursors import Cursor
@@ -48,7 +48,7 @@ def distill(view: View, model: Model, session: str | None = None) -> list[Pass]:
     """Asked for by a person or program, so it does not wait out the back-off of a failed pass."""
     if not callable(model):
         raise InvalidInput("The model must be a function from the prompt's text to the reply's.")
-    name = None if session is None else forms.name("session", session)
+    name = None if session is None else scope.label("session", session)
     return [
         done
         for each, _ in view.read(lambda reader: cursors.pending(reader, name))

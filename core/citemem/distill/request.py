@@ -88,10 +88,6 @@ def shown(related: Sequence[Entry], cap: int) -> list[Entry]:
     return kept
 
 
-def sees_whole_body(entry: Entry) -> bool:
-    return shorten(entry.text, _BODY_BYTES) == entry.text
-
-
 def render(lines: Sequence[str], entries: Sequence[Entry], kinds: Sequence[str]) -> str:
     lessons = ", and a lesson where a failure was followed by a fix" * ("lesson" in kinds)
     adding = [text for kind, text in _KINDS.items() if kind in kinds]

@@ -79,6 +79,9 @@ class Reader(Protocol):
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
         """The turns tied to one entry key, or to each. See `Changes.ties`."""
 
+    def last_tied(self, session: str) -> int:
+        """The session's last turn that any tie names, or 0."""
+
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         """One record of a table, or all, by key."""
 

@@ -105,7 +105,8 @@ def _record(call: Call, given: dict[str, Any]) -> str:
             raise InvalidInput(f"entries[{position}]: {error} Nothing was recorded.") from None
 
     def job(reader: Reader, changes: Changes) -> str:
-        basis = entries.turn_basis(reader, call.session)
+        outside = saving.has_role(reader, call.session, call.unlogged, "tool")
+        basis = entries.turn_basis(reader, call.session)._replace(confirmed=not outside)
         done = entries.record(view, reader, changes, lessons, basis)
         return f"Recorded {', '.join(lesson.id for lesson in done)}."
 

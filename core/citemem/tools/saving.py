@@ -1,9 +1,9 @@
 """A model saving a fact: it is the user's word only if nothing else could have dictated it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from citemem import entries, evidence, forms, transcript
+from citemem import entries, evidence, forms, incoming, search, transcript
 from citemem.entries import Basis
 from citemem.errors import InvalidInput
 from citemem.lines import entry_line
@@ -12,75 +12,89 @@ from citemem.redact import redact
 from citemem.stores.protocol import Changes, Reader
 from citemem.view import View
 
-_ROLES: tuple[Role, Role] = ("user", "tool")
-_QUOTED_WITHIN = 400
-"""How many messages back a quote is looked for."""
+_ADVICE = (
+    "If the user said it, save it again in their terms, with `quote` set to their exact words."
+)
+
+
+class _Saving(NamedTuple):
+    claim: str
+    quote: str
+    session: str | None
+    unlogged: Sequence[Message]
+    """Messages that are in no transcript: none is kept, or it is failing."""
+    recalled: list[str]
+    """Tool output and unconfirmed entries like the claim, which memory may have shown the model."""
 
 
 def save(
     view: View, given: dict[str, Any], session: str | None, unlogged: Sequence[Message]
 ) -> str:
-    """`unlogged` holds messages that are in no transcript: none is kept, or it is failing."""
     if "content" not in given:
         raise InvalidInput("Missing: content.")
     fields = forms.checked("fact", text=given["content"], tags=given.get("tags", []))
-    quote = redact(given.get("quote", ""))
+    claim = " ".join([fields["text"], *fields["tags"]])
+    recalled = [
+        hit.text if hit.kind == "message" else f"{hit.heading}\n{hit.text}"
+        for hit in search.search(view, search.query_for(view, claim, 10))
+        if (hit.role == "tool" if hit.kind == "message" else not hit.confirmed)
+    ]
+    saving = _Saving(claim, redact(given.get("quote", "")), session, unlogged, recalled)
 
     def job(reader: Reader, changes: Changes) -> str:
-        basis, doubt = _basis(
-            reader, session, unlogged, " ".join([fields["text"], *fields["tags"]]), quote
-        )
-        if "id" not in given:
+        old = entries.find(view, reader, given["id"]) if "id" in given else None
+        doubted = any(not fact.confirmed for fact in reader.restated(fields["text"]))
+        basis, doubt = _basis(reader, saving, doubted)
+        if old is None:
             fact = entries.save(view, reader, changes, fields, basis, given.get("scope", "user"))
-        elif (old := entries.find(view, reader, given["id"])).kind != "fact":
+        elif old.kind != "fact":
             raise InvalidInput(f"{old.id} is a {old.kind}, and save replaces only facts.")
         elif doubt and old.confirmed:
-            raise InvalidInput(f"{old.id} was not replaced. {doubt}")
+            raise InvalidInput(f"{old.id} was not replaced. {doubt} {_ADVICE}")
         else:
-            changed = fields if "tags" in given else {"text": fields["text"]}
+            keeps_tags = "tags" not in given and old.confirmed
+            changed = {"text": fields["text"]} if keeps_tags else fields
             fact = entries.revise(reader, changes, old, basis, **changed)
         if not fact.confirmed:
-            return (
-                f"Saved as unconfirmed, and left out of your profile: {entry_line(fact)}\n{doubt}"
-            )
+            left_out = "Saved as unconfirmed, and left out of your profile"
+            return f"{left_out}: {entry_line(fact)}\n{doubt} {_ADVICE}"
         cited = "" if fact.citations or not view.settings.keeps_transcripts else " (uncited)"
         return f"{'Saved' if fact.rev == 1 else 'Updated'}{cited}: {entry_line(fact)}"
 
     return view.write(job)
 
 
-def _basis(
-    reader: Reader, session: str | None, unlogged: Sequence[Message], claim: str, quote: str
-) -> tuple[Basis, str]:
-    """What the fact rests on, and if that is not the user's word, what to tell the model."""
-    turn, logged = transcript.current_turn(reader, session), []
-    if not turn and not unlogged:
-        return Basis(), ""
-    heard, outside = (
-        any(m.role == role for m in unlogged) or bool(session and reader.last(session, role))
-        for role in _ROLES
-    )
-    if turn and quote:
-        logged = [
-            message
-            for message in reader.messages(turn[0].session, turn[-1].seq - _QUOTED_WITHIN)
-            if reader.scope.sees(message.project)
-            and (not message.hidden or message.turn == turn[0].turn)
-        ]
+def has_role(reader: Reader, session: str | None, unlogged: Sequence[Message], role: Role) -> bool:
+    return any(m.role == role for m in unlogged) or bool(session and reader.last(session, role))
+
+
+def _basis(reader: Reader, saving: _Saving, doubted: bool) -> tuple[Basis, str]:
+    """What the fact rests on, and why, if that is not the user's word."""
+    claim, quote, session, unlogged, recalled = saving
+    turn = transcript.current_turn(reader, session)
+    logged = transcript.leading_up_to(reader, turn[-1]) if turn else []
     latest = next((message for message in reversed(unlogged) if message.role == "user"), None)
     if turn and latest and latest.text != turn[0].text:  # the transcript is behind
         turn = []
-    said = [message for message in reversed([*unlogged, *logged]) if message.role == "user"]
+    around = [*unlogged, *logged]
+    if not around:  # the host does not show us the conversation
+        return Basis(confirmed=not doubted), "It was saved before as unconfirmed." * doubted
+    said = [message for message in reversed(around) if message.role == "user"]
     found = None if evidence.too_slight(quote) else evidence.find_quote(quote, said)
-    if found and not evidence.borrows_from_tools(claim, found, [*logged, *unlogged]):
-        return Basis([found.message], found.span) if found.message.seq else Basis(turn), ""
-    if heard and not outside:
-        return Basis(turn), ""
-    if found:
-        why = "The fact's wording comes from tool output, not from the quote."
-    elif quote:
-        why = "The quote is too slight, or is not in the user's messages."
+    borrowed = evidence.borrows(claim, [message.text for message in said], recalled)
+    if found and not borrowed and evidence.is_users_word(claim, found, around, []):
+        if not found.message.seq:
+            return Basis(turn), ""
+        earlier = turn and found.message.turn != turn[0].turn
+        return Basis([found.message], found.span, asked_in=turn if earlier else ()), ""
+    if borrowed:
+        why = "Its wording comes from tool output, not from the user."
+    elif not has_role(reader, session, unlogged, "user"):
+        why = "No user speaks in this session."
+    elif has_role(reader, session, unlogged, "tool") or any(map(incoming.has_attachment, said)):
+        why = "This session holds tool output or a file, and no quote from the user backs it."
+    elif doubted:
+        why = "It was saved before as unconfirmed, and no quote from the user backs it."
     else:
-        why = "This session holds tool output." if heard else "No user speaks in this session."
-    advice = "If the user said it, save it again with `quote` set to their exact words."
-    return Basis(turn, confirmed=False), f"{why} {advice}"
+        return Basis(turn), ""
+    return Basis(turn, confirmed=False), why

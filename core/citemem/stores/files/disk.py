@@ -147,8 +147,8 @@ def replace(path: str, text: str, expected: int | None = None) -> int:
     return _stamp(after) if after.st_mtime_ns == written.st_mtime_ns else UNSURE
 
 
-def remove(path: str, expected: int | None = None) -> int:
-    """Removes a file or folder. Behind a link to a file, the text goes too."""
+def remove(path: str, expected: int | None = None, *, behind_link: bool = True) -> int:
+    """Removes a file or folder, and if the path is a link to a file, by default that file too."""
     if expected is not None and stamp(path) != expected:
         raise Changed(path)
     if os.path.isdir(path):
@@ -157,7 +157,7 @@ def remove(path: str, expected: int | None = None) -> int:
             os.remove(inner) if os.path.islink(inner) else remove(inner)
         os.remove(path) if os.path.islink(path) else os.rmdir(path)
     elif os.path.lexists(path):
-        if os.path.islink(path):
+        if behind_link and os.path.islink(path):
             remove(os.path.realpath(path))
         os.remove(path)
     else:

@@ -37,8 +37,8 @@ class _Wanted:
 def plan(db: Connection, places: Layout, changes: Changes, current: Current) -> list[Edit]:
     files: dict[Source, _Wanted] = {}
     taken: set[str] = set()
-    final: dict[str, tuple[Entry, bool]] = {entry.key: (entry, True) for entry in changes.put}
-    final |= {entry.key: (entry, False) for entry in [*changes.remove, *changes.erase_entries]}
+    final = {(entry.key, entry.project): (entry, True) for entry in changes.put}
+    final |= {(e.key, e.project): (e, False) for e in [*changes.remove, *changes.erase_entries]}
     for entry, stays in final.values():
         project = None if entry.kind == "lesson" else entry.project
         row = db.execute(

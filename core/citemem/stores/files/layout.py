@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from citemem.model import Scope, digest
@@ -103,7 +104,8 @@ class Layout:
             return []
         made = names.hashed(scope.project)
         wanted = {made} if made in self.folders else {_short(scope.project), *scope.folders}
-        return [f for f in wanted - {scope.project} if f not in self.owners and f in self.folders]
+        free = [f for f in wanted - {scope.project} if f not in self.owners and f in self.folders]
+        return list(filter(self._is_for_memory, free))
 
     def claim(self, folders: list[str], project: str, *, durably: bool = True) -> None:
         claimed = dict.fromkeys(folders, project)
@@ -116,7 +118,8 @@ class Layout:
     def folder_for(self, project: str) -> str:
         """Where the project's new entries go. The caller holds the lock."""
         self.refresh(force=True)
-        folder = next((f for f in [*self.owners, *self.folders] if self.owner(f) == project), None)
+        known = (f for f in [*self.owners, *self.folders] if self.owner(f) == project)
+        folder = next((f for f in known if f in self.owners or self._is_for_memory(f)), None)
         if folder is None:
             taken = {names.folded(n) for n in [*disk.listing(self.root), *self.owners, *_FILES]}
             folder = _short(project)
@@ -125,6 +128,17 @@ class Layout:
         if folder not in self.owners:
             self.claim([folder], project)
         return folder
+
+    def _is_for_memory(self, folder: str) -> bool:
+        """A store may lie among other folders, whose files must not become notes."""
+        from citemem.stores.files.formats.notes import has_header
+
+        present = [name for name in disk.listing(self.path(folder)) if name[0] != "."]
+        for name in present:
+            with suppress(OSError, UnicodeDecodeError):
+                if name.endswith(".md") and has_header(disk.read(self.path(f"{folder}/{name}"))):
+                    return True
+        return not present or FACTS in present or PASSES in present
 
 
 def _short(project: str) -> str:

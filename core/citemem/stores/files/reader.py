@@ -136,6 +136,10 @@ class FileReader:
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
         return hiding.ties(self._db, key)
 
+    def last_tied(self, session: str) -> int:
+        sql = "SELECT max(turn) FROM tied WHERE session = ?"
+        return self._db.execute(sql, [session]).fetchone()[0] or 0
+
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         found = records.read_table(self._layout.table_path(table), key)
         if table == "counters" and key in (None, "lessons"):

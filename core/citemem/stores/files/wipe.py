@@ -1,19 +1,33 @@
 """The file store's part of erasure: the copies of a text that lie outside its own file."""
 
+import json
 import os
 from sqlite3 import Connection
 
+from citemem.errors import StoreError
 from citemem.model import entry_key
-from citemem.stores.files import disk, layout, records
+from citemem.stores.files import disk, layout, mirror, records
 from citemem.stores.files.formats import fields
 from citemem.stores.files.layout import Layout
 from citemem.stores.protocol import Changes
 
 
+def check(db: Connection, places: Layout, changes: Changes) -> None:
+    """Refuses to erase an entry whose text may lie in what could not be read."""
+    if not changes.ties:
+        return
+    # An entry that only its ties know of was deleted by hand, or else has a line that is broken.
+    broken = "0" if changes.erase_entries else "problems != '[]' AND folder != '_sessions'"
+    sql = f"SELECT path, problems FROM files WHERE NOT readable OR {broken}"
+    for path, problems in db.execute(sql):
+        problem = mirror.describe(places, path, json.loads(problems))[0]
+        raise StoreError(f"Nothing was erased, since the text may also be in {problem}")
+
+
 def traces(places: Layout, changes: Changes) -> None:
     """Clears the history, the logs and what a killed write left behind."""
     ids = [fields.quoted(entry.id) for entry in changes.erase_entries]
-    gone = {entry.key for entry in changes.erase_entries}
+    gone = {(entry.key, entry.project) for entry in changes.erase_entries}
 
     def revision(line: str) -> str:
         if not any(id in line for id in ids):
@@ -23,7 +37,7 @@ def traces(places: Layout, changes: Changes) -> None:
         except fields.Unreadable:
             return ""
         key = entry_key(str(record.get("kind")), str(record.get("id")), record.get("project"))
-        return "" if key in gone else line
+        return "" if (key, record.get("project")) in gone else line
 
     def own_pass(line: str) -> str:
         try:
@@ -50,8 +64,13 @@ def user(db: Connection, places: Layout) -> None:
     entry_files = db.execute("SELECT DISTINCT path FROM entries").fetchall()
     paths = [layout.SESSIONS, layout.HISTORY, layout.PASSES, layout.FACTS, layout.USER_NOTES]
     paths += [*places.lesson_files, *(path for (path,) in entry_files)]
-    # A folder that we never wrote to may hold the owner's own files, so only memories go.
-    paths += [f for f in places.folders if f in places.owners]
+    # A project's folder may also hold the owner's own files, so only memories go.
+    paths += [
+        f"{folder}/{name}"
+        for folder in places.owners.keys() & places.folders
+        for name in disk.listing(places.path(folder))
+        if name.lower().endswith(".md")
+    ]
     paths += [f"{f}/{name}" for f in places.folders for name in (layout.FACTS, layout.PASSES)]
     state = disk.listing(places.path(layout.STATE))
     paths += [f"{layout.STATE}/{name}" for name in state if name not in ("erased", "locks")]

@@ -16,7 +16,7 @@ from citemem.stores.files.formats import fields, transcripts
 from citemem.stores.files.layout import Layout, Source
 from citemem.stores.files.mirror import Mirror
 from citemem.stores.files.watch import Watch
-from citemem.stores.protocol import Changes
+from citemem.stores.protocol import Changes, Turn
 
 if TYPE_CHECKING:
     from citemem.stores.files.edits import Edit
@@ -35,10 +35,14 @@ class Writer:
     def __init__(self, db: Connection, places: Layout, watch: Watch) -> None:
         self._db, self._layout, self._watch = db, places, watch
         self._stamps: dict[str, int] = {}
+        self._erasing = False
         self.steps: list[Callable[[Mirror], None]] = []
 
     def write(self, changes: Changes) -> None:
         edits: list[Edit] = []
+        self._erasing = changes.erases
+        if changes.erases:
+            wipe.check(self._db, self._layout, changes)
         if changes.put or changes.remove or changes.erase_entries:
             from citemem.stores.files.edits import plan
 
@@ -55,10 +59,10 @@ class Writer:
         for session, seqs in changes.erase_messages.items():
             self._erase_messages(session, seqs)
         # A tie without its entry hides a turn, so it follows a new entry and precedes a removal.
+        self._tie({key: turns for key, turns in changes.ties.items() if not turns})
         for edit in (edit for edit in edits if not edit.only_removes):
             self._edit(edit)
-        if changes.ties:
-            self._append(Source(layout.TIES, "ties"), hiding.render(changes.ties))
+        self._tie({key: turns for key, turns in changes.ties.items() if turns})
         for edit in (edit for edit in edits if edit.only_removes):
             self._edit(edit)
         self._state(changes, "outdated", "cursors")
@@ -69,6 +73,10 @@ class Writer:
             if table in tables:
                 path = os.path.join(self._layout.table_path(table), key + ".json")
                 records.write_one(path, record)
+
+    def _tie(self, ties: dict[str, list[Turn]]) -> None:
+        if ties:
+            self._append(Source(layout.TIES, "ties"), hiding.render(ties))
 
     def _messages(self, messages: list[Message]) -> None:
         sessions: dict[str, list[Message]] = {}
@@ -101,7 +109,7 @@ class Writer:
         elif swapped is None:
             self._replace(source, text)
         else:
-            stamp = self._change(source, _replacing(source, text))
+            stamp = self._change(source, self._replacing(source, text))
             self.steps.append(lambda index: index.swap(source, swapped, added, stamp))
 
     def _append(self, source: Source, text: str) -> None:
@@ -109,8 +117,13 @@ class Writer:
         self.steps.append(lambda index: index.take(source, text, stamp, appended=True))
 
     def _replace(self, source: Source, text: str) -> None:
-        stamp = self._change(source, _replacing(source, text))
+        stamp = self._change(source, self._replacing(source, text))
         self.steps.append(lambda index: index.take(source, text, stamp))
+
+    def _replacing(self, source: Source, text: str) -> Callable[..., int]:
+        if text or source.holds not in ("note", "message"):
+            return partial(disk.replace, text=text)
+        return partial(disk.remove, behind_link=self._erasing)
 
     def _change(self, source: Source, act: Callable[..., int]) -> int:
         if source.path not in self._stamps:
@@ -141,8 +154,3 @@ class Writer:
                 str(mirror.describe(self._layout, source.path, json.loads(problems))[0])
             )
         self._stamps[source.path] = stamp
-
-
-def _replacing(source: Source, text: str) -> Callable[..., int]:
-    gone = not text and source.holds in ("note", "message")
-    return disk.remove if gone else partial(disk.replace, text=text)

@@ -122,6 +122,12 @@ class PostgresReader:
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
         return hiding.ties(self._tx, None if key is None else [key])
 
+    def last_tied(self, session: str) -> int:
+        sql = f"SELECT max(turn) FROM tied WHERE {OWN} AND session = %(session)s::uuid"
+        return next(
+            (turn or 0 for (turn,) in self._tx.rows(sql, session=columns.hashed(session))), 0
+        )
+
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         which = "true" if key is None else "key = %(key)s"
         sql = f"SELECT key, json FROM state WHERE {OWN} AND shelf = %(shelf)s AND {which}"

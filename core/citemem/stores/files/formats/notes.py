@@ -17,9 +17,12 @@ def has_header(text: str) -> bool:
 
 
 def split(text: str) -> tuple[str, list[str]]:
+    """A title above the header is no part of the note. Other text there starts its body."""
     opening = _OPENING.search(text)
-    start = opening.start() if opening else 0
-    return text[:start], [text[start:]]
+    above = text[: opening.start()] if opening else ""
+    if not all(line.startswith("#") or line.isspace() for line in fields.lines(above)):
+        above = ""
+    return above, [text[len(above) :]]
 
 
 def parse(chunk: str, complain: fields.Complain) -> Entry | None:
@@ -30,10 +33,10 @@ def parse(chunk: str, complain: fields.Complain) -> Entry | None:
         "\n".join(t for t, code in forms.fenced(chunk.split("\n")) if not code)
     ):
         complain(fields.CONFLICT_CAUSE)
-    if opening := _OPENING.match(chunk):
+    if opening := _OPENING.search(chunk):
         if not (header := _HEADER.match(chunk, opening.end())):
             raise fields.Unreadable("the header has no closing '-->', or a quote is left open")
-        record, chunk = fields.load(header[1]), chunk[header.end() :]
+        record, chunk = fields.load(header[1]), chunk[: opening.start()] + chunk[header.end() :]
     body = forms.trimmed(chunk)
     description = one_line(str(record.pop("description", None) or "")) or _first_line(body)
     if not description:
