@@ -72,3 +72,10 @@ def test_dsh_means_its_store_and_its_lessons_file(citemem, tmp_path, monkeypatch
 
     assert "Pin the locale" in (tmp_path / "dsh" / "memory.md").read_text()
     assert "Keeps bees." in (tmp_path / "second" / "memory" / "memory.jsonl").read_text()
+
+
+def test_named_users_are_hinted_at_when_nothing_is_found(citemem, memory):
+    fact = memory.scoped(user="ada").save("Prefers pnpm.")
+
+    assert "1 named user" in citemem("search", "pnpm").err
+    assert "Forgot" in citemem("forget", fact.id, "--user", "ada").err
