@@ -69,8 +69,10 @@ def _cause(error: json.JSONDecodeError) -> str:
     ahead = error.doc[error.pos : error.pos + 3]
     if not ahead.strip():
         return "it stops too soon"
-    if ahead[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
-        return f"a comma before {ahead[0]}"
+    # Python points at the bracket before version 3.13, and at the comma from then on.
+    before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos :]
+    if comma := re.match(r"[^,]?,\s*([]}])", before + after):
+        return f"a comma before {comma[1]}"
     causes = {
         ("```",): "a Markdown fence",
         ("//", "/*", "#"): "a comment",

@@ -163,5 +163,7 @@ class Database:
                 disk.remove(leftover + ending)
         disk.replace(draft, "")  # SQLite gives its other files the mode of this one
         with closing(sqlite3.connect(draft, isolation_level=None)) as db:
-            db.executescript(f"BEGIN; {SCHEMA}; COMMIT; PRAGMA journal_mode = WAL;")
+            # If a power cut damages it, it is made again.
+            unsynced = "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
+            db.executescript(f"{unsynced}; BEGIN; {SCHEMA}; COMMIT; PRAGMA journal_mode = WAL;")
         os.replace(draft, self._path)
