@@ -54,7 +54,7 @@ def load(name, max_tokens):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--max-tokens", type=int, default=200)
+    parser.add_argument("--max-tokens", type=int, default=150)
     parser.add_argument("--sessions", type=int, default=20)
     options = parser.parse_args()
     model, counts = load(options.model, options.max_tokens), Counter()
