@@ -1,13 +1,9 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 from citemem import Memory
 
-pytest_plugins = (
-    ["tests.postgres.server"] if (Path(__file__).parent / "postgres/server.py").exists() else []
-)
+pytest_plugins = ["tests.postgres.server"]
 
 settings.register_profile(
     "seeded",
@@ -30,7 +26,7 @@ def folder(tmp_path):
     return tmp_path / "store"
 
 
-@pytest.fixture(params=["files", "postgres"] if pytest_plugins else ["files"])
+@pytest.fixture(params=["files", "postgres"])
 def home(request, folder):
     """An empty store of each kind, as `Memory` takes it."""
     return str(folder) if request.param == "files" else request.getfixturevalue("postgres_url")

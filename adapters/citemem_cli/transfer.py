@@ -48,6 +48,8 @@ def import_files(
         terminal.show_json({**vars(report), "problems": problems})
     else:
         _tell(report)
+        if report.messages and not no_distill:
+            terminal.remark("An agent that distils will send these to its model; see --no-distill.")
         if report.messages and memory.settings.keep_days:
             terminal.remark("The keep_days setting will drop the older of these messages.")
     if report.problems:

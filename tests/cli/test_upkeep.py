@@ -31,7 +31,9 @@ def test_a_bare_chat_is_user_wide_wherever_you_import_it(citemem, memory, shop, 
     first = citemem("import", tmp_path / "bees.json")
     citemem("import", tmp_path / "goats.json", "--project", ".")
 
-    assert first == (0, "", "Imported 0 entries and 1 message in 1 session.\n")
+    assert first[:2] == (0, "")
+    assert first.err.startswith("Imported 0 entries and 1 message in 1 session.\n")
+    assert "--no-distill" in first.err
     hits = memory.scoped(project=shop).search("keep")
     assert {hit.text: hit.project for hit in hits} == {"I keep bees.": None, "I keep goats.": shop}
 
