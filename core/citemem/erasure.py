@@ -56,7 +56,6 @@ def erase(view: View, id: str) -> Erased:
 
 def erase_session(view: View, session: str) -> Erased:
     """A session's messages. A view with a project erases only those that it sees."""
-    forms.name("session", session)
 
     def job(reader: Reader, changes: Changes) -> Erased:
         messages = reader.messages(session)

@@ -11,14 +11,13 @@ from dataclasses import dataclass, replace
 from citemem import incoming, scope, transcript
 from citemem.errors import InvalidInput, StoreError
 from citemem.memory import Memory
-from citemem.model import Message, Scope
+from citemem.model import Message, Model, Scope
 from citemem.outbox import Batch, Key
 from citemem.prompt import Prompt, prompt
 from citemem.repository import repository
 from citemem.tools.calls import Call, Reply
 from citemem.tools.catalogue import Tool, guidance
 
-Model = Callable[[str], str]
 log = logging.getLogger("citemem")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
@@ -16,6 +16,8 @@ EntryKind = Literal["fact", "lesson", "note"]
 Kind = Literal["fact", "lesson", "note", "message"]
 Role = Literal["user", "assistant", "tool"]
 Hit: TypeAlias = "Entry | Message"
+Model = Callable[[str], str]
+"""What distils: a prompt's text in, the reply's text out."""
 
 ENTRY_KINDS: tuple[EntryKind, ...] = ("fact", "lesson", "note")
 KINDS: tuple[Kind, ...] = (*ENTRY_KINDS, "message")

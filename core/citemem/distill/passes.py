@@ -1,7 +1,7 @@
 """Running passes: read a window, ask the model with no lock held, then apply what holds up."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 
@@ -11,14 +11,13 @@ from citemem.distill.apply import Applying, Refused
 from citemem.distill.cursors import Cursor
 from citemem.entry import Entry
 from citemem.errors import InvalidInput
-from citemem.model import ENTRY_KINDS, Session
+from citemem.model import ENTRY_KINDS, Model, Session
 from citemem.redact import redact
 from citemem.stores.protocol import Changes, Json, Reader
 from citemem.text import size, well_formed
 from citemem.transcript import state_key
 from citemem.view import View
 
-Model = Callable[[str], str]
 log = logging.getLogger("citemem")
 _READ_AHEAD = 2000
 _RELATED = 30

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from citemem.distill import cursors
-from citemem.distill.passes import Model, passes
-from citemem.model import Scope
+from citemem.distill.passes import passes
+from citemem.model import Model, Scope
 from citemem.view import View
 
 log = logging.getLogger("citemem")

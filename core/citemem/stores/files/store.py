@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from citemem import limits
 from citemem.errors import StoreError
 from citemem.model import Problem, Scope
 from citemem.stores.files import disk, layout, names, records, root_files
 from citemem.stores.files.layout import Layout
-from citemem.stores.files.tree import Tree, lock_file
+from citemem.stores.files.tree import Tree, failure, lock_file
 from citemem.stores.protocol import Changes, Reader
 
 T = TypeVar("T")
@@ -107,7 +108,8 @@ class FileStore:
         settings = os.path.join(self.home, layout.SETTINGS)
         if not writing or disk.stamp(settings) != self._prepared:
             # Users have a lock each, and these files are shared.
-            with lock_file(os.path.join(self.home, layout.STATE, "locks", "setup.lock"), 30):
+            lock = os.path.join(self.home, layout.STATE, "locks", "setup.lock")
+            with lock_file(lock, limits.LOCK_SECONDS):
                 root_files.write_gitignore(self.home)
                 if writing:
                     root_files.write_settings(self.home, self._lessons_file)
@@ -122,7 +124,7 @@ class FileStore:
         try:
             yield
         except OSError as error:
-            raise StoreError(f"The store in {self.home} failed: {error}") from error
+            raise failure(self.home, error) from error
 
 
 def _before_fork() -> None:

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from citemem import limits
-from citemem.errors import Error, StoreError
+from citemem.errors import StoreError
 from citemem.model import Scope
 from citemem.stores.files import database, disk, layout, mirror, postings, records, rows, wipe
 from citemem.stores.files.database import Database, transaction
@@ -39,6 +39,10 @@ def lock_file(path: str, timeout: float) -> BaseFileLock:
     return FileLock(path, timeout=timeout, mode=0o600, thread_local=False)
 
 
+def failure(home: str, error: Exception) -> StoreError:
+    return StoreError(f"The store in {home} failed: {error}")
+
+
 class Tree:
     def __init__(self, places: Layout, prepare: Callable[[Layout, bool], None]) -> None:
         """`prepare` sets up the store: before an index is made, and with True before a write."""
@@ -60,7 +64,7 @@ class Tree:
         except (OSError, sqlite3.Error) as error:
             if self._database.read_only or not database.is_unwritable(error):
                 self._database.read_only = False
-                raise self._failure(error) from error
+                raise failure(self.layout.home, error) from error
         # A store that cannot be written, even for want of space, is still read.
         with self.connection_lock:
             self._database.read_only = True
@@ -73,7 +77,7 @@ class Tree:
         try:
             return self._mending(lambda: self._write(scope, job))
         except (OSError, sqlite3.Error) as error:
-            raise self._failure(error) from error
+            raise failure(self.layout.home, error) from error
 
     def discard_index(self) -> None:
         with self._locked():
@@ -256,9 +260,6 @@ class Tree:
             raise busy from None
         finally:
             writers.release()
-
-    def _failure(self, error: Exception) -> Error:
-        return StoreError(f"The store in {self.layout.home} failed: {error}")
 
 
 _NOTHING = Changes()
