@@ -91,7 +91,8 @@ def expire(view: View) -> Erased:
             return []
         known = [*reader.entries(ENTRY_KINDS), *reader.history()]
         cited = {c for entry in known for c in entry.citations if c.session in old}
-        kept = set(citations.cited_turns(reader, cited))
+        # A turn that was edited by hand no longer matches its digest, but is still tied.
+        kept = set(citations.cited_turns(reader, cited)).union(*reader.ties().values())
         return [
             message
             for session in old

@@ -214,3 +214,13 @@ def test_erasing_a_fact_takes_the_turn_that_saved_it_as_well_as_the_quoted_one(m
     memory.call("memory", saving, session="s")
     memory.erase(memory.entries()[0].id)
     assert memory.scoped(project="shop").log("s", SAID) == memory.messages("s") == []
+
+
+def test_keep_days_spares_a_cited_turn_that_was_edited_by_hand(folder):
+    with Memory(folder) as memory:
+        memory.log("s", [user("I keep beez", at="2020-01-01")])
+        memory.save("Keeps bees.", session="s")
+    path = folder / "_sessions/s.jsonl"
+    path.write_text(path.read_text().replace("beez", "bees"))
+    with Memory(folder, keep_days=30) as memory:
+        assert "I keep bees" in holding(memory, "bees")
