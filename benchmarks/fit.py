@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from benchmarks import conversations, labelled
 from benchmarks.conversations import Json
 from citemem import Memory
-from citemem.retrievers.ranked import Ranked
-from citemem.retrievers.semantic import Semantic
-from citemem.retrievers.weights import Weights
+from citemem.search.lexical.retriever import Ranked
+from citemem.search.lexical.weights import Weights
+from citemem.search.semantic.retriever import Semantic
 
 OF_TERMS = {
     "rarity": 1,
@@ -99,7 +99,7 @@ def _save(memory: Memory, entry: Json, session: str) -> str:
 
 
 def _remembering(model: str) -> Callable[[list[str]], list[object]]:
-    from citemem.retrievers.onnx import OnnxModel
+    from citemem.search.semantic.onnx import OnnxModel
 
     loaded = OnnxModel(model)
     embed = cache(lambda text: loaded([text])[0])

@@ -12,7 +12,7 @@ from itertools import count
 from tempfile import TemporaryDirectory
 
 from citemem import Memory
-from citemem.redact import redact
+from citemem.text.secrets import redact
 
 PROSE = "The deploy failed on staging because the token cache in src/auth_client.py was stale. "
 NEAR_SECRETS = ["sk-", "password=", "a://b:", "Bearer ", "eyJaaaaaaaaa.", "token is ", "secret:'",

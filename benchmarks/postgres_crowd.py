@@ -6,9 +6,11 @@ from itertools import cycle
 
 from benchmarks.conversations import Json
 from benchmarks.filler import Filler
-from citemem import Memory, incoming, transcript
-from citemem.model import Message
-from citemem.stores.protocol import Changes, Reader
+from citemem import Memory
+from citemem.model.message import Message
+from citemem.protocols.store import Changes, Reader
+from citemem.transcripts import normalize
+from citemem.transcripts.append import append
 
 SMALL, LARGE = 1_000, 100_000
 """Messages of an ordinary user, and of the one large user."""
@@ -45,7 +47,7 @@ def _cut(sessions: Iterable[Json], size: int) -> Iterator[list[Json]]:
 
 
 def _drafts(sessions: Iterable[Json]) -> Drafts:
-    return {each["id"]: incoming.drafts(each["id"], None, each["messages"]) for each in sessions}
+    return {each["id"]: normalize.drafts(each["id"], None, each["messages"]) for each in sessions}
 
 
 def _store(memory: Memory, history: Drafts) -> None:
@@ -54,4 +56,4 @@ def _store(memory: Memory, history: Drafts) -> None:
 
 def _append(history: Drafts, reader: Reader, changes: Changes) -> None:
     for session, drafts in history.items():
-        transcript.append(reader, changes, session, drafts, False)
+        append(reader, changes, session, drafts, False)

@@ -7,9 +7,9 @@ from functools import partial
 import psycopg
 
 from citemem import Memory
-from citemem.retrievers.document import document
-from citemem.retrievers.terms import content_terms
-from citemem.stores.protocol import Reader
+from citemem.index.document import document
+from citemem.index.terms import content_terms
+from citemem.protocols.store import Reader
 
 _FETCH = (
     "SELECT term, (SELECT string_agg(int8send(key), '') FROM gin WHERE terms @> ARRAY[term])"

@@ -22,8 +22,10 @@ import httpx
 
 from benchmarks.conversations import read
 from benchmarks.filler import Filler
-from citemem import Entry, Memory, Pass, Reader, clock, entries, forms
-from citemem.stores.protocol import Changes
+from citemem import Entry, Memory, Pass, Reader, clock
+from citemem.entries import revisions
+from citemem.model import validation
+from citemem.protocols.store import Changes
 from citemem_web.server import Viewer
 
 SIZES = [(1_000, 100), (100_000, 10_000)]
@@ -38,8 +40,8 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
     def add(reader: Reader, changes: Changes) -> None:
         for number in range(count):
             cited = reader.messages(sessions[number % len(sessions)].id, 1, 1)
-            basis = entries.Basis(cited, (0, 20))
-            entries.create(reader, changes, basis, **_entry(number, texts))
+            basis = revisions.Basis(cited, (0, 20))
+            revisions.create(reader, changes, basis, **_entry(number, texts))
         for session in sessions:
             refused = [{"reason": "the quote is not in the messages", "summary": next(texts)}]
             done = Pass(session.id, None, 1, session.last_seq, 4000, 400, refused=refused)
@@ -48,9 +50,11 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
     def age(reader: Reader, changes: Changes) -> None:
         for number, entry in enumerate(reader.entries(["fact", "lesson", "note"])):
             if number % 50 == 1:
-                entries.end(changes, entry, "forgotten")
+                revisions.end(changes, entry, "forgotten")
             elif number % 10 == 0:
-                entries.revise(reader, changes, entry, entries.Basis(), text=f"Now {entry.text}")
+                revisions.revise(
+                    reader, changes, entry, revisions.Basis(), text=f"Now {entry.text}"
+                )
 
     memory.view.write(add)
     memory.view.write(age)
@@ -60,12 +64,14 @@ def _entry(number: int, texts: Iterator[str]) -> dict[str, object]:
     """Three facts to each lesson and each note."""
     heading, body = next(texts)[:80], "It was: " + " ".join(islice(texts, 3))
     if number % 5 == 0:
-        fields = forms.checked("lesson", title=heading, text=body, keywords="ci", outcome="success")
+        fields = validation.checked(
+            "lesson", title=heading, text=body, keywords="ci", outcome="success"
+        )
         return {"kind": "lesson", "id": f"memory-{number + 1}", **fields}
     if number % 5 == 1:
-        fields = forms.checked("note", description=heading, text=body, type="user")
+        fields = validation.checked("note", description=heading, text=body, type="user")
         return {"kind": "note", "id": f"note-{number}", **fields}
-    return {"kind": "fact", "id": f"{number:08x}", **forms.checked("fact", text=next(texts))}
+    return {"kind": "fact", "id": f"{number:08x}", **validation.checked("fact", text=next(texts))}
 
 
 def measure(memory: Memory, filler: Filler) -> dict[str, float]:

@@ -10,39 +10,40 @@ from typing import Any
 import click
 
 from citemem import Error, NotFound
-from citemem_cli import changing, distilling, doctor, editing, hosts, reading, terminal, transfer
-from citemem_cli.place import OPTIONS, Place, hint_at_other_scopes, holding
+from citemem_cli import terminal
+from citemem_cli.commands import connect, distill, doctor, edit, read, transfer, write
+from citemem_cli.target import OPTIONS, Place, hint_at_other_scopes, holding
 
 Command = Callable[..., None]
 
 COMMANDS: dict[str, dict[str, Command]] = {
     "Read": {
-        "list": reading.list_entries,
-        "search": reading.search,
-        "show": reading.show,
-        "expand": reading.expand,
-        "history": reading.history,
-        "prompt": reading.prompt,
-        "sessions": reading.sessions,
-        "projects": reading.projects,
-        "users": reading.users,
+        "list": read.list_entries,
+        "search": read.search,
+        "show": read.show,
+        "expand": read.expand,
+        "history": read.history,
+        "prompt": read.prompt,
+        "sessions": read.sessions,
+        "projects": read.projects,
+        "users": read.users,
     },
     "Change": {
-        "save": changing.save,
-        "record": changing.record,
-        "edit": editing.edit,
-        "delete": changing.delete,
-        "restore": changing.restore,
-        "erase": changing.erase,
+        "save": write.save,
+        "record": write.record,
+        "edit": edit.edit,
+        "delete": write.delete,
+        "restore": write.restore,
+        "erase": write.erase,
     },
     "Maintain": {
-        "distill": distilling.distill,
-        "distill-log": distilling.distill_log,
+        "distill": distill.distill,
+        "distill-log": distill.distill_log,
         "import": transfer.import_files,
         "export": transfer.export,
         "doctor": doctor.doctor,
     },
-    "Connect": {"ui": hosts.ui, "mcp": hosts.mcp},
+    "Connect": {"ui": connect.ui, "mcp": connect.mcp},
 }
 
 
@@ -114,8 +115,8 @@ def dsh(**values: Any) -> None:
     _place(values)
 
 
-dsh.add_command(_command("install", hosts.install))
-dsh.add_command(_command("uninstall", hosts.uninstall))
+dsh.add_command(_command("install", connect.install))
+dsh.add_command(_command("uninstall", connect.uninstall))
 for _commands in COMMANDS.values():
     for _name, _function in _commands.items():
         app.add_command(_command(_name, _function))

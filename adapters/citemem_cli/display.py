@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from citemem import Citation, Hit, Message, Passage, Session, clock
-from citemem.citations import speaker
-from citemem.model import handle
-from citemem.text import one_line
+from citemem.entries.citations import speaker
+from citemem.model.ids import handle
+from citemem.text.measure import one_line
 from citemem_cli.terminal import Line, Styled
 
 if TYPE_CHECKING:
-    from citemem.entry import Entry
+    from citemem.model.entry import Entry
 
 _WIDEST_COLUMN = 28
 

@@ -4,7 +4,7 @@ DSH loads the JavaScript in `bundle/`, which starts `python -m citemem_dsh` and 
 """
 
 from citemem_dsh.config import dsh_home, open_memory
-from citemem_dsh.installer import BUNDLE, Report, install, uninstall
+from citemem_dsh.install.installer import BUNDLE, Report, install, uninstall
 from citemem_dsh.logs import SessionLog, find_logs, read_log
 
 __all__ = [

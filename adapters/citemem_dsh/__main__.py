@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 
-from citemem_dsh.channel import Channel
 from citemem_dsh.plugin import Plugin
+from citemem_dsh.rpc import Channel
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from threading import Thread
 from typing import Any
 
 from citemem import Conversation, Host, InvalidInput
-from citemem_dsh import command, events, logs
+from citemem_dsh import events, logs, slash_command
 from citemem_dsh.config import checked, dsh_home, open_memory
 from citemem_dsh.events import Json
 
@@ -64,7 +64,7 @@ class Plugin:
     def command(self, session: Json, line: str) -> str:
         talk = self._talk(session)
         if line.strip() != "distill":
-            return command.run(talk, line)
+            return slash_command.run(talk, line)
         if not self._distills:
             raise InvalidInput("Distillation is switched off in this profile's config.")
         # Other requests must not queue behind a model call.

@@ -11,9 +11,9 @@ from typing import TypeVar
 from langchain_core.messages import BaseMessage
 
 from citemem import Conversation, Host, Message, Reader
-from citemem.incoming import Incoming, drafts
-from citemem.model import digest
-from citemem.recent import Recent
+from citemem.lru import Recent
+from citemem.model.ids import digest
+from citemem.transcripts.normalize import Incoming, drafts
 from citemem_langchain.messages import after, incoming, last_asked, role
 from citemem_langchain.runs import Run, conversation
 

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from langchain_core.messages import BaseMessage
 
-from citemem.incoming import Incoming
-from citemem.settings import TOOLS
+from citemem.model.kinds import TOOLS
+from citemem.transcripts.normalize import Incoming
 
 M = TypeVar("M", bound=BaseMessage)
 

@@ -17,13 +17,14 @@ from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from citemem import Host, Memory, ScopeError, forms
+from citemem import Host, Memory, ScopeError
+from citemem.model import validation
 from citemem_langchain import runs
+from citemem_langchain.before_summary import Sightings
 from citemem_langchain.capture import Capture
 from citemem_langchain.distiller import Distiller, distiller
 from citemem_langchain.messages import after, count_logged, extended, last_asked, role
 from citemem_langchain.runs import Run
-from citemem_langchain.sightings import Sightings
 from citemem_langchain.tools import memory_tools
 
 Update = dict[str, Any] | None
@@ -48,7 +49,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         """`placement="message"` puts the profile with the user's message, and leaves the system
         prompt unchanged by what is saved.
         """
-        self._placement = forms.choice("placement", placement, ("system", "message"))
+        self._placement = validation.choice("placement", placement, ("system", "message"))
         self._host = Host(memory, distill_with=distiller(distill_with))
         self._capture, self._sightings = Capture(self._host), Sightings()
         self.tools = memory_tools(memory)

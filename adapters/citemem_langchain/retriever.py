@@ -11,7 +11,7 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import ConfigDict
 
 from citemem import Hit, Host, Memory, StoreError
-from citemem.lines import described
+from citemem.render.hits import described
 from citemem_langchain import runs
 
 

@@ -8,8 +8,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.runtime import get_runtime
 
 from citemem import Conversation, Host, InvalidInput, ScopeError
-from citemem.model import digest
-from citemem.scope import label
+from citemem.model.ids import digest
+from citemem.scoping.resolve import label
 
 
 class Run(TypedDict):

@@ -10,8 +10,8 @@ from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from citemem import Host, Memory, Tool
-from citemem.incoming import Incoming
-from citemem.tools.calls import Reply
+from citemem.tools.handlers import Reply
+from citemem.transcripts.normalize import Incoming
 from citemem_langchain import capture, runs
 from citemem_langchain.messages import incoming, last_asked
 

@@ -17,12 +17,12 @@ from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
 from pydantic import ConfigDict, Field
 
 from citemem import Conversation, Host, InvalidInput, Memory, Prompt
-from citemem.incoming import Incoming
+from citemem.transcripts.normalize import Incoming
+from citemem_llamaindex.chat_store import OneUser, Window, copied
 from citemem_llamaindex.messages import translated
 from citemem_llamaindex.placement import placed, question, unplaced
 from citemem_llamaindex.run import Run
-from citemem_llamaindex.sizes import Size, Sizes
-from citemem_llamaindex.window import OneUser, Window, copied
+from citemem_llamaindex.token_cache import Size, Sizes
 
 Label = str | int | UUID
 _DATABASE = ("table_name", "async_database_uri", "async_engine", "db_schema")

@@ -13,7 +13,7 @@ from llama_index.core.agent.react.types import (
 from llama_index.core.base.llms.types import ChatMessage, ContentBlock
 from pydantic import BaseModel
 
-from citemem.incoming import Incoming
+from citemem.transcripts.normalize import Incoming
 
 _CODE_RESULT = "Result of executing the code given:"
 _ACTION = re.compile(r"^Action: (\S+)\nAction Input: (\{.*\})\nObservation: ", re.MULTILINE)

@@ -9,7 +9,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
 from citemem import Hit, Memory, StoreError
-from citemem.lines import described
+from citemem.render.hits import described
 from citemem_llamaindex.memory import Label, scoped
 
 

@@ -16,7 +16,7 @@ from llama_index.core.memory import BaseMemory
 from workflows import Context
 from workflows.errors import WorkflowRuntimeError
 
-from citemem.incoming import Incoming
+from citemem.transcripts.normalize import Incoming
 from citemem_llamaindex.messages import result, translated
 
 _LOGGED = "citemem_logged_"

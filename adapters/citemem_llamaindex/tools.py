@@ -9,7 +9,7 @@ from llama_index.core.async_utils import asyncio_run
 from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 
 from citemem import Conversation, Host, Memory, ScopeError, Tool
-from citemem.incoming import Incoming
+from citemem.transcripts.normalize import Incoming
 from citemem_llamaindex.memory import CitedMemory
 from citemem_llamaindex.run import Run
 

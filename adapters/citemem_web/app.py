@@ -14,9 +14,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from citemem import Error, Memory, NotFound, StoreError
-from citemem.text import well_formed
+from citemem.text.measure import well_formed
 from citemem_web.pages import browse, editing, entry, passes, prompt, sessions
-from citemem_web.visit import Page, Redirect, Visit
+from citemem_web.request import Page, Redirect, Visit
 
 Handler = Callable[[Visit], Page | Redirect]
 _HERE = Path(__file__).parent

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from citemem import Entry
-from citemem.model import NOTE_TYPES, OUTCOMES
-from citemem_web.marking import Run, difference
+from citemem.model.kinds import NOTE_TYPES, OUTCOMES
+from citemem_web.highlight import Run, difference
 
 
 class Field(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self, TypeVar
 
-from citemem_web.visit import Visit
+from citemem_web.request import Visit
 
 T = TypeVar("T")
 

@@ -7,7 +7,8 @@ from typing import Self
 
 import uvicorn
 
-from citemem import InvalidInput, Memory, forms
+from citemem import InvalidInput, Memory
+from citemem.model import validation
 from citemem_web.app import application
 from citemem_web.guard import Guard
 
@@ -18,7 +19,7 @@ class Viewer:
     """It listens from the start. `run` serves in this thread, and `with` in another."""
 
     def __init__(self, memory: Memory, port: int = 0) -> None:
-        port = forms.whole_number("The port", port, 0, 65_535)
+        port = validation.whole_number("The port", port, 0, 65_535)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:

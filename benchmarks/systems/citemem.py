@@ -15,7 +15,7 @@ class Driver:
         embedder: Any = model
         if model and cache:
             from benchmarks.vector_cache import cached
-            from citemem.retrievers.onnx import OnnxModel
+            from citemem.search.semantic.onnx import OnnxModel
 
             embedder = cached(OnnxModel(model), cache)
         self.memory = Memory(folder, single_user=True, embedder=embedder)

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from citemem.citations import Expansion, Passage
-from citemem.erasure import Erased
+from citemem.entries.citations import Expansion, Passage
+from citemem.entries.erasure import Erased
 from citemem.errors import (
     Conflict,
     Error,
@@ -15,18 +15,27 @@ from citemem.errors import (
     StoreError,
 )
 from citemem.memory import Memory
-from citemem.model import Citation, Hit, Message, Problem, Session
-from citemem.prompt import Prompt
-from citemem.retrievers.protocol import Query, Retriever
-from citemem.stores.protocol import Reader, Store
-from citemem.tools.catalogue import Tool
+from citemem.model.citation import Citation
+from citemem.model.hit import Hit
+from citemem.model.message import Message, Session
+from citemem.model.problem import Problem
+from citemem.prompt.build import Prompt
+from citemem.protocols.retriever import Query, Retriever
+from citemem.protocols.store import Reader, Store
+from citemem.tools.schemas import Tool
 
 if TYPE_CHECKING:
-    from citemem.distill.passes import Pass
-    from citemem.entry import Entry
-    from citemem.host import Conversation, Host
+    from citemem.distill.run import Pass
+    from citemem.hosting.conversation import Conversation
+    from citemem.hosting.host import Host
+    from citemem.model.entry import Entry
 
-_LAZY = {"Conversation": "host", "Entry": "entry", "Host": "host", "Pass": "distill.passes"}
+_LAZY = {
+    "Conversation": "hosting.conversation",
+    "Entry": "model.entry",
+    "Host": "hosting.host",
+    "Pass": "distill.run",
+}
 
 __all__ = [
     "Citation", "Conflict", "Conversation", "Entry", "Erased", "Error", "Expansion", "Hit", "Host",

@@ -13,17 +13,31 @@ from datetime import datetime
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
-from citemem import citations, erasure, forms, incoming, prompt, scope, search, stores, transcript
-from citemem.model import ENTRY_KINDS, Hit, Message, Problem, Scope, Session
+from citemem import stores
+from citemem.entries import citations, erasure
+from citemem.model import validation
+from citemem.model.hit import Hit
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.model.message import Message, Session
+from citemem.model.problem import Problem
+from citemem.model.scope import Scope
+from citemem.prompt import build as prompt
+from citemem.prompt.build import Prompt
+from citemem.runtime.state import RuntimeState
+from citemem.scoped_store import ScopedStore
+from citemem.scoping.resolve import label, of_directory
+from citemem.search import run as search
+from citemem.search.run import query_for, retriever_for
 from citemem.settings import Settings
-from citemem.shared import Shared
-from citemem.tools import catalogue
-from citemem.view import View
+from citemem.tools import schemas
+from citemem.transcripts import append as transcript
+from citemem.transcripts import normalize
+from citemem.transcripts.normalize import Incoming
 
 if TYPE_CHECKING:
-    from citemem.distill.passes import Pass
-    from citemem.entry import Entry
-    from citemem.stores.protocol import Json
+    from citemem.distill.run import Pass
+    from citemem.model.entry import Entry
+    from citemem.model.json_object import Json
 
 
 class Memory:
@@ -45,12 +59,12 @@ class Memory:
         Settings.of(store.settings, os.path.join(where, "citemem.toml") if store.settings else "")
         chosen = Settings.of({**store.settings, **settings})
         own = Scope(
-            None if user is None else scope.label("user", user),
-            None if project is None else scope.label("project", project),
+            None if user is None else label("user", user),
+            None if project is None else label("project", project),
         )
-        self.view = View(store, own, chosen, search.retriever_for(chosen))
+        self.view = ScopedStore(store, own, chosen, retriever_for(chosen))
         self.single_user = single_user
-        self.shared = Shared()
+        self.shared = RuntimeState()
 
     @property
     def user(self) -> str | None:
@@ -70,23 +84,21 @@ class Memory:
         """A cheap view on the same store, for another user or project."""
         own = self.view.scope
         if user is not ...:
-            own = replace(own, user=scope.label("user", user))
+            own = replace(own, user=label("user", user))
         if project is not ...:
-            own = Scope(own.user, None if project is None else scope.label("project", project))
+            own = Scope(own.user, None if project is None else label("project", project))
         return self._with(own)
 
     def in_directory(self, directory: str | os.PathLike[str]) -> Self:
         """A view whose project is the directory's repository."""
         known, key = self.shared.directories, (self.user, os.path.abspath(directory))
-        return self._with(
-            known.get(key) or known.set(key, scope.of_directory(self.view, directory))
-        )
+        return self._with(known.get(key) or known.set(key, of_directory(self.view, directory)))
 
     def log(
-        self, session: str, messages: Iterable[incoming.Incoming], *, history: bool = False
+        self, session: str, messages: Iterable[Incoming], *, history: bool = False
     ) -> list[Message]:
         """Appends to a session, and returns what was new. `history`: this is all of it, resent."""
-        drafts = incoming.drafts(session := scope.label("session", session), self.project, messages)
+        drafts = normalize.drafts(session := label("session", session), self.project, messages)
         return transcript.log(self.swept(), session, drafts, history=history)
 
     def save(
@@ -98,9 +110,9 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Saves a fact, citing the session's current turn. Restating a fact updates it."""
-        from citemem.entries import save, turn_basis
+        from citemem.entries.revisions import save, turn_basis
 
-        fields, view = forms.checked("fact", text=text, tags=tags or ()), self.view
+        fields, view = validation.checked("fact", text=text, tags=tags or ()), self.view
         return view.write(lambda r, c: save(view, r, c, fields, turn_basis(r, session), scope))
 
     def record(
@@ -114,16 +126,18 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Records a lesson, citing the session's current turn. Keywords default to the title's."""
-        from citemem.entries import keywords_of, record, turn_basis
+        from citemem.entries.revisions import keywords_of, record, turn_basis
 
         keywords = keywords_of(str(title)) if keywords is None else keywords
-        fields = forms.checked("lesson", title=title, text=body, keywords=keywords, outcome=outcome)
+        fields = validation.checked(
+            "lesson", title=title, text=body, keywords=keywords, outcome=outcome
+        )
         lessons, view = [{**fields, "scope": scope}], self.view
         return view.write(lambda r, c: record(view, r, c, lessons, turn_basis(r, session)))[0]
 
     def distill(self, model: Callable[[str], str], session: str | None = None) -> list[Pass]:
         """Distils the new messages of one session, or of all. A pass that failed has an `error`."""
-        from citemem.distill.passes import distill
+        from citemem.distill.run import distill
 
         return distill(self.swept(), model, session)
 
@@ -136,10 +150,10 @@ class Memory:
         now: datetime | None = None,
     ) -> list[Hit]:
         """Entries and messages, best first. `now` is what "last week" is counted from."""
-        return search.search(self.swept(), search.query_for(self.view, query, limit, kinds, now))
+        return search.search(self.swept(), query_for(self.view, query, limit, kinds, now))
 
     def get(self, id: str) -> Entry:
-        from citemem.entries import find
+        from citemem.entries.revisions import find
 
         return self.view.read(lambda reader: find(self.view, reader, id))
 
@@ -147,9 +161,11 @@ class Memory:
         self, kind: str | None = None, *, limit: int | None = None, offset: int = 0
     ) -> list[Entry]:
         """Newest first."""
-        kinds = self.settings.kinds if kind is None else forms.choices("kinds", kind, ENTRY_KINDS)
-        limit = None if limit is None else forms.whole_number("limit", limit, 0)
-        offset = forms.whole_number("offset", offset, 0)
+        kinds = (
+            self.settings.kinds if kind is None else validation.choices("kinds", kind, ENTRY_KINDS)
+        )
+        limit = None if limit is None else validation.whole_number("limit", limit, 0)
+        offset = validation.whole_number("offset", offset, 0)
         return self.view.read(lambda reader: reader.entries(kinds, limit=limit, offset=offset))
 
     def sessions(self) -> list[Session]:
@@ -158,9 +174,9 @@ class Memory:
 
     def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
         """An inclusive range of a session's transcript, without forgotten turns."""
-        name = scope.label("session", session)
-        start = forms.whole_number("start", start, 0)
-        end = None if end is None else forms.whole_number("end", end, 0)
+        name = label("session", session)
+        start = validation.whole_number("start", start, 0)
+        end = None if end is None else validation.whole_number("end", end, 0)
         found = self.view.read(lambda reader: reader.messages(name, start, end))
         return [m for m in found if self.view.scope.sees(m.project) and not m.hidden]
 
@@ -175,52 +191,52 @@ class Memory:
         session: str | None = None,
         visible: int | None = None,
         now: datetime | None = None,
-    ) -> prompt.Prompt:
+    ) -> Prompt:
         """What to tell a model. Recall skips `session`, or only its last `visible` messages."""
-        name = None if session is None else scope.label("session", session)
-        visible = None if visible is None else forms.whole_number("visible", visible, 0)
+        name = None if session is None else label("session", session)
+        visible = None if visible is None else validation.whole_number("visible", visible, 0)
         return prompt.prompt(self.swept(), query, name, visible, now)
 
-    def tools(self) -> list[catalogue.Tool]:
-        return [catalogue.tool(name) for name in catalogue.names(self.settings)]
+    def tools(self) -> list[schemas.Tool]:
+        return [schemas.tool(name) for name in schemas.names(self.settings)]
 
     def call(
         self, name: str, arguments: Mapping[str, Any] | None = None, *, session: str | None = None
     ) -> str:
         """Runs a tool and returns its text. A failure is text too, starting with "Error:"."""
-        from citemem.tools.calls import Call
+        from citemem.tools.handlers import Call
 
-        own = None if session is None else scope.label("session", session)
+        own = None if session is None else label("session", session)
         return Call(self.view, own).run(name, arguments).text
 
     def update(
         self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
     ) -> Entry:
         """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
-        from citemem.entries import update
+        from citemem.entries.revisions import update
 
         return update(self.view, id, fields, session, version)
 
     def history(self, id: str) -> list[Entry]:
         """Every revision, oldest first. Each has an `ended`, except a current one."""
-        from citemem.forgetting import revisions
+        from citemem.entries.forgetting import revisions
 
         return self.view.read(lambda reader: revisions(reader, id))
 
     def forget(self, id: str) -> Entry:
         """Takes an entry, and the turns that it cites, out of every read."""
-        from citemem.forgetting import forget
+        from citemem.entries.forgetting import forget
 
         return forget(self.view, id)
 
     def forgotten(self) -> list[Entry]:
         """What `restore` can bring back."""
-        from citemem.forgetting import forgotten
+        from citemem.entries.forgetting import forgotten
 
         return self.view.read(forgotten)
 
     def restore(self, id: str) -> Entry:
-        from citemem.forgetting import restore
+        from citemem.entries.forgetting import restore
 
         return restore(self.view, id)
 
@@ -229,7 +245,7 @@ class Memory:
         return erasure.erase(self.view, id)
 
     def erase_session(self, session: str) -> erasure.Erased:
-        self.shared.erased(self.user, name := scope.label("session", session))
+        self.shared.erased(self.user, name := label("session", session))
         return erasure.erase_session(self.view, name)
 
     def erase_user(self) -> erasure.Erased:
@@ -250,7 +266,7 @@ class Memory:
 
     def problems(self) -> list[Problem]:
         """Unreadable lines, loose permissions, broken citations and failed passes, anywhere."""
-        from citemem.health import problems
+        from citemem.doctor import problems
 
         return problems(self.view)
 
@@ -271,7 +287,7 @@ class Memory:
     def __repr__(self) -> str:
         return f"Memory(user={self.user!r}, project={self.project!r})"
 
-    def swept(self) -> View:
+    def swept(self) -> ScopedStore:
         """The view, after dropping what `keep_days` says is too old."""
         self.shared.sweep(self.view)
         return self.view

@@ -6,14 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from citemem import forms
 from citemem.errors import InvalidInput
-from citemem.model import KINDS, Citation, Kind, Message
+from citemem.model import validation
+from citemem.model.citation import Citation
+from citemem.model.kinds import KINDS, TOOLS, Kind
+from citemem.model.message import Message
 
 if TYPE_CHECKING:
-    from citemem.retrievers.protocol import Retriever
+    from citemem.protocols.retriever import Retriever
 
-TOOLS = ("memory", "memory_search", "memory_get", "memory_record", "memory_expand", "memory_read")
 _LEAST = {
     "max_bytes": 0,
     "max_index_tokens": 0,
@@ -69,19 +70,19 @@ def _checked(name: str, value: Any) -> Any:
     if value is None:
         return defaults[name]
     if name in _LEAST:
-        return forms.whole_number(name, value, _LEAST[name])
+        return validation.whole_number(name, value, _LEAST[name])
     if name == "tools":
-        return forms.choices(name, value, TOOLS)
+        return validation.choices(name, value, TOOLS)
     if name == "kinds":
-        if not (kinds := forms.choices(name, value, KINDS)):
+        if not (kinds := validation.choices(name, value, KINDS)):
             raise InvalidInput(f"kinds needs at least one of {', '.join(KINDS)}.")
         return kinds
     if name == "lessons_file":
-        return forms.name(name, value)
+        return validation.name(name, value)
     if name == "distill_idle_seconds" and not (isinstance(value, int | float) and value >= 0):
         raise InvalidInput(f"{name} must be a number of seconds; got {value!r:.60}.")
     if name == "retriever" and not hasattr(value, "search"):
-        return forms.choice(
+        return validation.choice(
             "retriever, unless it has a search method,", value, ("ranked", "keywords")
         )
     return value

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from citemem_cli.app import COMMANDS, app, dsh
-from citemem_cli.place import OPTIONS
+from citemem_cli.target import OPTIONS
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 MARK = "<!-- The rest is generated: python -m tests.cli.reference -->\n"

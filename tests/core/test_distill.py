@@ -5,7 +5,7 @@ import re
 import pytest
 
 from citemem import Memory
-from citemem.text import tokens
+from citemem.text.measure import tokens
 from tests.talk import assistant, note, proposing, texts, tool, user
 
 PNPM = note("Prefers pnpm", "I always use pnpm", name="Package Manager", body="Never npm.")

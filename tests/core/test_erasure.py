@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from citemem import Memory, NotFound, StoreError
-from citemem.retrievers.terms import terms
+from citemem.index.terms import terms
 from tests.talk import assistant, files_holding, holding, note, proposing, texts, user
 
 ADDRESS = "I live at 8 Heron Quay, overlooking marshes"

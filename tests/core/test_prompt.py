@@ -4,7 +4,7 @@ import re
 import pytest
 
 from citemem import Memory
-from citemem.text import size, tokens
+from citemem.text.measure import size, tokens
 from tests.talk import assistant, note, proposing, user
 
 

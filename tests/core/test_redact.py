@@ -1,7 +1,7 @@
 import pytest
 
 from citemem import Memory
-from citemem.redact import MASK, redact
+from citemem.text.secrets import MASK, redact
 from tests.talk import files_holding, proposing, texts, user
 
 # Put together here, so that no scanner takes this file for a leak.

@@ -168,7 +168,7 @@ def test_a_folder_without_a_model_says_what_it_needs(folder, tmp_path):
 
 @pytest.fixture(scope="module")
 def model_folder():
-    from citemem.retrievers.onnx import downloaded
+    from citemem.search.semantic.onnx import downloaded
 
     try:
         return downloaded(MODEL)

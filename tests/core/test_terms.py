@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citemem import clock
-from citemem.excerpt import excerpt
-from citemem.retrievers.periods import named_period
-from citemem.retrievers.terms import content_terms, terms
+from citemem.index.terms import content_terms, terms
+from citemem.render.excerpt import excerpt
+from citemem.search.query.dates import named_period
 
 WEDNESDAY = datetime(2026, 3, 11, 15, tzinfo=UTC)
 

@@ -209,7 +209,9 @@ def test_a_file_that_cannot_be_imported_says_why_and_makes_no_store(folder, tmp_
 
 def test_a_file_past_the_limit_is_refused_unless_it_is_json_lines(files, tmp_path, monkeypatch):
     paths = [write(tmp_path / name, exchange(*"abcdefghij" * 10)) for name in ("a.json", "b.jsonl")]
-    monkeypatch.setattr("citemem.transfer.records.limits", type("Limits", (), {"FILE_BYTES": 999}))
+    monkeypatch.setattr(
+        "citemem.transfer.sources.json_values.limits", type("Limits", (), {"FILE_BYTES": 999})
+    )
 
     report = import_paths(files, paths)
 

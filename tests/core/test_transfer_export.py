@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from citemem import Memory, StoreError
-from citemem.stores.files import disk
+from citemem.stores.files.disk import atomic
 from citemem.transfer import import_paths
 from tests.core.transfer_samples import (
     everything,
@@ -238,8 +238,8 @@ def test_secrets_in_an_export_are_masked_and_its_citations_still_hold(
 ):
     key = "sk-" + "a1B2" * 8
     with monkeypatch.context() as unmasked:
-        unmasked.setattr("citemem.incoming.redact", str)
-        unmasked.setattr("citemem.forms.redact", str)
+        unmasked.setattr("citemem.transcripts.normalize.redact", str)
+        unmasked.setattr("citemem.model.validation.redact", str)
         source.log("chat", exchange(f"With {key} I always use pnpm."))
         note = {"action": "add", "type": "user", "name": "pm", "summary": "pnpm", "message": 1}
         source.distill(proposing(note | {"quote": "I always use pnpm"}))
@@ -317,7 +317,7 @@ def test_an_export_that_another_tool_saved_again_reads_the_same(source, folder, 
 
 def test_an_import_that_was_cut_short_is_finished_by_the_next(source, file, tmp_path, monkeypatch):
     exported(lived_in(source), file)
-    append, left = disk.append, 0
+    append, left = atomic.append, 0
 
     def failing(*arguments, **options):
         nonlocal left
@@ -325,7 +325,7 @@ def test_an_import_that_was_cut_short_is_finished_by_the_next(source, file, tmp_
             raise OSError("No space left on device")
         return append(*arguments, **options)
 
-    monkeypatch.setattr(disk, "append", failing)
+    monkeypatch.setattr(atomic, "append", failing)
     for allowed in range(8):
         left, memory = allowed, Memory(tmp_path / f"store-{allowed}")
         with pytest.raises(StoreError):

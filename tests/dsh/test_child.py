@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from citemem_dsh import BUNDLE
-from citemem_dsh.profile import Profile
+from citemem_dsh.install.profile import Profile
 from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
 from tests.dsh.older_plugins import FACTS, add_older_plugin

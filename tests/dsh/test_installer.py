@@ -5,7 +5,7 @@ import pytest
 
 from citemem.errors import Error, InvalidInput
 from citemem_dsh import install, uninstall
-from citemem_dsh.profile import Profile
+from citemem_dsh.install.profile import Profile
 from tests.dsh.harness import need_dsh
 from tests.dsh.older_plugins import FACTS, LESSONS, NOTES, add_older_plugin
 

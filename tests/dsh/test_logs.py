@@ -4,7 +4,7 @@ import pytest
 import zstandard
 
 from citemem.errors import InvalidInput
-from citemem.model import Citation
+from citemem.model.citation import Citation
 from citemem_dsh import find_logs, read_log
 from citemem_dsh.logs import cited
 from tests.contract.driver import call

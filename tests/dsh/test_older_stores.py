@@ -6,7 +6,7 @@ import pytest
 
 from citemem import InvalidInput, Memory
 from citemem_dsh import install, open_memory
-from citemem_dsh.profile import Profile
+from citemem_dsh.install.profile import Profile
 from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG
 from tests.dsh.old_logs import version_0, write_log

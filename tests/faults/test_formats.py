@@ -5,8 +5,12 @@ import re
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from citemem import Citation, Entry, InvalidInput, Message, clock, forms, frames
-from citemem.stores.files.formats import facts, fields, lessons, notes, transcripts
+from citemem import Citation, Entry, InvalidInput, Message, clock
+from citemem.formats import facts, lessons, notes
+from citemem.formats.common import lines
+from citemem.formats.messages import parse, render
+from citemem.model import validation
+from citemem.text import data_tags
 from tests.core import older
 
 TRAPS = [
@@ -40,7 +44,7 @@ NOW = clock.parse("2026-10-14T08:30:00.123Z")
 
 def entry(kind, id, session, **given):
     try:
-        checked = forms.checked(kind, **given)
+        checked = validation.checked(kind, **given)
     except InvalidInput:
         assume(False)
     cited = [Citation(session, 1, 2, "ab", (0, 3))] if len(session) % 2 else []
@@ -79,11 +83,11 @@ def test_a_note_round_trips(description, body, session):
 @given(text, text.filter(str.strip))
 def test_a_message_round_trips(content, name):
     message = Message(name, 2, "user", content, NOW, name, name, name, 1)
-    assert list(map(transcripts.parse, fields.lines(transcripts.render(message)))) == [message]
+    assert list(map(parse, lines(render(message)))) == [message]
 
 
 @given(text)
 def test_no_text_can_open_or_close_a_frame(content):
-    framed = frames.frame("recall", frames.inert(content))
+    framed = data_tags.frame("recall", data_tags.inert(content))
     assert len(re.findall(r"</?memory-(?:facts|recall|data)>", framed)) == 2
-    assert frames.without_frames(f"Hello\n\n{framed}") == "Hello"
+    assert data_tags.without_frames(f"Hello\n\n{framed}") == "Hello"

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 )
 
 from citemem import Memory
-from citemem.stores.files import names
+from citemem.stores.files.disk import safe_names
 from tests.talk import assistant, user
 
 PROJECTS = [None, "shop", "blog"]
@@ -28,7 +28,7 @@ class Machine(RuleBasedStateMachine):
         super().__init__()
         self.home, self.name = home, name
         self.memory = Memory(home, user=name)
-        self.folder = None if "://" in home else Path(home, "_users", names.key(name))
+        self.folder = None if "://" in home else Path(home, "_users", safe_names.key(name))
         self.words = (f"w{n}z" for n in count())
         self.turns = defaultdict(list)  # by project, which has one session: each turn's messages
         self.entries = {}  # by id: its text, project and cited turn

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from citemem import Memory, StoreError, limits
-from citemem.stores.files.layout import Layout
+from citemem.stores.files.disk.layout import Layout
 from tests.faults import crowd
 from tests.talk import texts
 

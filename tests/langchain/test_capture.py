@@ -11,7 +11,7 @@ from langchain_core.messages import (
     add_notification_metadata,
 )
 
-from citemem import incoming
+from citemem.transcripts import normalize
 from citemem_langchain import MemoryMiddleware
 from tests.contract.driver import Outside
 from tests.contract.drivers.langchain import ScriptedModel
@@ -115,8 +115,8 @@ def test_a_resent_history_does_not_bring_back_a_forgotten_turn(build, memory, co
 @pytest.mark.parametrize("saved", [True, False], ids=["checkpointed", "resent"])
 def test_what_the_core_is_handed_does_not_grow_with_the_thread(build, memory, monkeypatch, saved):
     agent, cleaned, counts, history = build(saved=saved), [], [], []
-    clean = incoming.clean
-    monkeypatch.setattr(incoming, "clean", lambda *given: cleaned.append(1) or clean(*given))
+    clean = normalize.clean
+    monkeypatch.setattr(normalize, "clean", lambda *given: cleaned.append(1) or clean(*given))
     for n in range(15):
         cleaned.clear()
         agent.invoke(chat(*([] if saved else history), f"Question {n}?"), thread())

@@ -9,7 +9,7 @@ import pytest
 
 from citemem import Memory
 from citemem.errors import InvalidInput, StoreError
-from citemem.stores.postgres import connections
+from citemem.stores.postgres import pool
 from tests.postgres.server import started
 
 SECRET = "hunter"
@@ -95,7 +95,7 @@ def test_a_password_opens_the_store_and_a_wrong_one_is_not_shown(caplog):
 
 
 def test_calls_fail_while_the_server_is_down_and_work_once_it_is_back(monkeypatch):
-    monkeypatch.setattr(connections, "RESTART_SECONDS", 0.3)
+    monkeypatch.setattr(pool, "RESTART_SECONDS", 0.3)
     with started() as server, Memory(server.url(), user="ada") as memory:
         memory.save("Likes tea.")
         server.stop()
@@ -130,7 +130,7 @@ def test_a_program_that_never_closes_its_store_ends_quietly(postgres_url):
 def test_a_search_makes_few_round_trips(relay, schema):
     with Memory(f"{relay.url}&schema={schema}", user="ada") as memory:
         memory.log("chat", [{"role": "user", "content": f"Green tea, cup {n}"} for n in range(200)])
-        for _ in range(connections.MOST_CONNECTIONS):  # a connection first prepares its statements
+        for _ in range(pool.MOST_CONNECTIONS):  # a connection first prepares its statements
             before = relay.trips
             assert len(memory.search("green tea")) == 10
         assert relay.trips - before <= 8

@@ -7,9 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from citemem import Error, Memory, clock, entries, transfer
-from citemem.model import ENTRY_KINDS
-from citemem.stores.postgres import indexing
+from citemem import Error, Memory, clock, transfer
+from citemem.entries import revisions
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.stores.postgres import index_writer
 from tests.postgres.server import stored_bytes
 
 WORDS = [
@@ -35,7 +36,7 @@ def live(memory, seed, monkeypatch):
     chance, ticks, ids = random.Random(seed), itertools.count(), ["none"]
     start = datetime(2026, 5, 1, tzinfo=UTC)
     monkeypatch.setattr(clock, "now", lambda: start + timedelta(hours=next(ticks)))
-    monkeypatch.setattr(entries, "os", type("Fixed", (), {"urandom": chance.randbytes}))
+    monkeypatch.setattr(revisions, "os", type("Fixed", (), {"urandom": chance.randbytes}))
 
     def text():
         return " ".join(chance.choices(WORDS, k=chance.randint(1, 5)))
@@ -68,7 +69,7 @@ def live(memory, seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_random_life_goes_the_same_way(folder, ada, monkeypatch, seed):
-    monkeypatch.setattr(indexing, "_BLOCK", 7)
+    monkeypatch.setattr(index_writer, "_BLOCK", 7)
     with Memory(folder, user="ada") as files:
         expected = list(live(files, seed, monkeypatch))
     for step, found in enumerate(live(ada, seed, monkeypatch)):

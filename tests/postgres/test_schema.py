@@ -2,8 +2,8 @@ import pytest
 
 from citemem import Memory
 from citemem.errors import NotFound, StoreError
-from citemem.retrievers import terms
-from citemem.stores.postgres import schema as tables
+from citemem.index import terms
+from citemem.stores.postgres import migrations
 from tests.postgres.server import stored_bytes
 from tests.postgres.workers import outputs, workers
 
@@ -39,10 +39,12 @@ def test_a_later_schema_is_refused_untouched(ada, sql, postgres_url):
 
 def test_an_earlier_schema_gets_only_the_migrations_that_it_lacks(ada, sql, monkeypatch):
     ada.save("Likes tea.")
-    monkeypatch.setattr(tables, "MIGRATIONS", (*tables.MIGRATIONS, "CREATE TABLE added(n int)"))
+    monkeypatch.setattr(
+        migrations, "MIGRATIONS", (*migrations.MIGRATIONS, "CREATE TABLE added(n int)")
+    )
     assert len(ada.entries()) == 1
     assert sql("SELECT * FROM added") == []
-    assert sql("SELECT version FROM citemem_version") == [(len(tables.MIGRATIONS),)]
+    assert sql("SELECT version FROM citemem_version") == [(len(migrations.MIGRATIONS),)]
 
 
 def test_a_role_needs_only_a_schema_of_its_own(postgres_server, sql, schema):

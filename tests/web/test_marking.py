@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citemem_web.marking import Run, difference
+from citemem_web.highlight import Run, difference
 
 texts = st.lists(st.sampled_from(["tea", "a", " ", "\n", "茶", ".", "é"]), max_size=40).map("".join)
 

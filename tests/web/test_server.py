@@ -12,7 +12,7 @@ import pytest
 
 import citemem_web
 from citemem import InvalidInput, Memory, MissingExtra
-from citemem.model import digest
+from citemem.model.ids import digest
 from citemem_web.server import Viewer
 
 PAGES = ["", "?q=tea", "?kind=forgotten", "sessions", "prompt", "log"]

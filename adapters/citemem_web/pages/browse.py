@@ -3,14 +3,16 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from citemem import Hit, forms
-from citemem.excerpt import excerpt
-from citemem.model import ENTRY_KINDS
-from citemem.retrievers.document import searched_text
-from citemem.retrievers.terms import content_terms
-from citemem_web.marking import Run, matches
+from citemem import Hit
+from citemem.index.document import searched_text
+from citemem.index.terms import content_terms
+from citemem.model import validation
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.render.excerpt import excerpt
+from citemem.text.measure import canonical
+from citemem_web.highlight import Run, matches
 from citemem_web.paging import Pager
-from citemem_web.visit import Page, Visit
+from citemem_web.request import Page, Visit
 
 _HITS = 200
 """Every page of a search ranks the same number, so that no hit is on two pages or on none."""
@@ -32,8 +34,8 @@ def show(visit: Visit) -> Page:
     counts = {} if query else memory.view.read(lambda r: {k: r.count([k]) for k in kinds})
     hits: Sequence[Hit]
     if kind == "forgotten":
-        part = forms.canonical(query)
-        hits = [entry for entry in memory.forgotten() if part in forms.searchable(entry)]
+        part = canonical(query)
+        hits = [entry for entry in memory.forgotten() if part in validation.searchable(entry)]
         hits = (pager := Pager.of(visit, len(hits))).cut(hits)
     elif query:
         hits = memory.search(query, _HITS, kinds=chosen) or _containing(visit, query, chosen)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from citemem import Conflict, Entry, Error, InvalidInput
-from citemem.model import digest
+from citemem.model.ids import digest
 from citemem_web import fields
 from citemem_web.pages.entry import revisions
-from citemem_web.visit import Page, Redirect, Visit
+from citemem_web.request import Page, Redirect, Visit
 
 
 def form(visit: Visit) -> Page:

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from citemem import Entry, NotFound, Passage, citations
+from citemem import Entry, NotFound, Passage
+from citemem.entries import citations
 from citemem_web import fields
-from citemem_web.marking import Run
+from citemem_web.highlight import Run
 from citemem_web.pages.sessions import Said, said
 from citemem_web.paging import Pager
-from citemem_web.visit import Page, Visit
+from citemem_web.request import Page, Visit
 
 _CONTEXT = 2
 _MOST_MESSAGES = 30

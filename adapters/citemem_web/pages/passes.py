@@ -6,9 +6,9 @@ from datetime import datetime
 from pydantic import TypeAdapter
 
 from citemem import Pass, clock
-from citemem.stores.protocol import Json
+from citemem.model.json_object import Json
 from citemem_web.paging import Pager
-from citemem_web.visit import Page, Visit
+from citemem_web.request import Page, Visit
 
 _PASS = TypeAdapter(Pass)
 _FILTERS = {"": "All", "changes": "Changed memory", "refused": "Refused", "error": "Failed"}

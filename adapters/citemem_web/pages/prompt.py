@@ -2,8 +2,8 @@
 
 import json
 
-from citemem.prompt import usage
-from citemem_web.visit import Page, Visit
+from citemem.prompt.build import usage
+from citemem_web.request import Page, Visit
 
 _BUDGETS = {"max_bytes": "Facts", "max_index_tokens": "Note index", "max_recall_bytes": "Recall"}
 

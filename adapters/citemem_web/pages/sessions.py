@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from citemem import Citation, Message, NotFound, Reader, Session, forms
-from citemem.text import one_line
-from citemem_web.marking import Run, quoted
+from citemem import Citation, Message, NotFound, Reader, Session
+from citemem.model import validation
+from citemem.text.measure import one_line
+from citemem_web.highlight import Run, quoted
 from citemem_web.paging import Pager
-from citemem_web.visit import Page, Visit
+from citemem_web.request import Page, Visit
 
 _MESSAGE_CHARS = 2_000
 _OPENING_CHARS = 200
@@ -37,7 +38,7 @@ def listing(visit: Visit) -> Page:
 
 def show(visit: Visit) -> Page:
     """Pages are ranges of message numbers, so a message's page stays the same."""
-    memory, id = visit.within(every=True), forms.name("session", visit.query.get("id"))
+    memory, id = visit.within(every=True), validation.name("session", visit.query.get("id"))
     if (last := memory.view.read(lambda reader: reader.last(id))) is None:
         raise NotFound(f"There is no session {id!r:.80}.")
     pager = Pager.of(visit, last.seq)

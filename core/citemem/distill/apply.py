@@ -6,15 +6,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from citemem import citations, entries, evidence, forms, limits, transcript
+from citemem import limits
 from citemem.distill.reply import Proposal
-from citemem.entries import Basis
-from citemem.entry import Entry
+from citemem.entries import citations, quotes, revisions
+from citemem.entries.revisions import Basis
 from citemem.errors import InvalidInput
-from citemem.model import NOTE_TYPES, OUTCOMES, Message, entry_key
-from citemem.redact import redact
-from citemem.stores.protocol import Changes, Json, Reader
-from citemem.view import View
+from citemem.model import validation
+from citemem.model.entry import Entry
+from citemem.model.ids import entry_key
+from citemem.model.json_object import Json
+from citemem.model.kinds import NOTE_TYPES, OUTCOMES
+from citemem.model.message import Message
+from citemem.protocols.store import Changes, Reader
+from citemem.scoped_store import ScopedStore
+from citemem.text.markdown import fenced, trimmed
+from citemem.text.measure import canonical
+from citemem.text.secrets import redact
+from citemem.transcripts.append import leading_up_to
 
 
 class Refused(Exception):
@@ -23,7 +31,7 @@ class Refused(Exception):
 
 @dataclass
 class Applying:
-    view: View
+    view: ScopedStore
     reader: Reader
     changes: Changes
     messages: Sequence[Message]
@@ -44,7 +52,7 @@ class Applying:
         # What an unconfirmed entry says stays in it, unless it is contradicted.
         doubted = [f"{e.heading}\n{e.text}" for e in targets if not e.confirmed]
         claims = [f"{proposal.summary}\n{proposal.body}", *doubted * (action != "contradict")]
-        own_word = all(evidence.is_users_word(c, found, self._around, doubted) for c in claims)
+        own_word = all(quotes.is_users_word(c, found, self._around, doubted) for c in claims)
         basis = Basis([found.message], found.span, own_word)
         try:
             if action == "add" and not targets:
@@ -60,24 +68,24 @@ class Applying:
     @cached_property
     def _around(self) -> list[Message]:
         """The window and what came before, where a planted instruction may have come in."""
-        return [*transcript.leading_up_to(self.reader, self.messages[0])[:-1], *self.messages]
+        return [*leading_up_to(self.reader, self.messages[0])[:-1], *self.messages]
 
-    def _evidence(self, proposal: Proposal) -> evidence.Found:
+    def _evidence(self, proposal: Proposal) -> quotes.Found:
         if not proposal.quote:
             raise Refused("it has no quote")
-        if evidence.too_slight(proposal.quote):
+        if quotes.too_slight(proposal.quote):
             raise Refused("the quote is too slight to be evidence")
         # The model is not asked who said it: the message in which the quote is found decides.
         ordered = sorted(self.messages, key=lambda message: (message.role != "user", -message.seq))
-        if not (found := evidence.find_quote(proposal.quote, ordered)):
+        if not (found := quotes.find_quote(proposal.quote, ordered)):
             raise Refused("the quote is not in the messages")
         return found
 
     def _targets(self, proposal: Proposal) -> list[Entry]:
         if proposal.action == "add":
-            same = forms.canonical(proposal.summary)
+            same = canonical(proposal.summary)
             known = [*filter(None, self._now.values()), *self.shown]
-            twins = [entry.id for entry in known if forms.canonical(entry.heading) == same]
+            twins = [entry.id for entry in known if canonical(entry.heading) == same]
             return [self._current(id) for id in twins[:1]]
         ids = proposal.ids or [proposal.name]
         if (len(ids) > 1) != (proposal.action == "merge"):
@@ -102,22 +110,22 @@ class Applying:
             raise Refused(f"{kind}s are switched off")
         by_user, body = basis.messages[0].role == "user", proposal.body or proposal.summary
         if kind == "lesson":
-            fields = forms.checked(
+            fields = validation.checked(
                 kind,
                 title=proposal.summary,
                 text=_demoted(body),
-                keywords=proposal.keywords[:20] or entries.keywords_of(proposal.summary),
+                keywords=proposal.keywords[:20] or revisions.keywords_of(proposal.summary),
                 outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
             )
-            fields["id"] = entries.next_lesson_id(self.reader, self.changes)
+            fields["id"] = revisions.next_lesson_id(self.reader, self.changes)
         else:
             type = proposal.type if proposal.type in NOTE_TYPES else "project"
             if type != "project" and not by_user:
                 raise Refused("a preference or instruction needs a quote from the user")
-            fields = forms.checked(kind, description=proposal.summary, text=body, type=type)
+            fields = validation.checked(kind, description=proposal.summary, text=body, type=type)
             fields["project"] = None if type == "user" else self.view.scope.project
             fields["id"] = self._unused(_slug(proposal.name) or _slug(proposal.summary) or "note")
-        return entries.create(self.reader, self.changes, basis, kind=kind, **fields)
+        return revisions.create(self.reader, self.changes, basis, kind=kind, **fields)
 
     def _change(self, action: str, targets: list[Entry], proposal: Proposal, basis: Basis) -> Entry:
         old, *absorbed = targets
@@ -138,11 +146,11 @@ class Applying:
         if absorbed:
             fields["citations"] = citations.merged(*(entry.citations for entry in absorbed))
             for labels in ("tags", "keywords"):
-                fields[labels] = forms.distinct(w for e in targets for w in getattr(e, labels))
+                fields[labels] = validation.distinct(w for e in targets for w in getattr(e, labels))
         for entry in absorbed:
-            entries.end(self.changes, entry, "merged", into=old.id)
+            revisions.end(self.changes, entry, "merged", into=old.id)
             self._now[entry.id] = None
-        return entries.revise(self.reader, self.changes, old, basis, **fields)
+        return revisions.revise(self.reader, self.changes, old, basis, **fields)
 
     def _unused(self, name: str) -> str:
         """An id is never used twice, and must not look like one of another kind."""
@@ -162,7 +170,7 @@ class Applying:
 def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[str, Any]:
     summary = proposal.summary or old.heading
     if old.kind == "fact":
-        return forms.checked("fact", text=summary)
+        return validation.checked("fact", text=summary)
     # Only a contradiction takes detail away.
     earlier = [] if proposal.action == "contradict" else [old, *absorbed]
     parts = dict.fromkeys([*(e.text for e in earlier if e.text != e.heading), proposal.body])
@@ -175,12 +183,12 @@ def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[st
         if old.kind == "lesson" and proposal.outcome in OUTCOMES
         else {}
     )
-    return forms.checked(old.kind, text=body, **heading, **outcome)
+    return validation.checked(old.kind, text=body, **heading, **outcome)
 
 
 def _demoted(body: str) -> str:
     """Models like level-one headings, which a lesson's body cannot have."""
-    lines = forms.fenced(forms.trimmed(body).split("\n"))
+    lines = fenced(trimmed(body).split("\n"))
     return "\n".join("#" * (line.startswith("# ") and not code) + line for line, code in lines)
 
 

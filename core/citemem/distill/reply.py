@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from citemem import limits
 from citemem.distill import request
-from citemem.text import well_formed
+from citemem.text.measure import well_formed
 
 _THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
 _START = re.compile(r"""\{\s*["'“]?\w{1,20}["'”]?\s*:|\[\s*[{\]]""")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from citemem.citations import speaker
-from citemem.entry import Entry
-from citemem.frames import frame, inert
-from citemem.model import Message
-from citemem.redact import redact
-from citemem.text import one_line, shorten, tokens
+from citemem.entries.citations import speaker
+from citemem.model.entry import Entry
+from citemem.model.message import Message
+from citemem.text.data_tags import frame, inert
+from citemem.text.measure import one_line, shorten, tokens
+from citemem.text.secrets import redact
 
 _TOOL_BYTES = 2000
 _BODY_BYTES = 1200

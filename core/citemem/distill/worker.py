@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from citemem.distill import cursors
-from citemem.distill.passes import passes
-from citemem.model import Model, Scope
-from citemem.view import View
+from citemem.distill.completion import Completion
+from citemem.distill.run import passes
+from citemem.model.scope import Scope
+from citemem.scoped_store import ScopedStore
 
 log = logging.getLogger("citemem")
-ModelFor = Callable[[str], Model | None]
+ModelFor = Callable[[str], Completion | None]
 """The model for a session, or None to leave that session for later."""
 _Key = tuple[Scope, str | None]
 """One session, or None for all that the scope has left. A scope of `EVERYONE` is each user's."""
@@ -32,7 +33,7 @@ class _Waiting:
 class Worker:
     """One for each opened `Memory`, whatever the number of users and adapters."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: ScopedStore) -> None:
         self._view = view
         self._changed = threading.Condition()
         self._waiting: dict[_Key, _Waiting] = {}

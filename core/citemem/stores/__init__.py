@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from citemem.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from citemem.stores.protocol import Store
+    from citemem.protocols.store import Store
 
 
 def default_home() -> str:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from citemem import forms
 from citemem.errors import InvalidInput
-from citemem.tools.catalogue import Schema
+from citemem.model import validation
+from citemem.tools.schemas import Schema
 
 _WORDS = {"object": "an object", "array": "a list", "integer": "a whole number", "string": "text"}
 
@@ -27,7 +27,7 @@ def checked(schema: Schema, value: Any, where: str = "arguments") -> Any:
     if kind == "integer" and re.fullmatch(r"-?\d{1,15}(\.0)?", str(value).strip()):
         return int(float(value))
     if kind == "string" and type(value) in (str, int):
-        return forms.choice(where, value, schema["enum"]) if "enum" in schema else str(value)
+        return validation.choice(where, value, schema["enum"]) if "enum" in schema else str(value)
     raise InvalidInput(f"{where} must be {_WORDS[kind]}; got {value!r:.60}.")
 
 

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from citemem import clock, forms
+from citemem import clock
 from citemem.errors import InvalidInput
-from citemem.excerpt import excerpt
-from citemem.frames import frame, inert
-from citemem.lines import entry_line, message_line
-from citemem.model import KINDS, Hit, handle
-from citemem.retrievers.document import searched_text
-from citemem.retrievers.terms import content_terms
-from citemem.text import head, size
+from citemem.index.document import searched_text
+from citemem.index.terms import content_terms
+from citemem.model import validation
+from citemem.model.hit import Hit
+from citemem.model.ids import handle
+from citemem.model.kinds import KINDS
+from citemem.render.excerpt import excerpt
+from citemem.render.hits import entry_line, message_line
+from citemem.text.data_tags import frame, inert
+from citemem.text.measure import head, size
 
 if TYPE_CHECKING:
-    from citemem.citations import Expansion
-    from citemem.entry import Entry
+    from citemem.entries.citations import Expansion
+    from citemem.model.entry import Entry
 
 _UNCONFIRMED = "status: unconfirmed (it rests on tool output or the assistant, not the user)"
 
@@ -33,7 +36,7 @@ def hits(found: Sequence[Hit], keywords: Sequence[str]) -> str:
     """By kind and oldest first, so that a model does not take the order for a verdict."""
     if not found:
         return "Nothing found. Try other keywords."
-    asked, wanted = forms.keywords(",".join(keywords)), content_terms(" ".join(keywords))
+    asked, wanted = validation.keywords(",".join(keywords)), content_terms(" ".join(keywords))
 
     def shown(hit: Hit) -> str:
         if hit.kind == "message":

@@ -8,17 +8,20 @@ from typing import IO, Annotated, Any, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from citemem import clock, forms, limits, origins
+from citemem import clock, limits
 from citemem.distill.cursors import Cursor
-from citemem.entry import Entry
+from citemem.entries import tombstones
 from citemem.errors import InvalidInput
 from citemem.memory import Memory
-from citemem.model import Message
-from citemem.stores.protocol import Json, Table
+from citemem.model import validation
+from citemem.model.entry import Entry
+from citemem.model.json_object import Json
+from citemem.model.message import Message
+from citemem.protocols.store import Table
 from citemem.transfer import snapshot
-from citemem.transfer.records import Record
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
+from citemem.transfer.sources.json_values import Record
 
 FORMAT = 1
 _Seq = Annotated[int, Field(ge=1, le=limits.MESSAGES_PER_SESSION)]
@@ -153,7 +156,7 @@ def _take(taken: Snapshot, record: Json) -> None:
         key, turns = _TIE.validate_python((record["key"], record["turns"]))
         taken.ties[key] = turns
     elif kind == "state":
-        table: Any = forms.choice("table", record["table"], get_args(Table))
+        table: Any = validation.choice("table", record["table"], get_args(Table))
         if not re.fullmatch("[0-9a-f]{24}|[a-z]{5,20}", record["key"]):
             raise InvalidInput(f"there is no record with the key {record['key']!r:.60}")
         taken.state[table, record["key"]] = _read_state(table, record["key"], record["record"])
@@ -171,17 +174,17 @@ def _read_message(record: Json) -> Message:
     seq, turn = numbers.values()
     if not isinstance(text, str):
         raise InvalidInput('"content" must be text')
-    role: Any = forms.choice("role", record["role"], ("user", "assistant", "tool"))
+    role: Any = validation.choice("role", record["role"], ("user", "assistant", "tool"))
     return Message(
-        forms.name("session", session),
-        forms.whole_number("seq", seq, 1, limits.MESSAGES_PER_SESSION),
+        validation.name("session", session),
+        validation.whole_number("seq", seq, 1, limits.MESSAGES_PER_SESSION),
         role,
         text,
         clock.parse(record["at"]),
         _optional("name", record.get("name")),
         _optional("id", record.get("id")),
         _optional("project", record.get("project")),
-        forms.whole_number("turn", turn, 1, seq),
+        validation.whole_number("turn", turn, 1, seq),
     )
 
 
@@ -190,13 +193,13 @@ def _read_state(table: Table, key: str, record: Json) -> Json:
         return _CURSOR.validate_python(record)._asdict()
     if table != "erased":
         return _COUNTS.validate_python(record)
-    if key == origins.KEY:
-        return {"origins": [forms.name("origin", each) for each in record["origins"]]}
+    if key == tombstones.KEY:
+        return {"origins": [validation.name("origin", each) for each in record["origins"]]}
     return {"marks": list(map(list, _MARKS.validate_python(record["marks"])))}
 
 
 def _optional(what: str, value: object) -> str | None:
-    return None if value is None else forms.name(what, value)
+    return None if value is None else validation.name(what, value)
 
 
 def _cause(error: Exception) -> str:

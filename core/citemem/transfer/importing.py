@@ -10,18 +10,23 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from citemem import limits
-from citemem.entry import Entry
 from citemem.errors import InvalidInput, StoreError
 from citemem.memory import Memory
-from citemem.model import Citation, EntryKind, Message, Scope
-from citemem.transfer import archive, chatgpt, chats, claude_code, older, plain, snapshot, sources
-from citemem.transfer.chats import Chat
-from citemem.transfer.checking import checked
-from citemem.transfer.merge import merge
-from citemem.transfer.records import Record, records
+from citemem.model.citation import Citation
+from citemem.model.entry import Entry
+from citemem.model.kinds import EntryKind
+from citemem.model.message import Message
+from citemem.model.scope import Scope
+from citemem.transfer import archive, snapshot
+from citemem.transfer.merge import chats
+from citemem.transfer.merge.chats import Chat
+from citemem.transfer.merge.run import merge
+from citemem.transfer.merge.validation import checked
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
-from citemem.transfer.sources import Source
+from citemem.transfer.sources import chatgpt, claude_code, dsh_plugins, message_lists
+from citemem.transfer.sources.files import UNREADABLE, Source, opened, walk
+from citemem.transfer.sources.json_values import Record, records
 
 _BATCH = 10_000
 """Messages in one write: few enough not to keep an agent waiting for the lock."""
@@ -70,12 +75,12 @@ class _Import:
 
     def take(self, path: Path) -> None:
         recognised, problems = self._recognised, len(self._report.problems)
-        for each in sources.walk(path, self._report) if path.is_dir() else [path]:
+        for each in walk(path, self._report) if path.is_dir() else [path]:
             with self._reporting(each):
                 if each.is_dir():
                     self._store(each)
                     continue
-                for source in sources.opened(each, named=each == path):
+                for source in opened(each, named=each == path):
                     with self._reporting(source.path):
                         self._file(source)
         if (recognised, problems) == (self._recognised, len(self._report.problems)):
@@ -85,7 +90,7 @@ class _Import:
         self._flush()
         # Last, because the sessions tell which project a folder of notes stands for.
         cited = self._dsh.cited if self._dsh else None
-        for given in older.snapshots(self._memory, self._older, cited, self._report):
+        for given in dsh_plugins.snapshots(self._memory, self._older, cited, self._report):
             self._report.add(merge(self._view, given))
         self._view.read(lambda reader: reader.index)  # so that the next search does not build it
         self._report.remarks = list(dict.fromkeys(self._report.remarks))
@@ -99,7 +104,7 @@ class _Import:
             self._report.problem(str(path), "it is not UTF-8 text; save it again as UTF-8")
         except RecursionError:
             self._report.problem(str(path), "it is nested too deeply")
-        except (InvalidInput, *sources.UNREADABLE) as error:
+        except (InvalidInput, *UNREADABLE) as error:
             self._report.problem(str(path), getattr(error, "strerror", None) or error)
 
     def _file(self, source: Source) -> None:
@@ -122,7 +127,7 @@ class _Import:
             values = _placed_values([*first, *found], name)
         return self._values(source, values, faults)
 
-    def _values(self, source: Source, values: list[plain.Placed], faults: Report) -> None:
+    def _values(self, source: Source, values: list[message_lists.Placed], faults: Report) -> None:
         def any_is(test: Callable[[Any], bool]) -> bool:
             return any(test(value) for _, value in values[:200])
 
@@ -137,12 +142,12 @@ class _Import:
             (chatgpt, chatgpt.recognises),
             (claude_code, claude_code.recognises),
             # In a folder, other programs' records can have a sender and a text too.
-            (plain, partial(plain.recognises, any_role=source.named)),
+            (message_lists, partial(message_lists.recognises, any_role=source.named)),
         ):
             if any_is(test):
                 self._report.add(faults)
                 return self._chats(source, kind.chats(values, self._report))
-        if any_is(partial(older.is_fact, path=source.path)):
+        if any_is(partial(dsh_plugins.is_fact, path=source.path)):
             return self._entries(source, "fact", _whole(source))
         if source.named and self._markdown(source):
             return None
@@ -155,7 +160,7 @@ class _Import:
         return None
 
     def _markdown(self, source: Source) -> bool:
-        if kind := older.markdown_kind(text := _whole(source), source.path):
+        if kind := dsh_plugins.markdown_kind(text := _whole(source), source.path):
             self._entries(source, kind, text)
         elif not source.named:
             self._report.left_out["files of other kinds"] += 1
@@ -194,7 +199,7 @@ class _Import:
 
     def _entries(self, source: Source, kind: EntryKind, text: str) -> None:
         self._recognised += 1
-        found = list(older.entries(kind, text, source.path, self._report))
+        found = list(dsh_plugins.entries(kind, text, source.path, self._report))
         self._older.append((source.path, found))
 
     def _store(self, folder: Path) -> None:
@@ -225,7 +230,7 @@ class _Import:
             self._advance(sum(map(len, part.sessions.values())))
 
 
-def _placed_values(found: list[Record], name: str) -> list[plain.Placed]:
+def _placed_values(found: list[Record], name: str) -> list[message_lists.Placed]:
     """A file that is one list stands for its items."""
     if len(found) == 1 and isinstance(items := found[0][1], list):
         return [(f"{name}, item {number}", item) for number, item in enumerate(items, 1)]

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from citemem.model import Problem
+from citemem.model.problem import Problem
 
 
 @dataclass

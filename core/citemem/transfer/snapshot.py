@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from typing import get_args
 
-from citemem.entry import Entry
-from citemem.model import ENTRY_KINDS, Message
-from citemem.stores.protocol import Json, Reader, Table, Turn
-from citemem.transcript import state_key
+from citemem.model.entry import Entry
+from citemem.model.json_object import Json
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.model.message import Message
+from citemem.protocols.store import Reader, Table, Turn
+from citemem.transcripts.append import state_key
 
 
 @dataclass

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import NamedTuple, Protocol
 
-from citemem.entry import Entry
-from citemem.stores.files import disk, layout, names, rows
-from citemem.stores.files.entry_mirror import FORMATS, chunk_digest
-from citemem.stores.files.layout import Layout, Source
-from citemem.stores.protocol import Changes
+from citemem.formats.by_kind import FORMATS
+from citemem.model.entry import Entry
+from citemem.protocols.store import Changes
+from citemem.stores.files.disk import atomic, layout, safe_names
+from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.sqlite import rows
+from citemem.stores.files.sqlite.sync_entries import chunk_digest
 
 
 class Edit(NamedTuple):
@@ -69,15 +71,15 @@ def _namesakes(db: Connection, path: str, id: str) -> dict[str, Entry | None]:
 def _new_path(places: Layout, entry: Entry, taken: set[str]) -> str:
     if entry.kind == "lesson":
         block = entry.id.rpartition(":")[0]
-        return f"{block}_memory.md" if names.is_safe(block) else places.lessons_file
+        return f"{block}_memory.md" if safe_names.is_safe(block) else places.lessons_file
     if entry.kind == "fact" and entry.project is None:
         return layout.FACTS
     folder = layout.USER_NOTES if entry.project is None else places.folder_for(entry.project)
     if entry.kind == "fact":
         return f"{folder}/{layout.FACTS}"
-    name = names.key(entry.id)
-    while (path := f"{folder}/{name}.md") in taken or disk.stamp(places.path(path)):
-        name = names.hashed(name)
+    name = safe_names.key(entry.id)
+    while (path := f"{folder}/{name}.md") in taken or atomic.stamp(places.path(path)):
+        name = safe_names.hashed(name)
     taken.add(path)
     return path
 

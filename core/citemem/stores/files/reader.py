@@ -9,17 +9,25 @@ from datetime import datetime, timedelta
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
-from citemem import clock, forms
-from citemem.model import Hit, Mark, Message, Role, Scope, Session, digest
-from citemem.retrievers.protocol import SEQ_BITS
-from citemem.stores.files import hiding, layout, mirror, records, rows
-from citemem.stores.files.formats import fields
-from citemem.stores.files.layout import Layout
-from citemem.stores.files.postings import Postings
-from citemem.stores.protocol import Json, Table, Turn
+from citemem import clock
+from citemem.formats import common
+from citemem.formats.common import quoted
+from citemem.index.keys import SEQ_BITS
+from citemem.model.hit import Hit
+from citemem.model.ids import digest
+from citemem.model.json_object import Json
+from citemem.model.message import Mark, Message, Role, Session
+from citemem.model.scope import Scope
+from citemem.protocols.store import Table, Turn
+from citemem.stores.files.disk import json_files, layout
+from citemem.stores.files.disk.layout import Layout
+from citemem.stores.files.sqlite import hidden_turns, rows
+from citemem.stores.files.sqlite.postings import Postings
+from citemem.stores.files.sqlite.sync import last_lesson
+from citemem.text.measure import canonical
 
 if TYPE_CHECKING:
-    from citemem.entry import Entry
+    from citemem.model.entry import Entry
 
 _NEWEST = "updated DESC, position DESC, id DESC"
 
@@ -54,7 +62,7 @@ class FileReader:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
-        wanted = [forms.canonical(containing)] if containing else []
+        wanted = [canonical(containing)] if containing else []
         return self._entries(
             f"+kind IN {rows.EACH} {'AND instr(searchable, ?)' * len(wanted)}"
             f" ORDER BY {_NEWEST} LIMIT ? OFFSET ?",
@@ -75,13 +83,13 @@ class FileReader:
         return token
 
     def restated(self, text: str) -> list[Entry]:
-        return self._entries("canonical = ? ORDER BY position", digest(forms.canonical(text)))
+        return self._entries("canonical = ? ORDER BY position", digest(canonical(text)))
 
     def history(self, id: str | None = None) -> list[Entry]:
-        from citemem.entry import Entry
+        from citemem.model.entry import Entry
 
-        hint = "" if id is None else fields.quoted(id)
-        lines = fields.lines(records.text_of(self._layout.path(layout.HISTORY)))
+        hint = "" if id is None else quoted(id)
+        lines = common.lines(json_files.text_of(self._layout.path(layout.HISTORY)))
         found = []
         # A write that was cut short and run again leaves its revision twice.
         for line in dict.fromkeys(line.strip() for line in reversed(lines) if hint in line):
@@ -134,22 +142,22 @@ class FileReader:
         return sorted(map(Mark._make, self._db.execute(sql, values)))
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
-        return hiding.ties(self._db, key)
+        return hidden_turns.ties(self._db, key)
 
     def last_tied(self, session: str) -> int:
         sql = "SELECT max(turn) FROM tied WHERE session = ?"
         return self._db.execute(sql, [session]).fetchone()[0] or 0
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
-        found = records.read_table(self._layout.table_path(table), key)
+        found = json_files.read_table(self._layout.table_path(table), key)
         if table == "counters" and key in (None, "lessons"):
             saved = found.get("lessons", {}).get("last", 0)
-            if last := max(saved, mirror.last_lesson(self._db)):
+            if last := max(saved, last_lesson(self._db)):
                 found["lessons"] = {"last": last}
         return found
 
     def passes(self) -> list[Json]:
-        return list(records.read_lines(self._layout.path(layout.PASSES)))
+        return list(json_files.read_lines(self._layout.path(layout.PASSES)))
 
     def _number(self, session: str) -> int | None:
         if self._freshen:

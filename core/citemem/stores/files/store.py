@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 
 from citemem import limits
 from citemem.errors import StoreError
-from citemem.model import Problem, Scope
-from citemem.stores.files import disk, layout, names, records, root_files
-from citemem.stores.files.layout import Layout
-from citemem.stores.files.tree import Tree, failure, lock_file
-from citemem.stores.protocol import Changes, Reader
+from citemem.model.problem import Problem
+from citemem.model.scope import Scope
+from citemem.protocols.store import Changes, Reader
+from citemem.stores.files.disk import atomic, json_files, layout, safe_names, settings_file
+from citemem.stores.files.disk.layout import Layout
+from citemem.stores.files.user_store import Tree, failure, lock_file
 
 T = TypeVar("T")
 _OPEN_USERS = 32
@@ -29,12 +30,12 @@ class FileStore:
         if os.path.exists(self.home) and not os.path.isdir(self.home):
             raise StoreError(f"{self.home} is a file, and a store is a folder.")
         with self._named_errors():
-            self.settings: dict[str, Any] = root_files.read_settings(self.home)
+            self.settings: dict[str, Any] = settings_file.read_settings(self.home)
         chosen = lessons_file or self.settings.get("lessons_file") or layout.LESSONS
         self._lessons_file = os.path.expanduser(str(chosen))
         self._open: OrderedDict[str | None, Tree] = OrderedDict()
         self._guard = threading.Lock()
-        self._prepared = disk.UNSURE
+        self._prepared = atomic.UNSURE
 
     def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
         return self._tree(scope).read(scope, job)
@@ -59,11 +60,13 @@ class FileStore:
         folder = os.path.join(self.home, layout.USERS)
         with self._named_errors():
             found = [
-                records.read_one(os.path.join(folder, key, layout.USER_NAME)).get("name", key)
-                for key in disk.listing(folder)
+                json_files.read_one(os.path.join(folder, key, layout.USER_NAME)).get("name", key)
+                for key in atomic.listing(folder)
                 if os.path.isdir(os.path.join(folder, key))
             ]
-            return sorted({n for n in found if os.path.isdir(os.path.join(folder, names.key(n)))})
+            return sorted(
+                {n for n in found if os.path.isdir(os.path.join(folder, safe_names.key(n)))}
+            )
 
     def projects(self, scope: Scope) -> list[str]:
         sql = "SELECT project FROM entries UNION SELECT project FROM activity"
@@ -72,7 +75,7 @@ class FileStore:
         return sorted(project for (project,) in found if project)
 
     def problems(self, scope: Scope) -> list[Problem]:
-        from citemem.stores.files import checks
+        from citemem.stores.files import problems as checks
 
         tree, whole = self._tree(scope), Scope(scope.user, every_project=True)
         return tree.inspect(whole, lambda db: checks.problems(db, tree.layout))
@@ -106,18 +109,18 @@ class FileStore:
 
     def _prepare(self, places: Layout, writing: bool) -> None:
         settings = os.path.join(self.home, layout.SETTINGS)
-        if not writing or disk.stamp(settings) != self._prepared:
+        if not writing or atomic.stamp(settings) != self._prepared:
             # Users have a lock each, and these files are shared.
             lock = os.path.join(self.home, layout.STATE, "locks", "setup.lock")
             with lock_file(lock, limits.LOCK_SECONDS):
-                root_files.write_gitignore(self.home)
+                settings_file.write_gitignore(self.home)
                 if writing:
-                    root_files.write_settings(self.home, self._lessons_file)
-                    self._prepared = disk.stamp(settings)
+                    settings_file.write_settings(self.home, self._lessons_file)
+                    self._prepared = atomic.stamp(settings)
         if writing and places.user and not places.root.endswith(os.sep + places.user):
             path = places.path(layout.USER_NAME)
             if not os.path.exists(path):
-                records.write_one(path, {"name": places.user})
+                json_files.write_one(path, {"name": places.user})
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:

@@ -10,13 +10,16 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from citemem.errors import StoreError
-from citemem.model import Message
-from citemem.stores.files import disk, hiding, layout, mirror, records, wipe
-from citemem.stores.files.formats import fields, transcripts
-from citemem.stores.files.layout import Layout, Source
-from citemem.stores.files.mirror import Mirror
-from citemem.stores.files.watch import Watch
-from citemem.stores.protocol import Changes, Turn
+from citemem.formats import common
+from citemem.formats.messages import render, seq_of
+from citemem.model.message import Message
+from citemem.protocols.store import Changes, Turn
+from citemem.stores.files import erasure
+from citemem.stores.files.disk import atomic, json_files, layout
+from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.sqlite import hidden_turns
+from citemem.stores.files.sqlite.stale_files import Watch
+from citemem.stores.files.sqlite.sync import Mirror, describe
 
 if TYPE_CHECKING:
     from citemem.stores.files.edits import Edit
@@ -42,20 +45,20 @@ class Writer:
         edits: list[Edit] = []
         self._erasing = changes.erases
         if changes.erases:
-            wipe.check(self._db, self._layout, changes)
+            erasure.check(self._db, self._layout, changes)
         if changes.put or changes.remove or changes.erase_entries:
             from citemem.stores.files.edits import plan
 
             edits = plan(self._db, self._layout, changes, self._current)
         # Records of what must not come back go first, and a cursor after the work that it covers.
         self._state(changes, "erased", "counters")
-        records.append_lines(
+        json_files.append_lines(
             self._layout.path(layout.HISTORY),
             [entry.model_dump(mode="json", exclude_defaults=True) for entry in changes.history],
         )
         self._messages(changes.messages)
         if changes.erases:
-            wipe.traces(self._layout, changes)
+            erasure.traces(self._layout, changes)
         for session, seqs in changes.erase_messages.items():
             self._erase_messages(session, seqs)
         # A tie without its entry hides a turn, so it follows a new entry and precedes a removal.
@@ -66,17 +69,17 @@ class Writer:
         for edit in (edit for edit in edits if edit.only_removes):
             self._edit(edit)
         self._state(changes, "outdated", "cursors")
-        records.append_lines(self._layout.path(layout.PASSES), changes.passes)
+        json_files.append_lines(self._layout.path(layout.PASSES), changes.passes)
 
     def _state(self, changes: Changes, *tables: str) -> None:
         for (table, key), record in changes.state.items():
             if table in tables:
                 path = os.path.join(self._layout.table_path(table), key + ".json")
-                records.write_one(path, record)
+                json_files.write_one(path, record)
 
     def _tie(self, ties: dict[str, list[Turn]]) -> None:
         if ties:
-            self._append(Source(layout.TIES, "ties"), hiding.render(ties))
+            self._append(Source(layout.TIES, "ties"), hidden_turns.render(ties))
 
     def _messages(self, messages: list[Message]) -> None:
         sessions: dict[str, list[Message]] = {}
@@ -84,18 +87,18 @@ class Writer:
             sessions.setdefault(message.session, []).append(message)
         many = len(sessions) > 1
         for session, added in sessions.items():
-            source, text = layout.session_source(session), "".join(map(transcripts.render, added))
-            stamp = self._change(source, partial(disk.append, text=text, in_batch=many))
+            source, text = layout.session_source(session), "".join(map(render, added))
+            stamp = self._change(source, partial(atomic.append, text=text, in_batch=many))
             self.steps.append(
                 partial(Mirror.append_messages, source=source, messages=added, stamp=stamp)
             )
         if many:
-            disk.sync_folder(self._layout.path(layout.SESSIONS))
+            atomic.sync_folder(self._layout.path(layout.SESSIONS))
 
     def _erase_messages(self, session: str, seqs: set[int]) -> None:
         source = layout.session_source(session)
-        lines = fields.lines(self._current(source, read=True))
-        numbered = [(transcripts.seq_of(line), line) for line in lines]
+        lines = common.lines(self._current(source, read=True))
+        numbered = [(seq_of(line), line) for line in lines]
         sql = "SELECT sum(messages) FROM activity JOIN sessions USING (number) WHERE id = ?"
         held = self._db.execute(sql, [session]).fetchone()[0] or 0
         # With the last readable message go the lines that could not be read.
@@ -113,7 +116,7 @@ class Writer:
             self.steps.append(lambda index: index.swap(source, swapped, added, stamp))
 
     def _append(self, source: Source, text: str) -> None:
-        stamp = self._change(source, partial(disk.append, text=text))
+        stamp = self._change(source, partial(atomic.append, text=text))
         self.steps.append(lambda index: index.take(source, text, stamp, appended=True))
 
     def _replace(self, source: Source, text: str) -> None:
@@ -122,8 +125,8 @@ class Writer:
 
     def _replacing(self, source: Source, text: str) -> Callable[..., int]:
         if text or source.holds not in ("note", "message"):
-            return partial(disk.replace, text=text)
-        return partial(disk.remove, behind_link=self._erasing)
+            return partial(atomic.replace, text=text)
+        return partial(atomic.remove, behind_link=self._erasing)
 
     def _change(self, source: Source, act: Callable[..., int]) -> int:
         if source.path not in self._stamps:
@@ -131,7 +134,7 @@ class Writer:
         folder = self._watch.folder_stamp(source)
         try:
             stamp = act(self._layout.path(source.path), expected=self._stamps[source.path])
-        except disk.Changed:
+        except atomic.Changed:
             raise Stale(source) from None
         self._stamps[source.path] = stamp
         self._watch.wrote(source, stamp, folder)
@@ -141,8 +144,8 @@ class Writer:
         """Checks that the file is what the job saw, and may be written. If asked, its text."""
         self._know(source)
         path = self._layout.path(source.path)
-        text = records.text_of(path) if read else ""
-        if disk.stamp(path) != self._stamps[source.path]:
+        text = json_files.text_of(path) if read else ""
+        if atomic.stamp(path) != self._stamps[source.path]:
             raise Stale(source)
         return text
 
@@ -150,7 +153,5 @@ class Writer:
         sql = "SELECT stamp, readable, problems FROM files WHERE path = ?"
         stamp, readable, problems = self._db.execute(sql, [source.path]).fetchone() or (0, 1, "")
         if not readable:
-            raise StoreError(
-                str(mirror.describe(self._layout, source.path, json.loads(problems))[0])
-            )
+            raise StoreError(str(describe(self._layout, source.path, json.loads(problems))[0]))
         self._stamps[source.path] = stamp

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from citemem.errors import StoreError
-from citemem.stores.postgres import columns
+from citemem.stores.postgres import encoding
 from citemem.stores.postgres.transaction import OWN, Row
 
 SECONDS = 10.0
@@ -30,7 +30,7 @@ _RELEASE = f"DELETE FROM leases WHERE {_HELD} RETURNING true"
 @contextmanager
 def lease(run: Callable[..., list[Row]], key: str) -> Iterator[bool]:
     """`run` commits one statement for the user."""
-    values = {"key": columns.hashed(key), "holder": os.urandom(16).hex(), "seconds": SECONDS}
+    values = {"key": encoding.hashed(key), "holder": os.urandom(16).hex(), "seconds": SECONDS}
     if not run(_TAKE, **values):
         yield False
         return

@@ -7,21 +7,23 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from citemem import clock, forms
-from citemem.model import Mark, Message, Role, Session
-from citemem.stores.postgres import columns, hiding, rows
-from citemem.stores.postgres.postings import Postings
+from citemem import clock
+from citemem.model.json_object import Json
+from citemem.model.message import Mark, Message, Role, Session
+from citemem.protocols.store import Table, Turn
+from citemem.stores.postgres import encoding, hidden_turns, rows
+from citemem.stores.postgres.index_reader import Postings
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each, terms_version
-from citemem.stores.protocol import Json, Table, Turn
+from citemem.text.measure import canonical
 
 if TYPE_CHECKING:
-    from citemem.entry import Entry
+    from citemem.model.entry import Entry
 
 _ENTRIES = f"FROM entries WHERE {OWN} AND {SEEN}"
 _OF_KINDS = "kind = ANY(%(kinds)s::smallint[])"
 _NEWEST = "updated DESC, position DESC"
 _MESSAGES = f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
-_MARK = f"key & {columns.SEQ_MASK}, said, sent"
+_MARK = f"key & {encoding.SEQ_MASK}, said, sent"
 _MOST = 2**62
 
 
@@ -41,7 +43,7 @@ class PostgresReader:
 
     def entry(self, id: str) -> Entry | None:
         order = "place = %(place)s::bigint DESC, project NULLS FIRST, kind"
-        found = self._entries(f"id = %(id)s::uuid ORDER BY {order}", id=columns.hashed(id))
+        found = self._entries(f"id = %(id)s::uuid ORDER BY {order}", id=encoding.hashed(id))
         return found[0] if found else None
 
     def entries(
@@ -55,17 +57,17 @@ class PostgresReader:
         return self._entries(
             f"{_OF_KINDS} AND position(%(part)s::bytea IN searchable) > 0 ORDER BY {_NEWEST}"
             " LIMIT %(limit)s::bigint OFFSET %(offset)s::bigint",
-            kinds=columns.kinds(kinds),
-            part=columns.utf8(forms.canonical(containing)),
+            kinds=encoding.kinds(kinds),
+            part=encoding.utf8(canonical(containing)),
             limit=str(_MOST if limit is None else min(limit, _MOST)),
             offset=str(min(offset, _MOST)),
         )
 
     def count(self, kinds: Collection[str]) -> int:
-        return self._count(_OF_KINDS, kinds=columns.kinds(kinds))
+        return self._count(_OF_KINDS, kinds=encoding.kinds(kinds))
 
     def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
-        where, number = "confirmed AND kind = %(kind)s::smallint", columns.kind(kind)
+        where, number = "confirmed AND kind = %(kind)s::smallint", encoding.kind(kind)
         first = self._entries(
             f"{where} ORDER BY pinned DESC, {_NEWEST} LIMIT %(limit)s::bigint",
             kind=number,
@@ -77,13 +79,13 @@ class PostgresReader:
         return self._tx.user.generation
 
     def restated(self, text: str) -> list[Entry]:
-        hashed = columns.hashed(forms.canonical(text))
+        hashed = encoding.hashed(canonical(text))
         return self._entries("canonical = %(text)s::uuid ORDER BY position", text=hashed)
 
     def history(self, id: str | None = None) -> list[Entry]:
         which = "true" if id is None else "id = %(id)s::uuid"
         sql = f"SELECT position, json FROM history WHERE {OWN} AND {which} ORDER BY position"
-        return list(rows.entries(self._tx.rows(sql, id=columns.hashed(id))).values())
+        return list(rows.entries(self._tx.rows(sql, id=encoding.hashed(id))).values())
 
     def sessions(self) -> list[Session]:
         found = self._tx.rows(
@@ -97,7 +99,7 @@ class PostgresReader:
 
     def session_named(self, handle: str) -> str | None:
         sql = f"SELECT name FROM sessions WHERE {OWN} AND handle = %(handle)s"
-        found = self._tx.rows(sql, handle=columns.utf8(handle))
+        found = self._tx.rows(sql, handle=encoding.utf8(handle))
         return found[0][0].decode() if found else None
 
     def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
@@ -116,16 +118,16 @@ class PostgresReader:
             if sent is None
             else each("messages", _MARK, "sent", "text", rows.IN_SPAN)
         )
-        found = self._tx.rows(sql, each=columns.array(set(sent or ())), **rows.span(session))
+        found = self._tx.rows(sql, each=encoding.array(set(sent or ())), **rows.span(session))
         return sorted(map(Mark._make, found))
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
-        return hiding.ties(self._tx, None if key is None else [key])
+        return hidden_turns.ties(self._tx, None if key is None else [key])
 
     def last_tied(self, session: str) -> int:
         sql = f"SELECT max(turn) FROM tied WHERE {OWN} AND session = %(session)s::uuid"
         return next(
-            (turn or 0 for (turn,) in self._tx.rows(sql, session=columns.hashed(session))), 0
+            (turn or 0 for (turn,) in self._tx.rows(sql, session=encoding.hashed(session))), 0
         )
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:

@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from citemem.model import Hit, Message
-from citemem.retrievers.protocol import SEQ_BITS
-from citemem.stores.postgres import columns
-from citemem.stores.postgres.columns import SEQ_MASK
+from citemem.index.keys import SEQ_BITS
+from citemem.model.hit import Hit
+from citemem.model.message import Message
+from citemem.stores.postgres import encoding
+from citemem.stores.postgres.encoding import SEQ_MASK
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
 
 if TYPE_CHECKING:
-    from citemem.entry import Entry
+    from citemem.model.entry import Entry
 
 MESSAGE = "key, session, role, text, at, name, given_id, project, turn, hidden"
 NUMBER = f"(SELECT number FROM sessions WHERE {OWN} AND session = %(session)s::uuid LIMIT 1)"
@@ -25,7 +26,7 @@ IN_SPAN = f"key BETWEEN {_FIRST} + %(start)s::integer AND {_FIRST} + %(end)s::in
 def span(session: str, start: int = 0, end: int | None = None) -> dict[str, str]:
     first = min(max(start, 0), SEQ_MASK + 1)
     last = SEQ_MASK if end is None else min(max(end, -1), SEQ_MASK)
-    return {"session": columns.hashed(session), "start": str(first), "end": str(last)}
+    return {"session": encoding.hashed(session), "start": str(first), "end": str(last)}
 
 
 def messages(rows: Iterable[Row]) -> dict[int, Message]:
@@ -51,7 +52,7 @@ def entries(rows: Collection[Row]) -> dict[int, Entry]:
     """From rows that start with a number and the JSON."""
     if not rows:
         return {}
-    from citemem.entry import Entry
+    from citemem.model.entry import Entry
 
     return {row[0]: Entry.model_validate_json(row[1]) for row in rows}
 
@@ -60,8 +61,8 @@ def hits(tx: Transaction, keys: Collection[int]) -> dict[int, Hit]:
     found: dict[int, Hit] = {}
     if wanted := [key for key in keys if key & SEQ_MASK]:
         sql = each("messages", MESSAGE, "key", "bigint")
-        found.update(messages(tx.rows(sql, each=columns.array(wanted))))
+        found.update(messages(tx.rows(sql, each=encoding.array(wanted))))
     if wanted := [key for key in keys if not key & SEQ_MASK]:
         sql = each("entries", "key, json", "key", "bigint")
-        found.update(entries(tx.rows(sql, each=columns.array(wanted))))
+        found.update(entries(tx.rows(sql, each=encoding.array(wanted))))
     return found

@@ -6,13 +6,14 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 
-from citemem.model import Problem, Scope
-from citemem.stores.postgres import indexing, leases, receipts, writer
-from citemem.stores.postgres.address import Address
-from citemem.stores.postgres.connections import Connection, Connections
+from citemem.model.problem import Problem
+from citemem.model.scope import Scope
+from citemem.protocols.store import Changes, Reader
+from citemem.stores.postgres import commit_receipts, index_writer, leases, writer
+from citemem.stores.postgres.pool import Connection, Connections
 from citemem.stores.postgres.reader import OutdatedIndex, PostgresReader
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, terms_version
-from citemem.stores.protocol import Changes, Reader
+from citemem.stores.postgres.url import Address
 
 T = TypeVar("T")
 _SAVE_USER = (
@@ -70,21 +71,21 @@ class PostgresStore:
         return self._connections.run(work)
 
     def _write(self, scope: Scope, job: Callable[[Reader, Changes], T], *, reindex: bool) -> T:
-        unanswered: list[tuple[receipts.Receipt, T]] = []
+        unanswered: list[tuple[commit_receipts.Receipt, T]] = []
 
         def work(connection: Connection) -> T:
             tx = Transaction(connection, self._schema, scope).write()
-            if unanswered and receipts.committed(tx, unanswered[0][0]):
+            if unanswered and commit_receipts.committed(tx, unanswered[0][0]):
                 return unanswered[0][1]
             unanswered.clear()
             if remade := reindex or tx.user.terms != terms_version():
-                indexing.rebuild(tx)
+                index_writer.rebuild(tx)
             changes = Changes()
             result = job(PostgresReader(tx), changes)
             if remade or changes != Changes():
                 writer.apply(tx, changes)
                 tx.queue(_SAVE_USER, **asdict(tx.user))
-                receipt = receipts.issue(tx)
+                receipt = commit_receipts.issue(tx)
                 tx.flush()
                 unanswered.append((receipt, result))
                 tx.commit()

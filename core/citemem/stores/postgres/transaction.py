@@ -14,11 +14,11 @@ from typing import Any
 from psycopg import ProgrammingError
 
 from citemem import limits
-from citemem.model import Scope
-from citemem.retrievers import terms
-from citemem.retrievers.protocol import CODE_BITS, SEQ_BITS
-from citemem.stores.postgres import columns, schema
-from citemem.stores.postgres.connections import Connection
+from citemem.index import terms
+from citemem.index.keys import CODE_BITS, SEQ_BITS
+from citemem.model.scope import Scope
+from citemem.stores.postgres import encoding, migrations
+from citemem.stores.postgres.pool import Connection
 
 Row = tuple[Any, ...]
 SEEN = "(%(everywhere)s OR place IN (0, %(place)s::bigint))"
@@ -41,7 +41,7 @@ _USER = "generation, terms, numbers, indexed, name"
 
 
 def terms_version() -> str:
-    return columns.hashed(f"{terms.VERSION}/{SEQ_BITS}/{CODE_BITS}")
+    return encoding.hashed(f"{terms.VERSION}/{SEQ_BITS}/{CODE_BITS}")
 
 
 @dataclass(slots=True)
@@ -74,10 +74,10 @@ class Transaction:
         self.user = User("", terms_version(), 0, 0)
         self.empty = False
         """There are no tables, or nothing of this user's, so every query finds nothing."""
-        self._owner = columns.hashed(scope.user)
+        self._owner = encoding.hashed(scope.user)
         self._values = {
             "owner": self._owner,
-            "place": str(columns.place(scope.project)),
+            "place": str(encoding.place(scope.project)),
             "everywhere": scope.every_project,
         }
         self._cursor = connection.cursor(binary=True)
@@ -146,12 +146,12 @@ class Transaction:
             row = self._last_row(sql)
         except ProgrammingError:
             row = ()
-        if row and row[0] == len(schema.MIGRATIONS):
+        if row and row[0] == len(migrations.MIGRATIONS):
             return row[1:]
         self.connection.rollback()
-        if not schema.version(self.connection, self.schema) and not create:
+        if not migrations.version(self.connection, self.schema) and not create:
             return ()
-        schema.migrate(self.connection, self.schema)
+        migrations.migrate(self.connection, self.schema)
         return self._last_row(sql)[1:]
 
     def _last_row(self, sql: str) -> Row:
@@ -169,7 +169,7 @@ def _insertion(table: str, shape: str, conflict: str) -> tuple[str, list[tuple[s
         f"INSERT INTO {table}(owner, {', '.join(names)})"
         f" SELECT %(owner)s::uuid, * FROM unnest({arrays}) {conflict}"
     )
-    forms = [columns.byte_array if type == "bytea" else columns.array for type in types]
+    forms = [encoding.byte_array if type == "bytea" else encoding.array for type in types]
     return sql, [(f"_{name}", form) for name, form in zip(names, forms, strict=True)]
 
 

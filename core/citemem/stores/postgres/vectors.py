@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 import psycopg
 
 from citemem.errors import StoreError
-from citemem.stores.postgres import columns, schema
+from citemem.stores.postgres import encoding, migrations
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each
 
 _TABLE = """
@@ -30,7 +30,7 @@ _MODELS_KEPT = 3
 
 class PostgresVectors:
     def __init__(self, tx: Transaction, model: str) -> None:
-        self._tx, self._model = tx, columns.hashed(model)
+        self._tx, self._model = tx, encoding.hashed(model)
         known = tx.rows(_KNOWN, model=self._model)
         self._home: str | None = known[0][0] if known else None
         """pgvector's schema, if the user has vectors of this model."""
@@ -47,13 +47,13 @@ class PostgresVectors:
             f"SELECT {self._product} FROM vectors WHERE {OWN} AND {_MODEL} AND {SEEN}"
             " AND kind = ANY(%(kinds)s::smallint[]) ORDER BY 2 DESC, key LIMIT %(limit)s::bigint",
             vector,
-            kinds=columns.kinds(kinds),
+            kinds=encoding.kinds(kinds),
             limit=str(limit),
         )
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
         sql = each("vectors", self._product, "key", "bigint", f"{_MODEL} AND {SEEN}")
-        return self._products(sql, vector, each=columns.array(keys))
+        return self._products(sql, vector, each=encoding.array(keys))
 
     @property
     def _product(self) -> str:
@@ -71,30 +71,30 @@ def expect(tx: Transaction, places: Mapping[int, int]) -> None:
     tx.queue(
         "INSERT INTO unembedded SELECT owner, key, model, place FROM models,"
         f" unnest(%(keys)s::bigint[], %(places)s::bigint[]) AS new(key, place) WHERE {OWN}",
-        keys=columns.array(places),
-        places=columns.array(places.values()),
+        keys=encoding.array(places),
+        places=encoding.array(places.values()),
     )
 
 
 def save(tx: Transaction, name: str, made: Mapping[int, bytes]) -> None:
     """Keeps vectors by key, except those whose document has gone meanwhile."""
-    model = columns.hashed(name)
+    model = encoding.hashed(name)
     known = tx.rows(_KNOWN, model=model)
     home = known[0][0] if known else _register(tx, model)
-    for keys in columns.batches(list(made), 1000):
+    for keys in encoding.batches(list(made), 1000):
         tx.queue(
             "INSERT INTO vectors SELECT owner, new.key, %(model)s::uuid, place, kind, vector"
             f" FROM unnest(%(keys)s::bigint[], %(vectors)s::{home}.vector[]) AS new(key, vector),"
             f" LATERAL (SELECT * FROM documents WHERE {OWN} AND key = new.key OFFSET 0) AS document"
             " ON CONFLICT DO NOTHING",
             model=model,
-            keys=columns.array(keys),
-            vectors=columns.array(f'"{_literal(made[key])}"' for key in keys),
+            keys=encoding.array(keys),
+            vectors=encoding.array(f'"{_literal(made[key])}"' for key in keys),
         )
         tx.queue(
             f"DELETE FROM unembedded WHERE {OWN} AND {_MODEL} AND key = ANY(%(keys)s::bigint[])",
             model=model,
-            keys=columns.array(keys),
+            keys=encoding.array(keys),
         )
 
 
@@ -116,9 +116,9 @@ def _register(tx: Transaction, model: str) -> str:
 def _prepare(tx: Transaction) -> str:
     """Makes the extension and the table if need be, and returns the extension's schema."""
     connection = tx.connection
-    if not schema.has_table(connection, tx.schema, "vectors"):
+    if not migrations.has_table(connection, tx.schema, "vectors"):
         _require_pgvector(tx)
-        schema.lock(connection, "pgvector")
+        migrations.lock(connection, "pgvector")
         try:
             connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
         except psycopg.errors.InsufficientPrivilege:
@@ -127,7 +127,7 @@ def _prepare(tx: Transaction) -> str:
                 "As a superuser, run this in the database: CREATE EXTENSION vector;"
             ) from None
     home: str = tx.rows(f"SELECT {_HOME}")[0][0]
-    if not schema.has_table(connection, tx.schema, "vectors"):
+    if not migrations.has_table(connection, tx.schema, "vectors"):
         connection.execute(_TABLE.format(home))
     return home
 

@@ -7,14 +7,18 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from citemem import clock, forms
-from citemem.retrievers.protocol import SEQ_BITS
-from citemem.stores.postgres import columns, hiding, indexing, rows, transcripts, vectors
+from citemem import clock
+from citemem.index.keys import SEQ_BITS
+from citemem.model import validation
+from citemem.model.json_object import Json
+from citemem.protocols.store import Changes, Table
+from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows, vectors
+from citemem.stores.postgres.messages import add, erase
 from citemem.stores.postgres.transaction import OWN, Row, Transaction
-from citemem.stores.protocol import Changes, Json, Table
+from citemem.text.measure import canonical
 
 if TYPE_CHECKING:
-    from citemem.entry import Entry
+    from citemem.model.entry import Entry
 
 _ENTRY = (
     "entry_key text, key bigint, position bigint, id uuid, kind smallint, place bigint,"
@@ -31,19 +35,19 @@ def apply(tx: Transaction, changes: Changes) -> None:
         _state(tx, {key: record for key, record in changes.state.items() if key[0] == "erased"})
         return
     if changes.put or changes.messages or changes.history:
-        tx.user.name = columns.optional(tx.scope.user)
+        tx.user.name = encoding.optional(tx.scope.user)
     # First, since the keys are those that the job saw.
     for model, made in changes.vectors.items():
         vectors.save(tx, model, made)
     _state(tx, changes.state)
     _history(tx, changes.history, changes.erase_entries)
     for session, seqs in changes.erase_messages.items():
-        transcripts.erase(tx, session, seqs)
-    hiding.retie(tx, changes.ties, _entries(tx, changes))
-    transcripts.add(tx, changes.messages)
+        erase(tx, session, seqs)
+    hidden_turns.retie(tx, changes.ties, _entries(tx, changes))
+    add(tx, changes.messages)
     if changes.erases and changes.scrub_pass:
         _scrub(tx, changes.scrub_pass)
-    tx.insert("passes", _PASS, [(tx.user.next_number(), columns.dump(p)) for p in changes.passes])
+    tx.insert("passes", _PASS, [(tx.user.next_number(), encoding.dump(p)) for p in changes.passes])
 
 
 def _entries(tx: Transaction, changes: Changes) -> set[str]:
@@ -56,37 +60,37 @@ def _entries(tx: Transaction, changes: Changes) -> set[str]:
     old = tx.rows(
         f"DELETE FROM entries WHERE {OWN} AND entry_key = ANY(%(keys)s::text[])"
         " RETURNING key, json, entry_key, position",
-        keys=columns.array([*put, *removed]),
+        keys=encoding.array([*put, *removed]),
     )
-    indexing.remove(tx, rows.entries(old))
+    index_writer.remove(tx, rows.entries(old))
     positions = {entry_key: position for _, _, entry_key, position in old}
     # A revision gets a new key, so that no vector of the old text can be saved under it.
     new = {tx.user.next_number() << SEQ_BITS: entry for entry in put.values()}
-    for batch in indexing.in_batches(new):
+    for batch in index_writer.in_batches(new):
         made = [_row(key, new[key], positions.get(new[key].key, key)) for key in batch]
         tx.insert("entries", _ENTRY, made)
-    indexing.add(tx, new)
+    index_writer.add(tx, new)
     return put.keys() ^ positions.keys()
 
 
 def _row(key: int, entry: Entry, position: int) -> Row:
     return (
-        *(entry.key, key, position, columns.hashed(entry.id), columns.kind(entry.kind)),
-        *(columns.place(entry.project), columns.optional(entry.project)),
+        *(entry.key, key, position, encoding.hashed(entry.id), encoding.kind(entry.kind)),
+        *(encoding.place(entry.project), encoding.optional(entry.project)),
         *(entry.confirmed, entry.pinned, clock.micros(entry.updated)),
-        columns.hashed(forms.canonical(entry.text)) if entry.kind == "fact" else None,
-        columns.utf8(forms.searchable(entry)),
+        encoding.hashed(canonical(entry.text)) if entry.kind == "fact" else None,
+        encoding.utf8(validation.searchable(entry)),
         _json(entry),
     )
 
 
 def _history(tx: Transaction, ended: Sequence[Entry], erased: Sequence[Entry]) -> None:
-    for batch in columns.batches(ended, _BATCH):
+    for batch in encoding.batches(ended, _BATCH):
         tx.insert(
             "history",
             "id uuid, version text, entry_key text, position bigint, json bytea",
             [
-                (columns.hashed(entry.id), version, entry.key, tx.user.next_number(), _json(entry))
+                (encoding.hashed(entry.id), version, entry.key, tx.user.next_number(), _json(entry))
                 for version, entry in {entry.version: entry for entry in batch}.items()
             ],
             "ON CONFLICT(owner, id, version) DO UPDATE SET position = excluded.position",
@@ -94,7 +98,7 @@ def _history(tx: Transaction, ended: Sequence[Entry], erased: Sequence[Entry]) -
     for entry in erased:
         tx.queue(
             f"DELETE FROM history WHERE {OWN} AND id = %(id)s::uuid AND entry_key = %(key)s",
-            id=columns.hashed(entry.id),
+            id=encoding.hashed(entry.id),
             key=entry.key,
         )
 
@@ -103,7 +107,7 @@ def _state(tx: Transaction, state: dict[tuple[Table, str], Json]) -> None:
     tx.insert(
         "state",
         "shelf text, key text, json bytea",
-        [(table, f'"{key}"', columns.dump(record)) for (table, key), record in state.items()],
+        [(table, f'"{key}"', encoding.dump(record)) for (table, key), record in state.items()],
         "ON CONFLICT(owner, shelf, key) DO UPDATE SET json = excluded.json",
     )
 
@@ -113,14 +117,14 @@ def _scrub(tx: Transaction, scrub: Callable[[Json], Json]) -> None:
     changed = [
         (position, new)
         for position, old in stored
-        if (new := columns.dump(scrub(json.loads(old)))) != old
+        if (new := encoding.dump(scrub(json.loads(old)))) != old
     ]
     conflict = "ON CONFLICT(owner, position) DO UPDATE SET json = excluded.json"
     tx.insert("passes", _PASS, changed, conflict)
 
 
 def _erase_user(tx: Transaction) -> None:
-    indexing.clear(tx)
+    index_writer.clear(tx)
     for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes"):
         tx.queue(f"DELETE FROM {table} WHERE {OWN}")
     tx.queue(f"DELETE FROM state WHERE {OWN} AND shelf <> 'erased'")

@@ -1,0 +1,77 @@
+"""The commands that hand over to another adapter, which is imported only then."""
+
+from click import IntRange, UsageError, option
+from click.exceptions import Exit
+
+from citemem import Memory
+from citemem_cli import options, terminal
+from citemem_cli.target import Place
+
+_profile = option(
+    "--profile", metavar="NAME", required=True, help="The DSH profile, such as web or headless."
+)
+
+
+@option("--port", metavar="N", type=IntRange(0, 65535), default=0, help="By default, a free one.")
+@option("--no-browser", is_flag=True, help="Only print the address.")
+def ui(memory: Memory, port: int, no_browser: bool) -> None:
+    """Browse and edit memory in your browser.
+
+    Each entry is shown beside the conversation that it cites. This needs the ui extra.
+    """
+    from citemem_web import serve
+
+    serve(memory, port=port, open_browser=not no_browser)
+
+
+@option("--read-only", is_flag=True, help="Let the model change nothing.")
+def mcp(memory: Memory, read_only: bool) -> None:
+    """Serve the memory tools to an MCP client.
+
+    It talks over stdin and stdout, and needs the mcp extra.
+    """
+    from citemem_mcp import serve
+
+    serve(memory, remember=not read_only)
+
+
+@_profile
+@option(
+    "--distill/--no-distill", default=None, help="Turn distillation with DSH's model on or off."
+)
+@options.yes
+def install(place: Place, profile: str, distill: bool | None, yes: bool) -> None:
+    """Add the plugin to a DSH profile, or update it. Here --home is DSH's home.
+
+    It asks before it switches off an older memory plugin.
+    """
+    import citemem_dsh
+
+    _only_home(place)
+    report = citemem_dsh.install(
+        profile,
+        home=place.home,
+        confirm=lambda question: yes or terminal.confirm(question),
+        distill=distill,
+    )
+    if not report.done:
+        terminal.remark(str(report))
+        raise Exit(1)
+    terminal.show([[str(report)]])
+
+
+@_profile
+def uninstall(place: Place, profile: str) -> None:
+    """Take the plugin out of a DSH profile. Every memory is kept."""
+    import citemem_dsh
+
+    _only_home(place)
+    terminal.show([[str(citemem_dsh.uninstall(profile, home=place.home))]])
+
+
+def _only_home(place: Place) -> None:
+    if place.user is not None or place.project is not None:
+        raise UsageError(
+            "The plugin takes its user and project from its config in the DSH profile, "
+            "not from --user or --project."
+        )

@@ -1,0 +1,36 @@
+"""Checking a store."""
+
+import logging
+
+from click.exceptions import Exit
+
+from citemem import Memory
+from citemem.model.kinds import ENTRY_KINDS
+from citemem_cli import options, terminal
+from citemem_cli.terminal import Styled, counted
+
+
+@options.as_json
+def doctor(store: Memory, as_json: bool) -> None:
+    """Rebuild the index, and name what is wrong.
+
+    It looks for unreadable lines, broken citations, failed distillation passes and loose
+    permissions, and exits with 1 if there are any. It changes no memory.
+    """
+    logging.getLogger("citemem").setLevel(logging.ERROR)  # the same problems are printed below
+    with terminal.progress("Rebuilding the index", counting=False):
+        store.reindex()
+        problems = store.problems()
+    entries, sessions = store.view.whole_user().read(lambda r: (r.count(ENTRY_KINDS), r.sessions()))
+    messages = sum(session.messages for session in sessions)
+    if as_json:
+        found = [problem._asdict() for problem in problems]
+        terminal.show_json({"entries": entries, "messages": messages, "problems": found})
+    else:
+        terminal.show([Styled(where, "bold"), ": ", what] for where, what in problems)
+        terminal.remark(
+            f"Checked {counted(entries, 'entry', 'entries')} and {counted(messages, 'message')}: "
+            f"{counted(len(problems), 'problem') if problems else 'no problems'}."
+        )
+    if problems:
+        raise Exit(1)

@@ -1,0 +1,217 @@
+"""The commands that only read."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from click import IntRange, argument, option
+
+from citemem import Memory, NotFound
+from citemem.index.terms import content_terms
+from citemem.model import validation
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.prompt.build import usage
+from citemem.render.excerpt import excerpt
+from citemem.text.measure import one_line
+from citemem_cli import display, options, terminal
+from citemem_cli.target import everywhere, hint_at_other_scopes
+from citemem_cli.terminal import Line, Styled, counted
+
+T = TypeVar("T")
+_EXCERPT_BYTES = 240
+
+
+@option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
+@option("--forgotten", is_flag=True, help="List what `restore` can bring back.")
+@options.newest
+@options.as_json
+def list_entries(
+    memory: Memory, kind: str | None, forgotten: bool, limit: int | None, as_json: bool
+) -> None:
+    """List facts, lessons and notes, newest first."""
+    if forgotten:
+        kinds = validation.choices("kinds", kind or ENTRY_KINDS, ENTRY_KINDS)
+        found = [entry for entry in memory.forgotten() if entry.kind in kinds][:limit]
+    else:
+        found = memory.entries(kind, limit=limit)
+    wide = memory.view.scope.every_project
+    listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
+    if not found and not as_json:
+        terminal.remark("Nothing is forgotten here." if forgotten else "There are no entries here.")
+        hint_at_other_scopes(memory)
+
+
+@argument("words", metavar="QUERY...", nargs=-1, required=True)
+@option(
+    "--kind", "-k", metavar="KIND", multiple=True, help="fact, lesson, note or message. Repeatable."
+)
+@option("--limit", "-n", metavar="N", type=IntRange(1), default=10, help="At most this many.")
+@options.as_json
+def search(
+    memory: Memory, words: Sequence[str], kind: Sequence[str], limit: int, as_json: bool
+) -> None:
+    """Search entries and messages, best first.
+
+    The query is plain words or a question, never syntax.
+    """
+    query = " ".join(words)
+    hits = memory.search(query, limit, kinds=kind or None)
+    wanted, wide = content_terms(query), memory.view.scope.every_project
+    listing(
+        hits,
+        as_json,
+        display.hit_json,
+        lambda hit: display.row(
+            hit, text=excerpt(hit.text, wanted, _EXCERPT_BYTES), with_project=wide
+        ),
+    )
+    if not hits and not as_json:
+        terminal.remark("Nothing matches.")
+        hint_at_other_scopes(memory)
+
+
+@argument("id")
+@options.as_json
+def show(memory: Memory, id: str, as_json: bool) -> None:
+    """Show one entry whole.
+
+    ID is a fact's or lesson's id, or a note's name.
+    """
+    entry = memory.get(id)
+    if as_json:
+        terminal.show_json(display.hit_json(entry))
+    else:
+        terminal.show(display.whole(entry))
+
+
+@argument("id")
+@option(
+    "--context",
+    "-C",
+    metavar="N",
+    type=IntRange(0),
+    default=0,
+    help="Messages to add on each side.",
+)
+@options.as_json
+def expand(memory: Memory, id: str, context: int, as_json: bool) -> None:
+    """Show the exact messages that an entry cites.
+
+    ID can also be a message's ref, such as `chat-1#4`.
+    """
+    found = memory.expand(id, context)
+    if as_json:
+        terminal.show_json(list(map(display.passage_json, found.passages)))
+        return
+    if not found.passages:
+        terminal.remark(str(found))
+    for position, passage in enumerate(found.passages):
+        lines: list[Line] = [[]] if position else []
+        if passage.explanation:
+            lines.append([Styled(display.span(passage.citation), "id"), "  ", passage.explanation])
+        terminal.show([*lines, *display.conversation(passage.messages, passage.citation)])
+
+
+@argument("id")
+@options.as_json
+def history(memory: Memory, id: str, as_json: bool) -> None:
+    """Show every revision of an entry, even a forgotten one."""
+    revisions = memory.history(id)
+    if as_json:
+        terminal.show_json(list(map(display.hit_json, revisions)))
+        return
+    for position, entry in enumerate(revisions):
+        heading, *rest = display.whole(entry)
+        state = f"merged into {entry.merged_into}" if entry.merged_into else entry.ended
+        terminal.show([[]] * bool(position))
+        terminal.show([[*heading, Styled(f"  {state or 'current'}", "bold")], *rest])
+
+
+@argument("words", metavar="[MESSAGE]...", nargs=-1)
+@options.as_json
+def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
+    """Print what an agent would be told.
+
+    With a user's MESSAGE, that includes what it recalls. Each budget's use goes to stderr.
+    """
+    made = memory.prompt(" ".join(words))
+    budgets = usage(memory.view, made)
+    if as_json:
+        used = {name: {"used": n, "limit": most, "unit": unit} for name, n, most, unit in budgets}
+        terminal.show_json({**asdict(made), "budgets": used})
+        return
+    terminal.show([[str(made)]])
+    spent = (f"{name}: {n:,} of {most:,} {unit}" for name, n, most, unit in budgets)
+    terminal.remark(Styled("\n" + "; ".join(spent), "dim"))
+
+
+@argument("session", required=False)
+@options.newest
+@options.as_json
+def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bool) -> None:
+    """List sessions, latest first, or show one's messages."""
+    if session is not None:
+        name = memory.view.read(lambda reader: reader.session_named(session)) or session
+        if not (messages := memory.messages(name)[-(limit or 0) :]):
+            raise NotFound(f"There is no session {session!r:.80} here, or all of it is forgotten.")
+        if as_json:
+            terminal.show_json(list(map(display.hit_json, messages)))
+        else:
+            terminal.show(display.conversation(messages))
+        return
+    found = memory.sessions()[:limit]
+    listing(
+        found,
+        as_json,
+        display.session_json,
+        lambda each: [
+            Styled(display.minute(each.ended), "dim"),
+            counted(each.messages, "message"),
+            Styled(one_line(each.project or ""), "dim"),
+            Styled(one_line(each.id), "id"),
+        ],
+    )
+    if not found and not as_json:
+        terminal.remark("There are no sessions here.")
+        hint_at_other_scopes(memory)
+
+
+@options.as_json
+def projects(memory: Memory, as_json: bool) -> None:
+    """List the user's projects. A star marks the one you are in."""
+    wide = everywhere(memory)
+    entries, messages = Counter(entry.project for entry in wide.entries()), Counter[str | None]()
+    for session in wide.sessions():
+        messages[session.project] += session.messages
+    listing(
+        memory.projects(),
+        as_json,
+        lambda name: {
+            "name": name,
+            "entries": entries[name],
+            "messages": messages[name],
+            "current": name == memory.project,
+        },
+        lambda name: [
+            "*" * (name == memory.project),
+            counted(entries[name], "entry", "entries"),
+            counted(messages[name], "message"),
+            Styled(one_line(name), "id"),
+        ],
+    )
+
+
+@options.as_json
+def users(store: Memory, as_json: bool) -> None:
+    """List the store's named users."""
+    listing(store.users(), as_json, str, lambda name: [one_line(name)])
+
+
+def listing(
+    items: Sequence[T], as_json: bool, as_data: Callable[[T], Any], as_row: Callable[[T], Line]
+) -> None:
+    if as_json:
+        terminal.show_json(list(map(as_data, items)))
+    else:
+        terminal.show(display.columns(list(map(as_row, items))))

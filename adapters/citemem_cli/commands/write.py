@@ -1,0 +1,177 @@
+"""The commands that add, forget and erase."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from click import UsageError, argument, option
+from click.exceptions import Exit
+
+from citemem import InvalidInput, Memory, NotFound, limits
+from citemem.text.measure import one_line
+from citemem_cli import display, options, terminal
+from citemem_cli.target import Place, everywhere, holding
+from citemem_cli.terminal import counted
+
+if TYPE_CHECKING:
+    from citemem.model.entry import Entry
+
+_scope = option(
+    "--scope",
+    metavar="user|project",
+    help="Who sees it: every project, or only this one. By default user, or project if you give "
+    "--project.",
+)
+
+
+@argument("words", metavar="TEXT...", nargs=-1, required=True)
+@option(
+    "--tag",
+    "-t",
+    metavar="TAG",
+    multiple=True,
+    help="Repeatable. `pinned` puts it first in prompts.",
+)
+@_scope
+@options.as_json
+def save(
+    place: Place,
+    memory: Memory,
+    words: Sequence[str],
+    tag: Sequence[str],
+    scope: str | None,
+    as_json: bool,
+) -> None:
+    """Save a fact and print its id.
+
+    Restating a fact updates it. Give - to read the text from stdin.
+    """
+    tags = [each for given in tag for each in given.split(",")]
+    _stored(memory.save(_text(" ".join(words)), tags=tags, scope=_chosen(place, scope)), as_json)
+
+
+@argument("title")
+@argument("body", default="-", required=False)
+@option(
+    "--keyword",
+    "-k",
+    metavar="WORDS",
+    multiple=True,
+    required=True,
+    help="Repeatable, or separated by commas.",
+)
+@option("--outcome", metavar="WORD", default="unknown", help="success, failure, mixed or unknown.")
+@_scope
+@options.as_json
+def record(
+    place: Place,
+    memory: Memory,
+    title: str,
+    body: str,
+    keyword: Sequence[str],
+    outcome: str,
+    scope: str | None,
+    as_json: bool,
+) -> None:
+    """Record a lesson and print its id.
+
+    BODY is Markdown. Without it, the body is read from stdin.
+    """
+    lesson = memory.record(title, _text(body), keyword, outcome, scope=_chosen(place, scope))
+    _stored(lesson, as_json)
+
+
+@argument("ids", metavar="ID...", nargs=-1, required=True)
+def delete(memory: Memory, ids: Sequence[str]) -> None:
+    """Forget entries, and the turns that they cite. `restore` undoes it."""
+    views = {id: holding(memory, id) for id in ids}
+    for entry in [view.get(id) for id, view in views.items()]:
+        views[entry.id].forget(entry.id)
+        terminal.remark(f"Forgot {entry.id}: {entry.heading}")
+    terminal.remark("`citemem restore ID` brings it back; `citemem erase ID` removes it for good.")
+
+
+@argument("id")
+def restore(memory: Memory, id: str) -> None:
+    """Bring back a forgotten entry. `list --forgotten` shows what there is."""
+    terminal.remark(f"Restored {id}: {memory.restore(id).heading}")
+
+
+@argument("id", required=False)
+@option("--session", metavar="NAME", help="Instead, a session's messages.")
+@option("--everything", is_flag=True, help="Instead, all that the user has, in every project.")
+@options.yes
+@options.as_json
+def erase(
+    place: Place,
+    memory: Memory,
+    id: str | None,
+    session: str | None,
+    everything: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Remove text from the store for good.
+
+    It asks first. An entry takes its history and the turns that it cites with it.
+    """
+    if [id is not None, session is not None, everything].count(True) != 1:
+        raise UsageError("Give one of ID, --session and --everything.")
+    if everything and place.project is not None:
+        raise UsageError("--everything erases every project, so it takes no --project.")
+
+    def check(what: str) -> None:
+        if not yes and not terminal.confirm(f"Erase {what}? This cannot be undone."):
+            terminal.remark("Nothing was erased.")
+            raise Exit(1)
+
+    if id is not None:
+        check(f"{_described(memory, id)}, its history and the turns that it cites")
+        erased = memory.erase(id)
+    elif session is not None:
+        # The folder that you happen to be in must not spare a part of the session.
+        memory = memory if place.project else everywhere(memory.scoped(project=None))
+        if not (held := sum(s.messages for s in memory.sessions() if s.id == session)):
+            raise NotFound(f"There is no session {session!r:.80}.")
+        check(f"the session {session} ({counted(held, 'message')})")
+        erased = memory.erase_session(session)
+    else:
+        whose = "the store's owner" if memory.user is None else f"the user {memory.user}"
+        check(f"every entry and message of {whose}, in every project")
+        erased = memory.erase_user()
+    if as_json:
+        terminal.show_json(erased._asdict())
+        return
+    entries = counted(erased.entries, "entry", "entries")
+    terminal.remark(f"Erased {entries} and {counted(erased.messages, 'message')}.")
+    if erased.lost_evidence:
+        terminal.remark(f"These stay, but cite what was erased: {', '.join(erased.lost_evidence)}")
+
+
+def _described(memory: Memory, id: str) -> str:
+    try:
+        return f"{id} ({one_line(memory.history(id)[-1].heading):.80})"
+    except NotFound:
+        return id  # deleted by hand, perhaps: its turns can still be erased
+
+
+def _chosen(place: Place, scope: str | None) -> str:
+    return scope or ("user" if place.project is None else "project")
+
+
+def _text(given: str) -> str:
+    if given != "-":
+        return given
+    if sys.stdin.isatty():
+        terminal.remark("Type the text, then Ctrl-D (on Windows, Ctrl-Z and Enter).")
+    try:
+        return sys.stdin.read(limits.BODY_CHARS + 2).removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise InvalidInput("What came on stdin is not UTF-8 text.") from None
+
+
+def _stored(entry: "Entry", as_json: bool) -> None:
+    if as_json:
+        terminal.show_json(display.hit_json(entry))
+    else:
+        terminal.show([[entry.id]])

@@ -1,0 +1,1 @@
+"""Adding the plugin to a DSH profile, and taking it out."""

@@ -1,0 +1,47 @@
+"""The `/memory` command."""
+
+from citemem import Conversation, Hit, InvalidInput, Memory
+from citemem.render.hits import entry_line, message_line
+from citemem.text.measure import shorten
+
+_LISTED = 50
+_EXCERPT_BYTES = 200
+
+
+def run(talk: Conversation, line: str) -> str:
+    memory = talk.memory
+    match line.strip().split(maxsplit=1):
+        case []:
+            return _listing(memory)
+        case ["search", words]:
+            return "\n".join(map(_line, memory.search(words))) or "Nothing found."
+        case ["forget" | "restore", _] if not talk.remember:
+            raise InvalidInput("Memory is read-only in this profile.")
+        case ["forget", id]:
+            memory.forget(id)
+            return f"Forgot {id}. To undo this: /memory restore {id}"
+        case ["restore", id]:
+            memory.restore(id)
+            return f"Restored {id}."
+        case _:
+            return _shown(memory, line.strip())
+
+
+def _listing(memory: Memory) -> str:
+    entries = memory.entries(limit=_LISTED + 1)
+    more = ["… and more. Try /memory search WORDS"] if len(entries) > _LISTED else []
+    return "\n".join([*map(entry_line, entries[:_LISTED]), *more]) or "No memories yet."
+
+
+def _shown(memory: Memory, id: str) -> str:
+    cited = memory.expand(id)
+    if cited.entry is None:
+        return str(cited)
+    body = [] if cited.entry.kind == "fact" else [cited.entry.text]
+    return "\n\n".join([entry_line(cited.entry), *body, str(cited)])
+
+
+def _line(hit: Hit) -> str:
+    if hit.kind == "message":
+        return message_line(hit, shorten(hit.text, _EXCERPT_BYTES))
+    return entry_line(hit)

@@ -1,0 +1,36 @@
+"""Recognising an entry that this store once held, so that an import cannot bring it back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from citemem import clock
+from citemem.model.ids import digest
+
+if TYPE_CHECKING:
+    from citemem.model.entry import Entry
+    from citemem.protocols.store import Changes, Reader
+
+KEY = "entries"
+"""In the `erased` table, which holds only hashes and outlives the user."""
+
+
+def origin(entry: Entry) -> tuple[str, str]:
+    """Two hashes that are the same in every store: one survives an edit, the other a new id."""
+    # An older store knows a project only by the last part of its name.
+    project = entry.project and re.split(r"[/\\]", entry.project)[-1]
+    born = entry.kind, project, str(clock.micros(entry.created))
+    # A time that was typed by hand, or left out, does not tell two entries apart.
+    heading = None if entry.created.microsecond else entry.heading
+    return digest(*born, entry.id, heading), digest(*born, None, entry.heading, entry.text)
+
+
+def known(reader: Reader) -> set[str]:
+    return set(reader.state("erased", KEY).get(KEY, {}).get("origins", ()))
+
+
+def add(reader: Reader, changes: Changes, origins: Iterable[Iterable[str]]) -> None:
+    if new := set[str]().union(*origins) - (held := known(reader)):
+        changes.state["erased", KEY] = {"origins": sorted(held | new)}

@@ -1,0 +1,1 @@
+"""What adapters are built on: `Host` and `Conversation`."""

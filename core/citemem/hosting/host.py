@@ -1,0 +1,106 @@
+"""What every adapter needs beyond `Memory`: scope from a run, and a store that may fail.
+
+An agent's turn must go on whatever happens to memory, so only a doubt about scope raises here.
+"""
+
+import os
+from collections.abc import Callable
+
+from citemem.distill.completion import Completion
+from citemem.errors import InvalidInput, StoreError
+from citemem.hosting.conversation import Conversation
+from citemem.memory import Memory
+from citemem.model.scope import Scope
+from citemem.scoping.git import repository
+from citemem.scoping.resolve import label, user_of_run
+from citemem.tools.schemas import Tool
+
+
+class Host:
+    """An adapter's way in. It is synchronous: async adapters call it in a thread.
+
+    It is cheap to make and safe to drop: waiting messages and the distilling thread belong to the
+    opened `Memory`, and serve all its views.
+    """
+
+    def __init__(
+        self,
+        memory: Memory,
+        distill_with: Completion | None = None,
+        *,
+        distill_for: Callable[[str], Completion | None] | None = None,
+    ) -> None:
+        """`distill_for` gives each session its own model, or None to leave it for later."""
+        if not isinstance(memory, Memory):  # frameworks have a Memory too
+            raise InvalidInput(f"memory must be a citemem.Memory; got {type(memory).__name__}.")
+        self.memory = memory
+        self._models = distill_for or (distill_with and (lambda session: distill_with))
+        self._catch_up(again=False)
+
+    def tools(self) -> list[Tool]:
+        return self.memory.tools()
+
+    def conversation(
+        self,
+        session: object = None,
+        *,
+        user: object = None,
+        project: object = None,
+        directory: str | os.PathLike[str] | None = None,
+        remember: bool = True,
+    ) -> Conversation:
+        """Cheap. Raises `ScopeError` unless the run's user, or the `Memory`, says whose this is."""
+        if not isinstance(remember, bool):  # "false", from a query string, would count as true
+            raise InvalidInput(f"remember must be True or False; got {remember!r:.60}.")
+        memory = self.memory
+        if own := user_of_run(memory.user, user, single_user=memory.single_user):
+            memory = memory.scoped(user=own)
+        if project is not None:
+            memory = memory.scoped(project=label("project", project))
+        elif directory is not None and memory.project is None:
+            try:
+                memory = memory.in_directory(directory)
+            except StoreError:
+                root, remote = repository(directory)
+                memory = memory.scoped(project=remote or root)
+        name = None if session is None else label("session", session)
+        return Conversation(self, memory, name, remember)
+
+    def flush(self) -> None:
+        """Stores the messages that are waiting, and returns once all are distilled."""
+        self.memory.shared.outbox.drain()
+        if self._models:
+            self._catch_up(again=True)
+            self.memory.shared.worker(self.memory.view).flush(self.memory.user)
+
+    def close(self) -> None:
+        """Stops distilling, without waiting for a model. The next start catches up."""
+        self.memory.shared.outbox.drain()
+        if self._models:
+            self._models = None
+            self.memory.shared.worker(self.memory.view).drop(self._model_for)
+
+    def gained(self, memory: Memory, session: str, count: int) -> None:
+        """Tells the distiller that a session has new messages."""
+        if self._models and count:
+            worker = memory.shared.worker(memory.view)
+            worker.notice(memory.view.scope, session, count, self._model_for)
+            if memory.user != self.memory.user:
+                worker.catch_up(self._reach(memory.user), self._model_for)
+
+    def _catch_up(self, *, again: bool) -> None:
+        if self._models:
+            from citemem.distill.worker import EVERYONE
+
+            memory = self.memory
+            user = memory.user if memory.user or memory.single_user else EVERYONE.user
+            memory.shared.worker(memory.view).catch_up(
+                self._reach(user), self._model_for, again=again
+            )
+
+    def _reach(self, user: str | None) -> Scope:
+        """A `Memory` with no project takes its projects from the runs, so all are its to distil."""
+        return Scope(user, self.memory.project, every_project=self.memory.project is None)
+
+    def _model_for(self, session: str) -> Completion | None:
+        return self._models(session) if self._models else None

@@ -1,0 +1,1 @@
+"""What the stores index and search looks up: terms, documents and keys."""

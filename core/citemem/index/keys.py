@@ -1,0 +1,13 @@
+"""How the index numbers its documents and packs its postings."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+SEQ_BITS = 24
+"""A key of the index is `number << SEQ_BITS | seq`, so neighbouring messages have neighbouring
+keys. Each session has a number, and each entry has one to itself, with a `seq` of 0."""
+CODE_BITS = 3
+"""A posting is `key << CODE_BITS | code`, with the code that `Document.terms` gives the term."""
+Traits: TypeAlias = tuple[int, int, int, str]
+"""A `Document`'s `at`, `origin`, `shape` and `speaker`."""

@@ -1,0 +1,83 @@
+"""Words, in English and Chinese, that tell what a text does rather than what it is about.
+
+Other languages are searched all the same, without these hints.
+"""
+
+from citemem.index.terms import chunk_terms
+
+
+def _terms(words: str) -> frozenset[str]:
+    return frozenset(chunk_terms(word)[-1] for word in words.split())
+
+
+FIRST_PERSON = _terms("i im ive me my we our weve 我 咱 私 僕")
+TIME = _terms("""
+    yesterday today tonight tomorrow ago recently last next since weekend week month year
+    monday tuesday wednesday thursday friday saturday sunday january february march april june
+    july august september october november december 昨 今天 明天 前天 周 星期 月 年 最近
+""")
+AMOUNT = _terms("""
+    two three four five six seven eight nine ten twelve twenty hundred thousand twice second
+    third few couple 两 二 三 四 五 六 七 八 九 十 百 千 万 半
+""")
+CHANGE = _terms("""
+    now anymore longer instead switched changed moved updated upgraded replaced renamed migrated
+    raised lowered bumped increased reduced actually correction new 现在 改 换 搬 不再 已经 新 涨 降
+""")
+"""A message with one of these may overrule an earlier one."""
+PAST = _terms("""
+    did was were first originally previously formerly earlier before old ago
+    以前 之前 原来 当时 最初 曾经 过去
+""")
+"""A query with one of these may want what has since been overruled."""
+PRESENT = _terms("now currently latest nowadays 现在 目前 最新")
+REMINDER = FIRST_PERSON - _terms("me") | _terms("""
+    remember recall remind earlier usual previously 记得 上次 之前 以前
+""")
+"""A turn with one of these is likely to lean on the past."""
+
+RECOUNT = _terms("did was were happened went talked discussed 了 什么 聊")
+"""With a period, one of these asks what went on in it."""
+
+SMALL_TALK = _terms("""
+    hi hello hey heya hiya yo morning afternoon evening night goodnight bye goodbye later ok okay
+    k kk yes yeah yep yup no nope nah sure fine right alright thanks thank thx ty cheers please
+    pls sorry welcome good great nice cool perfect awesome excellent wow oh ah hm hmm um lol haha
+    sounds ahead continue proceed never mind again today done exactly agreed understood
+    嗯 哈 谢 早 晚 安 午 嗨 喂 再 见 收 到 继 续 行 对 明 白 👍 👌 🙏 😂 🙂 😊 ❤
+""")
+PLEASANTRY = _terms("works sense worries problem tomorrow appreciate 辛 苦 辛苦 棒 太")
+"""Small talk in "thanks, that works", but a subject elsewhere."""
+LIGHT = _terms("""
+    will can may might must shall any some all both each every other another such same own only
+    many much more most less few lot bit one two first last next up down out over off back around
+    through during after before since between while until because though still yet ever always
+    often usually sometimes recently currently now already soon even well maybe likely us
+    get go come make take give put keep let use try want need like know think feel see look find
+    say tell ask talk mention discuss describe explain show share write help call mean happen
+    remember recall remind start plan decide according kind type sort thing stuff something
+    anything everything someone way time day long new old best difference example
+    一 不 没 要 会 能 可 以 好 去 来 说 做 想 给 用 让 上 下 里 些 哪 谁 几 多 少 怎 样 为 时 候
+    过 还 又 吃 看 请 帮 事 人 大 小 现 前 后 最 种 叫 聊 讲 写 解 释 于 中 地 出 如 何 关
+    名 字 问 题
+""")
+"""Words that say little on their own, however rare they are in a small store."""
+
+_ALIKE = """
+    mother mom mum mama; father dad papa; child kid; grandmother grandma granny;
+    grandfather grandpa; spouse wife husband; sibling brother sister; pet dog cat; dog puppy pup;
+    cat kitten kitty; photo picture pic; movie film; tv television; bike bicycle; car vehicle;
+    job work career; home house apartment flat; live move; trip travel vacation holiday;
+    buy purchase; favorite fav fave; birthday bday; boyfriend bf; girlfriend gf; doctor dr;
+    university college uni; allergy allergic; database db; repository repo; directory folder dir;
+    configuration config settings; environment env; production prod; development dev;
+    documentation docs; dependency deps; authentication auth login; kubernetes k8s;
+    postgresql postgres; javascript js; typescript ts; error fail exception; delete remove;
+    母亲 妈; 父亲 爸; 妻子 老婆; 丈夫 老公; 孩子 儿子 女儿; 宠物 猫 狗; 工作 上班 公司; 住 搬;
+    工资 薪; 喜欢 爱; 旅行 旅游
+"""
+ALIKE: dict[str, frozenset[str]] = {}
+"""Everyday words that often stand for each other."""
+for _group in map(_terms, _ALIKE.split(";")):
+    for _term in _group:
+        ALIKE[_term] = ALIKE.get(_term, frozenset()) | _group - {_term}

@@ -1,0 +1,101 @@
+"""What a model is told: the guidance, the profile, and this turn's recall."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from math import ceil
+from typing import TYPE_CHECKING
+
+from citemem.entries import superseded
+from citemem.prompt import recall
+from citemem.prompt.profile import profile
+from citemem.search import run as search
+from citemem.search.run import prepare, query_for
+from citemem.text.measure import size, tokens
+from citemem.tools.schemas import guidance
+
+if TYPE_CHECKING:
+    from citemem.lru import Recent
+    from citemem.model.scope import SessionKey
+    from citemem.protocols.store import Reader
+    from citemem.scoped_store import ScopedStore
+
+
+@dataclass(frozen=True)
+class Prompt:
+    guidance: str = ""
+    """Never changes. It goes in the system prompt."""
+    profile: str = ""
+    """Changes only when memory does. It goes after the guidance."""
+    recall: str = ""
+    """Changes with each user turn. It goes with the user's message."""
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join(filter(None, [self.guidance, self.profile]))
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, [self.system, self.recall]))
+
+
+def prompt(
+    view: ScopedStore,
+    query: str = "",
+    session: str | None = None,
+    visible: int | None = None,
+    now: datetime | None = None,
+    recalled: Recent[SessionKey, tuple[object, str]] | None = None,
+) -> Prompt:
+    """Recall skips the session's last `visible` messages, or all of them if that is None.
+
+    `recalled` keeps each session's recall, so that it is made once for a user turn.
+    """
+    settings, asked = view.settings, None
+    if query != "" and settings.max_recall_bytes and not settings.is_plain:
+        limit = recall.hits_for(settings.max_recall_bytes)
+        prepare(view, asked := query_for(view, query, limit, now=now, unasked=True))
+
+    def job(reader: Reader) -> Prompt:
+        standing = profile(reader, settings)
+        made = Prompt(guidance(settings), str(standing))
+        if asked is None:
+            return made
+        last = reader.last(session, "user") if recalled and session is not None else None
+        # An entry that is forgotten or corrected in mid-turn must leave recall too.
+        turn = last and (query, last.seq, reader.generation())
+        if (
+            turn
+            and recalled
+            and (known := recalled.get((view.scope, session)))
+            and known[0] == turn
+        ):
+            return replace(made, recall=known[1])
+        unseen = replace(asked, skip=_still_visible(reader, session, visible))
+        hits = superseded.without(reader, search.hits(view, unseen, reader))
+        text = recall.recall(asked.text, hits, standing.shown, settings.max_recall_bytes)
+        if turn and recalled:
+            recalled.set((view.scope, session), (turn, text))
+        return replace(made, recall=text)
+
+    return view.read(job)
+
+
+def _still_visible(
+    reader: Reader, session: str | None, count: int | None
+) -> tuple[str, int] | None:
+    if session is None:
+        return None
+    last = None if count is None else reader.last(session)
+    return session, max(last.seq - count + 1, 1) if last and count is not None else 1
+
+
+def usage(view: ScopedStore, made: Prompt) -> list[tuple[str, int, int, str]]:
+    """For each budget: its setting, how much of it the prompt uses, its size and its unit."""
+    settings = view.settings
+    facts, opening, notes = made.profile.partition("<memory-notes>")
+    return [
+        ("max_bytes", size(facts.rstrip()), settings.max_bytes, "bytes"),
+        ("max_index_tokens", ceil(tokens(opening + notes)), settings.max_index_tokens, "tokens"),
+        ("max_recall_bytes", size(made.recall), settings.max_recall_bytes, "bytes"),
+    ]

@@ -1,0 +1,1 @@
+"""What a store, an index and a retriever must do."""

@@ -1,0 +1,34 @@
+"""What a retriever must do, and what a store's index offers it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from citemem.model.hit import Hit
+    from citemem.protocols.store import Reader
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    """Plain text, never syntax."""
+    kinds: Collection[str]
+    limit: int
+    now: datetime
+    """What "last week" is counted from."""
+    keywords: Sequence[str] = ()
+    """The same query as separate keywords, when the caller gave it so."""
+    skip: tuple[str, int] | None = None
+    """A session, and the `seq` from which the model can still see its messages."""
+    unasked: bool = False
+    """The hits go into a prompt unasked, so it is better to return none than weak ones."""
+
+
+class Retriever(Protocol):
+    def search(self, query: Query, reader: Reader) -> Sequence[Hit]:
+        """At most `query.limit` hits, best first."""

@@ -1,0 +1,152 @@
+"""What a store must do. Every decision is made above it, by a job that it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+
+from citemem.model.json_object import Json
+
+if TYPE_CHECKING:
+    from citemem.model.entry import Entry
+    from citemem.model.message import Mark, Message, Role, Session
+    from citemem.model.problem import Problem
+    from citemem.model.scope import Scope
+    from citemem.protocols.index import Index
+
+T = TypeVar("T")
+Turn = tuple[str, int]
+"""A session, and the `turn` of some of its messages."""
+Table = Literal["cursors", "counters", "outdated", "erased"]
+"""Small records under file-safe keys. `erased` holds only hashes and outlives `erase_user`."""
+
+
+class Reader(Protocol):
+    """One consistent view of one user's memory.
+
+    Entries, sessions and the index are limited to what the scope sees. The rest is the whole
+    user's, since a citation can cross projects.
+    """
+
+    scope: Scope
+
+    @property
+    def index(self) -> Index:
+        """The terms of every entry and of every message that is not hidden."""
+
+    def entry(self, id: str) -> Entry | None:
+        """The entry with this id. A project's wins over a user-wide one."""
+
+    def entries(
+        self,
+        kinds: Collection[str],
+        *,
+        containing: str = "",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Entry]:
+        """Newest first. `containing`, in canonical form, is looked for in `forms.searchable`."""
+
+    def count(self, kinds: Collection[str]) -> int:
+        """How many entries there are of these kinds."""
+
+    def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
+        """The first confirmed entries of a kind, pinned then newest, and how many there are."""
+
+    def generation(self) -> str:
+        """A random token that is replaced whenever any of the user's entries changes."""
+
+    def restated(self, text: str) -> list[Entry]:
+        """The facts whose `forms.canonical` text is that of `text`."""
+
+    def history(self, id: str | None = None) -> list[Entry]:
+        """Revisions that have ended, of one id or of all, oldest first."""
+
+    def sessions(self) -> list[Session]:
+        """Most recently active first."""
+
+    def session_named(self, handle: str) -> str | None:
+        """The session whose `model.handle` this is."""
+
+    def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
+        """An inclusive range in order, hidden messages included."""
+
+    def last(self, session: str, role: Role | None = None) -> Message | None:
+        """The session's last message; given a role, the last of that role in this scope."""
+
+    def marks(self, session: str, sent: Collection[str] | None = None) -> list[Mark]:
+        """The session's marks in order: all, or those whose `sent` is one of these."""
+
+    def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
+        """The turns tied to one entry key, or to each. See `Changes.ties`."""
+
+    def last_tied(self, session: str) -> int:
+        """The session's last turn that any tie names, or 0."""
+
+    def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
+        """One record of a table, or all, by key."""
+
+    def passes(self) -> list[Json]:
+        """The distillation log, oldest first."""
+
+
+@dataclass
+class Changes:
+    """What a write job wants done. The job's reader does not see any of it."""
+
+    put: list[Entry] = field(default_factory=list)
+    """Entries to add, or to replace those with the same key."""
+    remove: list[Entry] = field(default_factory=list)
+    history: list[Entry] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    ties: dict[str, list[Turn]] = field(default_factory=dict)
+    """By entry key, replacing earlier ties. While no entry has that key, the turns are hidden."""
+    state: dict[tuple[Table, str], Json] = field(default_factory=dict)
+    passes: list[Json] = field(default_factory=list)
+    vectors: dict[str, dict[int, bytes]] = field(default_factory=dict)
+    """Derived data: by embedding model, the vector for each key of the index."""
+
+    erase_messages: dict[str, set[int]] = field(default_factory=dict)
+    erase_entries: list[Entry] = field(default_factory=list)
+    """Entries to remove together with their history."""
+    scrub_pass: Callable[[Json], Json] | None = None
+    """Rewrites each record of the distillation log."""
+    erase_user: bool = False
+    """Removes all that the user has, except the `erased` table."""
+
+    @property
+    def erases(self) -> bool:
+        return bool(self.erase_messages or self.erase_entries or self.erase_user)
+
+
+class Store(Protocol):
+    """Safe across threads and processes. A job may be run again, so it has no other effects."""
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """The defaults that the store holds."""
+
+    def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
+        """Run a job on current data. This never creates the store."""
+
+    def write(self, scope: Scope, job: Callable[[Reader, Changes], T]) -> T:
+        """Run a job while no other writes for this user, then make its changes durable."""
+
+    def lease(self, scope: Scope, key: str) -> AbstractContextManager[bool]:
+        """Whether this caller alone now holds `key`. It never waits, and a kill frees it."""
+
+    def users(self) -> list[str]:
+        """The named users, sorted."""
+
+    def projects(self, scope: Scope) -> list[str]:
+        """The projects in which the user has entries or messages, sorted."""
+
+    def problems(self, scope: Scope) -> Sequence[Problem]:
+        """What could not be read, and what others could read."""
+
+    def reindex(self, scope: Scope) -> None:
+        """Make the user's derived data again."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Entries and messages as text, within budgets."""

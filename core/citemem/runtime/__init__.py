@@ -1,0 +1,1 @@
+"""What one opened store keeps in memory."""

@@ -1,0 +1,65 @@
+"""Messages on their way to a store that may be failing."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from citemem import limits
+from citemem.model.message import Message
+from citemem.model.scope import SessionKey
+
+log = logging.getLogger("citemem")
+
+
+class Batch(NamedTuple):
+    drafts: list[Message]
+    store: Callable[[list[Message]], None]
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._waiting: dict[SessionKey, list[Batch]] = {}
+        self._lock = threading.Lock()
+
+    def send(self, key: SessionKey, *new: Batch) -> list[Message]:
+        """Stores the session's earlier batches and then these. Returns what still waits."""
+        with self._lock:
+            batches = [*self._waiting.pop(key, []), *new]
+        while batches:
+            try:
+                batches[0].store(batches[0].drafts)
+            except Exception as error:
+                log.warning("Messages could not be stored, and wait for the next turn: %s", error)
+                self._keep(key, batches)
+                break
+            del batches[0]
+        return [draft for batch in batches for draft in batch.drafts]
+
+    def drain(self) -> None:
+        """Tries each session that waits, until one fails: a failure can take a long time."""
+        for key in list(self._waiting):
+            if self.send(key):
+                return
+
+    def discard(self, user: str | None, session: str | None = None) -> None:
+        """What waits for a session or user that was erased must not arrive afterwards."""
+        with self._lock:
+            for key in list(self._waiting):
+                if key[0].user == user and session in (None, key[1]):
+                    del self._waiting[key]
+
+    def _keep(self, key: SessionKey, batches: list[Batch]) -> None:
+        with self._lock:
+            self._waiting[key] = batches + self._waiting.pop(key, [])
+            excess = sum(len(batch.drafts) for some in self._waiting.values() for batch in some)
+            excess -= limits.WAITING_MESSAGES
+            if excess > 0:
+                log.warning("Too many messages are waiting, so the oldest %d are dropped.", excess)
+            while excess > 0:
+                oldest, some = next(iter(self._waiting.items()))
+                rest = some[0]._replace(drafts=some[0].drafts[excess:])
+                excess -= len(some[0].drafts)
+                some[:1] = [rest] if rest.drafts else []
+                if not some:
+                    del self._waiting[oldest]

@@ -1,0 +1,1 @@
+"""Deciding whose memory, and which project's, a call is for."""

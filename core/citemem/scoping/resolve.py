@@ -1,0 +1,48 @@
+"""Deciding whose memory, and which project's, a call is for."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from citemem.errors import InvalidInput, ScopeError
+from citemem.model import validation
+from citemem.model.scope import Scope
+
+if TYPE_CHECKING:
+    from citemem.scoped_store import ScopedStore
+
+
+def label(what: str, value: object) -> str:
+    """A user, project or session as a host gives it: text, a number or a UUID."""
+    plain = type(value) is int or type(value).__name__ == "UUID"
+    try:
+        return validation.name(what, str(value) if plain else value)
+    except InvalidInput as error:
+        raise ScopeError(str(error)) from None
+
+
+def user_of_run(own: str | None, given: object, *, single_user: bool) -> str | None:
+    """Without a sure answer this raises, so that a misspelt key cannot pool all users' memory."""
+    if given is None:
+        if own is None and not single_user:
+            raise ScopeError(
+                "This run has no user_id, so it is not clear whose memory to use. Pass user_id "
+                "with the run, or open Memory(user=...), or Memory(single_user=True) if only one "
+                "person uses it."
+            )
+        return own
+    user = label("user_id", given)
+    if own not in (None, user):
+        raise ScopeError(f"The run's user_id is {user!r:.60}, but this Memory is {own!r:.60}'s.")
+    return user
+
+
+def of_directory(view: ScopedStore, directory: str | os.PathLike[str]) -> Scope:
+    from citemem.scoping.git import repository
+
+    root, remote = repository(directory)
+    # A repository that had memories before it had a remote keeps them.
+    project = remote if remote and root not in view.store.projects(view.scope) else root
+    folders = {os.path.basename(os.path.abspath(directory)), os.path.basename(root)}
+    return Scope(view.scope.user, label("project", project), folders=tuple(sorted(folders)))

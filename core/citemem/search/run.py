@@ -1,0 +1,84 @@
+"""Asking the retriever."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from citemem import clock, limits
+from citemem.errors import InvalidInput
+from citemem.model import validation
+from citemem.model.hit import Hit
+from citemem.model.kinds import KINDS
+from citemem.protocols.retriever import Query, Retriever
+from citemem.text.measure import shorten, well_formed
+from citemem.text.secrets import redact
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Reader
+    from citemem.scoped_store import ScopedStore
+    from citemem.settings import Settings
+
+
+def retriever_for(settings: Settings) -> Retriever:
+    chosen = settings.retriever
+    if chosen is not None and not isinstance(chosen, str):
+        return chosen
+    if chosen == "keywords":
+        from citemem.search.keywords import ExactKeywords
+
+        return ExactKeywords()
+    if settings.embedder is not None:
+        from citemem.search.semantic.retriever import Semantic
+
+        return Semantic(settings.embedder)
+    from citemem.search.lexical.retriever import Ranked
+
+    return Ranked()
+
+
+def query_for(
+    view: ScopedStore,
+    text: str,
+    limit: int,
+    kinds: Sequence[str] | None = None,
+    now: datetime | None = None,
+    **rest: Any,
+) -> Query:
+    if not isinstance(text, str):
+        raise InvalidInput(f"A query must be text; got {text!r:.60}.")
+    wanted = KINDS if kinds is None else validation.choices("kinds", kinds, KINDS)
+    # Masked like what is stored, since an embedder may send it to a service.
+    text = redact(shorten(well_formed(text), limits.QUERY_BYTES))
+    return Query(
+        text,
+        tuple(kind for kind in view.settings.kinds if kind in wanted),
+        min(validation.whole_number("limit", limit, 1), limits.HITS),
+        clock.now() if now is None else clock.parse(now),
+        **rest,
+    )
+
+
+def search(view: ScopedStore, query: Query) -> list[Hit]:
+    prepare(view, query)
+    return view.read(lambda reader: hits(view, query, reader))
+
+
+def prepare(view: ScopedStore, query: Query) -> None:
+    """Lets the retriever do its slow work, such as embedding, before a read begins."""
+    if query.kinds and query.text.strip() and hasattr(view.retriever, "prepare"):
+        view.retriever.prepare(view, query)
+
+
+def hits(view: ScopedStore, query: Query, reader: Reader) -> list[Hit]:
+    if not query.kinds or not query.text.strip():
+        return []
+    # A retriever from outside the project gets no say in what a scope may see.
+    return [
+        hit
+        for hit in view.retriever.search(query, reader)
+        if hit.kind in query.kinds
+        and view.scope.sees(hit.project)
+        and not (hit.kind == "message" and hit.hidden)
+    ][: query.limit]

@@ -1,0 +1,52 @@
+"""The JSON files that the index does not mirror: state, the history and the distillation log."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from citemem.errors import StoreError
+from citemem.formats.common import NOT_UTF8, Unreadable, dump, lines, load
+from citemem.model.json_object import Json
+from citemem.stores.files.disk import atomic
+
+
+def text_of(path: str) -> str:
+    try:
+        return atomic.read(path)
+    except UnicodeDecodeError:
+        raise StoreError(f"{path}: {NOT_UTF8}") from None
+
+
+def read_one(path: str) -> Json:
+    try:
+        return load(text_of(path) or "{}")
+    except Unreadable as error:
+        raise StoreError(f"{path}: {error}. Mend it or delete it.") from None
+
+
+def write_one(path: str, record: Json) -> None:
+    atomic.replace(path, dump(record) + "\n")
+
+
+def read_table(folder: str, key: str | None = None) -> dict[str, Json]:
+    names = atomic.listing(folder) if key is None else [key + ".json"]
+    keys = [name.removesuffix(".json") for name in names if name.endswith(".json")]
+    return {key: found for key in keys if (found := read_one(os.path.join(folder, key + ".json")))}
+
+
+def read_lines(path: str) -> Iterator[Json]:
+    """The readable records of a JSONL file."""
+    for line in lines(text_of(path)):
+        with suppress(Unreadable):
+            yield load(line)
+
+
+def append_lines(path: str, records: list[Json]) -> None:
+    if records:
+        atomic.append(path, "".join(dump(record) + "\n" for record in records))
+
+
+def rewrite_lines(path: str, rewrite: Callable[[str], str]) -> None:
+    stamp, old = atomic.stamp(path), text_of(path)
+    if (new := "".join(map(rewrite, lines(old)))) != old:
+        atomic.replace(path, new, stamp)

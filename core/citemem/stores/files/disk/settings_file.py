@@ -1,0 +1,54 @@
+"""The two files that make a folder a store: `citemem.toml` and `.gitignore`."""
+
+import json
+import os
+from typing import Any
+
+from citemem.errors import StoreError
+from citemem.stores.files.disk import atomic, json_files, layout
+
+FORMAT = 1
+_IGNORED = [
+    *(f"/{name}/" for name in (layout.SESSIONS, layout.INDEX, layout.STATE, layout.USERS)),
+    *(layout.HISTORY, layout.PASSES, "*" + atomic.TEMPORARY),
+]
+
+
+def read_settings(home: str) -> dict[str, Any]:
+    """The settings in `citemem.toml`. A later format is refused before anything is touched."""
+    path = os.path.join(home, layout.SETTINGS)
+    if not (text := json_files.text_of(path)):
+        return {}
+    import tomllib
+
+    try:
+        values = tomllib.loads("\n".join(text.splitlines()))
+    except tomllib.TOMLDecodeError as error:
+        raise StoreError(f"{path} is not valid TOML: {error}") from None
+    version = values.pop("format", FORMAT)
+    if str(version) != str(FORMAT):
+        raise StoreError(
+            f"{path} says format = {version!r}, and this citemem reads format {FORMAT}. "
+            "Upgrade citemem to open it."
+        )
+    return values
+
+
+def write_settings(home: str, lessons_file: str) -> None:
+    """Records the format, and where the lessons are so that every host finds them."""
+    path = os.path.join(home, layout.SETTINGS)
+    stamp, text = atomic.stamp(path), json_files.text_of(path)
+    stored = read_settings(home)
+    new = text or f"format = {FORMAT}\n"
+    if lessons_file != layout.LESSONS and "lessons_file" not in stored:
+        new = f"lessons_file = {json.dumps(lessons_file, ensure_ascii=False)}\n{new}"
+    if new != text:
+        atomic.replace(path, new, stamp)
+
+
+def write_gitignore(home: str) -> None:
+    """Git may see the owner's entries and settings, and never a transcript or another user."""
+    path = os.path.join(home, ".gitignore")
+    present = {line.strip() for line in json_files.text_of(path).splitlines()}
+    if missing := [line for line in _IGNORED if line not in present]:
+        atomic.append(path, "\n".join(missing) + "\n")

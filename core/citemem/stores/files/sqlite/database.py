@@ -1,0 +1,170 @@
+"""The SQLite file of one user's index: its tables, and opening, discarding and scrubbing it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from citemem import limits
+from citemem.errors import StoreError
+from citemem.index import terms
+from citemem.index.keys import SEQ_BITS
+from citemem.model.ids import digest
+from citemem.stores.files.disk import atomic
+from citemem.stores.files.sqlite import postings
+
+SCHEMA = f"""
+CREATE TABLE meta(generation TEXT, number INTEGER);
+INSERT INTO meta VALUES ('', 0);
+CREATE TABLE files(
+    path TEXT PRIMARY KEY, folder TEXT, stamp INTEGER, project TEXT,
+    readable INTEGER, problems TEXT, last_lesson INTEGER
+);
+CREATE INDEX files_by_folder ON files(folder);
+CREATE INDEX files_with_lessons ON files(last_lesson) WHERE last_lesson;
+CREATE TABLE entries(
+    key INTEGER PRIMARY KEY, path TEXT, position INTEGER, chunk TEXT, claimed TEXT, flaws TEXT,
+    id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, pinned INTEGER,
+    updated INTEGER, canonical TEXT, searchable TEXT, json TEXT
+);
+CREATE INDEX entries_by_path ON entries(path, position, chunk);
+CREATE INDEX entries_by_id ON entries(id);
+CREATE INDEX entries_by_key ON entries(entry_key);
+CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
+CREATE INDEX entries_by_age ON entries(kind, confirmed, pinned, updated, position, id, project);
+CREATE INDEX entries_by_time ON entries(updated, position, id, kind, project);
+CREATE TABLE sessions(number INTEGER PRIMARY KEY, id TEXT UNIQUE, handle TEXT, path TEXT UNIQUE);
+CREATE INDEX sessions_by_handle ON sessions(handle);
+CREATE TABLE activity(
+    number INTEGER, project TEXT, messages INTEGER, last_seq INTEGER, started INTEGER,
+    ended INTEGER, PRIMARY KEY(number, project)
+) WITHOUT ROWID;
+CREATE TABLE messages(
+    key INTEGER PRIMARY KEY, role TEXT, at TEXT, name TEXT, given_id TEXT, project TEXT,
+    turn INTEGER, hidden INTEGER, said TEXT, sent TEXT, text TEXT
+);
+CREATE INDEX messages_by_mark ON messages(key >> {SEQ_BITS}, sent) WHERE sent IS NOT NULL;
+CREATE TABLE ties(entry_key TEXT PRIMARY KEY, turns TEXT) WITHOUT ROWID;
+CREATE TABLE tied(
+    session TEXT, turn INTEGER, entry_key TEXT, PRIMARY KEY(session, turn, entry_key)
+) WITHOUT ROWID;
+CREATE TABLE hidden(session TEXT, turn INTEGER, PRIMARY KEY(session, turn)) WITHOUT ROWID;
+CREATE TABLE unposted(key INTEGER PRIMARY KEY);
+{postings.SCHEMA}
+"""
+_REVISION = "1"
+"""Raise it with any change to what a file's text becomes in these tables."""
+_NAME = f"{digest(_REVISION, SCHEMA, terms.VERSION, size=4)}.sqlite3"
+_SCRUB_DUE = "scrub-due"
+_DISK_FAULTS = ("READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether the fault lies in the index itself, which can then be made again."""
+    name = getattr(error, "sqlite_errorname", "")
+    other = ("BUSY", "LOCKED", *_DISK_FAULTS)
+    return isinstance(error, sqlite3.DatabaseError) and not any(word in name for word in other)
+
+
+def is_unwritable(error: BaseException) -> bool:
+    name = getattr(error, "sqlite_errorname", "")
+    return isinstance(error, OSError) or any(word in name for word in _DISK_FAULTS)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
+    db.execute(f"BEGIN {mode}")
+    try:
+        yield
+        db.commit()
+    finally:
+        db.rollback()
+
+
+class Database:
+    """On disk if the file exists and can be written; otherwise in memory."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder, self._path = folder, os.path.join(folder, _NAME)
+        self._db: sqlite3.Connection | None = None
+        self._inode: int | None = None
+        self.read_only = False
+
+    def open(self, *, create: bool = False) -> tuple[sqlite3.Connection, bool]:
+        """The connection, and whether it is a new one. Creating needs the store's lock."""
+        inode = None if self.read_only else self._current_inode()
+        if create and inode is None:
+            self._create()
+            inode = self._current_inode()
+        if self._db and inode == self._inode:
+            return self._db, False
+        self.close()
+        self._inode = inode
+        db = sqlite3.connect(
+            ":memory:" if inode is None else self._path,
+            timeout=limits.LOCK_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        try:
+            # The files are the truth and are synced, so the index need only stay consistent.
+            db.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                f"PRAGMA cache_size = -16000; {SCHEMA if inode is None else ''}"
+            )
+        except BaseException:
+            db.close()
+            raise
+        self._db = db
+        return db, True
+
+    @property
+    def on_disk(self) -> bool:
+        return self._db is not None and self._inode is not None
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def discard(self) -> None:
+        """Deletes every index file. The caller holds the store's lock."""
+        self.close()
+        for name in sorted(atomic.listing(self._folder)):
+            atomic.remove(os.path.join(self._folder, name))
+
+    def plan_scrub(self) -> None:
+        """If we are killed before `scrub`, whoever syncs next does it."""
+        atomic.replace(os.path.join(self._folder, _SCRUB_DUE), "")
+
+    def scrub(self) -> None:
+        """If one is due, leaves no deleted byte in the file, its log or another version's index."""
+        due = os.path.join(self._folder, _SCRUB_DUE)
+        if not (self._db and self.on_disk and os.path.exists(due)):
+            return
+        self._db.execute("VACUUM")
+        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise StoreError(f"Another process keeps {self._path} busy, so it still holds traces.")
+        for name in sorted(atomic.listing(self._folder), key=_SCRUB_DUE.__eq__):
+            if not name.startswith(_NAME):
+                atomic.remove(os.path.join(self._folder, name))
+
+    def _current_inode(self) -> int | None:
+        try:
+            return os.stat(self._path).st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def _create(self) -> None:
+        """Made under another name, so that nobody opens it half made."""
+        self.close()
+        draft = os.path.join(self._folder, "draft")
+        for leftover in (self._path, draft):
+            for ending in ("-wal", "-shm", "-journal"):
+                atomic.remove(leftover + ending)
+        atomic.replace(draft, "")  # SQLite gives its other files the mode of this one
+        with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+            # If a power cut damages it, it is made again.
+            unsynced = "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
+            db.executescript(f"{unsynced}; BEGIN; {SCHEMA}; COMMIT; PRAGMA journal_mode = WAL;")
+        os.replace(draft, self._path)

@@ -1,0 +1,126 @@
+"""Entries and messages as rows of the index, and their postings kept in step."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any
+
+from citemem import clock, limits
+from citemem.index.keys import SEQ_BITS
+from citemem.model.hit import Hit
+from citemem.model.message import Message
+from citemem.stores.files.sqlite import postings
+
+if TYPE_CHECKING:
+    from citemem.model.entry import Entry
+
+SEQ_MASK = (1 << SEQ_BITS) - 1
+EACH = "(SELECT value FROM json_each(?))"
+BATCH = 5000
+_BATCH_CHARS = 4 * limits.MESSAGE_BYTES
+_MESSAGES = (
+    f"SELECT key, id, key & {SEQ_MASK}, role, text, at, name, given_id, project, turn, hidden"
+    f" FROM messages CROSS JOIN sessions ON number = key >> {SEQ_BITS} WHERE "
+)
+
+
+def span(number: int, start: int = 0, end: int | None = None) -> tuple[int, int]:
+    """The first and last key of an inclusive range of a session's messages."""
+    first = number << SEQ_BITS
+    return first + max(start, 0), first + (SEQ_MASK if end is None else min(end, SEQ_MASK))
+
+
+def next_number(db: Connection) -> int:
+    db.execute("UPDATE meta SET number = number + 1")
+    number: int = db.execute("SELECT number FROM meta").fetchone()[0]
+    return number
+
+
+def session_number(db: Connection, session: str) -> int | None:
+    row = db.execute("SELECT number FROM sessions WHERE id = ?", [session]).fetchone()
+    return row[0] if row else None
+
+
+def messages(db: Connection, where: str, values: Sequence[Any]) -> dict[int, Message]:
+    time = datetime.fromisoformat
+    return {
+        key: Message(session, seq, role, text, time(at), name, id, project, turn, hidden == 1)
+        for key, session, seq, role, text, at, name, id, project, turn, hidden in db.execute(
+            _MESSAGES + where, values
+        )
+    }
+
+
+def entries(db: Connection, where: str, values: Sequence[Any]) -> dict[int, Entry]:
+    found = db.execute("SELECT key, json FROM entries WHERE " + where, values).fetchall()
+    if not found:
+        return {}
+    from citemem.model.entry import Entry
+
+    return {key: Entry.model_validate_json(text) for key, text in found}
+
+
+def hits(db: Connection, keys: Collection[int]) -> dict[int, Hit]:
+    found: dict[int, Hit] = {}
+    if of_messages := [key for key in keys if key & SEQ_MASK]:
+        found.update(messages(db, f"key IN {EACH}", [json.dumps(of_messages)]))
+    if of_entries := [key for key in keys if not key & SEQ_MASK]:
+        found.update(entries(db, f"key IN {EACH}", [json.dumps(of_entries)]))
+    return found
+
+
+def add_messages(db: Connection, number: int, added: Collection[Message]) -> None:
+    first = number << SEQ_BITS
+    db.executemany(
+        "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                *(first | m.seq, m.role, clock.iso(m.at), m.name, m.given_id, m.project),
+                *(m.turn, m.hidden, *m.mark[1:], m.text),
+            )
+            for m in added
+        ],
+    )
+    queue(db, [first | message.seq for message in added if not message.hidden])
+
+
+def queue(db: Connection, keys: Collection[int]) -> None:
+    """Postings are made by the next read: in a batch, they cost a fraction as much."""
+    db.executemany("INSERT OR IGNORE INTO unposted VALUES (?)", zip(keys))
+
+
+def unpost(db: Connection, keys: Collection[int]) -> None:
+    """Call this while the rows are still there."""
+    ordered = sorted(keys)
+    for start in range(0, len(ordered), BATCH):
+        batch = ordered[start : start + BATCH]
+        postings.remove(db, list(hits(db, batch).items()))
+        db.execute(f"DELETE FROM unposted WHERE key IN {EACH}", [json.dumps(batch)])
+
+
+def delete(db: Connection, table: str, keys: Collection[int]) -> None:
+    unpost(db, keys)
+    db.executemany(f"DELETE FROM {table} WHERE key = ?", zip(keys))
+
+
+def backlog(db: Connection) -> int:
+    count: int = db.execute("SELECT count(*) FROM unposted").fetchone()[0]
+    return count
+
+
+def post_batch(db: Connection) -> bool:
+    """Makes the postings of some queued keys. True if those were all."""
+    keys = [key for (key,) in db.execute("SELECT key FROM unposted ORDER BY key LIMIT ?", [BATCH])]
+    docs: list[tuple[int, Hit]] = []
+    done = size = 0
+    while done < len(keys) and size < _BATCH_CHARS:
+        found = hits(db, keys[done : done + 100])
+        docs += found.items()
+        done, size = done + 100, size + sum(len(hit.text) for hit in found.values())
+    if keys:
+        postings.add(db, docs)
+        db.execute("DELETE FROM unposted WHERE key <= ?", [keys[:done][-1]])
+    return done >= len(keys) and len(keys) < BATCH

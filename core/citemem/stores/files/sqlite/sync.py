@@ -1,0 +1,191 @@
+"""Bringing the index in line with the files, inside one transaction."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from sqlite3 import Connection
+from typing import TypeVar
+
+from citemem import clock
+from citemem.formats import messages as transcripts
+from citemem.formats.common import NOT_UTF8, Unreadable, lines
+from citemem.model.ids import handle
+from citemem.model.message import Message
+from citemem.model.problem import Problem
+from citemem.protocols.store import Turn
+from citemem.stores.files.disk import atomic, layout
+from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.sqlite import hidden_turns, rows, stale_files
+
+T = TypeVar("T")
+_Problems = list[tuple[int, str]]
+
+
+def describe(places: Layout, path: str, problems: _Problems) -> list[Problem]:
+    file = os.path.normpath(places.path(path))
+    return [Problem(f"{file}:{line}" if line else file, what) for line, what in problems]
+
+
+def stamp_of(db: Connection, source: Source) -> int:
+    row = db.execute("SELECT stamp FROM files WHERE path = ?", [source.path]).fetchone()
+    return row[0] if row else atomic.MISSING
+
+
+def last_lesson(db: Connection) -> int:
+    return db.execute("SELECT max(last_lesson) FROM files WHERE last_lesson").fetchone()[0] or 0
+
+
+class Mirror:
+    def __init__(self, db: Connection, places: Layout) -> None:
+        self._db, self._layout = db, places
+        self._entries: set[str] = set()
+        self._turns: set[Turn] = set()
+        self.problems: list[Problem] = []
+
+    def read(self, source: Source) -> None:
+        """Takes a file from the disk."""
+        path = self._layout.path(source.path)
+        if wait := atomic.unsettled(path):
+            time.sleep(wait)
+        stamp, text, fault = atomic.MISSING, "", None
+        try:
+            if source.holds != "gone":
+                stamp = atomic.stamp(path)
+                text = atomic.read(path)
+        except UnicodeDecodeError:
+            fault = NOT_UTF8
+        except OSError as error:
+            fault = f"it cannot be read: {error.strerror or error}"
+        self.take(source, text, stamp)
+        if fault:
+            sql = "UPDATE files SET readable = 0, problems = ? WHERE path = ?"
+            self._db.execute(sql, (json.dumps([(0, fault)]), source.path))
+            self.problems += describe(self._layout, source.path, [(0, fault)])
+
+    def take(self, source: Source, text: str, stamp: int, *, appended: bool = False) -> None:
+        """Takes a file's whole text, or what we appended to it."""
+        problems: _Problems = []
+        last = 0
+        if source.path == layout.TIES:
+            found = dict(_parsed(text, hidden_turns.parse, problems))
+            self._turns |= hidden_turns.tie(self._db, found, only=not appended)
+        elif source.path.startswith(layout.SESSIONS + "/"):
+            self._transcript(source, text, problems)
+        else:
+            from citemem.stores.files.sqlite import sync_entries
+
+            if source.holds == "gone":
+                self._entries |= sync_entries.drop(self._db, source.path)
+            else:
+                at = sync_entries.next_position(self._db, source.path) if appended else None
+                taken = sync_entries.take(self._db, self._layout, source, text, at)
+                problems, last = taken.problems, taken.last_lesson
+                self._entries |= taken.changed
+        self._record(source, stamp, None if appended else problems, last)
+
+    def swap(self, source: Source, swapped: dict[str, str], added: str, stamp: int) -> None:
+        """Takes our own rewrite of a flawless file: some chunks' new text, and what was added."""
+        from citemem.stores.files.sqlite import sync_entries
+
+        for chunk, text in swapped.items():
+            position, key = sync_entries.vacate(self._db, source.path, chunk)
+            taken = sync_entries.take(self._db, self._layout, source, text, position)
+            self._entries |= {key, *taken.changed}
+        self.take(source, added, stamp, appended=True)
+
+    def append_messages(self, source: Source, messages: list[Message], stamp: int) -> None:
+        self._add(self._number(source, messages[0].session), self._flagged(messages))
+        self._record(source, stamp, None, 0)
+
+    def finish(self) -> None:
+        for key in self._entries:
+            self._turns.update(hidden_turns.ties(self._db, key).get(key, ()))
+        hidden_turns.reconcile(self._db, self._turns)
+        if self._entries:
+            self._db.execute("UPDATE meta SET generation = ?", [os.urandom(12).hex()])
+
+    def _record(self, source: Source, stamp: int, problems: _Problems | None, last: int) -> None:
+        if stamp == atomic.MISSING:
+            self._db.execute("DELETE FROM files WHERE path = ?", [source.path])
+            return
+        self._db.execute(
+            "INSERT INTO files VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6) ON CONFLICT(path) DO UPDATE SET"
+            " stamp = ?3, project = ?4, readable = 1, problems = coalesce(?5, problems),"
+            " last_lesson = max(last_lesson, ?6)",
+            (
+                *(source.path, stale_files.group_of(source), stamp, source.project),
+                *(None if problems is None else json.dumps(problems), last),
+            ),
+        )
+        self.problems += describe(self._layout, source.path, problems or [])
+
+    def _transcript(self, source: Source, text: str, problems: _Problems) -> None:
+        new: dict[int, Message] = {}
+        sessions: set[str] = set()
+
+        def parse(line: str) -> None:
+            message = transcripts.parse(line)
+            if message.session not in sessions and layout.session_source(message.session) != source:
+                raise Unreadable("the message's session is not the one this file is named for")
+            sessions.add(message.session)
+            if new.setdefault(message.seq, message) != message:
+                raise Unreadable(f"an earlier line is already message {message.seq}")
+
+        _parsed(text, parse, problems)
+        db, messages = self._db, self._flagged(new.values())
+        row = db.execute("SELECT number FROM sessions WHERE path = ?", [source.path]).fetchone()
+        same: set[int] = set()
+        if row:
+            old = rows.messages(db, "key BETWEEN ? AND ?", rows.span(row[0]))
+            same = {m.seq for m in messages if old.get(rows.span(row[0], m.seq)[0]) == m}
+            rows.delete(db, "messages", [key for key, m in old.items() if m.seq not in same])
+            db.execute("DELETE FROM activity WHERE number = ?", row)
+        if messages:
+            self._add(self._number(source, messages[0].session), messages, held=same)
+        elif row:
+            db.execute("DELETE FROM sessions WHERE number = ?", row)
+
+    def _flagged(self, messages: Collection[Message]) -> list[Message]:
+        hidden = (
+            hidden_turns.hidden_turns(self._db, next(iter(messages)).session) if messages else ()
+        )
+        return [
+            m if m.hidden == (m.turn in hidden) else replace(m, hidden=not m.hidden)
+            for m in messages
+        ]
+
+    def _number(self, source: Source, session: str) -> int:
+        number = rows.session_number(self._db, session)
+        if number is None:
+            number = rows.next_number(self._db)
+            row = number, session, handle(session), source.path
+            self._db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", row)
+        return number
+
+    def _add(self, number: int, messages: list[Message], held: Collection[int] = ()) -> None:
+        rows.add_messages(self._db, number, [m for m in messages if m.seq not in held])
+        for project in {message.project for message in messages}:
+            own = [message for message in messages if message.project == project]
+            times = [message.at for message in own]
+            self._db.execute(
+                "INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+                " ON CONFLICT(number, project) DO UPDATE SET messages = messages + ?3,"
+                " last_seq = max(last_seq, ?4), started = min(started, ?5), ended = max(ended, ?6)",
+                (
+                    *(number, project or "", len(own), max(message.seq for message in own)),
+                    *(clock.micros(min(times)), clock.micros(max(times))),
+                ),
+            )
+
+
+def _parsed(text: str, parse: Callable[[str], T], problems: _Problems) -> list[T]:
+    found = []
+    for number, line in enumerate(lines(text), 1):
+        try:
+            if line.strip():
+                found.append(parse(line))
+        except Unreadable as error:
+            problems.append((number, str(error)))
+    return found

@@ -1,0 +1,95 @@
+"""Adding and erasing messages, with each session's summary kept in step."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from citemem import clock
+from citemem.index.keys import SEQ_BITS
+from citemem.model.ids import handle
+from citemem.model.message import Message
+from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows
+from citemem.stores.postgres.encoding import optional, utf8
+from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
+
+_SESSION = (
+    "session uuid, place bigint, number bigint, name bytea, handle bytea, project bytea,"
+    " messages integer, last_seq integer, started bigint, ended bigint"
+)
+_GROWN = (
+    "ON CONFLICT(owner, session, place) DO UPDATE SET"
+    " messages = sessions.messages + excluded.messages,"
+    " last_seq = greatest(sessions.last_seq, excluded.last_seq),"
+    " started = least(sessions.started, excluded.started),"
+    " ended = greatest(sessions.ended, excluded.ended)"
+)
+_MESSAGE = (
+    "key bigint, place bigint, turn integer, hidden boolean, role text, at text, said text,"
+    " sent text, session bytea, project bytea, name bytea, given_id bytea, text bytea"
+)
+
+
+def add(tx: Transaction, messages: Sequence[Message]) -> None:
+    if not messages:
+        return
+    numbers = _numbers(tx, dict.fromkeys(message.session for message in messages))
+    hidden = hidden_turns.hidden_among(
+        tx, {(message.session, message.turn) for message in messages}
+    )
+    keyed = {numbers[message.session] << SEQ_BITS | message.seq: message for message in messages}
+    _summarise(tx, keyed.items())
+    for number, batch in enumerate(index_writer.in_batches(keyed)):
+        if number:
+            tx.flush()
+        shown = {key: m for key in batch if ((m := keyed[key]).session, m.turn) not in hidden}
+        tx.insert("messages", _MESSAGE, [_row(key, keyed[key], key not in shown) for key in batch])
+        index_writer.add(tx, shown)
+
+
+def erase(tx: Transaction, session: str, seqs: Collection[int]) -> None:
+    found = tx.rows(
+        f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}", **rows.span(session)
+    )
+    held = rows.messages(found)
+    doomed = {key: message for key, message in held.items() if message.seq in seqs}
+    index_writer.remove(tx, doomed)
+    tx.queue(
+        f"DELETE FROM messages WHERE {OWN} AND key = ANY(%(keys)s::bigint[])",
+        keys=encoding.array(doomed),
+    )
+    tx.queue(
+        f"DELETE FROM sessions WHERE {OWN} AND session = %(session)s::uuid",
+        session=encoding.hashed(session),
+    )
+    _summarise(tx, [(key, message) for key, message in held.items() if key not in doomed])
+
+
+def _numbers(tx: Transaction, sessions: Iterable[str]) -> dict[str, int]:
+    names = {encoding.hashed(session): session for session in sessions}
+    found = tx.rows(
+        each("sessions", "session, number", "session", "uuid"), each=encoding.array(names)
+    )
+    known = {session.hex: number for session, number in found}
+    return {name: known.get(hashed) or tx.user.next_number() for hashed, name in names.items()}
+
+
+def _summarise(tx: Transaction, added: Iterable[tuple[int, Message]]) -> None:
+    groups: dict[tuple[int, str, str | None], list[Message]] = {}
+    for key, message in added:
+        groups.setdefault((key >> SEQ_BITS, message.session, message.project), []).append(message)
+    summaries = [
+        (
+            *(encoding.hashed(session), encoding.place(project), number),
+            *(utf8(session), utf8(handle(session)), optional(project)),
+            *(len(own), max(message.seq for message in own)),
+            *(clock.micros(edge(message.at for message in own)) for edge in (min, max)),
+        )
+        for (number, session, project), own in groups.items()
+    ]
+    tx.insert("sessions", _SESSION, summaries, _GROWN)
+
+
+def _row(key: int, m: Message, hidden: bool) -> Row:
+    return (
+        *(key, encoding.place(m.project), m.turn, hidden, m.role, clock.iso(m.at), *m.mark[1:]),
+        *(utf8(m.session), optional(m.project), optional(m.name), optional(m.given_id)),
+        utf8(m.text),
+    )

@@ -1,0 +1,151 @@
+"""The pool of connections, which is made anew after a restart, a fork or `close`."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar
+
+import psycopg
+from psycopg.errors import DeadlockDetected, SerializationFailure
+from psycopg.pq import TransactionStatus
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from citemem import limits
+from citemem.stores.postgres.url import Address
+
+T = TypeVar("T")
+Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+Pool: TypeAlias = ConnectionPool[Connection]
+
+MOST_CONNECTIONS = 10
+RESTART_SECONDS = 10.0
+"""How long calls wait for a server that went away. After that, each tries once."""
+_PAUSE = 0.1
+_all: weakref.WeakSet[Connections] = weakref.WeakSet()
+_inherited: list[Pool] = []
+"""A parent's pools. A child neither uses nor closes them, as it shares their sockets."""
+
+
+class Connections:
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._pool: Pool | None = None
+        self._closer: weakref.finalize[[], Connections] | None = None
+        self._guard = threading.Lock()
+        self._reached = False
+        self._lost_at: float | None = None
+        _all.add(self)
+
+    def run(self, work: Callable[[Connection], T], in_doubt: Callable[[], bool] = bool) -> T:
+        """Runs `work`, and again if its connection is lost. What it does not commit is undone.
+
+        `in_doubt` tells whether a commit went unanswered, which is worth a longer wait.
+        """
+        first_loss = None
+        while True:
+            try:
+                result = self._attempt(work)
+            except psycopg.Error as error:
+                doubt = "The write may or may not have been made." if in_doubt() else ""
+                failure = self._address.failure(error, doubt)
+                if not (self._reached and isinstance(error, _Passing)):
+                    break
+            else:
+                self._lost_at = None
+                return result
+            now = time.monotonic()
+            self._lost_at = lost_at = self._lost_at or now
+            # One more try is always due, since an idle connection may have died long ago.
+            if first_loss is not None:
+                patient = first_loss + limits.LOCK_SECONDS
+                if now > (patient if doubt else min(lost_at, first_loss) + RESTART_SECONDS):
+                    break
+                time.sleep(_PAUSE)
+            first_loss = first_loss or now
+        raise failure
+
+    def close(self, only: Pool | None = None) -> None:
+        with self._guard:
+            if only not in (None, self._pool):
+                return
+            closer, self._closer, self._pool = self._closer, None, None
+        if closer:
+            closer()
+
+    def forked(self) -> None:
+        if self._pool and self._closer:
+            self._closer.detach()
+            _inherited.append(self._pool)
+        self._pool, self._closer, self._guard = None, None, threading.Lock()
+
+    def _attempt(self, work: Callable[[Connection], T]) -> T:
+        try:
+            pool = self._pool or self._open()
+            connection = pool.getconn()
+        except PoolTimeout:
+            self.close(pool)
+            raise
+        except psycopg.OperationalError as error:
+            raise _Passing(str(error)) from None
+        try:
+            return work(connection)
+        except psycopg.Error as error:
+            if connection.closed or isinstance(error, DeadlockDetected | SerializationFailure):
+                raise _Passing(str(error)) from None
+            raise
+        finally:
+            _settle(connection)
+            if connection.closed:  # the idle ones are likely to be dead too
+                self.close(pool)
+            pool.putconn(connection)
+
+    def _open(self) -> Pool:
+        # The pool connects in the background, where a refusal would only show as a timeout.
+        with psycopg.connect(**self._address.options, autocommit=True) as probe:
+            # A pooler makes up a process id, and may not keep prepared statements.
+            row = probe.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+            direct = row == (probe.info.backend_pid,)
+        options = {"autocommit": True, "prepare_threshold": 0 if direct else None}
+        with self._guard:
+            self._reached = True
+            if self._pool is None:
+                self._pool = ConnectionPool(
+                    kwargs=self._address.options | options,
+                    min_size=1,
+                    max_size=MOST_CONNECTIONS,
+                    timeout=limits.LOCK_SECONDS,
+                    name="citemem",
+                    num_workers=1,
+                    open=True,
+                )
+                self._closer = weakref.finalize(self, self._pool.close)
+            return self._pool
+
+
+class _Passing(psycopg.OperationalError):
+    """A failure that another try may not meet."""
+
+
+def _settle(connection: Connection) -> None:
+    with suppress(psycopg.Error):
+        if connection.pgconn.transaction_status == TransactionStatus.INTRANS:
+            # psycopg's own rollback also drops every prepared statement.
+            connection.pgconn.exec_(b"ROLLBACK")
+        elif connection.pgconn.transaction_status == TransactionStatus.INERROR:
+            connection.rollback()
+    if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+        connection.close()
+
+
+def _in_child() -> None:
+    for connections in list(_all):
+        connections.forked()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_in_child)

@@ -1,0 +1,199 @@
+"""Merging a snapshot's entries. What the store holds is never replaced or brought back."""
+
+import re
+from collections.abc import Iterable
+from itertools import count
+
+from citemem.entries import tombstones
+from citemem.model.entry import Entry
+from citemem.model.ids import digest, entry_key
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.protocols.store import Changes, Reader, Turn
+from citemem.text.measure import canonical, one_line
+from citemem.text.secrets import redact
+from citemem.transfer.merge.sessions import Sessions
+from citemem.transfer.report import Report
+from citemem.transfer.snapshot import Snapshot
+
+Life = list[Entry]
+"""One entry's revisions, oldest first."""
+
+_LESSON_ID = re.compile(r"(?:(?!global:)[^\W_][\w-]{0,40}:)?memory-\d{1,15}|[0-9a-f]{8}")
+
+
+class Entries:
+    def __init__(
+        self, reader: Reader, changes: Changes, given: Snapshot, sessions: Sessions, report: Report
+    ) -> None:
+        self._changes, self._given, self._sessions, self._report = changes, given, sessions, report
+        self._lives = _lives([*reader.history(), *reader.entries(ENTRY_KINDS)])
+        self._ties, self._once_held = reader.ties(), tombstones.known(reader)
+        self._tied = {turn for turns in self._ties.values() for turn in turns}
+        self._grown = {(message.session, message.turn) for message in changes.messages}
+        self._by_sign = {s: life for life in self._lives.values() for s in _signs(life)}
+        self._by_words = {_words(e): life for life in self._lives.values() for e in life}
+        self._last_lesson = reader.state("counters", "lessons").get("lessons", {}).get("last", 0)
+        self._incoming = _lives(given.entries)
+        self._taken = {*self._lives, *self._ties, *self._incoming, *given.ties}
+        counter = given.state.get(("counters", "lessons"), {}).get("last", 0)
+        self._next_lesson = max([self._last_lesson, counter, *map(_number, given.entries)]) + 1
+        self.ids: dict[str, str] = {}
+        """The ids that changed."""
+        self.added: set[str] = set()
+        """The origins of the entries that were added."""
+
+    def merge(self) -> None:
+        new: list[tuple[Life, str]] = []
+        for key, life in self._incoming.items():
+            if id := self._id_for(life):
+                new.append((life, id))
+                if key in self._given.ties:
+                    self._tie(entry_key(life[-1].kind, id, life[-1].project), self._turns(key))
+        self._add(new)
+        for key in self._given.ties:
+            if key not in self._incoming:
+                self._tie_without_entry(key)
+        if self._next_lesson - 1 > self._last_lesson:
+            self._changes.state["counters", "lessons"] = {"last": self._next_lesson - 1}
+
+    def _id_for(self, life: Life) -> str | None:
+        """The id under which to add an entry, or None if the store has it or had it."""
+        last, report = life[-1], self._report
+        once_held = not self._once_held.isdisjoint(_signs(life))
+        if held := self._match(life):
+            mine = held[-1]
+            if mine.id != last.id:
+                self.ids[last.id] = mine.id
+            # An import that was cut short leaves an entry's history without the entry.
+            if mine.ended == "revised" and not once_held and mine.key not in self._ties:
+                return mine.id
+            if mine.ended not in ("evicted", "merged"):
+                self._tie_more(mine.key, self._turns(last.key))
+            if not last.ended:
+                report.gone += bool(mine.ended)
+                report.present += not mine.ended
+                if not mine.ended and _content(last) not in map(_content, held):
+                    report.remarks.append(f"{mine.id} reads differently here, and stays as it is.")
+            elif last.ended == "forgotten" and not mine.ended:
+                report.remarks.append(f"{mine.id} is forgotten in the export, but stays here.")
+            return None
+        if once_held or self._was_deleted(last):
+            report.gone += not last.ended
+            self._hide(last.key)
+            return None
+        id = last.id if self._is_free(last) else self._new_id(last)
+        if id != last.id:
+            self.ids[last.id] = id
+            report.remarks.append(f"The {last.kind} {last.id} came in as {id}, which is free.")
+        return id
+
+    def _match(self, life: Life) -> Life | None:
+        last, signs = life[-1], _signs(life)
+        if (same := self._lives.get(last.key)) and not signs.keys().isdisjoint(_signs(same)):
+            return same
+        if found := next((self._by_sign[s] for s in signs if s in self._by_sign), None):
+            return found
+        # A restated fact is the same fact, unless it brings evidence, tags or a history of its own.
+        if last.kind == "fact" and (found := self._by_words.get(_words(last))):
+            mine = found[-1]
+            bare = len(life) == 1 and not last.citations and {*last.tags} <= {*mine.tags}
+            if mine.ended == "forgotten" or (bare and not mine.ended):
+                return found
+        return None
+
+    def _was_deleted(self, entry: Entry) -> bool:
+        """An entry that is deleted by hand leaves only its tie."""
+        if entry.key in self._lives or entry.key not in self._ties:
+            return False
+        shared = set(self._ties[entry.key]) & set(self._turns(entry.key))
+        return entry.kind == "fact" or bool(shared)
+
+    def _is_free(self, entry: Entry) -> bool:
+        if entry.key in self._lives or entry.key in self._ties:
+            return False
+        if entry.kind == "lesson":
+            return (
+                bool(_LESSON_ID.fullmatch(entry.id)) and not 0 < _number(entry) <= self._last_lesson
+            )
+        return entry.id == one_line(redact(entry.id)) != "unknown"
+
+    def _new_id(self, entry: Entry) -> str:
+        if entry.kind == "lesson":
+            self._next_lesson += 1
+            return f"memory-{self._next_lesson - 1}"
+        stem = one_line(redact(entry.id))[:100]
+        ids = (
+            digest(stem, str(n), size=4) if entry.kind == "fact" else f"{stem}-{n}"
+            for n in count(2)
+        )
+        id = next(id for id in ids if entry_key(entry.kind, id, entry.project) not in self._taken)
+        self._taken.add(entry_key(entry.kind, id, entry.project))
+        return id
+
+    def _add(self, new: list[tuple[Life, str]]) -> None:
+        ids = {life[-1].key: id for life, id in new}
+        for entry in self._given.entries:
+            if entry.key not in ids:
+                continue
+            self.added.update(tombstones.origin(entry))
+            update = {
+                "id": ids[entry.key],
+                "citations": list(map(self._sessions.citation, entry.citations)),
+                "merged_into": self.ids.get(entry.merged_into or "", entry.merged_into),
+            }
+            moved = entry.model_copy(update=update)
+            if not moved.ended:
+                self._changes.put.append(moved)
+                self._report.entries += 1
+            elif moved not in self._lives.get(moved.key, ()):
+                self._changes.history.append(moved)
+
+    def _turns(self, key: str) -> list[Turn]:
+        return list(map(self._sessions.turn, self._given.ties.get(key, ())))
+
+    def _tie_without_entry(self, key: str) -> None:
+        if key in self._lives or key in self._ties:  # here the key may be another entry's
+            self._hide(key)
+        else:
+            self._tie(key, self._turns(key))
+
+    def _hide(self, key: str) -> None:
+        """Ties an absent entry's turns to a key that no entry can have."""
+        refused, loose = self._sessions.refused, []
+        for session, seq in self._given.ties.get(key, ()):
+            turn = self._sessions.turn((session, seq))
+            if turn in self._grown or not (turn in self._tied or seq in refused.get(session, ())):
+                loose.append(turn)
+        self._tie_more(digest("absent", key), loose)
+
+    def _tie_more(self, key: str, turns: list[Turn]) -> None:
+        held = self._changes.ties.get(key) or self._ties.get(key, [])
+        if more := [turn for turn in turns if turn not in held]:
+            self._tie(key, [*held, *more])
+
+    def _tie(self, key: str, turns: list[Turn]) -> None:
+        self._changes.ties[key] = turns
+
+
+def _lives(revisions: Iterable[Entry]) -> dict[str, Life]:
+    lives: dict[str, Life] = {}
+    for entry in revisions:
+        lives.setdefault(entry.key, []).append(entry)
+    return lives
+
+
+def _signs(life: Life) -> dict[str, None]:
+    return dict.fromkeys(sign for entry in life for sign in tombstones.origin(entry))
+
+
+def _words(entry: Entry) -> tuple[str | None, str] | None:
+    return (entry.project, canonical(entry.text)) if entry.kind == "fact" else None
+
+
+def _content(entry: Entry) -> tuple[object, ...]:
+    return entry.heading, entry.text, entry.tags, entry.keywords, entry.outcome
+
+
+def _number(entry: Entry) -> int:
+    match = re.fullmatch(r"memory-(\d{1,15})", entry.id) if entry.kind == "lesson" else None
+    return int(match[1]) if match else 0

@@ -1,0 +1,51 @@
+"""Adding a snapshot to a store, which may already hold some of it, or other things."""
+
+from citemem.entries import erasure, tombstones
+from citemem.model.json_object import Json
+from citemem.protocols.store import Changes, Reader
+from citemem.scoped_store import ScopedStore
+from citemem.transfer.merge.entries import Entries
+from citemem.transfer.merge.sessions import Sessions
+from citemem.transfer.report import Report
+from citemem.transfer.snapshot import Snapshot
+
+
+def merge(view: ScopedStore, given: Snapshot) -> Report:
+    """`given` must be checked, and `view` must see every project."""
+
+    def job(reader: Reader, changes: Changes) -> tuple[Report, set[str]]:
+        report = Report()
+        (sessions := Sessions(reader, changes, given, report)).merge()
+        (entries := Entries(reader, changes, given, sessions, report)).merge()
+        held = set(map(_identity, reader.passes()))
+        for record in given.passes:
+            if _identity(moved := _moved(record, sessions, entries.ids)) not in held:
+                if not report.gone:
+                    changes.passes.append(moved)
+                elif not sessions.refused.get(str(record.get("session"))):
+                    # A model's words in any pass may repeat what was erased here.
+                    ids = {change.get("id") for change in moved.get("changes", ())}
+                    changes.passes.append(erasure.scrubbed(moved, ids))
+        return report, entries.added
+
+    report, added = view.write(job)
+    # Only now, so that an import that was cut short can be run again.
+    added.update(given.state.get(("erased", tombstones.KEY), {}).get("origins", ()))
+    view.write(lambda reader, changes: tombstones.add(reader, changes, [added]))
+    return report
+
+
+def _identity(record: Json) -> str:
+    return repr([record.get(key) for key in ("at", "session", "project", "start", "end")])
+
+
+def _moved(record: Json, sessions: Sessions, ids: dict[str, str]) -> Json:
+    moved, session, end = dict(record), record.get("session"), record.get("end")
+    if isinstance(session, str) and isinstance(end, int):
+        moved["session"] = sessions.name_of(session, end)
+    if "changes" in record:
+        moved["changes"] = [
+            {**change, "id": ids[change["id"]]} if str(change.get("id")) in ids else change
+            for change in record["changes"]
+        ]
+    return moved

@@ -1,0 +1,178 @@
+"""Merging a snapshot's transcripts. A message keeps its number, which citations depend on."""
+
+from collections import defaultdict
+from dataclasses import replace
+from itertools import takewhile
+
+from citemem.distill.cursors import Cursor
+from citemem.entries import superseded, tombstones
+from citemem.model.citation import Citation
+from citemem.model.json_object import Json
+from citemem.model.message import Mark, Message
+from citemem.protocols.store import Changes, Reader, Turn
+from citemem.transcripts.append import state_key
+from citemem.transfer.merge import branches
+from citemem.transfer.merge.branches import Branch, Span, trunk
+from citemem.transfer.report import Report
+from citemem.transfer.snapshot import Snapshot
+
+
+class Sessions:
+    """Adds the snapshot's messages, and then knows where each one went."""
+
+    def __init__(self, reader: Reader, changes: Changes, given: Snapshot, report: Report) -> None:
+        self._reader, self._changes, self._given, self._report = reader, changes, given, report
+        self._held = {(session.id, session.project) for session in reader.sessions()}
+        self._by_trunk: dict[str, set[str]] = defaultdict(set)
+        for name, _ in self._held:
+            self._by_trunk[trunk(name)].add(name)
+        self._erased = reader.state("erased")
+        self._branches: dict[str, Branch] = {}
+        self._cited: dict[str, list[Span]] = defaultdict(list)
+        for citation in (c for entry in given.entries for c in entry.citations if c.digest):
+            self._cited[citation.session].append((citation.start, citation.end))
+        self._moved: dict[Turn, str] = {}
+        self.refused: dict[str, set[int]] = defaultdict(set)
+        """The messages that are not added because they were erased or forgotten here."""
+
+    def merge(self) -> None:
+        given = self._given
+        # Of a session that was erased whole there are only marks, under a hash of its name.
+        guesses = {session for turns in given.ties.values() for session, _ in turns}
+        guesses.update(self._cited, (name for name, _ in self._held))
+        names = dict.fromkeys([*given.sessions, *sorted(filter(self._given_marks, guesses))])
+        for name in names:
+            self._session(name, {m.seq: m for m in given.sessions.get(name, ())})
+        done = {tombstones.KEY, *map(state_key, names)}
+        for (table, key), record in given.state.items():
+            if table == "erased" and key not in done:
+                self._bury(key, _marks(record))
+        self._report.sessions += len({message.session for message in self._changes.messages})
+        self._report.messages += len(self._changes.messages)
+        self._cursors()
+        self._outdated()
+
+    def name_of(self, session: str, seq: int) -> str:
+        return self._moved.get((session, seq), session)
+
+    def turn(self, turn: Turn) -> Turn:
+        return self.name_of(*turn), turn[1]
+
+    def citation(self, citation: Citation) -> Citation:
+        if not citation.digest:  # it points into DSH's log
+            return citation
+        return replace(citation, session=self.name_of(citation.session, citation.start))
+
+    def _session(self, name: str, messages: dict[int, Message]) -> None:
+        own, others, buried = self._branch(name), self._relatives(name), self._given_marks(name)
+        if not own.end and not others:
+            self._changes.messages += messages.values()
+            self._bury(state_key(name), buried)
+            return
+        gone = {mark[:2] for branch in (own, *others) for mark in branch.erased}
+        live = {message.mark for message in messages.values()}
+        if others or not own.fits(live):  # a copy in another branch would not be hidden
+            held = (m for branch in (own, *others) for m in self._reader.messages(branch.name))
+            gone.update(message.mark[:2] for message in held if message.hidden)
+        marks = sorted([*live, *buried], key=lambda mark: mark[:2])
+        spans = [(m.turn, m.seq) for m in messages.values()] + self._cited.get(name, [])
+        for branch, run in branches.place(marks, spans, own, others, lambda: self._unused(name)):
+            if branch is not own:
+                self._moved |= {(name, mark.seq): branch.name for mark in run}
+            for mark in (mark for mark in run if mark in live):
+                if mark[:2] in gone and mark not in branch.live:
+                    self.refused[name].add(mark.seq)
+                    self._report.gone += 1
+                elif branch.had(mark):
+                    self._report.present += 1
+                else:
+                    self._changes.messages.append(replace(messages[mark.seq], session=branch.name))
+            absent = [mark for mark in run if mark not in live or mark[:2] in gone]
+            self._bury(state_key(branch.name), [mark for mark in absent if not branch.had(mark)])
+
+    def _branch(self, name: str) -> Branch:
+        if name not in self._branches:
+            live = self._reader.marks(name) if name in self._by_trunk[trunk(name)] else ()
+            erased = _marks(self._erased.get(state_key(name), {}))
+            self._branches[name] = Branch(name, set(live), set(erased))
+        return self._branches[name]
+
+    def _relatives(self, name: str) -> list[Branch]:
+        """The other branches of this session that the store has, or had."""
+        live = self._by_trunk[trunk(name)]
+
+        def known(other: str) -> bool:
+            return other in live or state_key(other) in self._erased
+
+        numbered = takewhile(lambda n: known(n) or self._is_given(n), branches.names(name))
+        found = {*live, trunk(name), *numbered} - {name}
+        return [self._branch(other) for other in sorted(found) if known(other)]
+
+    def _unused(self, name: str) -> Branch:
+        free = (self._branch(other) for other in branches.names(name) if not self._is_given(other))
+        branch = next(branch for branch in free if not branch.end)
+        if name in self._given.sessions:
+            self._report.remarks.append(
+                f"The session {name} is taken, so it goes on as {branch.name}."
+            )
+        return branch
+
+    def _is_given(self, name: str) -> bool:
+        return name in self._given.sessions or bool(self._given_marks(name))
+
+    def _given_marks(self, name: str) -> list[Mark]:
+        return _marks(self._given.state.get(("erased", state_key(name)), {}))
+
+    def _bury(self, key: str, marks: list[Mark]) -> None:
+        if not marks:
+            return
+        held = _marks(self._changes.state.get(("erased", key)) or self._erased.get(key, {}))
+        if new := set(marks) - set(held):
+            merged = sorted([*held, *new], key=lambda mark: mark[:2])
+            self._changes.state["erased", key] = {"marks": list(map(list, merged))}
+
+    def _cursors(self) -> None:
+        """A cursor moves on over messages whose entries come along, and over no others."""
+        held = {key: Cursor(**record) for key, record in self._reader.state("cursors").items()}
+        given = {
+            k: Cursor(**r) for (table, k), r in self._given.state.items() if table == "cursors"
+        }
+        for name, messages in self._given.sessions.items():
+            parts: dict[tuple[str, str | None], set[int]] = defaultdict(set)
+            for message in messages:
+                parts[self.name_of(name, message.seq), message.project].add(message.seq)
+            split = any(to != name for to, _ in parts)
+            for (to, project), numbers in parts.items():
+                if (cursor := given.get(state_key(name, project))) is None:
+                    continue
+                if split and cursor.done >= max(numbers):
+                    cursor = Cursor(max(numbers))
+                mine = held.get(key := state_key(to, project))
+                between = range(mine.done + 1 if mine else 0, cursor.done + 1)
+                passed = {m.seq for m in self._branch(to).live if m.seq in between}
+                ours = {m.seq for m in messages if self.name_of(name, m.seq) == to}
+                if passed <= ours and (mine is None or cursor[:2] > mine[:2]):
+                    held[key], self._changes.state["cursors", key] = cursor, cursor._asdict()
+        added = {(message.session, message.project) for message in self._changes.messages}
+        ours_too = {
+            (n, m.project) for n, messages in self._given.sessions.items() for m in messages
+        }
+        in_use = {state_key(*part) for part in self._held | added | ours_too}
+        for key in given.keys() - in_use - held.keys():  # of sessions that were erased
+            self._changes.state["cursors", key] = given[key]._asdict()
+
+    def _outdated(self) -> None:
+        renamed = {
+            superseded.turn_name(*turn): superseded.turn_name(*self.turn(turn))
+            for turn in self._moved
+        }
+        for (table, key), record in self._given.state.items():
+            if table == "outdated":
+                held = self._reader.state(table, key).get(key, {})
+                merged = {renamed.get(turn, turn): n for turn, n in record.items()} | held
+                if merged != held:
+                    self._changes.state[table, key] = merged
+
+
+def _marks(record: Json) -> list[Mark]:
+    return [Mark(*mark) for mark in record.get("marks", ())]

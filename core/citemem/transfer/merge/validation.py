@@ -1,0 +1,113 @@
+"""Masking and checking a snapshot as any other write is, since its file may have been edited."""
+
+from dataclasses import replace
+from typing import Any
+
+from citemem import limits
+from citemem.entries import citations
+from citemem.errors import InvalidInput
+from citemem.model import validation
+from citemem.model.citation import Citation, digest_of
+from citemem.model.entry import Entry
+from citemem.model.json_object import Json
+from citemem.model.kinds import NOTE_TYPES
+from citemem.model.message import Message
+from citemem.text.measure import well_formed
+from citemem.text.secrets import redact
+from citemem.transcripts.normalize import clean
+from citemem.transfer.report import Report
+from citemem.transfer.snapshot import Snapshot
+
+# In a file, another program's fields stand beside ours, and must not pass for them.
+_COMMON = ("citations", "rev", "saidAt", "unconfirmed", "updatedAt")
+_OURS = {
+    "fact": (*_COMMON, "id", "content", "tags", "createdAt"),
+    "lesson": (*_COMMON, "project", "indent"),
+    "note": (*_COMMON, "name", "description", "type", "createdAt"),
+    "citation": ("sessionId", "start", "end", "digest"),
+}
+_Changed = dict[str, tuple[list[Message], list[Message]]]
+"""By session, its messages before and after masking."""
+
+
+def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
+    """An entry that breaks a rule is reported and left out. Citations follow masked text."""
+    sessions, changed = {}, _Changed()
+    for session, messages in given.sessions.items():
+        first: dict[int, Message] = {}
+        for message in messages:
+            if first.setdefault(message.seq, message) != message:
+                report.problem(
+                    f"{name}, session {session}", f"message {message.seq} is there twice"
+                )
+        before = [first[seq] for seq in sorted(first)]
+        sessions[session] = list(map(_message, before))
+        if sessions[session] != before:
+            changed[session] = before, sessions[session]
+    entries, ties = [], dict(given.ties)
+    for entry in given.entries:
+        try:
+            entries.append(_entry(entry, changed))
+        except InvalidInput as error:
+            report.problem(f"{name}, {entry.kind} {entry.id}", error)
+            if not entry.ended:
+                ties.pop(entry.key, None)  # or its turns would count as forgotten
+    return Snapshot(given.user, entries, sessions, ties, given.state, _masked(given.passes))
+
+
+def _message(message: Message) -> Message:
+    limit = limits.TOOL_OUTPUT_BYTES if message.role == "tool" else limits.MESSAGE_BYTES
+    text, name = clean(message.text, limit), message.name and redact(message.name)
+    same = (text, name) == (message.text, message.name)
+    return message if same else replace(message, text=text, name=name)
+
+
+def _entry(entry: Entry, changed: _Changed) -> Entry:
+    validation.name("id", entry.id)
+    validation.whole_number("rev", entry.rev, 1)
+    if entry.project is not None:
+        validation.name("project", entry.project)
+    # A file may leave these blank, as a lesson typed by hand does its keywords.
+    fields = {name: getattr(entry, name) for name in ("tags", "title", "keywords", "description")}
+    fields = {name: value for name, value in fields.items() if value}
+    if entry.text or entry.kind != "note":
+        fields["text"] = entry.text
+    if entry.kind == "lesson":
+        fields["outcome"] = entry.outcome or "unknown"
+    elif entry.kind == "note":
+        usual = "user" if entry.project is None else "project"
+        fields["type"] = entry.type if entry.type in NOTE_TYPES else usual
+        fields["description"] = entry.description
+    update = validation.checked(entry.kind, **fields)
+    update["citations"] = [_citation(citation, changed) for citation in entry.citations]
+    update["extra"] = _foreign(entry.extra, entry.kind)
+    return entry.model_copy(update=update)
+
+
+def _citation(citation: Citation, changed: _Changed) -> Citation:
+    validation.name("cited session", citation.session)
+    for number in (citation.start, citation.end):
+        validation.whole_number("A cited position", number, 0)
+    citation = replace(citation, extra=_foreign(citation.extra, "citation"))
+    before, after = (
+        [message for message in messages if citation.start <= message.seq <= citation.end]
+        for messages in changed.get(citation.session, ((), ()))
+    )
+    if before == after or digest_of(before) != citation.digest:
+        return citation
+    words = redact(before[0].text[slice(*citation.quote)]) if citation.quote else ""
+    start = after[0].text.find(words) if words else -1
+    quote = (start, start + len(words)) if start >= 0 else None
+    return replace(citations.cite(after, quote), extra=citation.extra)
+
+
+def _foreign(extra: Json, kind: str) -> Any:
+    return _masked({key: value for key, value in extra.items() if key not in _OURS[kind]})
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_masked(key): _masked(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return redact(well_formed(value)) if isinstance(value, str) else value
