@@ -51,7 +51,7 @@ def _drafts(sessions: Iterable[Json]) -> Drafts:
 
 
 def _store(memory: Memory, history: Drafts) -> None:
-    memory.view.write(partial(_append, history))
+    memory._store.write(partial(_append, history))
 
 
 def _append(history: Drafts, reader: Reader, changes: Changes) -> None:

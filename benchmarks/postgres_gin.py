@@ -30,7 +30,7 @@ def time_postings(url: str, user: str, questions: Sequence[str]) -> list[list[fl
         connection.execute("CREATE INDEX ON gin USING gin(terms)")
         connection.execute("VACUUM ANALYZE gin")
         for terms in [sorted(content_terms(question)) for question in questions] * 2:
-            packed.append(memory.view.read(partial(_packed, terms)))
+            packed.append(memory._store.read(partial(_packed, terms)))
             start = time.perf_counter()
             connection.execute(_FETCH, [terms], binary=True).fetchall()
             gin.append(time.perf_counter() - start)

@@ -24,7 +24,7 @@ from benchmarks.conversations import read
 from benchmarks.filler import Filler
 from citemem import Entry, Memory, Pass, Reader, clock
 from citemem.entries import revisions
-from citemem.model import validation
+from citemem.model.fields import checked_fields
 from citemem.protocols.store import Changes
 from citemem_web.server import Viewer
 
@@ -56,22 +56,22 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
                     reader, changes, entry, revisions.Basis(), text=f"Now {entry.text}"
                 )
 
-    memory.view.write(add)
-    memory.view.write(age)
+    memory._store.write(add)
+    memory._store.write(age)
 
 
 def _entry(number: int, texts: Iterator[str]) -> dict[str, object]:
     """Three facts to each lesson and each note."""
     heading, body = next(texts)[:80], "It was: " + " ".join(islice(texts, 3))
     if number % 5 == 0:
-        fields = validation.checked(
+        fields = checked_fields(
             "lesson", title=heading, text=body, keywords="ci", outcome="success"
         )
         return {"kind": "lesson", "id": f"memory-{number + 1}", **fields}
     if number % 5 == 1:
-        fields = validation.checked("note", description=heading, text=body, type="user")
+        fields = checked_fields("note", description=heading, text=body, type="user")
         return {"kind": "note", "id": f"note-{number}", **fields}
-    return {"kind": "fact", "id": f"{number:08x}", **validation.checked("fact", text=next(texts))}
+    return {"kind": "fact", "id": f"{number:08x}", **checked_fields("fact", text=next(texts))}
 
 
 def measure(memory: Memory, filler: Filler) -> dict[str, float]:

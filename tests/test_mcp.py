@@ -58,7 +58,7 @@ async def test_a_store_that_fails_is_not_shown_as_an_empty_profile(memory, monke
     def fail(scope, job):
         raise StoreError("The connection was lost.")
 
-    monkeypatch.setattr(memory.view.store, "read", fail)
+    monkeypatch.setattr(memory._store.backend, "read", fail)
     async with Client(create_server(memory)) as client:
         assert "long-term memory" in client.instructions
         with pytest.raises(MCPError, match="connection was lost"):
@@ -131,7 +131,7 @@ async def test_the_server_answers_while_a_save_waits_for_the_store(folder):
     with Memory(folder, single_user=True) as memory, Memory(folder) as other:
         async with Client(create_server(memory)) as client:
             holder = asyncio.create_task(
-                asyncio.to_thread(other.view.write, lambda *_: (held.set(), release.wait(20)))
+                asyncio.to_thread(other._store.write, lambda *_: (held.set(), release.wait(20)))
             )
             await asyncio.to_thread(held.wait)
             saving = asyncio.create_task(reply(client, "memory", action="save", content="Is tall."))

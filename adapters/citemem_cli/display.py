@@ -8,7 +8,6 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from citemem import Citation, Hit, Message, Passage, Session, clock
-from citemem.entries.citations import speaker
 from citemem.model.ids import handle
 from citemem.text.measure import one_line
 from citemem_cli.terminal import Line, Styled
@@ -48,7 +47,7 @@ def row(hit: Hit, *, text: str = "", with_project: bool = False) -> Line:
     """A hit on one line. `text` stands in for a long message."""
     project = Styled(one_line(hit.project or "") if with_project else "", "dim")
     if hit.kind == "message":
-        who, day = one_line(speaker(hit)), minute(hit.at)[:10]
+        who, day = one_line(hit.speaker), minute(hit.at)[:10]
         return [Styled(hit.ref, "id"), who, Styled(day, "dim"), project, one_line(text or hit.text)]
     labels = ", ".join(hit.tags or hit.keywords)
     summary = "(unconfirmed) " * (not hit.confirmed) + hit.heading + f" [{labels}]" * bool(labels)
@@ -95,7 +94,7 @@ def conversation(messages: Sequence[Message], cited: Citation | None = None) -> 
         yield [
             Styled(message.ref, "id"),
             "  ",
-            Styled(one_line(speaker(message)), "bold"),
+            Styled(one_line(message.speaker), "bold"),
             Styled(f"  {minute(message.at)}" + "  (context)" * context, "dim"),
         ]
         start, end = cited.quote if cited and cited.quote and cited.start == message.seq else (0, 0)
@@ -108,7 +107,7 @@ def conversation(messages: Sequence[Message], cited: Citation | None = None) -> 
 
 def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
-        return {**hit.model_dump(mode="json"), "version": hit.version}
+        return {**asdict(hit), **hit.to_record(), "version": hit.version}
     shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text")
     return {**{name: getattr(hit, name) for name in shown}, "at": clock.iso(hit.at)}
 

@@ -56,13 +56,13 @@ class Place:
 def everywhere(memory: Memory) -> Memory:
     """A view that sees all of the user's projects."""
     wide = memory.scoped()
-    wide.view = memory.view.whole_user()
+    wide._store = memory._store.whole_user()
     return wide
 
 
 def holding(memory: Memory, id: str) -> Memory:
     """The view of the one project that has this entry, since two can give notes one name."""
-    if not memory.view.scope.every_project:
+    if not memory._store.scope.every_project:
         return memory
     known = [*memory.entries("note"), *memory.forgotten()]
     homes = {entry.project for entry in known if entry.kind == "note" and entry.id == id}
@@ -79,7 +79,9 @@ def hint_at_other_scopes(memory: Memory) -> None:
     if (users := memory.users()) and memory.user not in users:
         count = terminal.counted(len(users), "named user")
         terminal.remark(f"This leaves out {count}: give --user NAME, or see `citemem users`.")
-    if not memory.view.scope.every_project and (others := {*memory.projects()} - {memory.project}):
+    if not memory._store.scope.every_project and (
+        others := {*memory.projects()} - {memory.project}
+    ):
         count = terminal.counted(len(others), "other project")
         terminal.remark(f"This leaves out {count}: add --all-projects, or see `citemem projects`.")
 

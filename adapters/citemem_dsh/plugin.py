@@ -68,7 +68,7 @@ class Plugin:
         if not self._distills:
             raise InvalidInput("Distillation is switched off in this profile's config.")
         # Other requests must not queue behind a model call.
-        Thread(target=talk.host.flush, daemon=True).start()
+        Thread(target=talk.flush, daemon=True).start()
         return "Distilling in the background."
 
     def close(self) -> None:

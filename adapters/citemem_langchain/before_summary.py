@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 
-from citemem.lru import Recent
+from citemem.lru import LRU
 from citemem_langchain.messages import role
 
 _Sight = tuple[int, Sequence[BaseMessage]]
@@ -19,7 +19,7 @@ class Sightings:
     """Held here, not in the agent's state, which is streamed and checkpointed."""
 
     def __init__(self) -> None:
-        self._seen: Recent[str, list[_Sight]] = Recent(256)
+        self._seen: LRU[str, list[_Sight]] = LRU(256)
 
     def note(self, run: str, messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
         if messages:

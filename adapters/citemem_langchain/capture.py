@@ -11,7 +11,7 @@ from typing import TypeVar
 from langchain_core.messages import BaseMessage
 
 from citemem import Conversation, Host, Message, Reader
-from citemem.lru import Recent
+from citemem.lru import LRU
 from citemem.model.ids import digest
 from citemem.transcripts.normalize import Incoming, drafts
 from citemem_langchain.messages import after, incoming, last_asked, role
@@ -27,7 +27,7 @@ _CANDIDATES = 50
 class Capture:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._withheld: Recent[str, bool] = Recent(10_000)
+        self._withheld: LRU[str, bool] = LRU(10_000)
 
     def log(self, run: Run, messages: Sequence[BaseMessage]) -> Run:
         """Logs what follows the run's cursor, and returns the run with its cursor moved."""
@@ -67,14 +67,16 @@ def named(host: Host, run: Run, messages: Sequence[BaseMessage]) -> Run:
         return run
     talk = conversation(host, run)
     first = next((m for m in messages if role(m) == "user"), messages[0])
-    name = _UNNAMED + digest(*(m.mark.said for m in _drafts(talk, incoming([first]))), size=6)
-    tail = {m.mark.said for m in _tail(talk, messages[: last_asked(messages) or 0])}
+    name = _UNNAMED + digest(
+        *(m.fingerprint.content_hash for m in _drafts(talk, incoming([first]))), size=6
+    )
+    tail = {m.fingerprint.content_hash for m in _tail(talk, messages[: last_asked(messages) or 0])}
 
     def holder(reader: Reader) -> str:
         def holds(session: str) -> bool:
             last = reader.last(session)
             recent = reader.messages(session, last.seq - 4 * _TAIL) if last else []
-            return tail <= {message.mark.said for message in recent}
+            return tail <= {message.fingerprint.content_hash for message in recent}
 
         if holds(name):
             return name
@@ -86,20 +88,24 @@ def named(host: Host, run: Run, messages: Sequence[BaseMessage]) -> Run:
 
 def unlogged(talk: Conversation, messages: Sequence[Incoming]) -> bool:
     """Whether any of the tool output among these is missing from the session's transcript."""
-    said = {m.mark.said for m in _drafts(talk, messages) if m.role == "tool"}
+    said = {m.fingerprint.content_hash for m in _drafts(talk, messages) if m.role == "tool"}
     if not said:
         return False
-    held = read(talk, lambda reader: reader.marks(talk.session or "")) or []
-    return not said <= {mark.said for mark in held}
+    held = read(talk, lambda reader: reader.fingerprints(talk.session or "")) or []
+    return not said <= {mark.content_hash for mark in held}
 
 
 def _ends_with(talk: Conversation, history: Sequence[BaseMessage]) -> bool:
     """Whether the transcript ends as this history does, so that the rest need not be compared."""
-    tail, session = [m.mark.said for m in _tail(talk, history)], talk.session or ""
+    tail, session = [m.fingerprint.content_hash for m in _tail(talk, history)], talk.session or ""
 
     def stored(reader: Reader) -> list[str]:
         last = reader.last(session)
-        return [m.mark.said for m in reader.messages(session, last.seq - _TAIL)] if last else []
+        return (
+            [m.fingerprint.content_hash for m in reader.messages(session, last.seq - _TAIL)]
+            if last
+            else []
+        )
 
     return len(tail) > 1 and (read(talk, stored) or [])[-len(tail) :] == tail
 
@@ -112,7 +118,11 @@ def _unerased(talk: Conversation, history: list[Incoming]) -> list[Incoming]:
     erased = {said for record in records for _, said, *_ in record["marks"]}
     if not erased:
         return history
-    return [one for one in history if not any(m.mark.said in erased for m in _drafts(talk, [one]))]
+    return [
+        one
+        for one in history
+        if not any(m.fingerprint.content_hash in erased for m in _drafts(talk, [one]))
+    ]
 
 
 def _tail(talk: Conversation, history: Sequence[BaseMessage]) -> list[Message]:
@@ -130,7 +140,7 @@ def _key(run: Run, message: BaseMessage) -> str:
 def read(talk: Conversation, job: Callable[[Reader], T]) -> T | None:
     """None if the store fails, since the turn must go on."""
     try:
-        return talk.memory.view.read(job)
+        return talk.memory._store.read(job)
     except Exception as error:
         logging.getLogger("citemem").warning("The transcript could not be read: %s", error)
         return None

@@ -84,7 +84,7 @@ class CitedMemory(BaseMemory):
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled."""
-        self._talk.host.flush()
+        self._talk.flush()
 
     def _input(self, inputs: Mapping[str, Any]) -> str:
         # A chain hands back what `load_memory_variables` gave it.
@@ -94,7 +94,7 @@ class CitedMemory(BaseMemory):
     def _window(self) -> list[BaseMessage]:
         if (stored := self._stored()) is None:
             return list(self._latest)
-        scope = self._talk.memory.view.scope
+        scope = self._talk.memory._store.scope
         return [
             HumanMessage(m.text) if m.role == "user" else AIMessage(m.text)
             for m in stored

@@ -126,7 +126,7 @@ class CitedMemory(ShortTermMemory):
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled. It may wait for the model."""
         self._log([])
-        self.conversation.host.flush()
+        self.conversation.flush()
 
     async def aflush(self) -> None:
         await to_thread(self.flush)

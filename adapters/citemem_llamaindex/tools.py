@@ -67,7 +67,7 @@ class MemoryTool(AsyncBaseTool):
             raise ScopeError(
                 "These tools are one user's, but the run's CitedMemory has no user_id."
             )
-        logged = theirs.memory.view.store is self._host.memory.view.store
+        logged = theirs.memory._store.backend is self._host.memory._store.backend
         ours = self._host.conversation(
             theirs.session,
             user=theirs.memory.user,

@@ -30,7 +30,7 @@ def _within(conversation: Conversation, fact_bytes: int, note_tokens: int) -> Pr
         max_bytes=min(fact_bytes, memory.settings.max_bytes),
         max_index_tokens=min(note_tokens, memory.settings.max_index_tokens),
     )
-    memory.view = replace(memory.view, settings=settings)
+    memory._store = replace(memory._store, settings=settings)
     return replace(conversation, memory=memory).prompt()
 
 

@@ -47,7 +47,7 @@ class Visit:
         """The user's memory as a project sees it. With `every`, that only settles a name clash."""
         memory = copy(self._opened)
         scope = Scope(self.user, project, every_project=every, claims=False)
-        memory.view = replace(memory.view, scope=scope)
+        memory._store = replace(memory._store, scope=scope)
         return memory
 
     def number(self, name: str) -> int:

@@ -16,33 +16,63 @@ from citemem.errors import (
 )
 from citemem.memory import Memory
 from citemem.model.citation import Citation
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message, Session
 from citemem.model.problem import Problem
 from citemem.prompt.build import Prompt
 from citemem.protocols.retriever import Query, Retriever
-from citemem.protocols.store import Reader, Store
+from citemem.protocols.store import Changes, Reader, Store
+from citemem.stores import open_store
 from citemem.tools.schemas import Tool
 
 if TYPE_CHECKING:
     from citemem.distill.run import Pass
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
-    from citemem.model.entry import Entry
+    from citemem.search.lexical.retriever import Ranked
+    from citemem.tools.handlers import Reply
 
+# A search needs none of these, so each is imported on first use.
 _LAZY = {
     "Conversation": "hosting.conversation",
-    "Entry": "model.entry",
     "Host": "hosting.host",
     "Pass": "distill.run",
+    "Ranked": "search.lexical.retriever",
+    "Reply": "tools.handlers",
 }
 
 __all__ = [
-    "Citation", "Conflict", "Conversation", "Entry", "Erased", "Error", "Expansion", "Hit", "Host",
-    "InvalidInput", "Memory", "Message", "MissingExtra", "NotFound", "Pass", "Passage", "Problem",
-    "Prompt", "Query", "Reader", "Retriever", "ScopeError", "Session", "Store", "StoreError",
+    "Changes",
+    "Citation",
+    "Conflict",
+    "Conversation",
+    "Entry",
+    "Erased",
+    "Error",
+    "Expansion",
+    "Hit",
+    "Host",
+    "InvalidInput",
+    "Memory",
+    "Message",
+    "MissingExtra",
+    "NotFound",
+    "Pass",
+    "Passage",
+    "Problem",
+    "Prompt",
+    "Query",
+    "Ranked",
+    "Reader",
+    "Reply",
+    "Retriever",
+    "ScopeError",
+    "Session",
+    "Store",
+    "StoreError",
     "Tool",
-]  # fmt: skip
+    "open_store",
+]
 
 
 def __getattr__(name: str) -> Any:

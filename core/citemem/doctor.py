@@ -8,8 +8,8 @@ from citemem.protocols.store import Reader
 from citemem.scoped_store import ScopedStore
 
 
-def problems(view: ScopedStore) -> list[Problem]:
-    return [*view.store.problems(view.scope), *view.whole_user().read(_of_memory)]
+def problems(store: ScopedStore) -> list[Problem]:
+    return [*store.backend.problems(store.scope), *store.whole_user().read(_of_memory)]
 
 
 def _of_memory(reader: Reader) -> list[Problem]:

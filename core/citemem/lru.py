@@ -1,27 +1,37 @@
-"""A bounded cache, for what adapters remember about their conversations."""
+"""A bounded cache that threads can share."""
 
 import threading
-from collections import OrderedDict
+from collections.abc import Callable
 from typing import Generic, TypeVar
+
+from cachetools import LRUCache
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Recent(Generic[K, V]):
-    """The values that were set most recently."""
+class LRU(Generic[K, V]):
+    """Keeps the values that were used most recently, up to a total `size`.
 
-    def __init__(self, size: int = 1000) -> None:
-        self._values: OrderedDict[K, V] = OrderedDict()
-        self._size, self._lock = size, threading.Lock()
+    A value counts as 1, or as its `weight`. One that weighs more than `size` is not kept.
+    """
+
+    def __init__(self, size: int = 1000, weight: Callable[[V], int] | None = None) -> None:
+        self._values: LRUCache[K, V] = LRUCache(size, weight)
+        self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
-        return self._values.get(key)
+        with self._lock:
+            return self._values.get(key)
 
     def set(self, key: K, value: V) -> V:
         with self._lock:
-            self._values[key] = value
-            self._values.move_to_end(key)
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)
+            self._values.pop(key, None)
+            if self._values.getsizeof(value) <= self._values.maxsize:
+                self._values[key] = value
         return value
+
+    def discard(self, unwanted: Callable[[K], bool]) -> None:
+        with self._lock:
+            for key in list(filter(unwanted, self._values)):
+                del self._values[key]

@@ -1,6 +1,6 @@
 """`Memory`, the front door.
 
-The modules that need pydantic are imported where they are used; `entry.py` says why.
+What a search does not need is imported on first use, so that a short-lived process starts quickly.
 """
 
 from __future__ import annotations
@@ -15,14 +15,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 from citemem import stores
 from citemem.entries import citations, erasure
+from citemem.entries.forgetting import forget, forgotten, restore, revisions
+from citemem.entries.revisions import find, keywords_of, record, save, turn_basis, update
 from citemem.model import validation
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
+from citemem.model.fields import checked_fields
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Message, Session
 from citemem.model.problem import Problem
 from citemem.model.scope import Scope
 from citemem.prompt import build as prompt
 from citemem.prompt.build import Prompt
+from citemem.protocols.store import Store
 from citemem.runtime.state import RuntimeState
 from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label, of_directory
@@ -36,7 +40,6 @@ from citemem.transcripts.normalize import Incoming
 
 if TYPE_CHECKING:
     from citemem.distill.run import Pass
-    from citemem.model.entry import Entry
     from citemem.model.json_object import Json
 
 
@@ -45,44 +48,46 @@ class Memory:
 
     def __init__(
         self,
-        home: str | os.PathLike[str] | None = None,
+        home: str | os.PathLike[str] | Store | None = None,
         *,
         user: str | None = None,
         project: str | None = None,
         single_user: bool = False,
         **settings: Any,
     ) -> None:
-        """`home` is a folder or a `postgresql://` URL; by default $CITEMEM_HOME, or ~/.citemem."""
-        where = stores.default_home() if home is None else os.fspath(home)
-        Settings.of(settings)
-        store = stores.open_store(where, settings.get("lessons_file"))
-        Settings.of(store.settings, os.path.join(where, "citemem.toml") if store.settings else "")
+        """`home` is a folder, a PostgreSQL URL or a `Store`.
+
+        By default it is $CITEMEM_HOME, or else ~/.citemem.
+        """
+        Settings.of(settings)  # a wrong setting is refused before the store is touched
+        store = stores.open_store(home, settings.get("lessons_file"))
+        Settings.of(store.settings, where=store.settings_source)
         chosen = Settings.of({**store.settings, **settings})
         own = Scope(
             None if user is None else label("user", user),
             None if project is None else label("project", project),
         )
-        self.view = ScopedStore(store, own, chosen, retriever_for(chosen))
+        self._store = ScopedStore(store, own, chosen, retriever_for(chosen))
         self.single_user = single_user
-        self.shared = RuntimeState()
+        self._runtime = RuntimeState()
 
     @property
     def user(self) -> str | None:
-        return self.view.scope.user
+        return self._store.scope.user
 
     @property
     def project(self) -> str | None:
-        return self.view.scope.project
+        return self._store.scope.project
 
     @property
     def settings(self) -> Settings:
-        return self.view.settings
+        return self._store.settings
 
     def scoped(
         self, *, user: str | EllipsisType = ..., project: str | EllipsisType | None = ...
     ) -> Self:
         """A cheap view on the same store, for another user or project."""
-        own = self.view.scope
+        own = self._store.scope
         if user is not ...:
             own = replace(own, user=label("user", user))
         if project is not ...:
@@ -91,15 +96,15 @@ class Memory:
 
     def in_directory(self, directory: str | os.PathLike[str]) -> Self:
         """A view whose project is the directory's repository."""
-        known, key = self.shared.directories, (self.user, os.path.abspath(directory))
-        return self._with(known.get(key) or known.set(key, of_directory(self.view, directory)))
+        known, key = self._runtime.directories, (self.user, os.path.abspath(directory))
+        return self._with(known.get(key) or known.set(key, of_directory(self._store, directory)))
 
     def log(
         self, session: str, messages: Iterable[Incoming], *, history: bool = False
     ) -> list[Message]:
         """Appends to a session, and returns what was new. `history`: this is all of it, resent."""
         drafts = normalize.drafts(session := label("session", session), self.project, messages)
-        return transcript.log(self.swept(), session, drafts, history=history)
+        return transcript.log(self._apply_retention(), session, drafts, history=history)
 
     def save(
         self,
@@ -110,10 +115,8 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Saves a fact, citing the session's current turn. Restating a fact updates it."""
-        from citemem.entries.revisions import save, turn_basis
-
-        fields, view = validation.checked("fact", text=text, tags=tags or ()), self.view
-        return view.write(lambda r, c: save(view, r, c, fields, turn_basis(r, session), scope))
+        fields, store = checked_fields("fact", text=text, tags=tags or ()), self._store
+        return store.write(lambda r, c: save(store, r, c, fields, turn_basis(r, session), scope))
 
     def record(
         self,
@@ -126,20 +129,18 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Records a lesson, citing the session's current turn. Keywords default to the title's."""
-        from citemem.entries.revisions import keywords_of, record, turn_basis
-
         keywords = keywords_of(str(title)) if keywords is None else keywords
-        fields = validation.checked(
+        fields = checked_fields(
             "lesson", title=title, text=body, keywords=keywords, outcome=outcome
         )
-        lessons, view = [{**fields, "scope": scope}], self.view
-        return view.write(lambda r, c: record(view, r, c, lessons, turn_basis(r, session)))[0]
+        lessons, store = [{**fields, "scope": scope}], self._store
+        return store.write(lambda r, c: record(store, r, c, lessons, turn_basis(r, session)))[0]
 
     def distill(self, model: Callable[[str], str], session: str | None = None) -> list[Pass]:
         """Distils the new messages of one session, or of all. A pass that failed has an `error`."""
         from citemem.distill.run import distill
 
-        return distill(self.swept(), model, session)
+        return distill(self._apply_retention(), model, session)
 
     def search(
         self,
@@ -150,12 +151,12 @@ class Memory:
         now: datetime | None = None,
     ) -> list[Hit]:
         """Entries and messages, best first. `now` is what "last week" is counted from."""
-        return search.search(self.swept(), query_for(self.view, query, limit, kinds, now))
+        return search.search(
+            self._apply_retention(), query_for(self._store, query, limit, kinds, now)
+        )
 
     def get(self, id: str) -> Entry:
-        from citemem.entries.revisions import find
-
-        return self.view.read(lambda reader: find(self.view, reader, id))
+        return self._store.read(lambda reader: find(self._store, reader, id))
 
     def entries(
         self, kind: str | None = None, *, limit: int | None = None, offset: int = 0
@@ -166,23 +167,23 @@ class Memory:
         )
         limit = None if limit is None else validation.whole_number("limit", limit, 0)
         offset = validation.whole_number("offset", offset, 0)
-        return self.view.read(lambda reader: reader.entries(kinds, limit=limit, offset=offset))
+        return self._store.read(lambda reader: reader.entries(kinds, limit=limit, offset=offset))
 
     def sessions(self) -> list[Session]:
         """Most recently active first."""
-        return self.view.read(lambda reader: reader.sessions())
+        return self._store.read(lambda reader: reader.sessions())
 
     def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
         """An inclusive range of a session's transcript, without forgotten turns."""
         name = label("session", session)
         start = validation.whole_number("start", start, 0)
         end = None if end is None else validation.whole_number("end", end, 0)
-        found = self.view.read(lambda reader: reader.messages(name, start, end))
-        return [m for m in found if self.view.scope.sees(m.project) and not m.hidden]
+        found = self._store.read(lambda reader: reader.messages(name, start, end))
+        return [m for m in found if self._store.scope.sees(m.project) and not m.hidden]
 
     def expand(self, id: str, context: int = 0) -> citations.Expansion:
         """The messages that an entry cites, or the one a ref names, with `context` on each side."""
-        return citations.expand(self.view, id, context)
+        return citations.expand(self._store, id, context)
 
     def prompt(
         self,
@@ -195,7 +196,7 @@ class Memory:
         """What to tell a model. Recall skips `session`, or only its last `visible` messages."""
         name = None if session is None else label("session", session)
         visible = None if visible is None else validation.whole_number("visible", visible, 0)
-        return prompt.prompt(self.swept(), query, name, visible, now)
+        return prompt.prompt(self._apply_retention(), query, name, visible, now)
 
     def tools(self) -> list[schemas.Tool]:
         return [schemas.tool(name) for name in schemas.names(self.settings)]
@@ -207,76 +208,66 @@ class Memory:
         from citemem.tools.handlers import Call
 
         own = None if session is None else label("session", session)
-        return Call(self.view, own).run(name, arguments).text
+        return Call(self._store, own).run(name, arguments).text
 
     def update(
         self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
     ) -> Entry:
         """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
-        from citemem.entries.revisions import update
-
-        return update(self.view, id, fields, session, version)
+        return update(self._store, id, fields, session, version)
 
     def history(self, id: str) -> list[Entry]:
         """Every revision, oldest first. Each has an `ended`, except a current one."""
-        from citemem.entries.forgetting import revisions
-
-        return self.view.read(lambda reader: revisions(reader, id))
+        return self._store.read(lambda reader: revisions(reader, id))
 
     def forget(self, id: str) -> Entry:
         """Takes an entry, and the turns that it cites, out of every read."""
-        from citemem.entries.forgetting import forget
-
-        return forget(self.view, id)
+        return forget(self._store, id)
 
     def forgotten(self) -> list[Entry]:
         """What `restore` can bring back."""
-        from citemem.entries.forgetting import forgotten
-
-        return self.view.read(forgotten)
+        return self._store.read(forgotten)
 
     def restore(self, id: str) -> Entry:
-        from citemem.entries.forgetting import restore
-
-        return restore(self.view, id)
+        return restore(self._store, id)
 
     def erase(self, id: str) -> erasure.Erased:
         """Removes an entry, its history and the turns that it cites, for good."""
-        return erasure.erase(self.view, id)
+        return erasure.erase(self._store, id)
 
     def erase_session(self, session: str) -> erasure.Erased:
-        self.shared.erased(self.user, name := label("session", session))
-        return erasure.erase_session(self.view, name)
+        self._runtime.erased(self.user, name := label("session", session))
+        return erasure.erase_session(self._store, name)
 
     def erase_user(self) -> erasure.Erased:
         """Removes all that this user has, in every project. Other users are spared."""
-        self.shared.erased(self.user)
-        return erasure.erase_user(self.view)
+        self._runtime.erased(self.user)
+        return erasure.erase_user(self._store)
 
     def users(self) -> list[str]:
-        return self.view.store.users()
+        return self._store.backend.users()
 
     def projects(self) -> list[str]:
-        return self.view.store.projects(self.view.scope)
+        return self._store.backend.projects(self._store.scope)
 
     def passes(self) -> list[Json]:
         """The distillation log, oldest first."""
-        found = self.view.read(lambda reader: reader.passes())
-        return [record for record in found if self.view.scope.sees(record.get("project"))]
+        found = self._store.read(lambda reader: reader.passes())
+        return [record for record in found if self._store.scope.sees(record.get("project"))]
 
     def problems(self) -> list[Problem]:
         """Unreadable lines, loose permissions, broken citations and failed passes, anywhere."""
         from citemem.doctor import problems
 
-        return problems(self.view)
+        return problems(self._store)
 
     def reindex(self) -> None:
-        self.view.store.reindex(self.view.scope)
+        self._store.backend.reindex(self._store.scope)
 
     def close(self) -> None:
         """Stops distilling and frees the store's files or connections, for every view on it."""
-        self.shared.close()
-        self.view.store.close()
+        self._runtime.close()
+        self._store.backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -287,12 +278,12 @@ class Memory:
     def __repr__(self) -> str:
         return f"Memory(user={self.user!r}, project={self.project!r})"
 
-    def swept(self) -> ScopedStore:
+    def _apply_retention(self) -> ScopedStore:
         """The view, after dropping what `keep_days` says is too old."""
-        self.shared.sweep(self.view)
-        return self.view
+        self._runtime.sweep(self._store)
+        return self._store
 
     def _with(self, own: Scope) -> Self:
         other = copy(self)
-        other.view = replace(self.view, scope=own)
+        other._store = replace(self._store, scope=own)
         return other

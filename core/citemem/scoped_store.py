@@ -17,16 +17,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class ScopedStore:
-    store: Store
+    backend: Store
     scope: Scope
     settings: Settings
     retriever: Retriever
 
     def read(self, job: Callable[[Reader], T]) -> T:
-        return self.store.read(self.scope, job)
+        return self.backend.read(self.scope, job)
 
     def write(self, job: Callable[[Reader, Changes], T]) -> T:
-        return self.store.write(self.scope, job)
+        return self.backend.write(self.scope, job)
 
     def whole_user(self) -> ScopedStore:
         return replace(self, scope=replace(self.scope, every_project=True))

@@ -41,7 +41,7 @@ def test_only_so_many_messages_wait(folder, monkeypatch):
         for pair in ("ab", "cd", "ef"):
             talk.log([user(letter) for letter in pair])
         folder.unlink()
-        talk.host.flush()
+        talk.flush()
         assert texts(memory.messages("s")) == ["d", "e", "f"]
 
 

@@ -23,7 +23,7 @@ def exchange(*texts):
 
 
 def everything(memory):
-    return memory.view.whole_user().read(snapshot.take)
+    return memory._store.whole_user().read(snapshot.take)
 
 
 def said(memory):

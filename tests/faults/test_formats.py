@@ -1,6 +1,7 @@
 """Any text round-trips through each format, and cannot forge a record, a header or a frame."""
 
 import re
+from dataclasses import replace
 
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -9,7 +10,7 @@ from citemem import Citation, Entry, InvalidInput, Message, clock
 from citemem.formats import facts, lessons, notes
 from citemem.formats.common import lines
 from citemem.formats.messages import parse, render
-from citemem.model import validation
+from citemem.model.fields import checked_fields
 from citemem.text import data_tags
 from tests.core import older
 
@@ -44,7 +45,7 @@ NOW = clock.parse("2026-10-14T08:30:00.123Z")
 
 def entry(kind, id, session, **given):
     try:
-        checked = validation.checked(kind, **given)
+        checked = checked_fields(kind, **given)
     except InvalidInput:
         assume(False)
     cited = [Citation(session, 1, 2, "ab", (0, 3))] if len(session) % 2 else []
@@ -68,7 +69,7 @@ def test_a_lesson_round_trips_and_the_older_parser_accepts_it(title, body, keywo
     one = entry(
         "lesson", "memory-1", session, title=title, text=body, keywords=[keyword], outcome="mixed"
     )
-    two = one.model_copy(update={"id": "memory-7", "project": session or None})
+    two = replace(one, id="memory-7", project=session or None)
     written = "\n".join(map(lessons.render, [one, two]))
     assert read(lessons, written) == [one, two]
     assert list(older.lessons(written)) == ["memory-1", "memory-7"]
@@ -88,6 +89,6 @@ def test_a_message_round_trips(content, name):
 
 @given(text)
 def test_no_text_can_open_or_close_a_frame(content):
-    framed = data_tags.frame("recall", data_tags.inert(content))
+    framed = data_tags.tagged("recall", data_tags.escape_tags(content))
     assert len(re.findall(r"</?memory-(?:facts|recall|data)>", framed)) == 2
-    assert data_tags.without_frames(f"Hello\n\n{framed}") == "Hello"
+    assert data_tags.without_tagged(f"Hello\n\n{framed}") == "Hello"

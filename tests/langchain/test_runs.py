@@ -188,7 +188,7 @@ def test_a_turn_does_not_wait_for_the_distiller(build, folder):
 
 
 async def test_the_store_is_never_used_on_the_event_loop(build, memory, monkeypatch):
-    threads, store = [], memory.view.store
+    threads, store = [], memory._store.backend
 
     def watched(real):
         return lambda *given: threads.append(threading.current_thread()) or real(*given)
@@ -208,7 +208,7 @@ async def test_the_loop_keeps_going_while_a_write_waits_for_the_lock(build, memo
     held, release = threading.Event(), threading.Event()
     with Memory(folder) as other:
         hold = asyncio.create_task(
-            asyncio.to_thread(other.view.write, lambda *_: held.set() or release.wait(20))
+            asyncio.to_thread(other._store.write, lambda *_: held.set() or release.wait(20))
         )
         await asyncio.to_thread(held.wait, 20)
         run = asyncio.create_task(build(save("Keeps bees.")).ainvoke(chat("I keep bees.")))

@@ -161,7 +161,7 @@ def test_messages_that_a_dropped_instance_could_not_store_are_stored_later(memor
 
 
 async def test_the_store_is_never_used_on_the_event_loop(memory, kind, monkeypatch):
-    store, threads = memory.view.store, []
+    store, threads = memory._store.backend, []
     for name in ("read", "write"):
         real = getattr(store, name)
         monkeypatch.setattr(

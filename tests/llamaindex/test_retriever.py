@@ -43,7 +43,7 @@ def test_a_failing_store_gives_a_warning_and_no_nodes(memory, monkeypatch, caplo
     def fail(scope, job):
         raise StoreError("The connection was lost.")
 
-    monkeypatch.setattr(memory.view.store, "read", fail)
+    monkeypatch.setattr(memory._store.backend, "read", fail)
     assert MemoryRetriever(memory).retrieve("bees") == []
     assert "connection was lost" in caplog.text
 

@@ -42,7 +42,7 @@ def test_a_refused_connection_names_the_server_and_not_the_password(port, form, 
         memory.search("tea")
     reply = memory.call("memory", {"action": "list"})
     assert reply.startswith("Error:")
-    assert SECRET not in shown(caught.value) + caplog.text + reply + repr(memory.view)
+    assert SECRET not in shown(caught.value) + caplog.text + reply + repr(memory._store)
 
 
 def test_a_server_that_never_answers_times_out(port, monkeypatch):

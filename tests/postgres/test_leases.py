@@ -7,7 +7,7 @@ from tests.postgres.workers import outputs, workers
 
 
 def lease(memory, key="chat"):
-    return memory.view.store.lease(memory.view.scope, key)
+    return memory._store.backend.lease(memory._store.scope, key)
 
 
 def is_free(memory, key="chat"):
@@ -32,7 +32,7 @@ def test_a_lease_holds_no_transaction_open(ada, sql):
 
 def test_one_of_many_processes_gets_a_lease(postgres_url):
     script = """
-        with memory.view.store.lease(memory.view.scope, "chat") as held:
+        with memory._store.backend.lease(memory._store.scope, "chat") as held:
             print(held, flush=True)
             sys.stdin.read()
     """
@@ -46,7 +46,7 @@ def test_a_lease_lasts_as_long_as_its_holder_and_little_longer(ada, postgres_url
     script = """
         from citemem.stores.postgres import leases
         leases.SECONDS = 2.0
-        with memory.view.store.lease(memory.view.scope, "chat") as held:
+        with memory._store.backend.lease(memory._store.scope, "chat") as held:
             print(held, flush=True)
             sys.stdin.read()
     """

@@ -127,7 +127,7 @@ def test_no_live_row_holds_what_was_erased(ada, postgres_url, how):
     marit.log("chat", [{"role": "user", "name": "Quentin", "content": "I live at Heron Quay"}])
     fact = marit.save("Lives at Heron Quay", tags=["heron"], session="chat")
     marit.update(fact.id, text="Lives on Heron Quay")
-    marit.view.write(lambda _, changes: changes.passes.append({"detail": "Heron Quay"}))
+    marit._store.write(lambda _, changes: changes.passes.append({"detail": "Heron Quay"}))
     assert b"heron" in stored_bytes(postgres_url)
     marit.erase(fact.id) if how == "entry" else marit.erase_user()
     left = stored_bytes(postgres_url).lower()

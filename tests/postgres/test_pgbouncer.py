@@ -54,7 +54,7 @@ def test_many_users_share_two_server_connections(bouncer, schema):
 
 def test_leases_pin_no_server_connection(bouncer, schema):
     with Memory(f"{bouncer}&schema={schema}", user="ada") as memory:
-        store, scope = memory.view.store, memory.view.scope
+        store, scope = memory._store.backend, memory._store.scope
         with store.lease(scope, "a") as a, store.lease(scope, "b") as b:
             with store.lease(scope, "a") as again:
                 assert (a, b, again) == (True, True, False)

@@ -109,7 +109,7 @@ def test_a_read_sees_one_moment_and_holds_up_no_writer(ada):
         ada.save("Likes coffee.")
         return reader.count(["fact"])
 
-    assert ada.view.read(job) == 1
+    assert ada._store.read(job) == 1
     assert len(ada.entries()) == 2
 
 

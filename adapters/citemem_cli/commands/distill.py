@@ -36,7 +36,7 @@ def distill(memory: Memory, model: str, session: str | None, as_json: bool) -> N
     if session is not None and all(each.id != session for each in memory.sessions()):
         raise NotFound(f"There is no session {session!r:.80} here.")
     ask = _chat_model(model)
-    pending = memory.view.read(lambda reader: cursors.pending(reader, session))
+    pending = memory._store.read(lambda reader: cursors.pending(reader, session))
     waiting = list(dict.fromkeys(each.id for each, _ in pending))
     logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed below
     records: list[dict[str, Any]] = []

@@ -21,7 +21,9 @@ def doctor(store: Memory, as_json: bool) -> None:
     with terminal.progress("Rebuilding the index", counting=False):
         store.reindex()
         problems = store.problems()
-    entries, sessions = store.view.whole_user().read(lambda r: (r.count(ENTRY_KINDS), r.sessions()))
+    entries, sessions = store._store.whole_user().read(
+        lambda r: (r.count(ENTRY_KINDS), r.sessions())
+    )
     messages = sum(session.messages for session in sessions)
     if as_json:
         found = [problem._asdict() for problem in problems]

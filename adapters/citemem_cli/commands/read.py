@@ -35,7 +35,7 @@ def list_entries(
         found = [entry for entry in memory.forgotten() if entry.kind in kinds][:limit]
     else:
         found = memory.entries(kind, limit=limit)
-    wide = memory.view.scope.every_project
+    wide = memory._store.scope.every_project
     listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
     if not found and not as_json:
         terminal.remark("Nothing is forgotten here." if forgotten else "There are no entries here.")
@@ -57,7 +57,7 @@ def search(
     """
     query = " ".join(words)
     hits = memory.search(query, limit, kinds=kind or None)
-    wanted, wide = content_terms(query), memory.view.scope.every_project
+    wanted, wide = content_terms(query), memory._store.scope.every_project
     listing(
         hits,
         as_json,
@@ -136,7 +136,7 @@ def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
     With a user's MESSAGE, that includes what it recalls. Each budget's use goes to stderr.
     """
     made = memory.prompt(" ".join(words))
-    budgets = usage(memory.view, made)
+    budgets = usage(memory._store, made)
     if as_json:
         used = {name: {"used": n, "limit": most, "unit": unit} for name, n, most, unit in budgets}
         terminal.show_json({**asdict(made), "budgets": used})
@@ -152,7 +152,7 @@ def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
 def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bool) -> None:
     """List sessions, latest first, or show one's messages."""
     if session is not None:
-        name = memory.view.read(lambda reader: reader.session_named(session)) or session
+        name = memory._store.read(lambda reader: reader.session_named(session)) or session
         if not (messages := memory.messages(name)[-(limit or 0) :]):
             raise NotFound(f"There is no session {session!r:.80} here, or all of it is forgotten.")
         if as_json:

@@ -76,7 +76,7 @@ def export(place: Place, store: Memory, file: str, all_users: bool, yes: bool) -
             store, stream, all_users=all_users, project=project, advance=advance
         )
     terminal.remark(f"Exported {_amount(report)}.")
-    if found := store.view.store.problems(store.view.scope):
+    if found := store._store.backend.problems(store._store.scope):
         terminal.remark(
             f"`citemem doctor` names {counted(len(found), 'problem')} with the store's files. "
             "What cannot be read is not exported."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from citemem import Hit
 from citemem.index.document import searched_text
 from citemem.index.terms import content_terms
-from citemem.model import validation
+from citemem.model.fields import searchable
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.render.excerpt import excerpt
 from citemem.text.measure import canonical
@@ -31,18 +31,18 @@ def show(visit: Visit) -> Page:
     kind = visit.query.get("kind", "")
     kind = kind if kind in (*kinds, "forgotten") else ""
     chosen = [kind] if kind else kinds
-    counts = {} if query else memory.view.read(lambda r: {k: r.count([k]) for k in kinds})
+    counts = {} if query else memory._store.read(lambda r: {k: r.count([k]) for k in kinds})
     hits: Sequence[Hit]
     if kind == "forgotten":
         part = canonical(query)
-        hits = [entry for entry in memory.forgotten() if part in validation.searchable(entry)]
+        hits = [entry for entry in memory.forgotten() if part in searchable(entry)]
         hits = (pager := Pager.of(visit, len(hits))).cut(hits)
     elif query:
         hits = memory.search(query, _HITS, kinds=chosen) or _containing(visit, query, chosen)
         hits = (pager := Pager.of(visit, len(hits), 25)).cut(hits)
     else:
         pager = Pager.of(visit, sum(counts[k] for k in chosen))
-        hits = memory.view.read(lambda r: r.entries(chosen, limit=pager.size, offset=pager.start))
+        hits = memory._store.read(lambda r: r.entries(chosen, limit=pager.size, offset=pager.start))
     wanted = content_terms(query)
     values = {"query": query, "kind": kind, "kinds": kinds, "counts": counts, "pager": pager}
     return Page("browse", {**values, "rows": [_row(hit, wanted) for hit in hits], "most": _HITS})
@@ -50,7 +50,7 @@ def show(visit: Visit) -> Page:
 
 def _containing(visit: Visit, query: str, kinds: Sequence[str]) -> Sequence[Hit]:
     """People also type an id, or part of a word."""
-    return visit.memory.view.read(
+    return visit.memory._store.read(
         lambda reader: (
             [entry]
             if (entry := reader.entry(query)) and entry.kind in kinds

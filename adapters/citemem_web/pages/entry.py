@@ -62,7 +62,7 @@ def show(visit: Visit) -> Page:
 
 
 def _source(visit: Visit, entry: Entry, index: int) -> Source:
-    view = visit.within(entry.project, every=True).view
+    view = visit.within(entry.project, every=True)._store
     passage = citations.expand(view, entry.id, _CONTEXT, index).passages[0]
     shown = [said(visit, m, passage.citation) for m in passage.messages[:_MOST_MESSAGES]]
     return Source(index + 1, passage, shown)

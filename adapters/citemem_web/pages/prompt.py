@@ -12,7 +12,7 @@ def show(visit: Visit) -> Page:
     # No agent sees every project at once, so "all projects" shows an agent that has none.
     memory, message = visit.within(visit.project), visit.form.get("message", "")
     made = memory.prompt(message)
-    budgets = [(_BUDGETS.get(row[0], row[0]), *row) for row in usage(memory.view, made)]
+    budgets = [(_BUDGETS.get(row[0], row[0]), *row) for row in usage(memory._store, made)]
     tools = [
         (tool, json.dumps(tool.parameters, indent=2, ensure_ascii=False)) for tool in memory.tools()
     ]

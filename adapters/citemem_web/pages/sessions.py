@@ -33,13 +33,13 @@ def listing(visit: Visit) -> Page:
         rows = [(session, _opening(reader, session)) for session in pager.cut(sessions)]
         return Page("sessions", {"rows": rows, "pager": pager})
 
-    return visit.memory.view.read(job)
+    return visit.memory._store.read(job)
 
 
 def show(visit: Visit) -> Page:
     """Pages are ranges of message numbers, so a message's page stays the same."""
     memory, id = visit.within(every=True), validation.name("session", visit.query.get("id"))
-    if (last := memory.view.read(lambda reader: reader.last(id))) is None:
+    if (last := memory._store.read(lambda reader: reader.last(id))) is None:
         raise NotFound(f"There is no session {id!r:.80}.")
     pager = Pager.of(visit, last.seq)
     if "page" not in visit.query:

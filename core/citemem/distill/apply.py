@@ -13,6 +13,7 @@ from citemem.entries.revisions import Basis
 from citemem.errors import InvalidInput
 from citemem.model import validation
 from citemem.model.entry import Entry
+from citemem.model.fields import checked_fields
 from citemem.model.ids import entry_key
 from citemem.model.json_object import Json
 from citemem.model.kinds import NOTE_TYPES, OUTCOMES
@@ -22,7 +23,7 @@ from citemem.scoped_store import ScopedStore
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import canonical
 from citemem.text.secrets import redact
-from citemem.transcripts.append import leading_up_to
+from citemem.transcripts.turns import leading_up_to
 
 
 class Refused(Exception):
@@ -31,7 +32,7 @@ class Refused(Exception):
 
 @dataclass
 class Applying:
-    view: ScopedStore
+    store: ScopedStore
     reader: Reader
     changes: Changes
     messages: Sequence[Message]
@@ -106,11 +107,11 @@ class Applying:
 
     def _add(self, proposal: Proposal, basis: Basis) -> Entry:
         kind = "lesson" if proposal.type == "lesson" else "note"
-        if kind not in self.view.settings.kinds:
+        if kind not in self.store.settings.kinds:
             raise Refused(f"{kind}s are switched off")
         by_user, body = basis.messages[0].role == "user", proposal.body or proposal.summary
         if kind == "lesson":
-            fields = validation.checked(
+            fields = checked_fields(
                 kind,
                 title=proposal.summary,
                 text=_demoted(body),
@@ -122,8 +123,8 @@ class Applying:
             type = proposal.type if proposal.type in NOTE_TYPES else "project"
             if type != "project" and not by_user:
                 raise Refused("a preference or instruction needs a quote from the user")
-            fields = validation.checked(kind, description=proposal.summary, text=body, type=type)
-            fields["project"] = None if type == "user" else self.view.scope.project
+            fields = checked_fields(kind, description=proposal.summary, text=body, type=type)
+            fields["project"] = None if type == "user" else self.store.scope.project
             fields["id"] = self._unused(_slug(proposal.name) or _slug(proposal.summary) or "note")
         return revisions.create(self.reader, self.changes, basis, kind=kind, **fields)
 
@@ -156,7 +157,7 @@ class Applying:
         """An id is never used twice, and must not look like one of another kind."""
         if re.fullmatch(r"memory(-\d+)?|[0-9a-f]{8}", name):
             name = f"note-{name}"
-        projects, number, id = {None, self.view.scope.project}, 1, name
+        projects, number, id = {None, self.store.scope.project}, 1, name
         while (
             id in self._now
             or self.reader.entry(id)
@@ -170,7 +171,7 @@ class Applying:
 def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[str, Any]:
     summary = proposal.summary or old.heading
     if old.kind == "fact":
-        return validation.checked("fact", text=summary)
+        return checked_fields("fact", text=summary)
     # Only a contradiction takes detail away.
     earlier = [] if proposal.action == "contradict" else [old, *absorbed]
     parts = dict.fromkeys([*(e.text for e in earlier if e.text != e.heading), proposal.body])
@@ -183,7 +184,7 @@ def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[st
         if old.kind == "lesson" and proposal.outcome in OUTCOMES
         else {}
     )
-    return validation.checked(old.kind, text=body, **heading, **outcome)
+    return checked_fields(old.kind, text=body, **heading, **outcome)
 
 
 def _demoted(body: str) -> str:

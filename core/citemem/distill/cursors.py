@@ -3,9 +3,9 @@
 import time
 from typing import NamedTuple
 
+from citemem.model.ids import state_key
 from citemem.model.message import Session
 from citemem.protocols.store import Changes, Reader
-from citemem.transcripts.append import state_key
 
 MOST_FAILURES = 6
 """After this many failures in a row, a session waits for an explicit `distill`."""

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from citemem.entries.citations import speaker
 from citemem.model.entry import Entry
 from citemem.model.message import Message
-from citemem.text.data_tags import frame, inert
+from citemem.text.data_tags import escape_tags, tagged
 from citemem.text.measure import one_line, shorten, tokens
 from citemem.text.secrets import redact
 
@@ -61,9 +60,9 @@ def window(new: Sequence[Message], offset: int, through: int, cap: int) -> Windo
     for position, message in enumerate(new):
         text = shorten(message.text, _TOOL_BYTES) if message.role == "tool" else message.text
         start = 0 if position else offset
-        label = f"[{message.seq}] {message.at:%Y-%m-%d (%A)} {speaker(message)[:80]}: "
+        label = f"[{message.seq}] {message.at:%Y-%m-%d (%A)} {message.speaker[:80]}: "
         # On one line, a text cannot pass for further messages.
-        line = inert(label + one_line(text[start : start + cap * 4]))
+        line = escape_tags(label + one_line(text[start : start + cap * 4]))
         if tokens(line) < room and len(text) <= start + cap * 4:
             lines.append(line)
             room -= tokens(line) + 1
@@ -71,7 +70,7 @@ def window(new: Sequence[Message], offset: int, through: int, cap: int) -> Windo
             return Window(list(new[:position]), lines, message.seq - 1)
         else:
             piece = text[start : start + cap * 4]
-            while tokens(line := inert(label + one_line(piece))) > room:
+            while tokens(line := escape_tags(label + one_line(piece))) > room:
                 piece = piece[: len(piece) * 9 // 10]
             # The pieces overlap, so that no sentence is in neither.
             return Window([message], [line], message.seq - 1, start + len(piece) * 19 // 20)
@@ -98,10 +97,10 @@ def render(lines: Sequence[str], entries: Sequence[Entry], kinds: Sequence[str])
             _RULES.format(kinds="\n".join(adding) or 'Do not use "add".'),
             _FORM,
             *(
-                ["Saved entries:\n" + frame("data", "\n".join(map(_entry, entries)))]
+                ["Saved entries:\n" + tagged("data", "\n".join(map(_entry, entries)))]
                 * bool(entries)
             ),
-            "New messages:\n" + frame("data", "\n".join(lines)),
+            "New messages:\n" + tagged("data", "\n".join(lines)),
             _CLOSING,
         ]
     )
@@ -113,4 +112,4 @@ def _entry(entry: Entry) -> str:
     body = "" if plain else f" Body: {shorten(entry.text, _BODY_BYTES)}"
     # A person may have typed a secret into a file.
     line = f"id {entry.id} ({label}, {entry.as_of:%Y-%m-%d}): {entry.heading}{body}"
-    return inert(one_line(redact(line)))
+    return escape_tags(one_line(redact(line)))

@@ -12,6 +12,7 @@ from citemem.distill.completion import Completion
 from citemem.distill.cursors import Cursor
 from citemem.errors import InvalidInput
 from citemem.model.entry import Entry
+from citemem.model.ids import state_key
 from citemem.model.json_object import Json
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Session
@@ -22,7 +23,6 @@ from citemem.search import run as search
 from citemem.search.run import query_for
 from citemem.text.measure import size, well_formed
 from citemem.text.secrets import redact
-from citemem.transcripts.append import state_key
 
 log = logging.getLogger("citemem")
 _READ_AHEAD = 2000
@@ -49,26 +49,26 @@ class Pass:
     """The start of the reply or exception behind an error, until any erasure."""
 
 
-def distill(view: ScopedStore, model: Completion, session: str | None = None) -> list[Pass]:
+def distill(store: ScopedStore, model: Completion, session: str | None = None) -> list[Pass]:
     """Asked for by a person or program, so it does not wait out the back-off of a failed pass."""
     if not callable(model):
         raise InvalidInput("The model must be a function from the prompt's text to the reply's.")
     name = None if session is None else label("session", session)
     return [
         done
-        for each, _ in view.read(lambda reader: cursors.pending(reader, name))
-        for done in passes(view, model, each, patient=False)
+        for each, _ in store.read(lambda reader: cursors.pending(reader, name))
+        for done in passes(store, model, each, patient=False)
     ]
 
 
 def passes(
-    view: ScopedStore, model: Completion, session: Session, *, patient: bool
+    store: ScopedStore, model: Completion, session: Session, *, patient: bool
 ) -> Iterator[Pass]:
     """Windows in order, until one fails. None, if another process is at this session."""
-    view = replace(view, scope=replace(view.scope, project=session.project, every_project=False))
-    with view.store.lease(view.scope, state_key(session.id, session.project)) as held:
-        while held and (work := view.read(lambda reader: _next(view, reader, session, patient))):
-            done = _run(view, model, session, *work)
+    store = replace(store, scope=replace(store.scope, project=session.project, every_project=False))
+    with store.backend.lease(store.scope, state_key(session.id, session.project)) as held:
+        while held and (work := store.read(lambda reader: _next(store, reader, session, patient))):
+            done = _run(store, model, session, *work)
             if done is None:
                 return
             if done.error:
@@ -80,7 +80,7 @@ def passes(
 
 
 def _next(
-    view: ScopedStore, reader: Reader, session: Session, patient: bool
+    store: ScopedStore, reader: Reader, session: Session, patient: bool
 ) -> tuple[Cursor, request.Window] | None:
     cursor = cursors.read(reader, session.id, session.project)
     if cursor.done >= session.last_seq or (patient and not cursor.is_due):
@@ -89,19 +89,19 @@ def _next(
     ahead = reader.messages(session.id, cursor.done + 1, through)
     new = [m for m in ahead if m.project == session.project and not m.hidden]
     offset = cursor.offset if new and new[0].seq == cursor.done + 1 else 0
-    return cursor, request.window(new, offset, through, view.settings.distill_tokens)
+    return cursor, request.window(new, offset, through, store.settings.distill_tokens)
 
 
 def _run(
-    view: ScopedStore, model: Completion, session: Session, cursor: Cursor, window: request.Window
+    store: ScopedStore, model: Completion, session: Session, cursor: Cursor, window: request.Window
 ) -> Pass | None:
     """None if the session was erased, or another pass got there first."""
     sent, shown = window.messages, []
     proposals: list[reply.Proposal] = []
     asked = Pass(session.id, session.project, cursor.done + 1, window.done, 0)
     if sent:
-        shown = request.shown(_related(view, window), view.settings.distill_tokens)
-        text = request.render(window.lines, shown, view.settings.kinds)
+        shown = request.shown(_related(store, window), store.settings.distill_tokens)
+        text = request.render(window.lines, shown, store.settings.kinds)
         asked = replace(asked, start=sent[0].seq, end=sent[-1].seq, bytes_in=size(text))
         asked, proposals = _ask(model, text, asked)
 
@@ -118,7 +118,7 @@ def _run(
         # If anything that the model saw has gone meanwhile, its words must not reach the log.
         intact = standing == sent and all(reader.entry(entry.id) for entry in shown)
         done = replace(asked, changes=[], refused=[], detail=asked.detail if intact else "")
-        applying = Applying(view, reader, changes, standing, shown)
+        applying = Applying(store, reader, changes, standing, shown)
         for proposal in proposals:
             try:
                 done.changes.append(applying.apply(proposal))
@@ -128,7 +128,7 @@ def _run(
         changes.passes.append({"at": clock.iso(clock.now()), **asdict(done)})
         return done
 
-    return view.write(job)
+    return store.write(job)
 
 
 def _ask(model: Completion, text: str, asked: Pass) -> tuple[Pass, list[reply.Proposal]]:
@@ -144,14 +144,14 @@ def _ask(model: Completion, text: str, asked: Pass) -> tuple[Pass, list[reply.Pr
         return replace(asked, error=str(error), detail=_brief(str(answer))), []
 
 
-def _related(view: ScopedStore, window: request.Window) -> list[Entry]:
+def _related(store: ScopedStore, window: request.Window) -> list[Entry]:
     """What the messages bring up, then the newest: a correction may share no word with the old."""
     spoken = [m.text for m in window.messages if m.role == "user"] or window.lines
     step = -(-len(spoken) // 20)
     texts = [" ".join(spoken[at : at + step]) for at in range(0, len(spoken), step)]
-    found = [search.search(view, query_for(view, t, _RELATED, ENTRY_KINDS)) for t in texts]
+    found = [search.search(store, query_for(store, t, _RELATED, ENTRY_KINDS)) for t in texts]
     ranked = [hit for rank in zip_longest(*found) for hit in rank if isinstance(hit, Entry)]
-    newest = view.read(lambda reader: reader.entries(view.settings.kinds, limit=_RELATED))
+    newest = store.read(lambda reader: reader.entries(store.settings.kinds, limit=_RELATED))
     return list({entry.key: entry for entry in [*ranked, *newest]}.values())
 
 

@@ -33,8 +33,8 @@ class _Waiting:
 class Worker:
     """One for each opened `Memory`, whatever the number of users and adapters."""
 
-    def __init__(self, view: ScopedStore) -> None:
-        self._view = view
+    def __init__(self, store: ScopedStore) -> None:
+        self._store = store
         self._changed = threading.Condition()
         self._waiting: dict[_Key, _Waiting] = {}
         self._caught_up: set[Scope] = set()
@@ -51,7 +51,7 @@ class Worker:
 
     def notice(self, scope: Scope, session: str, count: int, model_for: ModelFor) -> None:
         """A session gained messages. It is distilled once it is idle, or has enough of them."""
-        settings, key = self._view.settings, (Scope(scope.user, scope.project), session)
+        settings, key = self._store.settings, (Scope(scope.user, scope.project), session)
         with self._changed:
             count += self._waiting[key].messages if key in self._waiting else 0
             enough = count >= settings.distill_after_messages
@@ -116,19 +116,19 @@ class Worker:
     def _work(self, key: _Key, model_for: ModelFor) -> None:
         scope, name = key
         if scope.user == EVERYONE.user:
-            for user in self._view.store.users():
+            for user in self._store.backend.users():
                 self.catch_up(replace(scope, user=user), model_for, again=True)
             return
-        view = replace(self._view, scope=scope)
-        for session, _ in view.read(partial(cursors.pending, only=name)):
+        store = replace(self._store, scope=scope)
+        for session, _ in store.read(partial(cursors.pending, only=name)):
             own = Scope(scope.user, session.project), session.id
             # A session that is in use here has its own time, and perhaps its own model.
             if (name is None and own in self._waiting) or not (model := model_for(session.id)):
                 continue
-            for _ in passes(view, model, session, patient=True):
+            for _ in passes(store, model, session, patient=True):
                 if not model_for(session.id):
                     return
-            left = view.read(partial(cursors.read, session=session.id, project=session.project))
+            left = store.read(partial(cursors.read, session=session.id, project=session.project))
             if left.done < session.last_seq and not left.given_up:
                 soon = time.time() + cursors.FIRST_WAIT
                 self._retry(own, model_for, left.retry_at if not left.is_due else soon)

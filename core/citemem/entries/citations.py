@@ -11,13 +11,13 @@ from citemem import clock
 from citemem.errors import InvalidInput, NotFound
 from citemem.model import validation
 from citemem.model.citation import Citation, digest_of
+from citemem.model.entry import Entry
 from citemem.model.ids import handle
 from citemem.model.message import Message
 from citemem.text.secrets import redact
-from citemem.transcripts.append import erased_marks
+from citemem.transcripts.erased import erased_fingerprints
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
     from citemem.protocols.store import Reader, Turn
     from citemem.scoped_store import ScopedStore
 
@@ -51,7 +51,7 @@ class Passage:
 
     def __str__(self) -> str:
         said = [
-            f"[{m.ref}] {clock.iso(m.at)[:16].replace('T', ' ')} {speaker(m)}: {m.text}"
+            f"[{m.ref}] {clock.iso(m.at)[:16].replace('T', ' ')} {m.speaker}: {m.text}"
             for m in self.messages
         ]
         return "\n".join(filter(None, [self.explanation, *said]))
@@ -70,10 +70,6 @@ class Expansion(list[Message]):
 
     def __repr__(self) -> str:
         return f"Expansion({self.passages!r})"
-
-
-def speaker(message: Message) -> str:
-    return f"{message.role} ({message.name})" if message.name else message.role
 
 
 def cite(messages: Sequence[Message], quote: tuple[int, int] | None = None) -> Citation:
@@ -95,7 +91,7 @@ def cited_turns(reader: Reader, citations: Iterable[Citation]) -> list[Turn]:
     return list(dict.fromkeys(turns))
 
 
-def expand(view: ScopedStore, name: str, context: int = 0, index: int | None = None) -> Expansion:
+def expand(store: ScopedStore, name: str, context: int = 0, index: int | None = None) -> Expansion:
     """The messages behind an entry, or around a message's ref."""
     name, context = (
         validation.name("id or ref", name),
@@ -104,7 +100,7 @@ def expand(view: ScopedStore, name: str, context: int = 0, index: int | None = N
 
     def job(reader: Reader) -> Expansion:
         entry = reader.entry(name)
-        if entry is None or entry.kind not in view.settings.kinds:
+        if entry is None or entry.kind not in store.settings.kinds:
             return Expansion([passage(reader, cite(referred(reader, name)), context)])
         chosen = entry.citations
         if index is not None and chosen:
@@ -113,8 +109,8 @@ def expand(view: ScopedStore, name: str, context: int = 0, index: int | None = N
             chosen = [chosen[index]]
         return Expansion([passage(reader, citation, context) for citation in chosen], entry)
 
-    found = view.read(job)
-    return Expansion([_from_host_log(view, each) for each in found.passages], found.entry)
+    found = store.read(job)
+    return Expansion([_from_host_log(store, each) for each in found.passages], found.entry)
 
 
 def referred(reader: Reader, ref: str) -> list[Message]:
@@ -136,7 +132,7 @@ def passage(reader: Reader, citation: Citation, context: int = 0) -> Passage:
     around = reader.messages(citation.session, start - context, end + context)
     cited = [message for message in around if start <= message.seq <= end]
     if digest_of(cited) != citation.digest:
-        if any(start <= m.seq <= end for m in erased_marks(reader, citation.session)):
+        if any(start <= m.seq <= end for m in erased_fingerprints(reader, citation.session)):
             return Passage(citation, "erased")
         return Passage(citation, "changed" if cited else "missing")
     if not all(reader.scope.sees(message.project) for message in cited):
@@ -149,12 +145,12 @@ def passage(reader: Reader, citation: Citation, context: int = 0) -> Passage:
     return Passage(citation, "ok", shown)
 
 
-def _from_host_log(view: ScopedStore, passage: Passage) -> Passage:
-    read = view.settings.host_log
+def _from_host_log(store: ScopedStore, passage: Passage) -> Passage:
+    read = store.settings.host_log
     messages = read(passage.citation) if read and passage.status == "log gone" else None
     if not messages:
         return passage
     masked = [replace(message, text=redact(message.text)) for message in messages]
-    if all(view.scope.sees(message.project) for message in masked):
+    if all(store.scope.sees(message.project) for message in masked):
         return Passage(passage.citation, "ok", masked)
     return Passage(passage.citation, "other project", [m for m in masked if m.role == "user"])

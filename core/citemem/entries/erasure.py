@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from citemem.entries import citations, tombstones
 from citemem.errors import NotFound
 from citemem.model import validation
+from citemem.model.entry import Entry
 from citemem.model.ids import entry_key
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Message
-from citemem.transcripts.append import bury, erased_marks
+from citemem.transcripts.erased import erased_fingerprints, record_tombstones
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
     from citemem.model.json_object import Json
     from citemem.protocols.store import Changes, Reader, Turn
     from citemem.scoped_store import ScopedStore
@@ -30,19 +30,19 @@ class Erased(NamedTuple):
     """The ids of entries that stay, but cite a message that is now gone."""
 
 
-def erase(view: ScopedStore, id: str) -> Erased:
+def erase(store: ScopedStore, id: str) -> Erased:
     """An entry, current or not, with its revisions, what was merged into it, and its turns."""
     validation.name("id", id)
 
     def job(reader: Reader, changes: Changes) -> Erased:
         current = reader.entries(ENTRY_KINDS)
         known = [*reader.history(), *current]
-        named = [e for e in known if e.id == id and view.scope.sees(e.project)]
+        named = [e for e in known if e.id == id and store.scope.sees(e.project)]
         # A project's entry hides a user-wide namesake.
         doomed = _with_merged([e for e in named if e.project is not None] or named, known)
         keys = {entry.key for entry in doomed}
         if not keys:  # of an entry that was deleted by hand, only the ties are left
-            places = {None, view.scope.project}
+            places = {None, store.scope.project}
             possible = {entry_key(kind, id, place) for kind in ENTRY_KINDS for place in places}
             keys = {key for key in possible if reader.ties(key)} - {e.key for e in current}
         if not keys:
@@ -55,33 +55,35 @@ def erase(view: ScopedStore, id: str) -> Erased:
         staying = [entry for entry in current if entry.key not in keys]
         return erase_messages(reader, changes, _messages_of(reader, turns), staying)
 
-    return view.whole_user().write(job)
+    return store.whole_user().write(job)
 
 
-def erase_session(view: ScopedStore, session: str) -> Erased:
+def erase_session(store: ScopedStore, session: str) -> Erased:
     """A session's messages. A view with a project erases only those that it sees."""
 
     def job(reader: Reader, changes: Changes) -> Erased:
         messages = reader.messages(session)
-        messages = [m for m in messages if view.scope.project is None or view.scope.sees(m.project)]
-        if not messages and not erased_marks(reader, session):
+        messages = [
+            m for m in messages if store.scope.project is None or store.scope.sees(m.project)
+        ]
+        if not messages and not erased_fingerprints(reader, session):
             raise NotFound(f"There is no session {session!r:.80}.")
         return erase_messages(reader, changes, messages, reader.entries(ENTRY_KINDS))
 
-    return view.whole_user().write(job)
+    return store.whole_user().write(job)
 
 
-def erase_user(view: ScopedStore) -> Erased:
+def erase_user(store: ScopedStore) -> Erased:
     def job(reader: Reader, changes: Changes) -> Erased:
         sessions = reader.sessions()
         for session in {session.id for session in sessions}:
-            bury(reader, changes, session, reader.marks(session))
+            record_tombstones(reader, changes, session, reader.fingerprints(session))
         current = reader.entries(ENTRY_KINDS)
         tombstones.add(reader, changes, map(tombstones.origin, [*reader.history(), *current]))
         changes.erase_user = True
         return Erased(len(current), sum(s.messages for s in sessions), [])
 
-    return view.whole_user().write(job)
+    return store.whole_user().write(job)
 
 
 def _with_merged(entries: list[Entry], known: Collection[Entry]) -> list[Entry]:
@@ -110,7 +112,7 @@ def erase_messages(
     for message in messages:
         sessions[message.session].append(message)
     for session, doomed in sessions.items():
-        bury(reader, changes, session, [message.mark for message in doomed])
+        record_tombstones(reader, changes, session, [message.fingerprint for message in doomed])
         changes.erase_messages[session] = {message.seq for message in doomed}
     ids = {entry.id for entry in changes.erase_entries}
     changes.scrub_pass = lambda record: scrubbed(record, ids)

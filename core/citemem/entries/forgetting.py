@@ -1,5 +1,7 @@
 """Taking an entry out of every read, and bringing it back."""
 
+from dataclasses import replace
+
 from citemem.entries import citations
 from citemem.entries.revisions import end, find, put
 from citemem.errors import InvalidInput, NotFound
@@ -7,14 +9,14 @@ from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
-from citemem.transcripts.append import current_turn
+from citemem.transcripts.turns import current_turn
 
 
-def forget(view: ScopedStore, id: str, session: str | None = None) -> Entry:
+def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
     """`session` is where the user asked for it. That turn names the thing, so it is hidden too."""
 
     def job(reader: Reader, changes: Changes) -> Entry:
-        entry = find(view, reader, id)
+        entry = find(store, reader, id)
         asked = [(m.session, m.turn) for m in current_turn(reader, session)[:1]]
         tied = reader.ties(entry.key).get(entry.key, [])
         turns = [*tied, *citations.cited_turns(reader, entry.citations), *asked]
@@ -22,19 +24,19 @@ def forget(view: ScopedStore, id: str, session: str | None = None) -> Entry:
         end(changes, entry, "forgotten")
         return entry
 
-    return view.write(job)
+    return store.write(job)
 
 
-def restore(view: ScopedStore, id: str) -> Entry:
+def restore(store: ScopedStore, id: str) -> Entry:
     def job(reader: Reader, changes: Changes) -> Entry:
         last = revisions(reader, id)[-1]
         if not (choices := forgotten(reader, id)):
             why = f"was merged into {last.merged_into}" if last.merged_into else "is not forgotten"
             raise InvalidInput(f"{id} {why}, so there is nothing to restore.")
-        entry = min(choices, key=lambda entry: entry.project != view.scope.project)
-        return put(reader, changes, entry.model_copy(update={"ended": None}))
+        entry = min(choices, key=lambda entry: entry.project != store.scope.project)
+        return put(reader, changes, replace(entry, ended=None))
 
-    return view.write(job)
+    return store.write(job)
 
 
 def revisions(reader: Reader, id: str) -> list[Entry]:

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from citemem.scoped_store import ScopedStore
 
 
-def expire(view: ScopedStore) -> Erased:
+def expire(store: ScopedStore) -> Erased:
     """Drops the turns older than `keep_days` that no entry cites, even a forgotten one."""
-    days = min(view.settings.keep_days or 0, 500_000)
-    cutoff, whole = clock.now() - timedelta(days=days), view.whole_user()
+    days = min(store.settings.keep_days or 0, 500_000)
+    cutoff, whole = clock.now() - timedelta(days=days), store.whole_user()
 
     def expired(reader: Reader) -> list[Message]:
         old = {session.id for session in reader.sessions() if session.started < cutoff}

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from citemem.index.terms import content_terms
 from citemem.model import validation
 from citemem.model.citation import Citation
 from citemem.model.entry import Ending, Entry
+from citemem.model.fields import checked_fields
 from citemem.model.ids import entry_key
 from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
@@ -20,7 +22,7 @@ from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label
 from citemem.text.secrets import redact
-from citemem.transcripts.append import current_turn
+from citemem.transcripts.turns import current_turn
 
 
 class Basis(NamedTuple):
@@ -48,22 +50,22 @@ def turn_basis(reader: Reader, session: str | None) -> Basis:
     return Basis(current_turn(reader, name))
 
 
-def find(view: ScopedStore, reader: Reader, id: str) -> Entry:
+def find(store: ScopedStore, reader: Reader, id: str) -> Entry:
     entry = reader.entry(validation.name("id", id))
-    if entry is None or entry.kind not in view.settings.kinds:
+    if entry is None or entry.kind not in store.settings.kinds:
         raise NotFound(f"There is no entry with the id {id!r:.80}.")
     return entry
 
 
-def project_for(view: ScopedStore, kind: EntryKind, scope: object) -> str | None:
+def project_for(store: ScopedStore, kind: EntryKind, scope: object) -> str | None:
     """The project of a new entry: none, unless its scope is "project"."""
-    if kind not in view.settings.kinds:
+    if kind not in store.settings.kinds:
         raise InvalidInput(f"{kind.title()}s are switched off by the kinds setting.")
     if validation.choice("scope", scope, ("user", "project")) == "user":
         return None
-    if view.scope.project is None:
+    if store.scope.project is None:
         raise InvalidInput('There is no current project, so scope cannot be "project".')
-    return view.scope.project
+    return store.scope.project
 
 
 def put(reader: Reader, changes: Changes, entry: Entry) -> Entry:
@@ -90,16 +92,16 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
     if "text" not in fields and not basis.messages:  # the claim and its evidence are as they were
         basis = basis._replace(confirmed=old.confirmed)
         fields = {"said": old.said, **fields}
-    new = old.model_copy(update={**basis.fields, **fields, "citations": cited})
+    new = replace(old, **{**basis.fields, **fields, "citations": cited})
     if new != old:
         end(changes, old, "revised")
         superseded.note(reader, changes, old, new, basis.citations)
-    update = {"rev": old.rev + (new != old), "updated": clock.now().astimezone(UTC)}
-    return put(reader, changes, new.model_copy(update=update))
+    rev = old.rev + 1 if new != old else old.rev
+    return put(reader, changes, replace(new, rev=rev, updated=clock.now()))
 
 
 def end(changes: Changes, entry: Entry, why: Ending, into: str | None = None) -> None:
-    changes.history.append(entry.model_copy(update={"ended": why, "merged_into": into}))
+    changes.history.append(replace(entry, ended=why, merged_into=into))
     if why != "revised":
         changes.remove.append(entry)
     if why in ("evicted", "merged"):  # nobody asked to forget what was said
@@ -107,7 +109,7 @@ def end(changes: Changes, entry: Entry, why: Ending, into: str | None = None) ->
 
 
 def save(
-    view: ScopedStore,
+    store: ScopedStore,
     reader: Reader,
     changes: Changes,
     fields: dict[str, Any],
@@ -115,7 +117,7 @@ def save(
     scope: object,
 ) -> Entry:
     """A new fact, or the next revision of the one that it restates."""
-    project = project_for(view, "fact", scope)
+    project = project_for(store, "fact", scope)
     for old in reader.restated(fields["text"]):
         if old.project == project:
             if old.confirmed and not basis.confirmed:
@@ -128,12 +130,12 @@ def save(
         id = os.urandom(4).hex()
         if not reader.entry(id) and not reader.ties(entry_key("fact", id)):
             break
-    _make_room(view, reader, changes, project)
+    _make_room(store, reader, changes, project)
     return create(reader, changes, basis, kind="fact", id=id, project=project, **fields)
 
 
 def record(
-    view: ScopedStore,
+    store: ScopedStore,
     reader: Reader,
     changes: Changes,
     lessons: Sequence[Mapping[str, Any]],
@@ -145,12 +147,12 @@ def record(
     done: dict[str, Entry] = {}
     for lesson in lessons:
         fields = dict(lesson)
-        id, project = fields.pop("id", None), project_for(view, "lesson", fields.pop("scope"))
+        id, project = fields.pop("id", None), project_for(store, "lesson", fields.pop("scope"))
         if id is None:
             id = next_lesson_id(reader, changes)
             fields |= {"kind": "lesson", "id": id, "project": project}
             done[id] = create(reader, changes, basis, **{"outcome": "unknown", **fields})
-        elif (old := find(view, reader, id)).kind != "lesson" or id in done:
+        elif (old := find(store, reader, id)).kind != "lesson" or id in done:
             raise InvalidInput(f"{id} is {'given twice' if id in done else 'not a lesson'}.")
         elif old.confirmed and not basis.confirmed:
             raise InvalidInput(
@@ -178,23 +180,23 @@ def next_lesson_id(reader: Reader, changes: Changes) -> str:
 
 
 def update(
-    view: ScopedStore, id: str, fields: Mapping[str, Any], session: str | None, version: str | None
+    store: ScopedStore, id: str, fields: Mapping[str, Any], session: str | None, version: str | None
 ) -> Entry:
     if not fields:
         raise InvalidInput("Name a field to change, such as text=.")
 
     def job(reader: Reader, changes: Changes) -> Entry:
-        old = find(view, reader, id)
+        old = find(store, reader, id)
         if version not in (None, old.version):
             raise Conflict(f"{id} changed after you read it, so your edit was not applied.")
-        checked = validation.checked(old.kind, **fields)
+        checked = checked_fields(old.kind, **fields)
         return revise(reader, changes, old, turn_basis(reader, session), **checked)
 
-    return view.write(job)
+    return store.write(job)
 
 
-def _make_room(view: ScopedStore, reader: Reader, changes: Changes, project: str | None) -> None:
-    limit = view.settings.max_entries
+def _make_room(store: ScopedStore, reader: Reader, changes: Changes, project: str | None) -> None:
+    limit = store.settings.max_entries
     if limit is not None and reader.count(["fact"]) >= limit:
         facts = [fact for fact in reader.entries(["fact"]) if fact.project == project]
         facts.sort(key=lambda fact: (not fact.confirmed, not fact.pinned))

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from citemem.entries.citations import cited_turns
 from citemem.index.terms import content_terms
 from citemem.model.citation import Citation
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
 from citemem.model.ids import digest
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
     from citemem.protocols.store import Changes, Reader
 
 _KEY = "turns"

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from citemem import clock
+from citemem.model.entry import Entry
 from citemem.model.ids import digest
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
     from citemem.protocols.store import Changes, Reader
 
 KEY = "entries"

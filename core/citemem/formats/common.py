@@ -7,16 +7,14 @@ import json
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from citemem import clock
 from citemem.errors import InvalidInput
 from citemem.model.citation import Citation
+from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 from citemem.text.measure import well_formed
-
-if TYPE_CHECKING:
-    from citemem.model.entry import Entry
 
 Complain = Callable[[str], None]
 """Reports a flaw that does not stop the record from being read."""
@@ -99,7 +97,7 @@ def take_common(record: Json, created: object, complain: Complain) -> dict[str, 
     return {**fields, "extra": record}
 
 
-def common(entry: Entry) -> Json:
+def common_keys(entry: Entry) -> Json:
     """Our own keys, where they say something, and those of other programs."""
     ours = {
         "citations": [_cited(citation) for citation in entry.citations],

@@ -39,4 +39,4 @@ def render(entry: Entry) -> str:
         "createdAt": common.utc(entry.created),
         "updatedAt": common.utc(entry.updated),
     }
-    return common.dump({**record, **common.common(entry), **record}) + "\n"
+    return common.dump({**record, **common.common_keys(entry), **record}) + "\n"

@@ -86,7 +86,7 @@ def parse(chunk: str, complain: common.Complain) -> Entry | None:
 
 
 def render(entry: Entry) -> str:
-    record, body = common.common(entry), entry.text.split("\n")
+    record, body = common.common_keys(entry), entry.text.split("\n")
     if entry.project:
         record["project"] = entry.project
     if entry.updated != entry.created:

@@ -60,7 +60,7 @@ def render(entry: Entry) -> str:
         "updatedAt": clock.micros(entry.updated) // 1000,
         "rev": entry.rev,
     }
-    return f"{common.comment('dsh-memory', record | common.common(entry))}\n\n{entry.text}\n"
+    return f"{common.comment('dsh-memory', record | common.common_keys(entry))}\n\n{entry.text}\n"
 
 
 def _first_line(body: str) -> str:

@@ -1,11 +1,8 @@
 """One session of one user, as an adapter drives it."""
 
-from __future__ import annotations
-
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from citemem.memory import Memory
 from citemem.model.message import Message
@@ -18,9 +15,6 @@ from citemem.transcripts import append as transcript
 from citemem.transcripts import normalize
 from citemem.transcripts.normalize import Incoming
 
-if TYPE_CHECKING:
-    from citemem.hosting.host import Host
-
 log = logging.getLogger("citemem")
 
 
@@ -28,10 +22,12 @@ log = logging.getLogger("citemem")
 class Conversation:
     """One session of one user. With no session nothing is logged, and saves are uncited."""
 
-    host: Host
     memory: Memory
     session: str | None
     remember: bool
+    flush: Callable[[], None]
+    """`Host.flush`, for an adapter that holds only the conversation."""
+    _notify_new_messages: Callable[[Memory, str, int], None]
 
     def log(self, messages: Iterable[Incoming], *, history: bool = False) -> None:
         """If the store fails, the messages wait for the next call."""
@@ -40,13 +36,13 @@ class Conversation:
             return
 
         def store(drafts: list[Message]) -> None:
-            added = transcript.log(memory.swept(), session, drafts, history=history)
-            self.host.gained(memory, session, len(added))
+            added = transcript.log(memory._apply_retention(), session, drafts, history=history)
+            self._notify_new_messages(memory, session, len(added))
 
         if not memory.settings.keeps_transcripts:
             self._witness(drafts)
-        elif not memory.shared.outbox.send(self._key, Batch(drafts, store)):
-            memory.shared.outbox.drain()
+        elif not memory._runtime.retry_queue.send(self._key, Batch(drafts, store)):
+            memory._runtime.retry_queue.drain()
 
     def prompt(self, query: str = "", visible: int | None = None) -> Prompt:
         """The profile is current at each call. Recall is made once for a user turn.
@@ -54,20 +50,22 @@ class Conversation:
         `visible` is how many of the session's latest messages the model can still see; None is all.
         """
         memory = self.memory
-        recalled = memory.shared.recalled if self.remember else None
+        recalled = memory._runtime.recalled if self.remember else None
         try:
-            return prompt(memory.swept(), query, self.session, visible, recalled=recalled)
+            return prompt(
+                memory._apply_retention(), query, self.session, visible, recalled=recalled
+            )
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
             return Prompt(guidance(memory.settings))
 
     def call(self, name: str, arguments: object, seen: Iterable[Incoming] = ()) -> Reply:
         """`seen` is what the model saw and nobody logged. It tells whose word a saved fact is."""
-        shared = self.memory.shared
+        shared = self.memory._runtime
         try:
-            waiting = shared.outbox.send(self._key)
+            waiting = shared.retry_queue.send(self._key)
             unlogged = [*(shared.unlogged.get(self._key) or []), *waiting, *self._drafts(seen)]
-            call = Call(self.memory.view, self.session, self.remember, unlogged, in_turn=True)
+            call = Call(self.memory._store, self.session, self.remember, unlogged, in_turn=True)
             return call.run(name, arguments)
         except Exception as error:
             log.warning("The %s tool failed: %s", name, error, exc_info=True)
@@ -75,7 +73,7 @@ class Conversation:
 
     @property
     def _key(self) -> SessionKey:
-        return self.memory.view.scope, self.session
+        return self.memory._store.scope, self.session
 
     def _drafts(self, messages: Iterable[Incoming]) -> list[Message]:
         return normalize.drafts(
@@ -84,7 +82,7 @@ class Conversation:
 
     def _witness(self, drafts: list[Message]) -> None:
         """With no transcript, holds just enough to tell whose word a saved fact is."""
-        unlogged = self.memory.shared.unlogged
+        unlogged = self.memory._runtime.unlogged
         known = [
             *(unlogged.get(self._key) or []),
             *(replace(m, text=m.text[:8000]) for m in drafts),

@@ -64,27 +64,27 @@ class Host:
                 root, remote = repository(directory)
                 memory = memory.scoped(project=remote or root)
         name = None if session is None else label("session", session)
-        return Conversation(self, memory, name, remember)
+        return Conversation(memory, name, remember, self.flush, self._notify_new_messages)
 
     def flush(self) -> None:
         """Stores the messages that are waiting, and returns once all are distilled."""
-        self.memory.shared.outbox.drain()
+        self.memory._runtime.retry_queue.drain()
         if self._models:
             self._catch_up(again=True)
-            self.memory.shared.worker(self.memory.view).flush(self.memory.user)
+            self.memory._runtime.worker(self.memory._store).flush(self.memory.user)
 
     def close(self) -> None:
         """Stops distilling, without waiting for a model. The next start catches up."""
-        self.memory.shared.outbox.drain()
+        self.memory._runtime.retry_queue.drain()
         if self._models:
             self._models = None
-            self.memory.shared.worker(self.memory.view).drop(self._model_for)
+            self.memory._runtime.worker(self.memory._store).drop(self._model_for)
 
-    def gained(self, memory: Memory, session: str, count: int) -> None:
+    def _notify_new_messages(self, memory: Memory, session: str, count: int) -> None:
         """Tells the distiller that a session has new messages."""
         if self._models and count:
-            worker = memory.shared.worker(memory.view)
-            worker.notice(memory.view.scope, session, count, self._model_for)
+            worker = memory._runtime.worker(memory._store)
+            worker.notice(memory._store.scope, session, count, self._model_for)
             if memory.user != self.memory.user:
                 worker.catch_up(self._reach(memory.user), self._model_for)
 
@@ -94,7 +94,7 @@ class Host:
 
             memory = self.memory
             user = memory.user if memory.user or memory.single_user else EVERYONE.user
-            memory.shared.worker(memory.view).catch_up(
+            memory._runtime.worker(memory._store).catch_up(
                 self._reach(user), self._model_for, again=again
             )
 

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from citemem import clock
 from citemem.index import word_lists
 from citemem.index.terms import STOP_TERMS, content_terms, is_character, keyword_term, terms
+from citemem.model.entry import Entry, Hit
 from citemem.model.ids import digest
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
-    from citemem.model.hit import Hit
     from citemem.model.message import Message
 
 # Codes: how a text uses a term. `ALIKE` is never stored; a search gives it to similar terms.

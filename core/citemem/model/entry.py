@@ -1,36 +1,35 @@
-"""The one model for facts, lessons and notes.
+"""The one model for facts, lessons and notes."""
 
-Importing pydantic takes longer than opening a store and searching it, so the modules that a
-search of messages needs import this one only when they meet an entry.
-"""
+from __future__ import annotations
 
+import json
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
-
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from typing import Any, Literal, TypeAlias
 
 from citemem.model.citation import Citation
 from citemem.model.ids import digest, entry_key
+from citemem.model.json_object import Json
 from citemem.model.kinds import EntryKind
+from citemem.model.message import Message
 
 Ending = Literal["revised", "forgotten", "evicted", "merged"]
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
     kind: EntryKind
     id: str
     text: str
     """A fact's line, or the body of a lesson or note."""
-    tags: list[str] = Field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
     title: str = ""
-    keywords: list[str] = Field(default_factory=list)
+    keywords: list[str] = field(default_factory=list)
     outcome: str = ""
     description: str = ""
     type: str = ""
     project: str | None = None
-    citations: list[Citation] = Field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
     rev: int = 1
     confirmed: bool = True
     """False when it rests on tool output or the assistant alone."""
@@ -41,13 +40,13 @@ class Entry(BaseModel):
     ended: Ending | None = None
     """On a revision in the history: why it is no longer current."""
     merged_into: str | None = None
-    extra: dict[str, Any] = Field(default_factory=dict, repr=False)
+    extra: dict[str, Any] = field(default_factory=dict, repr=False)
     """Fields that another program wrote, kept through every rewrite."""
 
-    @field_validator("created", "updated", "said")
-    @classmethod
-    def _in_utc(cls, time: datetime | None) -> datetime | None:
-        return time and time.astimezone(UTC)
+    def __post_init__(self) -> None:
+        for name in ("created", "updated", "said"):
+            if (time := getattr(self, name)) and time.tzinfo is not UTC:
+                object.__setattr__(self, name, time.astimezone(UTC))
 
     @property
     def heading(self) -> str:
@@ -70,4 +69,43 @@ class Entry(BaseModel):
     @property
     def version(self) -> str:
         """Changes with any edit, including one made by hand, which leaves `rev` alone."""
-        return digest(self.model_dump_json())
+        return digest(self.to_json())
+
+    def to_record(self) -> Json:
+        """The entry as the history, the databases and an export keep it."""
+        record: Json = _plain(self)
+        return record
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_record(), ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_record(cls, record: Json) -> Entry:
+        """Raises a `ValueError` that names the field, if one is missing or of the wrong type."""
+        import msgspec  # slower to import than a search of messages, which does not need it
+
+        return msgspec.convert(record, cls, strict=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Entry:
+        return cls.from_record(json.loads(text))
+
+
+Hit: TypeAlias = Entry | Message
+"""What a search returns."""
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's types. Fields that have their default are left out."""
+    if is_dataclass(value):
+        values = ((each, getattr(value, each.name)) for each in fields(value))
+        return {each.name: _plain(inner) for each, inner in values if inner != _default(each)}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    return value
+
+
+def _default(of: Field[Any]) -> object:
+    return of.default if of.default_factory is MISSING else of.default_factory()

@@ -1,7 +1,5 @@
 """Hashes, and the keys and short names that are made from them."""
 
-from __future__ import annotations
-
 import re
 from hashlib import blake2b
 
@@ -22,3 +20,7 @@ def entry_key(kind: str, id: str, project: str | None = None) -> str:
 def handle(session: str) -> str:
     """The session's part of a ref: its name if that is short and plain, else a hash of it."""
     return session if _SHORT_NAME.fullmatch(session) else "~" + digest(session, size=6)
+
+
+def state_key(session: str, project: str | None = None) -> str:
+    return digest(session, project, size=12)

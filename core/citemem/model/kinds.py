@@ -1,7 +1,5 @@
 """The fixed vocabularies: kinds of memory, outcomes, types of note and tools."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 EntryKind = Literal["fact", "lesson", "note"]

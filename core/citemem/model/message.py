@@ -11,14 +11,14 @@ from citemem.model.ids import digest, handle
 Role = Literal["user", "assistant", "tool"]
 
 
-class Mark(NamedTuple):
+class Fingerprint(NamedTuple):
     """What recognises a resent message without holding its text."""
 
     seq: int
-    said: str
-    """A hash of the role and text."""
-    sent: str | None
-    """A hash of `said` and the caller's id, if the caller gave one."""
+    content_hash: str
+    """Of the role and text."""
+    id_hash: str | None
+    """Of `content_hash` and the caller's id, if the caller gave one."""
 
 
 @dataclass(slots=True)
@@ -51,9 +51,15 @@ class Message:
         return self.ref if self.given_id is None else self.given_id
 
     @property
-    def mark(self) -> Mark:
-        said = digest(self.role, self.text)
-        return Mark(self.seq, said, None if self.given_id is None else digest(said, self.given_id))
+    def speaker(self) -> str:
+        """The role, and the name if there is one."""
+        return f"{self.role} ({self.name})" if self.name else self.role
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        content_hash = digest(self.role, self.text)
+        id_hash = None if self.given_id is None else digest(content_hash, self.given_id)
+        return Fingerprint(self.seq, content_hash, id_hash)
 
 
 class Session(NamedTuple):

@@ -1,7 +1,5 @@
 """Whose memory, and which project's, a call works on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

@@ -8,43 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from citemem import limits
 from citemem.errors import InvalidInput
-from citemem.model.kinds import NOTE_TYPES, OUTCOMES
-from citemem.text.markdown import fenced, trimmed
-from citemem.text.measure import canonical, one_line, well_formed
+from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
+    pass
 
 _COMMA = re.compile("[,，、]")
-_FIELDS = {
-    "fact": ("text", "tags"),
-    "lesson": ("text", "title", "keywords", "outcome"),
-    "note": ("text", "description", "type"),
-}
-
-
-def checked(kind: str, /, **fields: Any) -> dict[str, Any]:
-    """The given fields of an entry of this kind, as they are stored."""
-    result: dict[str, Any] = {}
-    for field, value in fields.items():
-        if field not in _FIELDS[kind]:
-            raise InvalidInput(f"A {kind} has no {field}. It has: {', '.join(_FIELDS[kind])}.")
-        if field == "text" and kind == "fact":
-            result[field] = line("A fact", value, limits.FACT_CHARS)
-        elif field == "text":
-            result[field] = _body(kind, value)
-        elif field in ("title", "description"):
-            result[field] = line(f"A {kind}'s {field}", value, limits.HEADING_CHARS)
-        elif field == "tags":
-            result[field] = distinct(labels("tags", value))
-        elif field == "keywords":
-            result[field] = keywords(",".join(labels("keywords", value)))
-            if not result[field]:
-                raise InvalidInput("A lesson needs at least one keyword.")
-        else:
-            result[field] = choice(field, value, OUTCOMES if field == "outcome" else NOTE_TYPES)
-    return result
 
 
 def name(what: str, value: object) -> str:
@@ -79,7 +49,7 @@ def choices(what: str, values: object, among: Collection[str]) -> tuple[Any, ...
 
 
 def line(what: str, value: object, limit: int) -> str:
-    text = one_line(_text(what, value, limits.BODY_CHARS))
+    text = one_line(text_within(what, value, limits.BODY_CHARS))
     _within(what, text, limit)
     return redact(text)
 
@@ -108,24 +78,7 @@ def distinct(words: Iterable[str]) -> list[str]:
     return [word for word in first.values() if word]
 
 
-def searchable(entry: Entry) -> str:
-    """Where a substring is looked for: the heading and labels, a line each."""
-    return "\n".join(map(canonical, [entry.heading, *entry.tags, *entry.keywords]))
-
-
-def _body(kind: str, value: object) -> str:
-    body = trimmed(redact(_text(f"A {kind}'s body", value, limits.BODY_CHARS)))
-    if kind == "lesson":
-        for number, (text, in_fence) in enumerate(fenced(body.split("\n")), 1):
-            if text.startswith("# ") and not in_fence:
-                raise InvalidInput(
-                    f"Line {number} of the lesson's body is a level-one heading, which would start "
-                    "another lesson. Use '## ', or put it in a code fence."
-                )
-    return body
-
-
-def _text(what: str, value: object, limit: int) -> str:
+def text_within(what: str, value: object, limit: int) -> str:
     if not isinstance(value, str):
         raise InvalidInput(f"{what} must be text; got {value!r:.60}.")
     _within(what, value, limit)

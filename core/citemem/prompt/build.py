@@ -16,7 +16,7 @@ from citemem.text.measure import size, tokens
 from citemem.tools.schemas import guidance
 
 if TYPE_CHECKING:
-    from citemem.lru import Recent
+    from citemem.lru import LRU
     from citemem.model.scope import SessionKey
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
@@ -40,21 +40,21 @@ class Prompt:
 
 
 def prompt(
-    view: ScopedStore,
+    store: ScopedStore,
     query: str = "",
     session: str | None = None,
     visible: int | None = None,
     now: datetime | None = None,
-    recalled: Recent[SessionKey, tuple[object, str]] | None = None,
+    recalled: LRU[SessionKey, tuple[object, str]] | None = None,
 ) -> Prompt:
     """Recall skips the session's last `visible` messages, or all of them if that is None.
 
     `recalled` keeps each session's recall, so that it is made once for a user turn.
     """
-    settings, asked = view.settings, None
+    settings, asked = store.settings, None
     if query != "" and settings.max_recall_bytes and not settings.is_plain:
         limit = recall.hits_for(settings.max_recall_bytes)
-        prepare(view, asked := query_for(view, query, limit, now=now, unasked=True))
+        prepare(store, asked := query_for(store, query, limit, now=now, for_recall=True))
 
     def job(reader: Reader) -> Prompt:
         standing = profile(reader, settings)
@@ -67,18 +67,18 @@ def prompt(
         if (
             turn
             and recalled
-            and (known := recalled.get((view.scope, session)))
+            and (known := recalled.get((store.scope, session)))
             and known[0] == turn
         ):
             return replace(made, recall=known[1])
         unseen = replace(asked, skip=_still_visible(reader, session, visible))
-        hits = superseded.without(reader, search.hits(view, unseen, reader))
+        hits = superseded.without(reader, search.hits(store, unseen, reader))
         text = recall.recall(asked.text, hits, standing.shown, settings.max_recall_bytes)
         if turn and recalled:
-            recalled.set((view.scope, session), (turn, text))
+            recalled.set((store.scope, session), (turn, text))
         return replace(made, recall=text)
 
-    return view.read(job)
+    return store.read(job)
 
 
 def _still_visible(
@@ -90,9 +90,9 @@ def _still_visible(
     return session, max(last.seq - count + 1, 1) if last and count is not None else 1
 
 
-def usage(view: ScopedStore, made: Prompt) -> list[tuple[str, int, int, str]]:
+def usage(store: ScopedStore, made: Prompt) -> list[tuple[str, int, int, str]]:
     """For each budget: its setting, how much of it the prompt uses, its size and its unit."""
-    settings = view.settings
+    settings = store.settings
     facts, opening, notes = made.profile.partition("<memory-notes>")
     return [
         ("max_bytes", size(facts.rstrip()), settings.max_bytes, "bytes"),

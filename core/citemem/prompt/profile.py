@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from citemem.lru import Recent
+from citemem.lru import LRU
 from citemem.render.budget import fit
 from citemem.render.hits import entry_line
 from citemem.text.measure import size, tokens
@@ -25,7 +25,7 @@ class Profile(NamedTuple):
         return "\n".join(filter(None, [self.facts, self.notes]))
 
 
-_rendered: Recent[object, Profile] = Recent()
+_rendered: LRU[object, Profile] = LRU()
 
 
 def profile(reader: Reader, settings: Settings) -> Profile:

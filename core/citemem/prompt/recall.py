@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from citemem.index.document import searched_text
 from citemem.index.terms import content_terms
-from citemem.model.hit import Hit
+from citemem.model.entry import Hit
 from citemem.render.budget import fit
 from citemem.render.excerpt import excerpt
 from citemem.render.hits import entry_line, message_line

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from citemem.index.keys import Traits
-
-if TYPE_CHECKING:
-    from citemem.model.hit import Hit
+from citemem.model.entry import Hit
 
 
 class Index(Protocol):

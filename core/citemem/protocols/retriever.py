@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from citemem.model.entry import Hit
+
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from citemem.model.hit import Hit
     from citemem.protocols.store import Reader
 
 
@@ -25,7 +26,7 @@ class Query:
     """The same query as separate keywords, when the caller gave it so."""
     skip: tuple[str, int] | None = None
     """A session, and the `seq` from which the model can still see its messages."""
-    unasked: bool = False
+    for_recall: bool = False
     """The hits go into a prompt unasked, so it is better to return none than weak ones."""
 
 

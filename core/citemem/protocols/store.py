@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, runtime_checkable
 
+from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
-    from citemem.model.message import Mark, Message, Role, Session
+    from citemem.model.message import Fingerprint, Message, Role, Session
     from citemem.model.problem import Problem
     from citemem.model.scope import Scope
     from citemem.protocols.index import Index
@@ -76,7 +76,7 @@ class Reader(Protocol):
     def last(self, session: str, role: Role | None = None) -> Message | None:
         """The session's last message; given a role, the last of that role in this scope."""
 
-    def marks(self, session: str, sent: Collection[str] | None = None) -> list[Mark]:
+    def fingerprints(self, session: str, sent: Collection[str] | None = None) -> list[Fingerprint]:
         """The session's marks in order: all, or those whose `sent` is one of these."""
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
@@ -121,12 +121,17 @@ class Changes:
         return bool(self.erase_messages or self.erase_entries or self.erase_user)
 
 
+@runtime_checkable
 class Store(Protocol):
     """Safe across threads and processes. A job may be run again, so it has no other effects."""
 
     @property
     def settings(self) -> Mapping[str, Any]:
         """The defaults that the store holds."""
+
+    @property
+    def settings_source(self) -> str:
+        """Where a person finds those defaults, for an error to name."""
 
     def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
         """Run a job on current data. This never creates the store."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from citemem.text.data_tags import frame
+from citemem.text.data_tags import tagged
 from citemem.text.measure import size
 
 
@@ -21,7 +21,7 @@ def fit(
     """
     header_cost = measure(header + "\n")
     costs = [measure(line + "\n") for line in lines]
-    room = budget - measure(frame(name, ""))
+    room = budget - measure(tagged(name, ""))
     chosen, notice = list(range(len(lines))), []
     if total > len(lines) or sum(costs) - measure("\n") > room:
         room -= measure(_notice(total)) + (header_cost if budget >= 12 * header_cost else 0)
@@ -33,7 +33,7 @@ def fit(
         notice = [_notice(total - len(chosen))]
     body = [*(lines[position] for position in chosen), *notice]
     for rows in ([header, *body], body):
-        if body and measure(text := frame(name, "\n".join(rows))) <= budget:
+        if body and measure(text := tagged(name, "\n".join(rows))) <= budget:
             return text, chosen
     return "", []
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from citemem import clock
-from citemem.entries.citations import speaker
-from citemem.text.data_tags import inert
+from citemem.model.entry import Entry, Hit
+from citemem.text.data_tags import escape_tags
 from citemem.text.measure import one_line
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
-    from citemem.model.hit import Hit
     from citemem.model.message import Message
 
 
@@ -25,11 +23,13 @@ def entry_line(entry: Entry) -> str:
         text = f"{entry.id} — {label}{entry.description}"
     else:
         text = f"{entry.id} {label}{entry.title} ({entry.outcome})"
-    return inert(one_line(text))
+    return escape_tags(one_line(text))
 
 
 def message_line(message: Message, excerpt: str) -> str:
-    return inert(one_line(f"[{message.ref}] {message.at:%Y-%m-%d} {speaker(message)}: {excerpt}"))
+    return escape_tags(
+        one_line(f"[{message.ref}] {message.at:%Y-%m-%d} {message.speaker}: {excerpt}")
+    )
 
 
 def described(hit: Hit) -> tuple[str, dict[str, Any]]:

@@ -17,7 +17,7 @@ class Batch(NamedTuple):
     store: Callable[[list[Message]], None]
 
 
-class Outbox:
+class RetryQueue:
     def __init__(self) -> None:
         self._waiting: dict[SessionKey, list[Batch]] = {}
         self._lock = threading.Lock()

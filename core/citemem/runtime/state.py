@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from citemem.entries.retention import expire
 from citemem.errors import StoreError
-from citemem.lru import Recent
+from citemem.lru import LRU
 from citemem.model.message import Message
 from citemem.model.scope import Scope, SessionKey
-from citemem.runtime.retry_queue import Outbox
+from citemem.runtime.retry_queue import RetryQueue
 
 if TYPE_CHECKING:
     from citemem.distill.worker import Worker
@@ -23,35 +23,35 @@ _HOUR = 3600
 
 class RuntimeState:
     def __init__(self) -> None:
-        self.outbox = Outbox()
-        self.directories: Recent[tuple[str | None, str], Scope] = Recent()
-        self.recalled: Recent[SessionKey, tuple[object, str]] = Recent()
-        self.unlogged: Recent[SessionKey, list[Message]] = Recent()
+        self.retry_queue = RetryQueue()
+        self.directories: LRU[tuple[str | None, str], Scope] = LRU()
+        self.recalled: LRU[SessionKey, tuple[object, str]] = LRU()
+        self.unlogged: LRU[SessionKey, list[Message]] = LRU()
         self._sweeps: dict[str | None, float] = {}
         self._worker: Worker | None = None
         self._lock = threading.Lock()
 
-    def worker(self, view: ScopedStore) -> Worker:
+    def worker(self, store: ScopedStore) -> Worker:
         from citemem.distill.worker import Worker
 
         with self._lock:
-            self._worker = self._worker or Worker(view)
+            self._worker = self._worker or Worker(store)
             return self._worker
 
-    def sweep(self, view: ScopedStore) -> None:
+    def sweep(self, store: ScopedStore) -> None:
         """Applies `keep_days`: at a user's first call, and then hourly."""
-        if view.settings.keep_days and time.time() >= self._sweeps.get(view.scope.user, 0):
-            self._sweeps[view.scope.user] = time.time() + _HOUR
+        if store.settings.keep_days and time.time() >= self._sweeps.get(store.scope.user, 0):
+            self._sweeps[store.scope.user] = time.time() + _HOUR
             try:
-                expire(view)
+                expire(store)
             except StoreError as error:
                 logging.getLogger("citemem").warning("Old messages were not dropped: %s", error)
 
     def erased(self, user: str | None, session: str | None = None) -> None:
-        self.outbox.discard(user, session)
-        self.recalled, self.unlogged = Recent(), Recent()
+        self.retry_queue.discard(user, session)
+        self.recalled, self.unlogged = LRU(), LRU()
 
     def close(self) -> None:
-        self.outbox.drain()
+        self.retry_queue.drain()
         if self._worker:
             self._worker.drop()

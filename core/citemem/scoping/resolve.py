@@ -38,11 +38,11 @@ def user_of_run(own: str | None, given: object, *, single_user: bool) -> str | N
     return user
 
 
-def of_directory(view: ScopedStore, directory: str | os.PathLike[str]) -> Scope:
+def of_directory(store: ScopedStore, directory: str | os.PathLike[str]) -> Scope:
     from citemem.scoping.git import repository
 
     root, remote = repository(directory)
     # A repository that had memories before it had a remote keeps them.
-    project = remote if remote and root not in view.store.projects(view.scope) else root
+    project = remote if remote and root not in store.backend.projects(store.scope) else root
     folders = {os.path.basename(os.path.abspath(directory)), os.path.basename(root)}
-    return Scope(view.scope.user, label("project", project), folders=tuple(sorted(folders)))
+    return Scope(store.scope.user, label("project", project), folders=tuple(sorted(folders)))

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import keyword_term
+from citemem.model.entry import Entry, Hit
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
-    from citemem.model.hit import Hit
     from citemem.protocols.retriever import Query
     from citemem.protocols.store import Reader
 

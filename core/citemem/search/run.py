@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from citemem import clock, limits
 from citemem.errors import InvalidInput
 from citemem.model import validation
-from citemem.model.hit import Hit
+from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
 from citemem.protocols.retriever import Query, Retriever
 from citemem.text.measure import shorten, well_formed
@@ -39,7 +39,7 @@ def retriever_for(settings: Settings) -> Retriever:
 
 
 def query_for(
-    view: ScopedStore,
+    store: ScopedStore,
     text: str,
     limit: int,
     kinds: Sequence[str] | None = None,
@@ -53,32 +53,32 @@ def query_for(
     text = redact(shorten(well_formed(text), limits.QUERY_BYTES))
     return Query(
         text,
-        tuple(kind for kind in view.settings.kinds if kind in wanted),
+        tuple(kind for kind in store.settings.kinds if kind in wanted),
         min(validation.whole_number("limit", limit, 1), limits.HITS),
         clock.now() if now is None else clock.parse(now),
         **rest,
     )
 
 
-def search(view: ScopedStore, query: Query) -> list[Hit]:
-    prepare(view, query)
-    return view.read(lambda reader: hits(view, query, reader))
+def search(store: ScopedStore, query: Query) -> list[Hit]:
+    prepare(store, query)
+    return store.read(lambda reader: hits(store, query, reader))
 
 
-def prepare(view: ScopedStore, query: Query) -> None:
+def prepare(store: ScopedStore, query: Query) -> None:
     """Lets the retriever do its slow work, such as embedding, before a read begins."""
-    if query.kinds and query.text.strip() and hasattr(view.retriever, "prepare"):
-        view.retriever.prepare(view, query)
+    if query.kinds and query.text.strip() and hasattr(store.retriever, "prepare"):
+        store.retriever.prepare(store, query)
 
 
-def hits(view: ScopedStore, query: Query, reader: Reader) -> list[Hit]:
+def hits(store: ScopedStore, query: Query, reader: Reader) -> list[Hit]:
     if not query.kinds or not query.text.strip():
         return []
     # A retriever from outside the project gets no say in what a scope may see.
     return [
         hit
-        for hit in view.retriever.search(query, reader)
+        for hit in store.retriever.search(query, reader)
         if hit.kind in query.kinds
-        and view.scope.sees(hit.project)
+        and store.scope.sees(hit.project)
         and not (hit.kind == "message" and hit.hidden)
     ][: query.limit]

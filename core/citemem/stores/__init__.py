@@ -1,21 +1,25 @@
 """Where memory is kept: in a folder of plain files, or in PostgreSQL."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING
 
 from citemem.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from citemem.protocols.store import Store
+from citemem.protocols.store import Store
 
 
-def default_home() -> str:
-    return os.environ.get("CITEMEM_HOME") or os.path.join("~", ".citemem")
+def open_store(
+    home: str | os.PathLike[str] | Store | None = None, lessons_file: str | None = None
+) -> Store:
+    """The store at a folder or URL; by default $CITEMEM_HOME, or else ~/.citemem."""
+    if home is None:
+        home = os.environ.get("CITEMEM_HOME") or os.path.join("~", ".citemem")
+    if isinstance(home, str | os.PathLike):
+        return _open(os.fspath(home), lessons_file)
+    if not isinstance(home, Store):
+        raise InvalidInput(f"A store is a folder, a URL or a Store; got {type(home).__name__}.")
+    return home
 
 
-def open_store(home: str, lessons_file: str | None = None) -> Store:
+def _open(home: str, lessons_file: str | None) -> Store:
     if home.startswith(("postgresql://", "postgres://")):
         from citemem.stores.postgres import PostgresStore
 

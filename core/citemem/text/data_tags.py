@@ -10,17 +10,17 @@ _FRAME = re.compile(
 )
 
 
-def frame(name: str, body: str) -> str:
+def tagged(name: str, body: str) -> str:
     """`body` must be `inert`."""
     return f"<memory-{name}>\n{body}\n</memory-{name}>"
 
 
-def inert(text: str) -> str:
+def escape_tags(text: str) -> str:
     """The text, unable to open or close a frame."""
     return _TAG.sub("&lt;", text) if "<" in text or "＜" in text else text
 
 
-def without_frames(text: str) -> str:
+def without_tagged(text: str) -> str:
     """What is left when a host hands back a message that memory was injected into."""
     if "<memory-" not in text:
         return text

@@ -9,6 +9,7 @@ from citemem import limits
 from citemem.entries import citations, forgetting, revisions
 from citemem.errors import Error, InvalidInput, NotFound
 from citemem.model import validation
+from citemem.model.fields import checked_fields
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
@@ -16,7 +17,7 @@ from citemem.search import run as search
 from citemem.search.run import query_for
 from citemem.text.measure import well_formed
 from citemem.tools import arguments, replies, save_fact, schemas
-from citemem.transcripts.append import current_turn
+from citemem.transcripts.turns import current_turn
 
 log = logging.getLogger("citemem")
 _MOST_HITS = 100
@@ -29,7 +30,7 @@ class Reply(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
-    view: ScopedStore
+    store: ScopedStore
     session: str | None = None
     remember: bool = True
     unlogged: Sequence[Message] = ()
@@ -39,7 +40,7 @@ class Call:
     def run(self, name: str, given: object) -> Reply:
         """Whatever is wrong with the arguments or the store comes back as text for the model."""
         try:
-            on = schemas.names(self.view.settings)
+            on = schemas.names(self.store.settings)
             if name not in on:
                 raise InvalidInput(f"There is no tool {name!r:.60}. There are: {', '.join(on)}.")
             schema = schemas.tool(name).parameters
@@ -53,11 +54,11 @@ class Call:
     def writable(self) -> ScopedStore:
         if not self.remember:
             raise InvalidInput("Memory is read-only in this run, so nothing was changed.")
-        return self.view
+        return self.store
 
 
 def _memory(call: Call, given: dict[str, Any]) -> str:
-    action, view = given["action"], call.view
+    action, store = given["action"], call.store
     if action == "save":
         return save_fact.save(call.writable(), given, call.session, call.unlogged)
     if action == "forget":
@@ -67,14 +68,14 @@ def _memory(call: Call, given: dict[str, Any]) -> str:
         return f"Forgot {entry.kind} {entry.id}."
     limit = min(max(given.get("limit", 10), 1), _MOST_HITS)
     if action == "list":
-        return view.read(
+        return store.read(
             lambda r: replies.facts(r.entries(["fact"], limit=limit), r.count(["fact"]))
         )
     if not given.get("query", "").strip():
         raise InvalidInput("Missing: query.")
-    query = query_for(view, given["query"], limit, ["fact"])
-    found = view.read(lambda reader: reader.entries(["fact"], containing=query.text, limit=limit))
-    ranked = [hit for hit in search.search(view, query) if hit.kind != "message"]
+    query = query_for(store, given["query"], limit, ["fact"])
+    found = store.read(lambda reader: reader.entries(["fact"], containing=query.text, limit=limit))
+    ranked = [hit for hit in search.search(store, query) if hit.kind != "message"]
     found = list({fact.key: fact for fact in [*found, *ranked]}.values())[:limit]
     return replies.facts(sorted(found, key=lambda fact: fact.updated, reverse=True), len(found))
 
@@ -87,44 +88,44 @@ def _search(call: Call, given: dict[str, Any]) -> str:
         raise InvalidInput("Give at least one keyword.")
     # The question that led to this search would be its best hit.
     asking = call.session if call.in_turn and call.remember else None
-    turn = call.view.read(lambda r: current_turn(r, asking)) if asking else []
+    turn = call.store.read(lambda r: current_turn(r, asking)) if asking else []
     skip = (turn[0].session, turn[0].seq) if turn else None
     limit = min(given.get("limit", 10), _MOST_HITS)
-    query = query_for(call.view, " ".join(keywords), limit, keywords=keywords, skip=skip)
-    return replies.hits(search.search(call.view, query), keywords)
+    query = query_for(call.store, " ".join(keywords), limit, keywords=keywords, skip=skip)
+    return replies.hits(search.search(call.store, query), keywords)
 
 
 def _get(call: Call, given: dict[str, Any]) -> str:
     id = given.get("id", given.get("name", "")).strip()
     try:
-        return replies.entry(call.view.read(lambda reader: revisions.find(call.view, reader, id)))
+        return replies.entry(call.store.read(lambda reader: revisions.find(call.store, reader, id)))
     except NotFound as error:
         return f"{error} A message's ref goes to memory_expand." if "#" in id else str(error)
 
 
 def _record(call: Call, given: dict[str, Any]) -> str:
-    view, lessons = call.writable(), []
+    store, lessons = call.writable(), []
     for position, lesson in enumerate(given["entries"]):
         placed = {"id": lesson.pop("id", None), "scope": lesson.pop("scope", "user")}
         try:
-            lessons.append(validation.checked("lesson", text=lesson.pop("body"), **lesson) | placed)
+            lessons.append(checked_fields("lesson", text=lesson.pop("body"), **lesson) | placed)
         except InvalidInput as error:
             raise InvalidInput(f"entries[{position}]: {error} Nothing was recorded.") from None
 
     def job(reader: Reader, changes: Changes) -> str:
         outside = save_fact.has_role(reader, call.session, call.unlogged, "tool")
         basis = revisions.turn_basis(reader, call.session)._replace(confirmed=not outside)
-        done = revisions.record(view, reader, changes, lessons, basis)
+        done = revisions.record(store, reader, changes, lessons, basis)
         return f"Recorded {', '.join(lesson.id for lesson in done)}."
 
-    return view.write(job)
+    return store.write(job)
 
 
 def _expand(call: Call, given: dict[str, Any]) -> str:
     name = given["name"].strip().strip("[]")
     context = 2 if "#" in name else 0
-    expansion = citations.expand(call.view, name, context, given.get("citation_index"))
-    return replies.page(expansion, given.get("offset", 0), call.view.settings.max_expand_bytes)
+    expansion = citations.expand(call.store, name, context, given.get("citation_index"))
+    return replies.page(expansion, given.get("offset", 0), call.store.settings.max_expand_bytes)
 
 
 _HANDLERS: dict[str, Callable[[Call, dict[str, Any]], str]] = {

@@ -10,25 +10,23 @@ from citemem.errors import InvalidInput
 from citemem.index.document import searched_text
 from citemem.index.terms import content_terms
 from citemem.model import validation
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
 from citemem.model.ids import handle
 from citemem.model.kinds import KINDS
 from citemem.render.excerpt import excerpt
 from citemem.render.hits import entry_line, message_line
-from citemem.text.data_tags import frame, inert
+from citemem.text.data_tags import escape_tags, tagged
 from citemem.text.measure import head, size
 
 if TYPE_CHECKING:
     from citemem.entries.citations import Expansion
-    from citemem.model.entry import Entry
-
 _UNCONFIRMED = "status: unconfirmed (it rests on tool output or the assistant, not the user)"
 
 
 def facts(found: Sequence[Entry], total: int) -> str:
     more = [f"({total - len(found)} more not shown)"] if total > len(found) else []
     return (
-        frame("data", "\n".join([*map(entry_line, found), *more])) if found else "No facts found."
+        tagged("data", "\n".join([*map(entry_line, found), *more])) if found else "No facts found."
     )
 
 
@@ -51,14 +49,14 @@ def hits(found: Sequence[Hit], keywords: Sequence[str]) -> str:
             f"matched keywords: {', '.join(matched)}".rstrip(),
             f"outcome: {hit.outcome}",
         ]
-        return inert("\n".join(rows if hit.confirmed else [*rows, _UNCONFIRMED]))
+        return escape_tags("\n".join(rows if hit.confirmed else [*rows, _UNCONFIRMED]))
 
     sections = [
         "\n".join([f"{kind.title()}s:", *map(shown, sorted(of_kind, key=_age))])
         for kind in KINDS
         if (of_kind := [hit for hit in found if hit.kind == kind])
     ]
-    return frame("data", "\n\n".join(sections))
+    return tagged("data", "\n\n".join(sections))
 
 
 def entry(found: Entry) -> str:
@@ -76,20 +74,20 @@ def entry(found: Entry) -> str:
         rows += ["", found.text]
     cited = [f"{n}: {handle(c.session)}#{c.start}-{c.end}" for n, c in enumerate(found.citations)]
     rows += ["", f"citations: {'; '.join(cited) or 'none (uncited)'}"]
-    return frame("data", inert("\n".join(rows)))
+    return tagged("data", escape_tags("\n".join(rows)))
 
 
 def page(expansion: Expansion, offset: int, budget: int) -> str:
     """At most `budget` bytes of an expansion, from a character offset."""
     unconfirmed = expansion.entry and not expansion.entry.confirmed
-    text = inert(f"{_UNCONFIRMED}\n{expansion}" if unconfirmed else str(expansion))
+    text = escape_tags(f"{_UNCONFIRMED}\n{expansion}" if unconfirmed else str(expansion))
     if not 0 <= offset < len(text):
         raise InvalidInput(f"offset must be from 0 to {len(text) - 1}.")
     more = "\nThere is more: call again with offset={}."
-    if size(whole := frame("data", text[offset:])) <= budget:
+    if size(whole := tagged("data", text[offset:])) <= budget:
         return whole
-    shown = head(text[offset:], budget - size(frame("data", "") + more.format(len(text))))
-    return frame("data", shown) + more.format(offset + len(shown))
+    shown = head(text[offset:], budget - size(tagged("data", "") + more.format(len(text))))
+    return tagged("data", shown) + more.format(offset + len(shown))
 
 
 def _age(hit: Hit) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from citemem.entries import quotes, revisions
 from citemem.entries.revisions import Basis
 from citemem.errors import InvalidInput
-from citemem.model import validation
+from citemem.model.fields import checked_fields
 from citemem.model.message import Message, Role
 from citemem.protocols.store import Changes, Reader
 from citemem.render.hits import entry_line
@@ -14,8 +14,8 @@ from citemem.scoped_store import ScopedStore
 from citemem.search import run as search
 from citemem.search.run import query_for
 from citemem.text.secrets import redact
-from citemem.transcripts.append import current_turn, leading_up_to
 from citemem.transcripts.normalize import has_attachment
+from citemem.transcripts.turns import current_turn, leading_up_to
 
 _ADVICE = (
     "If the user said it, save it again in their terms, with `quote` set to their exact words."
@@ -33,25 +33,25 @@ class _Saving(NamedTuple):
 
 
 def save(
-    view: ScopedStore, given: dict[str, Any], session: str | None, unlogged: Sequence[Message]
+    store: ScopedStore, given: dict[str, Any], session: str | None, unlogged: Sequence[Message]
 ) -> str:
     if "content" not in given:
         raise InvalidInput("Missing: content.")
-    fields = validation.checked("fact", text=given["content"], tags=given.get("tags", []))
+    fields = checked_fields("fact", text=given["content"], tags=given.get("tags", []))
     claim = " ".join([fields["text"], *fields["tags"]])
     recalled = [
         hit.text if hit.kind == "message" else f"{hit.heading}\n{hit.text}"
-        for hit in search.search(view, query_for(view, claim, 10))
+        for hit in search.search(store, query_for(store, claim, 10))
         if (hit.role == "tool" if hit.kind == "message" else not hit.confirmed)
     ]
     saving = _Saving(claim, redact(given.get("quote", "")), session, unlogged, recalled)
 
     def job(reader: Reader, changes: Changes) -> str:
-        old = revisions.find(view, reader, given["id"]) if "id" in given else None
+        old = revisions.find(store, reader, given["id"]) if "id" in given else None
         doubted = any(not fact.confirmed for fact in reader.restated(fields["text"]))
         basis, doubt = _basis(reader, saving, doubted)
         if old is None:
-            fact = revisions.save(view, reader, changes, fields, basis, given.get("scope", "user"))
+            fact = revisions.save(store, reader, changes, fields, basis, given.get("scope", "user"))
         elif old.kind != "fact":
             raise InvalidInput(f"{old.id} is a {old.kind}, and save replaces only facts.")
         elif doubt and old.confirmed:
@@ -63,10 +63,10 @@ def save(
         if not fact.confirmed:
             left_out = "Saved as unconfirmed, and left out of your profile"
             return f"{left_out}: {entry_line(fact)}\n{doubt} {_ADVICE}"
-        cited = "" if fact.citations or not view.settings.keeps_transcripts else " (uncited)"
+        cited = "" if fact.citations or not store.settings.keeps_transcripts else " (uncited)"
         return f"{'Saved' if fact.rev == 1 else 'Updated'}{cited}: {entry_line(fact)}"
 
-    return view.write(job)
+    return store.write(job)
 
 
 def has_role(reader: Reader, session: str | None, unlogged: Sequence[Message], role: Role) -> bool:

@@ -106,7 +106,7 @@ def clean(text: str, limit: int) -> str:
     margin = limit // 2 + 32_000
     if len(text) > 2 * margin:
         text = text[:margin] + CUT + text[-margin:]
-    text = data_tags.without_frames(well_formed(text))
+    text = data_tags.without_tagged(well_formed(text))
     if ";base64," in text:
         text = _DATA_URL.sub(r"[\1]", text)
     return shorten(redact(text), limit)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import IO, Annotated, Any, get_args
 
-from pydantic import Field, TypeAdapter, ValidationError
+from msgspec import Meta, ValidationError, convert
 
 from citemem import clock, limits
 from citemem.distill.cursors import Cursor
@@ -24,12 +24,10 @@ from citemem.transfer.snapshot import Snapshot
 from citemem.transfer.sources.json_values import Record
 
 FORMAT = 1
-_Seq = Annotated[int, Field(ge=1, le=limits.MESSAGES_PER_SESSION)]
-_Count = Annotated[int, Field(ge=0, le=10**15)]
-_TIE = TypeAdapter(tuple[Annotated[str, Field(pattern="^[0-9a-f]{16}$")], list[tuple[str, _Seq]]])
-_MARKS = TypeAdapter(list[tuple[_Seq, str, str | None]])
-_COUNTS = TypeAdapter(dict[str, _Count])
-_CURSOR = TypeAdapter(Cursor)
+_Seq = Annotated[int, Meta(ge=1, le=limits.MESSAGES_PER_SESSION)]
+_Count = Annotated[int, Meta(ge=0, le=10**15)]
+_Tie = tuple[Annotated[str, Meta(pattern="^[0-9a-f]{16}$")], list[tuple[str, _Seq]]]
+_Fingerprints = list[tuple[_Seq, str, str | None]]
 # Every character that could end a line or drive a terminal is escaped.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029]")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -47,8 +45,8 @@ def export(
     report = Report()
     file.write(_line({"citemem": "export", "format": FORMAT, "all_users": all_users}))
     for user in [None, *memory.users()] if all_users else [memory.user]:
-        scope = replace(memory.view.scope, user=user, project=None, every_project=True)
-        taken = memory.view.store.read(scope, snapshot.take)
+        scope = replace(memory._store.scope, user=user, project=None, every_project=True)
+        taken = memory._store.backend.read(scope, snapshot.take)
         taken = taken if project is None else snapshot.of_project(taken, project)
         file.writelines(map(_line, _about(taken)))
         for messages in taken.sessions.values():
@@ -114,7 +112,7 @@ def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[S
 def _about(taken: Snapshot) -> Iterator[Json]:
     yield {"type": "user", "name": taken.user}
     for entry in taken.entries:
-        yield {"type": "entry", "entry": entry.model_dump(mode="json", exclude_defaults=True)}
+        yield {"type": "entry", "entry": entry.to_record()}
     for key, turns in taken.ties.items():
         yield {"type": "tie", "key": key, "turns": turns}
     for (table, key), record in taken.state.items():
@@ -151,9 +149,9 @@ def _take(taken: Snapshot, record: Json) -> None:
     elif kind == "entry":
         fields = dict(record["entry"])
         times = {k: clock.parse(fields[k]) for k in ("created", "updated", "said") if fields.get(k)}
-        taken.entries.append(Entry.model_validate(fields | times))
+        taken.entries.append(Entry.from_record(fields | times))
     elif kind == "tie":
-        key, turns = _TIE.validate_python((record["key"], record["turns"]))
+        key, turns = _typed("tie", (record["key"], record["turns"]), _Tie)
         taken.ties[key] = turns
     elif kind == "state":
         table: Any = validation.choice("table", record["table"], get_args(Table))
@@ -170,8 +168,7 @@ def _take(taken: Snapshot, record: Json) -> None:
 
 def _read_message(record: Json) -> Message:
     session, text = record["session"], record["content"]
-    numbers = _COUNTS.validate_python({"seq": record["seq"], "turn": record["turn"]})
-    seq, turn = numbers.values()
+    seq, turn = _counts({"seq": record["seq"], "turn": record["turn"]}).values()
     if not isinstance(text, str):
         raise InvalidInput('"content" must be text')
     role: Any = validation.choice("role", record["role"], ("user", "assistant", "tool"))
@@ -190,12 +187,24 @@ def _read_message(record: Json) -> Message:
 
 def _read_state(table: Table, key: str, record: Json) -> Json:
     if table == "cursors":
-        return _CURSOR.validate_python(record)._asdict()
+        return dict(_typed("cursor", list(Cursor(**record)), Cursor)._asdict())
     if table != "erased":
-        return _COUNTS.validate_python(record)
+        return _counts(record)
     if key == tombstones.KEY:
         return {"origins": [validation.name("origin", each) for each in record["origins"]]}
-    return {"marks": list(map(list, _MARKS.validate_python(record["marks"])))}
+    return {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
+
+
+def _counts(record: Json) -> dict[str, int]:
+    return {name: _typed(name, value, _Count) for name, value in dict(record).items()}
+
+
+def _typed(what: str, value: object, type: Any) -> Any:
+    """The value as that type. A number in quotes, as other tools save it, is a number."""
+    try:
+        return convert(value, type, strict=False)
+    except ValidationError as error:
+        raise InvalidInput(f"{what}: {error}") from None
 
 
 def _optional(what: str, value: object) -> str | None:
@@ -203,9 +212,6 @@ def _optional(what: str, value: object) -> str | None:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     if isinstance(error, KeyError):
         return f"the record has no {error}"
     return str(error) if isinstance(error, InvalidInput) else "a field has the wrong type"

@@ -68,7 +68,7 @@ class _Import:
         self, memory: Memory, dsh: DshLogs | None, distill: bool, advance: Callable[[int], None]
     ) -> None:
         self._memory, self._dsh, self._distill, self._advance = memory, dsh, distill, advance
-        self._view, self._report = memory.view.whole_user(), Report()
+        self._store, self._report = memory._store.whole_user(), Report()
         self._waiting: list[chats.Drafted] = []
         self._count = self._recognised = 0
         self._older: list[tuple[Path, list[Entry]]] = []
@@ -78,7 +78,7 @@ class _Import:
         for each in walk(path, self._report) if path.is_dir() else [path]:
             with self._reporting(each):
                 if each.is_dir():
-                    self._store(each)
+                    self._older_store(each)
                     continue
                 for source in opened(each, named=each == path):
                     with self._reporting(source.path):
@@ -91,8 +91,8 @@ class _Import:
         # Last, because the sessions tell which project a folder of notes stands for.
         cited = self._dsh.cited if self._dsh else None
         for given in dsh_plugins.snapshots(self._memory, self._older, cited, self._report):
-            self._report.add(merge(self._view, given))
-        self._view.read(lambda reader: reader.index)  # so that the next search does not build it
+            self._report.add(merge(self._store, given))
+        self._store.read(lambda reader: reader.index)  # so that the next search does not build it
         self._report.remarks = list(dict.fromkeys(self._report.remarks))
         return self._report
 
@@ -194,7 +194,7 @@ class _Import:
         batch, count, self._waiting, self._count = self._waiting, self._count, [], 0
         if batch:
             job = partial(chats.add, chats=batch, distill=self._distill)
-            self._report.add(self._view.write(job))
+            self._report.add(self._store.write(job))
             self._advance(count)
 
     def _entries(self, source: Source, kind: EntryKind, text: str) -> None:
@@ -202,10 +202,10 @@ class _Import:
         found = list(dsh_plugins.entries(kind, text, source.path, self._report))
         self._older.append((source.path, found))
 
-    def _store(self, folder: Path) -> None:
+    def _older_store(self, folder: Path) -> None:
         def parts(other: Memory) -> Iterator[Snapshot]:
             for user in [None, *other.users()]:
-                yield other.view.store.read(Scope(user, every_project=True), snapshot.take)
+                yield other._store.backend.read(Scope(user, every_project=True), snapshot.take)
 
         try:
             other = Memory(folder)
@@ -225,8 +225,8 @@ class _Import:
                 continue
             if chosen is None and part.user is not None and not several:
                 self._report.remarks.append(f"{name} is the memory of the user {part.user}.")
-            view = replace(self._view, scope=Scope(chosen or part.user, every_project=True))
-            self._report.add(merge(view, checked(part, name, self._report)))
+            store = replace(self._store, scope=Scope(chosen or part.user, every_project=True))
+            self._report.add(merge(store, checked(part, name, self._report)))
             self._advance(sum(map(len, part.sessions.values())))
 
 

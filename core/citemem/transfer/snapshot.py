@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from citemem.model.entry import Entry
+from citemem.model.ids import state_key
 from citemem.model.json_object import Json
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Message
 from citemem.protocols.store import Reader, Table, Turn
-from citemem.transcripts.append import state_key
 
 
 @dataclass

@@ -41,7 +41,7 @@ class Dsh(Driver):
             if remember and self.distill:
                 dsh.probe("command", session=self._latest[dsh], line="/memory distill")
                 with Memory(self.home, user=user) as memory:
-                    pending = partial(memory.view.whole_user().read, cursors.pending)
+                    pending = partial(memory._store.whole_user().read, cursors.pending)
                     harness.until(lambda due=pending: not any(at.is_due for _, at in due()))
 
     def restart(self):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from citemem.index import document, word_lists
 from citemem.index.keys import SEQ_BITS
+from citemem.model.entry import Hit
 from citemem.search.lexical import recall_gate, recency
 from citemem.search.lexical.scoring import gather, held, pool
 from citemem.search.lexical.weights import Weights
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from citemem.index.keys import Traits
-    from citemem.model.hit import Hit
     from citemem.protocols.index import Index
     from citemem.protocols.retriever import Query
     from citemem.protocols.store import Reader
@@ -39,11 +39,11 @@ class Ranked:
     def search(self, query: Query, reader: Reader) -> list[Hit]:
         index = reader.index
         question = read(query, index, self.weights)
-        if query.unasked and recall_gate.is_small_talk(question):
+        if query.for_recall and recall_gate.is_small_talk(question):
             return []
         scores = gather(question, index, self.weights, breadth(query))
         keys = rank(query, question, scores, index, self.weights)
-        if query.unasked:
+        if query.for_recall:
             keys = recall_gate.relevant(question, scores, keys)
         return load(keys, query, index)
 

@@ -109,7 +109,7 @@ def read(query: Query, index: Index, weights: Weights) -> Question:
         said,
         sought,
         terse=terse,
-        lookup=terse and words <= 2 and not expected and not query.unasked,
+        lookup=terse and words <= 2 and not expected and not query.for_recall,
         expects=(TIMED, NUMBERED, NAMING)[(expected.lastindex or 1) - 1] if expected else 0,
         size=sum([tally[kind] for kind in kinds]),
         skipped=_skipped(query, index),

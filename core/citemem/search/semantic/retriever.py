@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from citemem.errors import StoreError
 from citemem.index.document import searched_text
 from citemem.index.terms import terms
+from citemem.model.entry import Hit
 from citemem.search.lexical import recall_gate
 from citemem.search.lexical.retriever import Ranked, breadth, load, rank
 from citemem.search.lexical.scoring import gather, pool
@@ -21,7 +22,6 @@ from citemem.search.query.dates import named_period
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from citemem.model.hit import Hit
     from citemem.protocols.index import Index, Vectors
     from citemem.protocols.retriever import Query
     from citemem.protocols.store import Changes, Reader
@@ -51,16 +51,16 @@ class Semantic:
         self._lock = threading.Lock()
         self._prepared: dict[str, Probe] = {}
 
-    def prepare(self, view: ScopedStore, query: Query) -> None:
+    def prepare(self, store: ScopedStore, query: Query) -> None:
         """Embeds the query and all that is new. If the model fails, terms alone are searched."""
         from citemem.search.semantic.embedder import EmbeddingFailed
 
         try:
             embedder = self._loaded()
-            text, missing = view.read(partial(_to_embed, embedder.name, query))
+            text, missing = store.read(partial(_to_embed, embedder.name, query))
             if text not in self._prepared:
                 self._remember(text, embedder.query(text))
-            _catch_up(view, embedder, missing)
+            _catch_up(store, embedder, missing)
         except EmbeddingFailed as error:
             _log.warning("%s This search may find only what shares words with the query.", error)
 
@@ -72,7 +72,7 @@ class Semantic:
         probe = self._prepared.get(_plain(query, question.speakers))
         if probe is None or self._embedder is None:
             return Ranked(weights).search(query, reader)
-        if query.unasked and recall_gate.is_small_talk(question):
+        if query.for_recall and recall_gate.is_small_talk(question):
             return []
         vectors, wanted = index.vectors(self._embedder.name), breadth(query)
         # What was written since `prepare`, or what the model failed on, is found by its terms.
@@ -87,7 +87,7 @@ class Semantic:
         keep = len(products) if question.dated or question.skipped else pool(question, wanted)
         scores = blend(by_terms, products, weights.wording**probe.trust, scale, weights, keep)
         ranked = rank(query, question, scores, index, weights)
-        if query.unasked:
+        if query.for_recall:
             ranked = recall_gate.relevant(
                 question, scores, ranked, nearest if probe.trust > 0.5 else {}
             )
@@ -141,15 +141,15 @@ def _texts(keys: Collection[int], reader: Reader) -> dict[int, str]:
     return {key: _ends(searched_text(hit)).strip() or "." for key, hit in hits.items()}
 
 
-def _catch_up(view: ScopedStore, embedder: Embedder, missing: dict[int, str]) -> None:
+def _catch_up(store: ScopedStore, embedder: Embedder, missing: dict[int, str]) -> None:
     while missing:
         texts = list(dict.fromkeys(missing.values()))
         made = dict(zip(texts, embedder.texts(texts), strict=True))
         vectors = {key: made[text].tobytes() for key, text in missing.items()}
-        view.write(partial(_save, embedder.name, missing, vectors))
+        store.write(partial(_save, embedder.name, missing, vectors))
         if len(missing) < _BATCH:
             return
-        saved, missing = missing, view.read(partial(_missing, embedder.name))
+        saved, missing = missing, store.read(partial(_missing, embedder.name))
         if missing == saved:
             raise StoreError("The store did not keep the vectors that it was given.")
 

@@ -7,16 +7,16 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from citemem import clock
 from citemem.formats import common
 from citemem.formats.common import quoted
 from citemem.index.keys import SEQ_BITS
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
 from citemem.model.ids import digest
 from citemem.model.json_object import Json
-from citemem.model.message import Mark, Message, Role, Session
+from citemem.model.message import Fingerprint, Message, Role, Session
 from citemem.model.scope import Scope
 from citemem.protocols.store import Table, Turn
 from citemem.stores.files.disk import json_files, layout
@@ -25,9 +25,6 @@ from citemem.stores.files.sqlite import hidden_turns, rows
 from citemem.stores.files.sqlite.postings import Postings
 from citemem.stores.files.sqlite.sync import last_lesson
 from citemem.text.measure import canonical
-
-if TYPE_CHECKING:
-    from citemem.model.entry import Entry
 
 _NEWEST = "updated DESC, position DESC, id DESC"
 
@@ -86,15 +83,13 @@ class FileReader:
         return self._entries("canonical = ? ORDER BY position", digest(canonical(text)))
 
     def history(self, id: str | None = None) -> list[Entry]:
-        from citemem.model.entry import Entry
-
         hint = "" if id is None else quoted(id)
         lines = common.lines(json_files.text_of(self._layout.path(layout.HISTORY)))
         found = []
         # A write that was cut short and run again leaves its revision twice.
         for line in dict.fromkeys(line.strip() for line in reversed(lines) if hint in line):
             with suppress(ValueError):
-                found.append(Entry.model_validate_json(line))
+                found.append(Entry.from_json(line))
         return [entry for entry in reversed(found) if id in (None, entry.id)]
 
     def sessions(self) -> list[Session]:
@@ -127,7 +122,7 @@ class FileReader:
         )
         return next(iter(found.values()), None)
 
-    def marks(self, session: str, sent: Collection[str] | None = None) -> list[Mark]:
+    def fingerprints(self, session: str, sent: Collection[str] | None = None) -> list[Fingerprint]:
         if not (number := self._number(session)):
             return []
         where, values = (
@@ -139,7 +134,7 @@ class FileReader:
             )
         )
         sql = f"SELECT key & {rows.SEQ_MASK}, said, sent FROM messages WHERE {where}"
-        return sorted(map(Mark._make, self._db.execute(sql, values)))
+        return sorted(map(Fingerprint._make, self._db.execute(sql, values)))
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
         return hidden_turns.ties(self._db, key)

@@ -15,13 +15,13 @@ from citemem.model.scope import Scope
 from citemem.protocols.store import Changes, Reader
 from citemem.stores.files.disk import atomic, json_files, layout, safe_names, settings_file
 from citemem.stores.files.disk.layout import Layout
-from citemem.stores.files.user_store import Tree, failure, lock_file
+from citemem.stores.files.user_store import UserStore, failure, lock_file
 
 T = TypeVar("T")
 _OPEN_USERS = 32
 """Each holds three file handles, and macOS gives a process 256."""
-_trees: weakref.WeakSet[Tree] = weakref.WeakSet()
-_forking: list[Tree] = []
+_trees: weakref.WeakSet[UserStore] = weakref.WeakSet()
+_forking: list[UserStore] = []
 
 
 class FileStore:
@@ -31,9 +31,10 @@ class FileStore:
             raise StoreError(f"{self.home} is a file, and a store is a folder.")
         with self._named_errors():
             self.settings: dict[str, Any] = settings_file.read_settings(self.home)
+        self.settings_source = os.path.join(self.home, layout.SETTINGS)
         chosen = lessons_file or self.settings.get("lessons_file") or layout.LESSONS
         self._lessons_file = os.path.expanduser(str(chosen))
-        self._open: OrderedDict[str | None, Tree] = OrderedDict()
+        self._open: OrderedDict[str | None, UserStore] = OrderedDict()
         self._guard = threading.Lock()
         self._prepared = atomic.UNSURE
 
@@ -93,12 +94,12 @@ class FileStore:
         for tree in trees:
             tree.close()
 
-    def _tree(self, scope: Scope) -> Tree:
+    def _tree(self, scope: Scope) -> UserStore:
         oldest = None
         with self._guard:
             if (tree := self._open.get(scope.user)) is None:
                 places = Layout(self.home, scope.user, self._lessons_file)
-                tree = self._open[scope.user] = Tree(places, self._prepare)
+                tree = self._open[scope.user] = UserStore(places, self._prepare)
                 _trees.add(tree)
                 if len(self._open) > _OPEN_USERS:
                     oldest = self._open.popitem(last=False)[1]

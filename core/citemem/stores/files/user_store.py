@@ -45,7 +45,7 @@ def failure(home: str, error: Exception) -> StoreError:
     return StoreError(f"The store in {home} failed: {error}")
 
 
-class Tree:
+class UserStore:
     def __init__(self, places: Layout, prepare: Callable[[Layout, bool], None]) -> None:
         """`prepare` sets up the store: before an index is made, and with True before a write."""
         self.layout, self._prepare = places, prepare

@@ -54,7 +54,7 @@ class Writer:
         self._state(changes, "erased", "counters")
         json_files.append_lines(
             self._layout.path(layout.HISTORY),
-            [entry.model_dump(mode="json", exclude_defaults=True) for entry in changes.history],
+            [entry.to_record() for entry in changes.history],
         )
         self._messages(changes.messages)
         if changes.erases:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping
 
-from citemem.model.hit import Hit
+from citemem.model.entry import Hit
 from citemem.protocols.store import Turn
 from citemem.stores.postgres import encoding, index_writer, rows
 from citemem.stores.postgres.transaction import OWN, Transaction, each

@@ -6,14 +6,13 @@ import struct
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from citemem.model.entry import Hit
 from citemem.stores.postgres import encoding, rows
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each
 from citemem.stores.postgres.vectors import PostgresVectors
 
 if TYPE_CHECKING:
     from citemem.index.keys import Traits
-    from citemem.model.hit import Hit
-
 _OF_KINDS = f"kind = ANY(%(kinds)s::smallint[]) AND {SEEN}"
 _LATEST = "ORDER BY at DESC, origin DESC, key DESC LIMIT %(limit)s::integer"
 _TALLY = each("tallies", "wanted, sum(count)::bigint", "label", "bytea", SEEN)

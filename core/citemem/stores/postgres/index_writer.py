@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from citemem import limits
 from citemem.index.document import Document, document
 from citemem.index.keys import CODE_BITS
-from citemem.model.hit import Hit
+from citemem.model.entry import Hit
 from citemem.stores.postgres import encoding, rows, vectors
 from citemem.stores.postgres.index_reader import pack, unpack
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, terms_version

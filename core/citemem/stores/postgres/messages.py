@@ -89,7 +89,15 @@ def _summarise(tx: Transaction, added: Iterable[tuple[int, Message]]) -> None:
 
 def _row(key: int, m: Message, hidden: bool) -> Row:
     return (
-        *(key, encoding.place(m.project), m.turn, hidden, m.role, clock.iso(m.at), *m.mark[1:]),
+        *(
+            key,
+            encoding.place(m.project),
+            m.turn,
+            hidden,
+            m.role,
+            clock.iso(m.at),
+            *m.fingerprint[1:],
+        ),
         *(utf8(m.session), optional(m.project), optional(m.name), optional(m.given_id)),
         utf8(m.text),
     )

@@ -5,19 +5,17 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from citemem import clock
+from citemem.model.entry import Entry
 from citemem.model.json_object import Json
-from citemem.model.message import Mark, Message, Role, Session
+from citemem.model.message import Fingerprint, Message, Role, Session
 from citemem.protocols.store import Table, Turn
 from citemem.stores.postgres import encoding, hidden_turns, rows
 from citemem.stores.postgres.index_reader import Postings
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each, terms_version
 from citemem.text.measure import canonical
-
-if TYPE_CHECKING:
-    from citemem.model.entry import Entry
 
 _ENTRIES = f"FROM entries WHERE {OWN} AND {SEEN}"
 _OF_KINDS = "kind = ANY(%(kinds)s::smallint[])"
@@ -112,14 +110,14 @@ class PostgresReader:
         found = self._tx.rows(sql, role=role, **rows.span(session))
         return next(iter(rows.messages(found).values()), None)
 
-    def marks(self, session: str, sent: Collection[str] | None = None) -> list[Mark]:
+    def fingerprints(self, session: str, sent: Collection[str] | None = None) -> list[Fingerprint]:
         sql = (
             f"SELECT {_MARK} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
             if sent is None
             else each("messages", _MARK, "sent", "text", rows.IN_SPAN)
         )
         found = self._tx.rows(sql, each=encoding.array(set(sent or ())), **rows.span(session))
-        return sorted(map(Mark._make, found))
+        return sorted(map(Fingerprint._make, found))
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
         return hidden_turns.ties(self._tx, None if key is None else [key])

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from citemem.index.keys import SEQ_BITS
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message
 from citemem.stores.postgres import encoding
 from citemem.stores.postgres.encoding import SEQ_MASK
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
-
-if TYPE_CHECKING:
-    from citemem.model.entry import Entry
 
 MESSAGE = "key, session, role, text, at, name, given_id, project, turn, hidden"
 NUMBER = f"(SELECT number FROM sessions WHERE {OWN} AND session = %(session)s::uuid LIMIT 1)"
@@ -52,9 +48,7 @@ def entries(rows: Collection[Row]) -> dict[int, Entry]:
     """From rows that start with a number and the JSON."""
     if not rows:
         return {}
-    from citemem.model.entry import Entry
-
-    return {row[0]: Entry.model_validate_json(row[1]) for row in rows}
+    return {row[0]: Entry.from_json(row[1]) for row in rows}
 
 
 def hits(tx: Transaction, keys: Collection[int]) -> dict[int, Hit]:

@@ -25,6 +25,8 @@ _SAVE_USER = (
 class PostgresStore:
     """It connects at the first call, and makes its tables at the first write."""
 
+    settings_source = "the database"
+
     def __init__(self, url: str) -> None:
         address = Address(url)
         self._schema, self._connections = address.schema, Connections(address)

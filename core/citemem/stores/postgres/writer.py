@@ -5,20 +5,17 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from citemem import clock
 from citemem.index.keys import SEQ_BITS
-from citemem.model import validation
+from citemem.model.entry import Entry
+from citemem.model.fields import searchable
 from citemem.model.json_object import Json
 from citemem.protocols.store import Changes, Table
 from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows, vectors
 from citemem.stores.postgres.messages import add, erase
 from citemem.stores.postgres.transaction import OWN, Row, Transaction
 from citemem.text.measure import canonical
-
-if TYPE_CHECKING:
-    from citemem.model.entry import Entry
 
 _ENTRY = (
     "entry_key text, key bigint, position bigint, id uuid, kind smallint, place bigint,"
@@ -79,7 +76,7 @@ def _row(key: int, entry: Entry, position: int) -> Row:
         *(encoding.place(entry.project), encoding.optional(entry.project)),
         *(entry.confirmed, entry.pinned, clock.micros(entry.updated)),
         encoding.hashed(canonical(entry.text)) if entry.kind == "fact" else None,
-        encoding.utf8(validation.searchable(entry)),
+        encoding.utf8(searchable(entry)),
         _json(entry),
     )
 
@@ -132,4 +129,4 @@ def _erase_user(tx: Transaction) -> None:
 
 
 def _json(entry: Entry) -> bytes:
-    return entry.model_dump_json(exclude_defaults=True).encode()
+    return entry.to_json().encode()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from citemem import limits
-from citemem.model.message import Mark
+from citemem.model.message import Fingerprint
 
 Span = tuple[int, int]
 
@@ -20,21 +20,21 @@ class Branch:
     """One session of the store, as a merge finds it and leaves it."""
 
     name: str
-    live: set[Mark] = field(default_factory=set)
-    erased: set[Mark] = field(default_factory=set)
+    live: set[Fingerprint] = field(default_factory=set)
+    erased: set[Fingerprint] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._found = {mark[:2] for mark in self.live | self.erased}
         self.numbers = {seq for seq, _ in self._found}
         self.end = max(self.numbers, default=0)
 
-    def had(self, mark: Mark) -> bool:
+    def had(self, mark: Fingerprint) -> bool:
         return mark[:2] in self._found
 
-    def fits(self, marks: Iterable[Mark]) -> bool:
+    def fits(self, marks: Iterable[Fingerprint]) -> bool:
         return all(mark.seq not in self.numbers or self.had(mark) for mark in marks)
 
-    def take(self, marks: Sequence[Mark]) -> None:
+    def take(self, marks: Sequence[Fingerprint]) -> None:
         self.numbers.update(mark.seq for mark in marks)
         self.end = max(self.end, marks[-1].seq)
 
@@ -48,12 +48,12 @@ def names(session: str) -> Iterator[str]:
 
 
 def place(
-    marks: list[Mark],
+    marks: list[Fingerprint],
     spans: list[Span],
     own: Branch,
     others: Sequence[Branch],
     unused: Callable[[], Branch],
-) -> Iterator[tuple[Branch, list[Mark]]]:
+) -> Iterator[tuple[Branch, list[Fingerprint]]]:
     """A branch for each run of the marks, which are in order. No span is split."""
     if not others and own.fits(marks):
         own.take(marks)
@@ -71,8 +71,8 @@ def place(
         yield current, run
 
 
-def _runs(marks: list[Mark], spans: list[Span]) -> Iterator[list[Mark]]:
-    waiting, reach, run = sorted(spans, reverse=True), 0, list[Mark]()
+def _runs(marks: list[Fingerprint], spans: list[Span]) -> Iterator[list[Fingerprint]]:
+    waiting, reach, run = sorted(spans, reverse=True), 0, list[Fingerprint]()
     for mark in marks:
         while waiting and waiting[-1][0] < mark.seq:
             reach = max(reach, waiting.pop()[1])

@@ -15,7 +15,8 @@ from citemem.model.ids import digest
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.transcripts import normalize
-from citemem.transcripts.append import append, erased_marks
+from citemem.transcripts.append import append
+from citemem.transcripts.erased import erased_fingerprints
 from citemem.transfer.report import Report
 
 Said = tuple[str, dict[str, Any]]
@@ -112,11 +113,11 @@ class _Held:
 
     def __init__(self, reader: Reader, name: str) -> None:
         self.name, self.new = name, list[Message]()
-        erased = erased_marks(reader, name)
-        marks, last = [*reader.marks(name), *erased], reader.last(name)
-        self._said = Counter(mark.said for mark in marks)
-        self._sent = {mark.sent for mark in marks}
-        self._erased = {part for mark in erased for part in (mark.said, mark.sent)}
+        erased = erased_fingerprints(reader, name)
+        marks, last = [*reader.fingerprints(name), *erased], reader.last(name)
+        self._said = Counter(mark.content_hash for mark in marks)
+        self._sent = {mark.id_hash for mark in marks}
+        self._erased = {part for mark in erased for part in (mark.content_hash, mark.id_hash)}
         self._projects = [last.project if last else None, None]
         if erased:
             self._projects += [session.project for session in reader.sessions()]
@@ -129,7 +130,7 @@ class _Held:
         if self._said:
             for project in dict.fromkeys([drafts[0].project, *self._projects]):
                 moved = (replace(m, project=project) for m in drafts)
-                if any(message.mark.said in self._said for message in moved):
+                if any(message.fingerprint.content_hash in self._said for message in moved):
                     return [replace(m, session=self.name, project=project) for m in drafts]
         for draft in drafts:
             draft.session = self.name
@@ -143,20 +144,22 @@ class _Held:
 
     def take(self, drafts: list[Message], report: Report) -> None:
         """Without ids, a chat's third "yes" is new only if the session holds fewer than three."""
-        marks = [draft.mark for draft in drafts]
+        marks = [draft.fingerprint for draft in drafts]
         spare = self._said.copy()
-        if not self.is_copy(mark.said for mark in marks):  # it goes on where the session stopped
+        if not self.is_copy(
+            mark.content_hash for mark in marks
+        ):  # it goes on where the session stopped
             spare = Counter({said: n for said, n in spare.items() if said in self._erased})
         for draft, mark in zip(drafts, marks, strict=True):
-            if mark.sent in self._sent if mark.sent else spare[mark.said] > 0:
-                spare[mark.said] -= 1
-                gone = (mark.sent or mark.said) in self._erased
+            if mark.id_hash in self._sent if mark.id_hash else spare[mark.content_hash] > 0:
+                spare[mark.content_hash] -= 1
+                gone = (mark.id_hash or mark.content_hash) in self._erased
                 report.gone += gone
                 report.present += not gone
             else:
                 self.new.append(draft)
-                self._said[mark.said] += 1
-                self._sent.add(mark.sent)
+                self._said[mark.content_hash] += 1
+                self._sent.add(mark.id_hash)
                 self._projects[0] = draft.project
 
 
@@ -177,6 +180,8 @@ class _Sessions:
             start = (part for draft in drafts[:count] for part in (draft.role, draft.text))
             held = self.named("chat-" + digest(*start, size=6))
             placed = held.placed(drafts)
-            if count >= len(drafts) or held.is_copy(draft.mark.said for draft in placed):
+            if count >= len(drafts) or held.is_copy(
+                draft.fingerprint.content_hash for draft in placed
+            ):
                 return held, placed
             count *= 2

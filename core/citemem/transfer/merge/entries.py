@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from citemem.entries import tombstones
 from citemem.model.entry import Entry
@@ -136,12 +138,12 @@ class Entries:
             if entry.key not in ids:
                 continue
             self.added.update(tombstones.origin(entry))
-            update = {
+            update: dict[str, Any] = {
                 "id": ids[entry.key],
                 "citations": list(map(self._sessions.citation, entry.citations)),
                 "merged_into": self.ids.get(entry.merged_into or "", entry.merged_into),
             }
-            moved = entry.model_copy(update=update)
+            moved = replace(entry, **update)
             if not moved.ended:
                 self._changes.put.append(moved)
                 self._report.entries += 1

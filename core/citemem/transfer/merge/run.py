@@ -10,7 +10,7 @@ from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
 
 
-def merge(view: ScopedStore, given: Snapshot) -> Report:
+def merge(store: ScopedStore, given: Snapshot) -> Report:
     """`given` must be checked, and `view` must see every project."""
 
     def job(reader: Reader, changes: Changes) -> tuple[Report, set[str]]:
@@ -28,10 +28,10 @@ def merge(view: ScopedStore, given: Snapshot) -> Report:
                     changes.passes.append(erasure.scrubbed(moved, ids))
         return report, entries.added
 
-    report, added = view.write(job)
+    report, added = store.write(job)
     # Only now, so that an import that was cut short can be run again.
     added.update(given.state.get(("erased", tombstones.KEY), {}).get("origins", ()))
-    view.write(lambda reader, changes: tombstones.add(reader, changes, [added]))
+    store.write(lambda reader, changes: tombstones.add(reader, changes, [added]))
     return report
 
 

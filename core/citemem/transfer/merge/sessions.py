@@ -7,10 +7,10 @@ from itertools import takewhile
 from citemem.distill.cursors import Cursor
 from citemem.entries import superseded, tombstones
 from citemem.model.citation import Citation
+from citemem.model.ids import state_key
 from citemem.model.json_object import Json
-from citemem.model.message import Mark, Message
+from citemem.model.message import Fingerprint, Message
 from citemem.protocols.store import Changes, Reader, Turn
-from citemem.transcripts.append import state_key
 from citemem.transfer.merge import branches
 from citemem.transfer.merge.branches import Branch, Span, trunk
 from citemem.transfer.report import Report
@@ -70,10 +70,10 @@ class Sessions:
             self._bury(state_key(name), buried)
             return
         gone = {mark[:2] for branch in (own, *others) for mark in branch.erased}
-        live = {message.mark for message in messages.values()}
+        live = {message.fingerprint for message in messages.values()}
         if others or not own.fits(live):  # a copy in another branch would not be hidden
             held = (m for branch in (own, *others) for m in self._reader.messages(branch.name))
-            gone.update(message.mark[:2] for message in held if message.hidden)
+            gone.update(message.fingerprint[:2] for message in held if message.hidden)
         marks = sorted([*live, *buried], key=lambda mark: mark[:2])
         spans = [(m.turn, m.seq) for m in messages.values()] + self._cited.get(name, [])
         for branch, run in branches.place(marks, spans, own, others, lambda: self._unused(name)):
@@ -92,7 +92,7 @@ class Sessions:
 
     def _branch(self, name: str) -> Branch:
         if name not in self._branches:
-            live = self._reader.marks(name) if name in self._by_trunk[trunk(name)] else ()
+            live = self._reader.fingerprints(name) if name in self._by_trunk[trunk(name)] else ()
             erased = _marks(self._erased.get(state_key(name), {}))
             self._branches[name] = Branch(name, set(live), set(erased))
         return self._branches[name]
@@ -120,10 +120,10 @@ class Sessions:
     def _is_given(self, name: str) -> bool:
         return name in self._given.sessions or bool(self._given_marks(name))
 
-    def _given_marks(self, name: str) -> list[Mark]:
+    def _given_marks(self, name: str) -> list[Fingerprint]:
         return _marks(self._given.state.get(("erased", state_key(name)), {}))
 
-    def _bury(self, key: str, marks: list[Mark]) -> None:
+    def _bury(self, key: str, marks: list[Fingerprint]) -> None:
         if not marks:
             return
         held = _marks(self._changes.state.get(("erased", key)) or self._erased.get(key, {}))
@@ -174,5 +174,5 @@ class Sessions:
                     self._changes.state[table, key] = merged
 
 
-def _marks(record: Json) -> list[Mark]:
-    return [Mark(*mark) for mark in record.get("marks", ())]
+def _marks(record: Json) -> list[Fingerprint]:
+    return [Fingerprint(*mark) for mark in record.get("marks", ())]

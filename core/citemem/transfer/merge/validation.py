@@ -9,6 +9,7 @@ from citemem.errors import InvalidInput
 from citemem.model import validation
 from citemem.model.citation import Citation, digest_of
 from citemem.model.entry import Entry
+from citemem.model.fields import checked_fields
 from citemem.model.json_object import Json
 from citemem.model.kinds import NOTE_TYPES
 from citemem.model.message import Message
@@ -78,10 +79,10 @@ def _entry(entry: Entry, changed: _Changed) -> Entry:
         usual = "user" if entry.project is None else "project"
         fields["type"] = entry.type if entry.type in NOTE_TYPES else usual
         fields["description"] = entry.description
-    update = validation.checked(entry.kind, **fields)
+    update = checked_fields(entry.kind, **fields)
     update["citations"] = [_citation(citation, changed) for citation in entry.citations]
     update["extra"] = _foreign(entry.extra, entry.kind)
-    return entry.model_copy(update=update)
+    return replace(entry, **update)
 
 
 def _citation(citation: Citation, changed: _Changed) -> Citation:

@@ -66,7 +66,7 @@ def entries(kind: EntryKind, text: str, path: Path, report: Report) -> Iterator[
         ids.add(id)
         if kind == "note" and path.parent.name != USER_NOTES and entry.type != "user":
             project = path.absolute().parent.name or None
-        yield entry.model_copy(update={"id": id, "project": project})
+        yield replace(entry, id=id, project=project)
 
 
 def snapshots(
@@ -80,14 +80,14 @@ def snapshots(
         if found and found[0].kind == "note":
             logged = [_logged(path, citation, cited) for citation in found[0].citations]
             job = partial(_placed, note=found[0], logged=logged, known=known)
-            given = memory.view.whole_user().read(job)
+            given = memory._store.whole_user().read(job)
             if (project := given.entries[0].project) and project not in known:
                 report.remarks.append(
                     f"No repository named {project} is known, so its notes are in a project of "
                     "just that name."
                 )
         else:
-            own = [e.model_copy(update={"project": e.project or memory.project}) for e in found]
+            own = [replace(e, project=e.project or memory.project) for e in found]
             given = Snapshot(entries=own)
         given = checked(given, str(path), report)
         keys = {entry.key for entry in given.entries}
@@ -113,7 +113,7 @@ def _placed(
 ) -> Snapshot:
     cited = list(map(partial(_recited, reader), note.citations, logged))
     project = note.project and _project_of(note, reader, known)
-    note = note.model_copy(update={"citations": cited, "project": project})
+    note = replace(note, citations=cited, project=project)
     return Snapshot(entries=[note], ties={note.key: citations.cited_turns(reader, cited)})
 
 

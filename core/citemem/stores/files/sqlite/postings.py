@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from citemem.index.document import Document, document
 from citemem.index.keys import CODE_BITS, SEQ_BITS
+from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
 from citemem.stores.files.sqlite import partitions, vectors
 from citemem.stores.files.sqlite.vectors import save_vectors
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
     from citemem.index.keys import Traits
-    from citemem.model.hit import Hit
     from citemem.model.scope import Scope
     from citemem.protocols.index import Vectors
 

@@ -6,16 +6,13 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from citemem import clock, limits
 from citemem.index.keys import SEQ_BITS
-from citemem.model.hit import Hit
+from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message
 from citemem.stores.files.sqlite import postings
-
-if TYPE_CHECKING:
-    from citemem.model.entry import Entry
 
 SEQ_MASK = (1 << SEQ_BITS) - 1
 EACH = "(SELECT value FROM json_each(?))"
@@ -58,9 +55,7 @@ def entries(db: Connection, where: str, values: Sequence[Any]) -> dict[int, Entr
     found = db.execute("SELECT key, json FROM entries WHERE " + where, values).fetchall()
     if not found:
         return {}
-    from citemem.model.entry import Entry
-
-    return {key: Entry.model_validate_json(text) for key, text in found}
+    return {key: Entry.from_json(text) for key, text in found}
 
 
 def hits(db: Connection, keys: Collection[int]) -> dict[int, Hit]:
@@ -79,7 +74,7 @@ def add_messages(db: Connection, number: int, added: Collection[Message]) -> Non
         [
             (
                 *(first | m.seq, m.role, clock.iso(m.at), m.name, m.given_id, m.project),
-                *(m.turn, m.hidden, *m.mark[1:], m.text),
+                *(m.turn, m.hidden, *m.fingerprint[1:], m.text),
             )
             for m in added
         ],

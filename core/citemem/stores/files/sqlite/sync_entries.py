@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -10,8 +11,8 @@ from citemem.formats import lessons, notes
 from citemem.formats.by_kind import FORMATS
 from citemem.formats.common import Complain, Unreadable
 from citemem.index.keys import SEQ_BITS
-from citemem.model import validation
 from citemem.model.entry import Entry
+from citemem.model.fields import searchable
 from citemem.model.ids import digest
 from citemem.model.kinds import NOTE_TYPES
 from citemem.stores.files.disk import layout
@@ -89,7 +90,7 @@ def take(db: Connection, places: Layout, source: Source, text: str, at: int | No
             claimed = id = entry.id
             while not id or id in ids:
                 id = digest(id, source.path, entry.heading, size=4)
-            entry = entry if id == claimed else entry.model_copy(update={"id": id})
+            entry = entry if id == claimed else replace(entry, id=id)
             new.append(_row(db, entry, source.path, position, name, claimed, flaws))
         if claimed not in ("", id):
             problems.append((line, f"the id {claimed} is used twice, so this one is read as {id}"))
@@ -137,7 +138,7 @@ def _parse(places: Layout, source: Source, chunk: str, complain: Complain) -> En
             update["type"] = entry.type or ("project" if source.project else "user")
     elif entry.id.startswith("memory-"):
         update["id"] = _block(places, source) + entry.id
-    return entry.model_copy(update=update)
+    return replace(entry, **update)
 
 
 def _block(places: Layout, source: Source) -> str:
@@ -162,6 +163,6 @@ def _row(
         *(entry.id, entry.key, entry.kind, entry.project, entry.confirmed, entry.pinned),
         clock.micros(entry.updated),
         digest(canonical(entry.text)) if entry.kind == "fact" else None,
-        validation.searchable(entry),
-        entry.model_dump_json(exclude_defaults=True),
+        searchable(entry),
+        entry.to_json(),
     )

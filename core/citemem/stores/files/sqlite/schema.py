@@ -1,0 +1,49 @@
+"""The tables of one user's index."""
+
+from citemem.index import terms
+from citemem.index.keys import SEQ_BITS
+from citemem.model.ids import digest
+from citemem.stores.files.sqlite import postings
+
+SCHEMA = f"""
+CREATE TABLE meta(generation TEXT, number INTEGER);
+INSERT INTO meta VALUES ('', 0);
+CREATE TABLE files(
+    path TEXT PRIMARY KEY, folder TEXT, stamp INTEGER, project TEXT,
+    readable INTEGER, problems TEXT, last_lesson INTEGER
+);
+CREATE INDEX files_by_folder ON files(folder);
+CREATE INDEX files_with_lessons ON files(last_lesson) WHERE last_lesson;
+CREATE TABLE entries(
+    key INTEGER PRIMARY KEY, path TEXT, position INTEGER, chunk TEXT, claimed TEXT, flaws TEXT,
+    id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, pinned INTEGER,
+    updated INTEGER, canonical TEXT, searchable TEXT, json TEXT
+);
+CREATE INDEX entries_by_path ON entries(path, position, chunk);
+CREATE INDEX entries_by_id ON entries(id);
+CREATE INDEX entries_by_key ON entries(entry_key);
+CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
+CREATE INDEX entries_by_age ON entries(kind, confirmed, pinned, updated, position, id, project);
+CREATE INDEX entries_by_time ON entries(updated, position, id, kind, project);
+CREATE TABLE sessions(number INTEGER PRIMARY KEY, id TEXT UNIQUE, handle TEXT, path TEXT UNIQUE);
+CREATE INDEX sessions_by_handle ON sessions(handle);
+CREATE TABLE activity(
+    number INTEGER, project TEXT, messages INTEGER, last_seq INTEGER, started INTEGER,
+    ended INTEGER, PRIMARY KEY(number, project)
+) WITHOUT ROWID;
+CREATE TABLE messages(
+    key INTEGER PRIMARY KEY, role TEXT, at TEXT, name TEXT, given_id TEXT, project TEXT,
+    turn INTEGER, hidden INTEGER, said TEXT, sent TEXT, text TEXT
+);
+CREATE INDEX messages_by_mark ON messages(key >> {SEQ_BITS}, sent) WHERE sent IS NOT NULL;
+CREATE TABLE ties(entry_key TEXT PRIMARY KEY, turns TEXT) WITHOUT ROWID;
+CREATE TABLE tied(
+    session TEXT, turn INTEGER, entry_key TEXT, PRIMARY KEY(session, turn, entry_key)
+) WITHOUT ROWID;
+CREATE TABLE hidden(session TEXT, turn INTEGER, PRIMARY KEY(session, turn)) WITHOUT ROWID;
+CREATE TABLE unposted(key INTEGER PRIMARY KEY);
+{postings.SCHEMA}
+"""
+_REVISION = "1"
+"""Raise it with any change to what a file's text becomes in these tables."""
+FILE_NAME = f"{digest(_REVISION, SCHEMA, terms.VERSION, size=4)}.sqlite3"
