@@ -1,10 +1,10 @@
-"""What a retriever must do, and what a store's index offers it."""
+"""What a retriever is asked, and what it must do."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from citemem.model.entry import Hit
 
@@ -33,3 +33,11 @@ class Query:
 class Retriever(Protocol):
     def search(self, query: Query, reader: Reader) -> Sequence[Hit]:
         """At most `query.limit` hits, best first."""
+
+
+@runtime_checkable
+class PreparingRetriever(Retriever, Protocol):
+    """A retriever with slow work to do, such as embedding the query."""
+
+    def prepare(self, store: Any, query: Query) -> None:
+        """Runs before each `search`, outside any lock. `store` is the scope's `ScopedStore`."""

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from citemem.text.data_tags import tagged
 from citemem.text.measure import size
 
+_SMALL_SHARE = 1 / 12
+"""A header that takes no more of the budget than this is always kept."""
+
 
 def fit(
     name: str,
@@ -14,17 +17,19 @@ def fit(
     budget: float,
     measure: Callable[[str], float] = size,
 ) -> tuple[str, list[int]]:
-    """A frame within the budget, and the positions of the lines in it.
+    """The lines that fit the budget, inside the tags called `name`, and their positions.
 
-    `total` also counts lines that were not fetched. The header goes before any line does, unless
-    the budget is so large that the header is a small part of it.
+    A notice says how many of `total` were left out; `total` may count lines that were not fetched.
+    In a small budget the header is dropped to make room for lines.
     """
     header_cost = measure(header + "\n")
     costs = [measure(line + "\n") for line in lines]
     room = budget - measure(tagged(name, ""))
     chosen, notice = list(range(len(lines))), []
     if total > len(lines) or sum(costs) - measure("\n") > room:
-        room -= measure(_notice(total)) + (header_cost if budget >= 12 * header_cost else 0)
+        room -= measure(_notice(total))
+        if header_cost <= _SMALL_SHARE * budget:
+            room -= header_cost
         chosen = []
         for position, cost in enumerate(costs):
             if cost <= room:

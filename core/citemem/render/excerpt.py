@@ -7,43 +7,51 @@ from itertools import accumulate
 from citemem.index.terms import chunk_terms, unaccented
 from citemem.text.measure import head, one_line, size
 
-_PIECE = 12
-"""Text without spaces is weighed in pieces of this many characters."""
-_STRETCH = 1500
-_MOST_WANTED = 40
+_UNSPACED_PIECE = 12
+"""Text without spaces is split into pieces of this many characters."""
+_SECTION = 1500
+"""A long text is first narrowed to a section of about this many characters."""
+_MOST_TERMS = 40
 
 
 def excerpt(text: str, wanted: Set[str], limit: int) -> str:
-    """At most `limit` bytes on one line, around the most of the `wanted` terms."""
-    text = one_line(text if len(text) <= 2 * _STRETCH else _likeliest(text, wanted))
+    """At most `limit` bytes on one line, from where most of the `wanted` terms come together."""
+    text = one_line(text if len(text) <= 2 * _SECTION else _best_section(text, wanted))
     if size(text) <= limit:
         return text
     pieces = _pieces(text, limit)
     room = limit - size("……")
-    starts = [0, *accumulate(map(len if text.isascii() else size, pieces))]
+    offsets = [0, *accumulate(map(len if text.isascii() else size, pieces))]
     matches = [
-        (starts[place], [term for term in found if term in wanted])
-        for place, piece in enumerate(pieces)
-        if not wanted.isdisjoint(found := chunk_terms(piece.rstrip()))
+        (offset, [term for term in piece_terms if term in wanted])
+        for offset, piece in zip(offsets, pieces, strict=False)
+        if not wanted.isdisjoint(piece_terms := chunk_terms(piece.rstrip()))
     ]
-    best, most, end = 0, 0, 0
-    for place, (start, _) in enumerate(matches):
-        while end < len(matches) and matches[end][0] <= start + room * 2 // 3:
-            end += 1
-        if (count := len(set[str]().union(*[found for _, found in matches[place:end]]))) > most:
-            best, most = start, count
-    # A little of what leads up to the match, or more if the text ends soon after it.
-    first = bisect_left(starts, min(best - room // 4, starts[-1] - room))
+    match_start = _densest(matches, room * 2 // 3)
+    # Show a little of what leads up to the match, or more if the text ends soon after it.
+    first = bisect_left(offsets, min(match_start - room // 4, offsets[-1] - room))
     rest = "".join(pieces[first : first + room]).rstrip()
     shown = head(rest, room)
-    return "…" * (first > 0) + shown + "…" * (shown != rest)
+    return _with_ellipses(shown, cut_before=first > 0, cut_after=shown != rest)
+
+
+def _densest(matches: list[tuple[int, list[str]]], width: int) -> int:
+    """The offset of the first window of `width` bytes that has the most distinct terms."""
+    best_start, most, end = 0, 0, 0
+    for first, (start, _) in enumerate(matches):
+        while end < len(matches) and matches[end][0] <= start + width:
+            end += 1
+        count = len({term for _, terms in matches[first:end] for term in terms})
+        if count > most:
+            best_start, most = start, count
+    return best_start
 
 
 def _pieces(text: str, limit: int) -> list[str]:
     """Words with their spaces, and long ones in parts, so that an excerpt can start inside one."""
     pieces = []
     for word in text.split(" "):
-        step = max(limit // 2, 1) if word.isascii() else _PIECE
+        step = max(limit // 2, 1) if word.isascii() else _UNSPACED_PIECE
         if len(word) <= step:
             pieces.append(word + " ")
         else:
@@ -52,16 +60,20 @@ def _pieces(text: str, limit: int) -> list[str]:
     return pieces
 
 
-def _likeliest(text: str, wanted: Set[str]) -> str:
-    """The stretch of a long text to look at closely, found by plain substrings."""
-    longest = sorted(wanted, key=lambda term: (-len(term), term))[:_MOST_WANTED]
+def _best_section(text: str, wanted: Set[str]) -> str:
+    """The section with the most terms. Substrings are compared, as splitting it all is slow."""
+    longest = sorted(wanted, key=lambda term: (-len(term), term))[:_MOST_TERMS]
     # A stem's last letter may not be the word's, as in "happi".
     roots = [term[:-1] if len(term) > 4 else term for term in longest]
 
-    def holds(start: int) -> int:
-        stretch = unaccented(text[start : start + _STRETCH + 200]).lower()
-        return sum([root in stretch for root in roots])
+    def count_roots(start: int) -> int:
+        section = unaccented(text[start : start + _SECTION + 200]).lower()
+        return sum([root in section for root in roots])
 
-    start = max(max(range(0, len(text), _STRETCH), key=holds) - 200, 0)
-    end = start + _STRETCH + 900
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    start = max(max(range(0, len(text), _SECTION), key=count_roots) - 200, 0)
+    end = start + _SECTION + 900
+    return _with_ellipses(text[start:end], cut_before=start > 0, cut_after=end < len(text))
+
+
+def _with_ellipses(text: str, *, cut_before: bool, cut_after: bool) -> str:
+    return ("…" if cut_before else "") + text + ("…" if cut_after else "")

@@ -1,4 +1,4 @@
-"""Asking the retriever."""
+"""Builds a query, chooses the retriever, and checks what it returns."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from citemem.errors import InvalidInput
 from citemem.model import validation
 from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
-from citemem.protocols.retriever import Query, Retriever
+from citemem.protocols.retriever import PreparingRetriever, Query, Retriever
 from citemem.text.measure import shorten, well_formed
 from citemem.text.secrets import redact
 
@@ -61,17 +61,19 @@ def query_for(
 
 
 def search(store: ScopedStore, query: Query) -> list[Hit]:
+    """The hits, best first, from a read of their own."""
     prepare(store, query)
     return store.read(lambda reader: hits(store, query, reader))
 
 
 def prepare(store: ScopedStore, query: Query) -> None:
     """Lets the retriever do its slow work, such as embedding, before a read begins."""
-    if query.kinds and query.text.strip() and hasattr(store.retriever, "prepare"):
+    if query.kinds and query.text.strip() and isinstance(store.retriever, PreparingRetriever):
         store.retriever.prepare(store, query)
 
 
 def hits(store: ScopedStore, query: Query, reader: Reader) -> list[Hit]:
+    """The hits, within a read that the caller has begun after calling `prepare`."""
     if not query.kinds or not query.text.strip():
         return []
     # A retriever from outside the project gets no say in what a scope may see.

@@ -22,13 +22,14 @@ _COUNTS = {
     **{word: count for count, word in enumerate(_NUMBERS, 1)},
     **{word: count for count, word in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)},
 } | {"a": 1, "couple of": 2, "few": 3, "两": 2, "几": 3}
+_VAGUE_COUNTS = ("few", "几", "couple of")
 _COUNT = r"\d{1,3}|" + "|".join(sorted(_COUNTS, key=len, reverse=True))
 _UNITS = {"天": "day", "日": "day", "周": "week", "週": "week", "星期": "week", "礼拜": "week"}
 _UNITS |= {"月": "month", "年": "year", "周末": "weekend", "週末": "weekend"}
-_BACK = {"this": 0, "这": 0, "本": 0, "今": 0, "上上": 2, "前": 2, "大前": 3, "一昨": 2}
+_UNITS_BACK = {"this": 0, "这": 0, "本": 0, "今": 0, "上上": 2, "前": 2, "大前": 3, "一昨": 2}
 _YEARS_TRIED = 8
 """How far back a month is looked for when the query gives no year."""
-_HINT = re.compile(
+_MAY_NAME_PERIOD = re.compile(
     r"\d|day|week|month|year|night|this (?:morning|afternoon|evening)|[天日周週期拜月年晚]"
     r"|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
 )
@@ -44,12 +45,12 @@ class Period(NamedTuple):
 def named_period(text: str, now: datetime) -> Period | None:
     """The first period that the text names, in the time zone of `now`."""
     text = text.lower()
-    if not _HINT.search(text):
+    if not _MAY_NAME_PERIOD.search(text):
         return None
-    for pattern, read in _forms(text.isascii()):
+    for pattern, parse in _forms(text.isascii()):
         if match := pattern.search(text):
             try:
-                days = read(match.groupdict(), now.date())
+                days = parse(match.groupdict(), now.date())
                 spans = [(_midnight(start, now), _midnight(end, now)) for start, end in days]
             except (ValueError, OverflowError):
                 continue
@@ -58,55 +59,55 @@ def named_period(text: str, now: datetime) -> Period | None:
 
 
 _Fields = dict[str, str]
-_Reader = Callable[[_Fields, date], list[Days]]
+_Parser = Callable[[_Fields, date], list[Days]]
 
 
 @cache
-def _forms(ascii_only: bool) -> list[tuple[re.Pattern[str], _Reader]]:
+def _forms(ascii_only: bool) -> list[tuple[re.Pattern[str], _Parser]]:
     day, year = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b", r"(?P<year>(?:19|20)\d\d)"
     month, unit = rf"(?P<month>{_MONTH})\b\.?", "(?P<unit>day|weekend|week|month|year)s?"
-    english: list[tuple[str, _Reader]] = [
-        (rf"\b{year}[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?\b", _calendar),
-        (rf"\b{day} (?:of )?{month}(?:,? ?{year})?", _calendar),
-        (rf"\b{month} {day}(?:,? ?{year})?", _calendar),
-        (rf"\b{month},? (?:of )?{year}", _calendar),
-        (rf"\b(?:in|of|during|last|this|early|mid|late)[ -]{month}", _calendar),
-        (rf"\b(?:in|of|during) {year}\b", _calendar),
-        (rf"\b(?P<count>{_COUNT}) {unit} ago\b", _ago),
+    english: list[tuple[str, _Parser]] = [
+        (rf"\b{year}[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?\b", _calendar_date),
+        (rf"\b{day} (?:of )?{month}(?:,? ?{year})?", _calendar_date),
+        (rf"\b{month} {day}(?:,? ?{year})?", _calendar_date),
+        (rf"\b{month},? (?:of )?{year}", _calendar_date),
+        (rf"\b(?:in|of|during|last|this|early|mid|late)[ -]{month}", _calendar_date),
+        (rf"\b(?:in|of|during) {year}\b", _calendar_date),
+        (rf"\b(?P<count>{_COUNT}) {unit} ago\b", _units_ago),
         (
             rf"\b(?:past|(?<=the )last|last(?= (?:{_COUNT}) )) (?:(?P<count>{_COUNT}) )?{unit}\b",
-            _past,
+            _past_units,
         ),
-        (rf"\b(?P<which>last|this|previous) {unit}\b", _recent),
+        (rf"\b(?P<which>last|this|previous) {unit}\b", _this_or_last),
         (rf"\b(?:last|on|this) (?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
-        (r"\b(?P<which>day before yesterday|yesterday|last night)\b", _day),
-        (r"\b(?P<which>today|tonight|this (?:morning|afternoon|evening))\b", _day),
+        (r"\b(?P<which>day before yesterday|yesterday|last night)\b", _named_day),
+        (r"\b(?P<which>today|tonight|this (?:morning|afternoon|evening))\b", _named_day),
     ]
     count, units = f"(?P<count>{_COUNT})", "个?(?P<unit>天|日|周|週|星期|礼拜|月|年)"
-    chinese: list[tuple[str, _Reader]] = [
-        (rf"{count} ?{units}[以之]?前", _ago),
-        (rf"(?:最近|过去|这|前){count} ?{units}", _past),
+    chinese: list[tuple[str, _Parser]] = [
+        (rf"{count} ?{units}[以之]?前", _units_ago),
+        (rf"(?:最近|过去|这|前){count} ?{units}", _past_units),
         (
             rf"(?:{year} ?年|(?P<which>[今去前])年)? ?(?P<month>{_COUNT}) ?月份?"
             r"(?: ?(?P<day>\d\d?) ?[日号])?",
-            _calendar,
+            _calendar_date,
         ),
-        (rf"{year} ?年", _calendar),
+        (rf"{year} ?年", _calendar_date),
         ("(?P<which>上上|上|这|本)个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])", _weekday),
-        ("(?P<which>上上|上|这|本|先|今)个?(?P<unit>[周週]末|周|週|星期|礼拜|月)", _recent),
-        ("(?P<which>大前|一昨|(?<![以之目])前|昨|今|去)(?P<unit>天|日|晚|年)", _recent),
+        ("(?P<which>上上|上|这|本|先|今)个?(?P<unit>[周週]末|周|週|星期|礼拜|月)", _this_or_last),
+        ("(?P<which>大前|一昨|(?<![以之目])前|昨|今|去)(?P<unit>天|日|晚|年)", _this_or_last),
     ]
     return [
-        (re.compile(form), read) for form, read in (english if ascii_only else chinese + english)
+        (re.compile(form), parse) for form, parse in (english if ascii_only else chinese + english)
     ]
 
 
-def _calendar(fields: _Fields, today: date) -> list[Days]:
+def _calendar_date(fields: _Fields, today: date) -> list[Days]:
     name, day = fields.get("month"), fields.get("day")
     if fields.get("year"):
         years = [int(fields["year"])]
     elif fields.get("which"):
-        years = [today.year - _BACK.get(fields["which"], 1)]
+        years = [today.year - _UNITS_BACK.get(fields["which"], 1)]
     else:
         years = [today.year - back for back in range(_YEARS_TRIED)]
     if not name:
@@ -114,53 +115,59 @@ def _calendar(fields: _Fields, today: date) -> list[Days]:
     month = _MONTHS.index(name[:3]) + 1 if name[:3] in _MONTHS else _number(name)
     firsts = [date(year, month, 1) for year in years]
     if day:
-        return [_around(first + timedelta(int(day) - 1), "day", 0) for first in firsts]
-    return [_around(first, "month", 0) for first in firsts]
+        return [_unit_before(first + timedelta(int(day) - 1), "day", 0) for first in firsts]
+    return [_unit_before(first, "month", 0) for first in firsts]
 
 
-def _recent(fields: _Fields, today: date) -> list[Days]:
+def _this_or_last(fields: _Fields, today: date) -> list[Days]:
     unit = _UNITS.get(fields["unit"], fields["unit"]).replace("晚", "day")
-    return [_around(today, unit, _BACK.get(fields["which"], 1))]
+    return [_unit_before(today, unit, _UNITS_BACK.get(fields["which"], 1))]
 
 
-def _ago(fields: _Fields, today: date) -> list[Days]:
+def _units_ago(fields: _Fields, today: date) -> list[Days]:
     unit, count = _UNITS.get(fields["unit"], fields["unit"]), _number(fields["count"])
-    slack = fields["count"] in ("few", "几", "couple of")
-    return [(_around(today, unit, count + 2 * slack)[0], _around(today, unit, count - slack)[1])]
+    if fields["count"] not in _VAGUE_COUNTS:
+        return [_unit_before(today, unit, count)]
+    start, _ = _unit_before(today, unit, count + 2)
+    _, end = _unit_before(today, unit, count - 1)
+    return [(start, end)]
 
 
-def _past(fields: _Fields, today: date) -> list[Days]:
+def _past_units(fields: _Fields, today: date) -> list[Days]:
     unit = _UNITS.get(fields["unit"], fields["unit"])
     days = {"day": 1, "month": 31, "year": 366}.get(unit, 7) * _number(fields["count"] or "1")
     return [(today - timedelta(days), today + timedelta(1))]
 
 
-def _day(fields: _Fields, today: date) -> list[Days]:
+def _named_day(fields: _Fields, today: date) -> list[Days]:
     back = {"day before yesterday": 2, "yesterday": 1, "last night": 1}.get(fields["which"], 0)
-    return [_around(today, "day", back)]
+    return [_unit_before(today, "day", back)]
 
 
 def _weekday(fields: _Fields, today: date) -> list[Days]:
     name = fields["weekday"]
     if name in _WEEKDAYS:
-        return [_around(today, "day", (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7)]
-    monday, _ = _around(today, "week", _BACK.get(fields["which"], 1))
-    return [_around(monday + timedelta(_COUNTS.get(name, 7) - 1), "day", 0)]
+        return [_unit_before(today, "day", (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7)]
+    monday, _ = _unit_before(today, "week", _UNITS_BACK.get(fields["which"], 1))
+    return [_unit_before(monday + timedelta(_COUNTS.get(name, 7) - 1), "day", 0)]
 
 
-def _around(day: date, unit: str, back: int) -> Days:
+def _unit_before(day: date, unit: str, back: int) -> Days:
     """The calendar unit that lies `back` units before the one that holds `day`."""
     if unit == "year":
         return date(day.year - back, 1, 1), date(day.year - back + 1, 1, 1)
     if unit == "month":
-        first = day.year * 12 + day.month - 1 - back
-        return date(first // 12, first % 12 + 1, 1), date(
-            (first + 1) // 12, (first + 1) % 12 + 1, 1
-        )
+        month = day.year * 12 + day.month - 1 - back
+        return _first_day(month), _first_day(month + 1)
     if unit == "day":
         return day - timedelta(back), day - timedelta(back - 1)
     monday = day - timedelta(day.weekday() + 7 * back)
     return monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(7)
+
+
+def _first_day(months_since_year_zero: int) -> date:
+    year, month = divmod(months_since_year_zero, 12)
+    return date(year, month + 1, 1)
 
 
 def _number(word: str) -> int:
