@@ -8,7 +8,7 @@ from typing import Any
 
 from citemem import limits
 from citemem.distill.reply import Proposal
-from citemem.entries import citations, quotes, revisions
+from citemem.entries import citations, provenance, quotes, revisions
 from citemem.entries.revisions import Basis
 from citemem.errors import InvalidInput
 from citemem.model import validation
@@ -39,7 +39,7 @@ class Applying:
     """The window's messages that have been neither forgotten nor erased since it was sent."""
     shown: Sequence[Entry]
     """The entries as the model saw them."""
-    _now: dict[str, Entry | None] = field(default_factory=dict)
+    _changed: dict[str, Entry | None] = field(default_factory=dict)
     """What this pass has changed so far, by id, which the reader does not see."""
 
     def apply(self, proposal: Proposal) -> Json:
@@ -52,8 +52,10 @@ class Applying:
         action, targets = proposal.action, self._targets(proposal)
         # What an unconfirmed entry says stays in it, unless it is contradicted.
         doubted = [f"{e.heading}\n{e.text}" for e in targets if not e.confirmed]
-        claims = [f"{proposal.summary}\n{proposal.body}", *doubted * (action != "contradict")]
-        own_word = all(quotes.is_users_word(c, found, self._around, doubted) for c in claims)
+        claims = [f"{proposal.summary}\n{proposal.body}"]
+        if action != "contradict":
+            claims += doubted
+        own_word = all(provenance.is_users_word(c, found, self._around, doubted) for c in claims)
         basis = Basis([found.message], found.span, own_word)
         try:
             if action == "add" and not targets:
@@ -63,7 +65,7 @@ class Applying:
                 entry = self._change(action, targets, proposal, basis)
         except InvalidInput:
             raise Refused("its text is blank, too long or not fit for its kind") from None
-        self._now[entry.id] = entry
+        self._changed[entry.id] = entry
         return {"action": action, "kind": entry.kind, "id": entry.id, "rev": entry.rev}
 
     @cached_property
@@ -74,7 +76,7 @@ class Applying:
     def _evidence(self, proposal: Proposal) -> quotes.Found:
         if not proposal.quote:
             raise Refused("it has no quote")
-        if quotes.too_slight(proposal.quote):
+        if provenance.too_slight(proposal.quote):
             raise Refused("the quote is too slight to be evidence")
         # The model is not asked who said it: the message in which the quote is found decides.
         ordered = sorted(self.messages, key=lambda message: (message.role != "user", -message.seq))
@@ -85,7 +87,7 @@ class Applying:
     def _targets(self, proposal: Proposal) -> list[Entry]:
         if proposal.action == "add":
             same = canonical(proposal.summary)
-            known = [*filter(None, self._now.values()), *self.shown]
+            known = [*filter(None, self._changed.values()), *self.shown]
             twins = [entry.id for entry in known if canonical(entry.heading) == same]
             return [self._current(id) for id in twins[:1]]
         ids = proposal.ids or [proposal.name]
@@ -95,8 +97,8 @@ class Applying:
 
     def _current(self, id: str) -> Entry:
         seen = next((entry for entry in self.shown if entry.id == id), None)
-        if id in self._now:
-            entry = self._now[id]
+        if id in self._changed:
+            entry = self._changed[id]
         elif seen:
             entry = seen if self.reader.entry(id) == seen else None
         else:
@@ -114,7 +116,7 @@ class Applying:
             fields = checked_fields(
                 kind,
                 title=proposal.summary,
-                text=_demoted(body),
+                text=_without_top_headings(body),
                 keywords=proposal.keywords[:20] or revisions.keywords_of(proposal.summary),
                 outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
             )
@@ -125,7 +127,9 @@ class Applying:
                 raise Refused("a preference or instruction needs a quote from the user")
             fields = checked_fields(kind, description=proposal.summary, text=body, type=type)
             fields["project"] = None if type == "user" else self.store.scope.project
-            fields["id"] = self._unused(_slug(proposal.name) or _slug(proposal.summary) or "note")
+            fields["id"] = self._unused_name(
+                _slug(proposal.name) or _slug(proposal.summary) or "note"
+            )
         return revisions.create(self.reader, self.changes, basis, kind=kind, **fields)
 
     def _change(self, action: str, targets: list[Entry], proposal: Proposal, basis: Basis) -> Entry:
@@ -150,16 +154,16 @@ class Applying:
                 fields[labels] = validation.distinct(w for e in targets for w in getattr(e, labels))
         for entry in absorbed:
             revisions.end(self.changes, entry, "merged", into=old.id)
-            self._now[entry.id] = None
+            self._changed[entry.id] = None
         return revisions.revise(self.reader, self.changes, old, basis, **fields)
 
-    def _unused(self, name: str) -> str:
+    def _unused_name(self, name: str) -> str:
         """An id is never used twice, and must not look like one of another kind."""
         if re.fullmatch(r"memory(-\d+)?|[0-9a-f]{8}", name):
             name = f"note-{name}"
         projects, number, id = {None, self.store.scope.project}, 1, name
         while (
-            id in self._now
+            id in self._changed
             or self.reader.entry(id)
             or any(self.reader.ties(entry_key("note", id, project)) for project in projects)
         ):
@@ -177,7 +181,7 @@ def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[st
     parts = dict.fromkeys([*(e.text for e in earlier if e.text != e.heading), proposal.body])
     kept = [part for part in parts if part and not any(part in p for p in parts if p != part)]
     body = "\n\n".join(kept) or summary
-    body = _demoted(body) if old.kind == "lesson" else body
+    body = _without_top_headings(body) if old.kind == "lesson" else body
     heading = {"title" if old.kind == "lesson" else "description": summary}
     outcome = (
         {"outcome": proposal.outcome}
@@ -187,10 +191,12 @@ def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[st
     return checked_fields(old.kind, text=body, **heading, **outcome)
 
 
-def _demoted(body: str) -> str:
+def _without_top_headings(body: str) -> str:
     """Models like level-one headings, which a lesson's body cannot have."""
-    lines = fenced(trimmed(body).split("\n"))
-    return "\n".join("#" * (line.startswith("# ") and not code) + line for line, code in lines)
+    return "\n".join(
+        f"#{line}" if line.startswith("# ") and not in_fence else line
+        for line, in_fence in fenced(trimmed(body).split("\n"))
+    )
 
 
 def _slug(text: str) -> str:

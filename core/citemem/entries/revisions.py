@@ -41,8 +41,8 @@ class Basis(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        said = self.messages[0].at.astimezone(UTC) if self.messages else None
-        return {"citations": self.citations, "said": said, "confirmed": self.confirmed}
+        said_at = self.messages[0].at.astimezone(UTC) if self.messages else None
+        return {"citations": self.citations, "said": said_at, "confirmed": self.confirmed}
 
 
 def turn_basis(reader: Reader, session: str | None) -> Basis:
@@ -160,8 +160,8 @@ def record(
                 "here. Record the correction as a new lesson, without an id."
             )
         else:
-            own = basis._replace(confirmed=old.confirmed)
-            done[id] = revise(reader, changes, old, own, **fields)
+            same_standing = basis._replace(confirmed=old.confirmed)
+            done[id] = revise(reader, changes, old, same_standing, **fields)
     return list(done.values())
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def entry_line(entry: Entry) -> str:
-    """Never a body."""
+    """The entry in one line, without its body."""
     label = _label(entry)
     if entry.kind == "fact":
         tags = f"[{', '.join(entry.tags)}] " if entry.tags else ""
@@ -35,12 +35,12 @@ def message_line(message: Message, excerpt: str) -> str:
 def described(hit: Hit) -> tuple[str, dict[str, Any]]:
     """A hit's whole text and its metadata, as a framework's retriever returns them."""
     if hit.kind == "message":
-        said = {
+        origin = {
             "session": hit.session,
             "role": hit.role,
             **({"name": hit.name} if hit.name else {}),
         }
-        return hit.text, {"kind": hit.kind, "ref": hit.ref, "at": clock.iso(hit.at), **said}
+        return hit.text, {"kind": hit.kind, "ref": hit.ref, "at": clock.iso(hit.at), **origin}
     text = "\n\n".join(dict.fromkeys(filter(None, [hit.heading, hit.text])))
     metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.updated)}
     return _label(hit) + text, {**metadata, "confirmed": hit.confirmed}

@@ -11,7 +11,7 @@ _FRAME = re.compile(
 
 
 def tagged(name: str, body: str) -> str:
-    """`body` must be `inert`."""
+    """The body in a frame. It must have been through `escape_tags`."""
     return f"<memory-{name}>\n{body}\n</memory-{name}>"
 
 

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from citemem import limits
-from citemem.entries import citations, forgetting, revisions
+from citemem.entries import citations, forgetting, provenance, revisions
 from citemem.errors import Error, InvalidInput, NotFound
 from citemem.model import validation
 from citemem.model.fields import checked_fields
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
-from citemem.search import run as search
-from citemem.search.run import query_for
+from citemem.search.run import query_for, search
 from citemem.text.measure import well_formed
 from citemem.tools import arguments, replies, save_fact, schemas
 from citemem.transcripts.turns import current_turn
@@ -40,9 +39,10 @@ class Call:
     def run(self, name: str, given: object) -> Reply:
         """Whatever is wrong with the arguments or the store comes back as text for the model."""
         try:
-            on = schemas.names(self.store.settings)
-            if name not in on:
-                raise InvalidInput(f"There is no tool {name!r:.60}. There are: {', '.join(on)}.")
+            enabled = schemas.names(self.store.settings)
+            if name not in enabled:
+                listed = ", ".join(enabled)
+                raise InvalidInput(f"There is no tool {name!r:.60}. There are: {listed}.")
             schema = schemas.tool(name).parameters
             checked = arguments.checked(schema, {} if given is None else given)
             return Reply(_HANDLERS[name](self, checked))
@@ -75,7 +75,7 @@ def _memory(call: Call, given: dict[str, Any]) -> str:
         raise InvalidInput("Missing: query.")
     query = query_for(store, given["query"], limit, ["fact"])
     found = store.read(lambda reader: reader.entries(["fact"], containing=query.text, limit=limit))
-    ranked = [hit for hit in search.search(store, query) if hit.kind != "message"]
+    ranked = [hit for hit in search(store, query) if hit.kind != "message"]
     found = list({fact.key: fact for fact in [*found, *ranked]}.values())[:limit]
     return replies.facts(sorted(found, key=lambda fact: fact.updated, reverse=True), len(found))
 
@@ -92,7 +92,7 @@ def _search(call: Call, given: dict[str, Any]) -> str:
     skip = (turn[0].session, turn[0].seq) if turn else None
     limit = min(given.get("limit", 10), _MOST_HITS)
     query = query_for(call.store, " ".join(keywords), limit, keywords=keywords, skip=skip)
-    return replies.hits(search.search(call.store, query), keywords)
+    return replies.hits(search(call.store, query), keywords)
 
 
 def _get(call: Call, given: dict[str, Any]) -> str:
@@ -113,8 +113,7 @@ def _record(call: Call, given: dict[str, Any]) -> str:
             raise InvalidInput(f"entries[{position}]: {error} Nothing was recorded.") from None
 
     def job(reader: Reader, changes: Changes) -> str:
-        outside = save_fact.has_role(reader, call.session, call.unlogged, "tool")
-        basis = revisions.turn_basis(reader, call.session)._replace(confirmed=not outside)
+        basis = provenance.of_lesson(reader, call.session, call.unlogged)
         done = revisions.record(store, reader, changes, lessons, basis)
         return f"Recorded {', '.join(lesson.id for lesson in done)}."
 

@@ -16,7 +16,7 @@ def current_turn(reader: Reader, session: str | None) -> list[Message]:
     last = reader.last(session) if session is not None else None
     if last is None or not reader.scope.sees(last.project):
         return []
-    if any(mark.seq > last.seq for mark in erased_fingerprints(reader, last.session)):
+    if any(erased.seq > last.seq for erased in erased_fingerprints(reader, last.session)):
         return []
     return reader.messages(last.session, last.turn)
 
