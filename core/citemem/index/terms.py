@@ -11,18 +11,18 @@ import Stemmer
 from citemem.index.english import FORMS, STOP
 
 _REVISION = 6
-"""Raise it with any change to what this module, `cues.py` or `document.py` make of a text."""
+"""Raise it with any change to what this module, `word_lists.py` or `document.py` make of a text."""
 VERSION = f"{_REVISION}/{Stemmer.version()}/{unicodedata.unidata_version}"
 
 STOP_TERMS = STOP | frozenset(
     "的了是我你您他她它们吗呢吧啊呀哦嘛么什这那在和与也都就很个有着把被得のはがをにでともかだですまたしてるいな"
 )
-_LONGEST = 64
+_LONGEST_WORD = 64
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)*", re.IGNORECASE)
-_HUMP = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_ASCII_RUN = re.compile(r"[a-z0-9]+(?:(?:[-_./\\:@]+|')[a-z0-9]+)*(?:\+\+|#)?", re.IGNORECASE)
+_CAMEL_CASE_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_ASCII_NAME = re.compile(r"[a-z0-9]+(?:(?:[-_./\\:@]+|')[a-z0-9]+)*(?:\+\+|#)?", re.IGNORECASE)
 _CLITIC = re.compile(r"'(?:s|d|ll|re|ve|m)$")
-_LETTERS = str.maketrans(
+_PLAIN_LETTERS = str.maketrans(
     {"’": "'", "ʼ": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
     | {"Ø": "O", "Ł": "L", "Đ": "D", "Æ": "Ae", "Œ": "Oe", "ß": "ss"}
 )
@@ -62,20 +62,20 @@ def unaccented(text: str) -> str:
     """The text without accents, ligatures or wide forms."""
     if text.isascii():
         return text
-    bare = _patterns()[0].sub("", unicodedata.normalize("NFKD", text)).translate(_LETTERS)
+    bare = _patterns()[0].sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
     return unicodedata.normalize("NFC", bare)
 
 
 def chunk_terms(chunk: str) -> tuple[str, ...]:
     """The terms of a text that holds no white space."""
-    return _remembered(chunk) if len(chunk) <= 24 else _split(chunk)
+    return _split_cached(chunk) if len(chunk) <= 24 else _split(chunk)
 
 
 def _split(chunk: str) -> tuple[str, ...]:
     if chunk.isascii():
         if chunk.isalpha() and (chunk.islower() or chunk.istitle()):
             return (_stem(chunk.lower()),)
-        return tuple(chain.from_iterable(map(_run_terms, _ASCII_RUN.findall(chunk))))
+        return tuple(chain.from_iterable(map(_name_terms, _ASCII_NAME.findall(chunk))))
     found: list[str] = []
     for plain, unspaced, word, symbol in _patterns()[2].findall(unaccented(chunk)):
         if plain:
@@ -88,38 +88,40 @@ def _split(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-_remembered = lru_cache(maxsize=1 << 15)(_split)
+_split_cached = lru_cache(maxsize=1 << 15)(_split)
 
 
-def _run_terms(run: str) -> list[str]:
+def _name_terms(name: str) -> list[str]:
     """A word; or a path or identifier in its parts, and then whole."""
     found = []
-    words = _ASCII_WORD.findall(run)
+    words = _ASCII_WORD.findall(name)
     for word in words:
         if "'" in word:
             found.append(_stem(_CLITIC.sub("", word.lower()).replace("'", "")))
             continue
-        humps = _HUMP.findall(word)
+        parts = _CAMEL_CASE_PART.findall(word)
         # The pieces of a hash would match by chance.
-        if len(humps) > 1 and len(word) <= _LONGEST and (len(humps) <= 3 or word.isalpha()):
-            found += [_stem(hump.lower()) for hump in humps if len(hump) > 1]
+        if len(parts) > 1 and len(word) <= _LONGEST_WORD and (len(parts) <= 3 or word.isalpha()):
+            found += [_stem(part.lower()) for part in parts if len(part) > 1]
         found.append(_stem(word.lower()))
-    if words[0] != run:
-        whole = run.lower().replace("\\", "/")
+    if words[0] != name:
+        whole = name.lower().replace("\\", "/")
         wholes = dict.fromkeys([whole, whole.partition(":")[0], *re.split("[/:@]", whole)])
         # A dotted name may hold identifiers, as in `tests.test_login.py`.
         wholes.update(
             dict.fromkeys(
-                each for name in list(wholes) if "/" not in name for each in name.split(".")
+                each for dotted in list(wholes) if "/" not in dotted for each in dotted.split(".")
             )
         )
-        found += [name for name in wholes if 1 < len(name) <= 2 * _LONGEST and not name.isalnum()]
+        found += [
+            each for each in wholes if 1 < len(each) <= 2 * _LONGEST_WORD and not each.isalnum()
+        ]
     return found
 
 
 def _stem(word: str) -> str:
-    if word in STOP or len(word) > _LONGEST:
-        return word[:_LONGEST]
+    if word in STOP or len(word) > _LONGEST_WORD:
+        return word[:_LONGEST_WORD]
     language = "russian" if "а" <= word[0] <= "ё" else "english"
     # A stemmer has state, so each thread needs its own.
     stemmers = _local.__dict__

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from citemem.errors import StoreError
 from citemem.index.document import searched_text
 from citemem.index.terms import terms
+from citemem.lru import LRU
 from citemem.model.entry import Hit
 from citemem.search.lexical import recall_gate
 from citemem.search.lexical.retriever import Ranked, breadth, load, rank
@@ -35,7 +36,7 @@ _END = 1000
 _UNRELATED = 0.08
 _CLOSE = 0.2
 _MOST_TIED = 5000
-_PREPARED = 256
+_PROBES_KEPT = 256
 _WORD = re.compile(r"(\w+)(['’]s\b)?")
 
 _log = logging.getLogger("citemem")
@@ -49,7 +50,7 @@ class Semantic:
         self._given = embedder
         self._embedder: Embedder | None = None
         self._lock = threading.Lock()
-        self._prepared: dict[str, Probe] = {}
+        self._probes: LRU[str, Probe] = LRU(_PROBES_KEPT)
 
     def prepare(self, store: ScopedStore, query: Query) -> None:
         """Embeds the query and all that is new. If the model fails, terms alone are searched."""
@@ -58,9 +59,9 @@ class Semantic:
         try:
             embedder = self._loaded()
             text, missing = store.read(partial(_to_embed, embedder.name, query))
-            if text not in self._prepared:
-                self._remember(text, embedder.query(text))
-            _catch_up(store, embedder, missing)
+            if self._probes.get(text) is None:
+                self._probes.set(text, embedder.query(text))
+            _embed_backlog(store, embedder, missing)
         except EmbeddingFailed as error:
             _log.warning("%s This search may find only what shares words with the query.", error)
 
@@ -69,7 +70,7 @@ class Semantic:
 
         index, weights = reader.index, self.weights
         question = read(query, index, weights)
-        probe = self._prepared.get(_plain(query, question.speakers))
+        probe = self._probes.get(_first_person_text(query, question.speakers))
         if probe is None or self._embedder is None:
             return Ranked(weights).search(query, reader)
         if query.for_recall and recall_gate.is_small_talk(question):
@@ -100,19 +101,13 @@ class Semantic:
             self._embedder = self._embedder or Embedder(self._given)
             return self._embedder
 
-    def _remember(self, text: str, probe: Probe) -> None:
-        with self._lock:
-            self._prepared[text] = probe
-            if len(self._prepared) > _PREPARED:
-                del self._prepared[next(iter(self._prepared))]
-
 
 def _to_embed(model: str, query: Query, reader: Reader) -> tuple[str, dict[int, str]]:
     index = reader.index
-    return _plain(query, speakers_in(query.text, index)), _missing(model, reader)
+    return _first_person_text(query, speakers_in(query.text, index)), _missing(model, reader)
 
 
-def _plain(query: Query, speakers: Collection[str]) -> str:
+def _first_person_text(query: Query, speakers: Collection[str]) -> str:
     """The query as its speaker would put it, since names and dates would swamp its meaning."""
 
     def first_person(word: re.Match[str]) -> str:
@@ -124,10 +119,10 @@ def _plain(query: Query, speakers: Collection[str]) -> str:
         start = text.lower().find(period.words)
         rest = text[:start] + text[start + len(period.words) :]
         text = rest if rest.strip() else text
-    return _ends(text)
+    return _both_ends(text)
 
 
-def _ends(text: str) -> str:
+def _both_ends(text: str) -> str:
     return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
 
 
@@ -138,10 +133,10 @@ def _missing(model: str, reader: Reader) -> dict[int, str]:
 def _texts(keys: Collection[int], reader: Reader) -> dict[int, str]:
     hits = reader.index.hits(keys) if keys else {}
     # Services refuse an empty text.
-    return {key: _ends(searched_text(hit)).strip() or "." for key, hit in hits.items()}
+    return {key: _both_ends(searched_text(hit)).strip() or "." for key, hit in hits.items()}
 
 
-def _catch_up(store: ScopedStore, embedder: Embedder, missing: dict[int, str]) -> None:
+def _embed_backlog(store: ScopedStore, embedder: Embedder, missing: dict[int, str]) -> None:
     while missing:
         texts = list(dict.fromkeys(missing.values()))
         made = dict(zip(texts, embedder.texts(texts), strict=True))

@@ -1,11 +1,11 @@
-"""The PostgreSQL store's `Index`. `indexing.py` writes what it reads."""
+"""The PostgreSQL store's `Index`. `index_writer.py` writes what it reads."""
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from citemem.index.postings import unpack
 from citemem.model.entry import Hit
 from citemem.stores.postgres import encoding, rows
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each
@@ -13,6 +13,7 @@ from citemem.stores.postgres.vectors import PostgresVectors
 
 if TYPE_CHECKING:
     from citemem.index.keys import Traits
+
 _OF_KINDS = f"kind = ANY(%(kinds)s::smallint[]) AND {SEEN}"
 _LATEST = "ORDER BY at DESC, origin DESC, key DESC LIMIT %(limit)s::integer"
 _TALLY = each("tallies", "wanted, sum(count)::bigint", "label", "bytea", SEEN)
@@ -28,14 +29,6 @@ _DURING = (
     f"SELECT key FROM documents WHERE {OWN} AND block >= 0 AND at >= %(start)s::bigint"
     f" AND at < %(end)s::bigint AND {_OF_KINDS} {_LATEST}"
 )
-
-
-def pack(postings: Sequence[int]) -> bytes:
-    return struct.pack(f"<{len(postings)}q", *postings)
-
-
-def unpack(run: bytes) -> tuple[int, ...]:
-    return struct.unpack(f"<{len(run) // 8}q", run)
 
 
 class Postings:
@@ -60,7 +53,7 @@ class Postings:
 
     def traits(self, keys: Collection[int]) -> dict[int, Traits]:
         found = self._tx.rows(_TRAITS, each=encoding.array(keys))
-        return {key: (at, origin, shape, who.decode()) for key, at, origin, shape, who in found}
+        return {key: (*numbers, speaker.decode()) for key, *numbers, speaker in found}
 
     def latest(self, keys: Collection[int], limit: int) -> list[int]:
         sql = f"SELECT key FROM ({_TRAITS}) AS traits {_LATEST}"

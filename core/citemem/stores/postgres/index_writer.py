@@ -1,30 +1,24 @@
-"""Adding documents to the index, and taking them out.
-
-A term has a packed run of postings for each kind, project and block of documents. A search so
-reads few rows however many messages match, and a write rewrites only small ones.
-"""
+"""Adding documents to the index, and taking them out. A block is consecutive additions."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from citemem import limits
-from citemem.index.document import Document, document
-from citemem.index.keys import CODE_BITS
+from citemem.index import postings
+from citemem.index.document import document
 from citemem.model.entry import Hit
 from citemem.stores.postgres import encoding, rows, vectors
-from citemem.stores.postgres.index_reader import pack, unpack
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, terms_version
 
 _BLOCK = 4096
 _BATCH_CHARS = 4 * limits.MESSAGE_BYTES
-_Described = list[tuple[int, tuple[int, int, int], Document]]
-"""Keys, each with its kind, place and block, and its document."""
+_Placed = postings.Placed[tuple[int, int]]
+"""Its partition is the values of the columns `kind` and `place`."""
 
 
 def in_batches(hits: Mapping[int, Hit]) -> Iterator[dict[int, Hit]]:
-    """Parts that are each small enough for one statement."""
+    """Batches that are each small enough for one statement."""
     batch: dict[int, Hit] = {}
     size = 0
     for key, hit in hits.items():
@@ -40,8 +34,8 @@ def add(tx: Transaction, hits: Mapping[int, Hit]) -> None:
     for number, batch in enumerate(in_batches(hits)):
         if number:
             tx.flush()
-        described = [
-            (key, _group(hit, ordinal // _BLOCK), document(hit))
+        placed = [
+            _placed(key, hit, ordinal // _BLOCK)
             for ordinal, (key, hit) in enumerate(batch.items(), tx.user.indexed)
         ]
         tx.user.indexed += len(batch)
@@ -49,18 +43,21 @@ def add(tx: Transaction, hits: Mapping[int, Hit]) -> None:
             "documents",
             "key bigint, kind smallint, place bigint, block integer, at bigint, origin bigint,"
             " shape integer, speaker bytea",
-            [(k, *group, d.at, d.origin, d.shape, d.speaker.encode()) for k, group, d in described],
-        )
-        _append(
-            tx,
             [
-                (*group, term.encode(), pack(run))
-                for group, runs in _runs(described).items()
-                for term, run in sorted(runs.items())
+                (key, *partition, block, doc.at, doc.origin, doc.shape, doc.speaker.encode())
+                for key, partition, block, doc in placed
             ],
         )
-        _count(tx, described, 1)
-        vectors.expect(tx, {key: place for key, (_, place, _), _ in described})
+        _append_runs(
+            tx,
+            [
+                (*partition, block, term.encode(), run)
+                for (partition, block), runs in postings.runs(placed).items()
+                for term, run in runs.items()
+            ],
+        )
+        _add_to_tallies(tx, placed, 1)
+        vectors.mark_unembedded(tx, {key: place for key, (_, place), _, _ in placed})
 
 
 def remove(tx: Transaction, hits: Mapping[int, Hit]) -> None:
@@ -71,8 +68,8 @@ def remove(tx: Transaction, hits: Mapping[int, Hit]) -> None:
             " RETURNING key, block",
             keys=encoding.array(batch),
         )
-        described = [(key, _group(batch[key], block), document(batch[key])) for key, block in gone]
-        for (kind, place, block), runs in _runs(described).items():
+        placed = [_placed(key, batch[key], block) for key, block in gone]
+        for ((kind, place), block), runs in postings.runs(placed).items():
             stored = tx.rows(
                 f"DELETE FROM postings WHERE {OWN} AND term = ANY(%(terms)s::bytea[])"
                 " AND kind = %(kind)s::smallint AND place = %(at)s::bigint"
@@ -82,9 +79,9 @@ def remove(tx: Transaction, hits: Mapping[int, Hit]) -> None:
                 at=place,
                 block=block,
             )
-            left = {t: [p for p in unpack(run) if p >> CODE_BITS not in batch] for t, run in stored}
-            _append(tx, [(kind, place, block, t, pack(run)) for t, run in left.items() if run])
-        _count(tx, described, -1)
+            left = {term: postings.without(run, batch) for term, run in stored}
+            _append_runs(tx, [(kind, place, block, term, run) for term, run in left.items() if run])
+        _add_to_tallies(tx, placed, -1)
     if hits:
         tx.queue(f"DELETE FROM tallies WHERE {OWN} AND count <= 0")
 
@@ -105,22 +102,12 @@ def rebuild(tx: Transaction) -> None:
         add(tx, rows.hits(tx, block))
 
 
-def _group(hit: Hit, block: int) -> tuple[int, int, int]:
-    return encoding.kind(hit.kind), encoding.place(hit.project), block
+def _placed(key: int, hit: Hit, block: int) -> _Placed:
+    partition = encoding.kind(hit.kind), encoding.place(hit.project)
+    return postings.Placed(key, partition, block, document(hit))
 
 
-def _runs(described: _Described) -> dict[tuple[int, int, int], dict[str, list[int]]]:
-    groups: dict[tuple[int, int, int], dict[str, list[int]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for key, group, doc in described:
-        runs, shifted = groups[group], key << CODE_BITS
-        for term, code in doc.terms.items():
-            runs[term].append(shifted | code)
-    return groups
-
-
-def _append(tx: Transaction, runs: Sequence[Row]) -> None:
+def _append_runs(tx: Transaction, runs: Sequence[Row]) -> None:
     tx.insert(
         "postings",
         "kind smallint, place bigint, block integer, term bytea, run bytea",
@@ -130,8 +117,10 @@ def _append(tx: Transaction, runs: Sequence[Row]) -> None:
     )
 
 
-def _count(tx: Transaction, described: _Described, sign: int) -> None:
-    counts = Counter((label, place) for _, (_, place, _), doc in described for label in doc.labels)
+def _add_to_tallies(tx: Transaction, placed: list[_Placed], sign: int) -> None:
+    # The table counts by project alone.
+    by_project = [postings.Placed(key, place, block, doc) for key, (_, place), block, doc in placed]
+    counts = postings.tallies(by_project)
     tx.insert(
         "tallies",
         "label bytea, place bigint, count bigint",

@@ -21,9 +21,11 @@ CREATE TABLE vectors(
     FOREIGN KEY(owner, model) REFERENCES models ON DELETE CASCADE
 ) WITH (toast_tuple_target = 8160)
 """
-_HOME = "(SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector')"
+_EXTENSION_SCHEMA = (
+    "(SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector')"
+)
 _MODEL = "model = %(model)s::uuid"
-_KNOWN = f"SELECT {_HOME} FROM models WHERE {OWN} AND {_MODEL}"
+_KNOWN = f"SELECT {_EXTENSION_SCHEMA} FROM models WHERE {OWN} AND {_MODEL}"
 _MODELS_KEPT = 3
 """More than one, so that programs with different embedders can share a store."""
 
@@ -32,13 +34,13 @@ class PostgresVectors:
     def __init__(self, tx: Transaction, model: str) -> None:
         self._tx, self._model = tx, encoding.hashed(model)
         known = tx.rows(_KNOWN, model=self._model)
-        self._home: str | None = known[0][0] if known else None
+        self._extension: str | None = known[0][0] if known else None
         """pgvector's schema, if the user has vectors of this model."""
-        if self._home is None:
+        if self._extension is None:
             _require_pgvector(tx)
 
     def missing(self, limit: int) -> list[int]:
-        source = f"unembedded WHERE {_MODEL} AND" if self._home else "documents WHERE"
+        source = f"unembedded WHERE {_MODEL} AND" if self._extension else "documents WHERE"
         sql = f"SELECT key FROM {source} {OWN} AND {SEEN} ORDER BY key LIMIT %(limit)s::bigint"
         return [key for (key,) in self._tx.rows(sql, model=self._model, limit=limit)]
 
@@ -57,16 +59,16 @@ class PostgresVectors:
 
     @property
     def _product(self) -> str:
-        asked = f"(SELECT %(vector)s::{self._home}.vector)"
-        return f"key, {self._home}.inner_product(vector, {asked})"
+        query = f"(SELECT %(vector)s::{self._extension}.vector)"
+        return f"key, {self._extension}.inner_product(vector, {query})"
 
     def _products(self, sql: str, vector: bytes, **values: str) -> dict[int, float]:
-        if not self._home:
+        if not self._extension:
             return {}
         return dict(self._tx.rows(sql, model=self._model, vector=_literal(vector), **values))
 
 
-def expect(tx: Transaction, places: Mapping[int, int]) -> None:
+def mark_unembedded(tx: Transaction, places: Mapping[int, int]) -> None:
     """Notes that the documents with these keys have no vectors yet."""
     tx.queue(
         "INSERT INTO unembedded SELECT owner, key, model, place FROM models,"
@@ -80,11 +82,12 @@ def save(tx: Transaction, name: str, made: Mapping[int, bytes]) -> None:
     """Keeps vectors by key, except those whose document has gone meanwhile."""
     model = encoding.hashed(name)
     known = tx.rows(_KNOWN, model=model)
-    home = known[0][0] if known else _register(tx, model)
+    extension = known[0][0] if known else _register(tx, model)
     for keys in encoding.batches(list(made), 1000):
         tx.queue(
             "INSERT INTO vectors SELECT owner, new.key, %(model)s::uuid, place, kind, vector"
-            f" FROM unnest(%(keys)s::bigint[], %(vectors)s::{home}.vector[]) AS new(key, vector),"
+            f" FROM unnest(%(keys)s::bigint[], %(vectors)s::{extension}.vector[])"
+            " AS new(key, vector),"
             f" LATERAL (SELECT * FROM documents WHERE {OWN} AND key = new.key OFFSET 0) AS document"
             " ON CONFLICT DO NOTHING",
             model=model,
@@ -99,7 +102,7 @@ def save(tx: Transaction, name: str, made: Mapping[int, bytes]) -> None:
 
 
 def _register(tx: Transaction, model: str) -> str:
-    home = _prepare(tx)
+    extension = _prepare(tx)
     tx.insert("models", "model uuid, position bigint", [(model, tx.user.next_number())])
     tx.queue(
         f"DELETE FROM models WHERE {OWN} AND model IN"
@@ -110,7 +113,7 @@ def _register(tx: Transaction, model: str) -> str:
         f" WHERE {OWN}",
         model=model,
     )
-    return home
+    return extension
 
 
 def _prepare(tx: Transaction) -> str:
@@ -126,10 +129,10 @@ def _prepare(tx: Transaction) -> str:
                 "An embedder needs pgvector, which this role may not switch on. "
                 "As a superuser, run this in the database: CREATE EXTENSION vector;"
             ) from None
-    home: str = tx.rows(f"SELECT {_HOME}")[0][0]
+    extension: str = tx.rows(f"SELECT {_EXTENSION_SCHEMA}")[0][0]
     if not migrations.has_table(connection, tx.schema, "vectors"):
-        connection.execute(_TABLE.format(home))
-    return home
+        connection.execute(_TABLE.format(extension))
+    return extension
 
 
 def _require_pgvector(tx: Transaction) -> None:

@@ -1,39 +1,47 @@
-"""The index's parts: one number for a project and a kind, with the kind in the lowest two bits."""
+"""A partition of the index holds one project's documents of one kind.
+
+Its number is a hash of the project, with the kind in the lowest two bits.
+"""
 
 from collections.abc import Collection
 from functools import lru_cache
+from typing import NamedTuple
 
 from citemem.model.ids import digest
 from citemem.model.kinds import KINDS
 from citemem.model.scope import Scope
 
-_KIND, _WHOLE = 3, -1
+_KIND_BITS = 2
+_KIND_MASK, _ALL_BITS = (1 << _KIND_BITS) - 1, -1
+
+
+class Visible(NamedTuple):
+    """A partition is visible if `partition & mask` is one of `numbers`."""
+
+    numbers: tuple[int, ...]
+    mask: int
 
 
 @lru_cache(maxsize=1024)
-def part(project: str | None, kind: str) -> int:
-    return (0 if project is None else int(digest(project, size=7), 16)) << 2 | KINDS.index(kind)
+def number(project: str | None, kind: str) -> int:
+    project_hash = 0 if project is None else int(digest(project, size=7), 16)
+    return project_hash << _KIND_BITS | KINDS.index(kind)
 
 
-def seen(scope: Scope, kinds: Collection[str]) -> tuple[list[int], int]:
-    """The parts that a scope sees, and the mask under which to compare a part with them."""
-    return _seen(scope.project, scope.every_project, tuple(kinds))
+def visible(scope: Scope, kinds: Collection[str]) -> Visible:
+    """The partitions of these kinds that a scope sees."""
+    projects = [None] if scope.every_project else [None, scope.project]
+    numbers = sorted({number(project, kind) for project in projects for kind in kinds})
+    return Visible(tuple(numbers), _KIND_MASK if scope.every_project else _ALL_BITS)
 
 
 def condition(scope: Scope, kinds: Collection[str] = KINDS) -> str:
-    """The same as SQL, which starts with the column's name and holds only numbers."""
-    return _condition(scope.project, scope.every_project, tuple(kinds))
-
-
-def _seen(
-    project: str | None, every_project: bool, kinds: tuple[str, ...]
-) -> tuple[list[int], int]:
-    owners = [None] if every_project else [None, project]
-    found = sorted({part(owner, kind) for owner in owners for kind in kinds})
-    return found, _KIND if every_project else _WHOLE
+    """`visible` as SQL, which starts with the column's name and holds only numbers."""
+    return _condition(scope, tuple(kinds))
 
 
 @lru_cache(maxsize=1024)
-def _condition(project: str | None, every_project: bool, kinds: tuple[str, ...]) -> str:
-    found, mask = _seen(project, every_project, kinds)
-    return f"part {'' if mask == _WHOLE else f'& {mask} '}IN ({','.join(map(str, found))})"
+def _condition(scope: Scope, kinds: tuple[str, ...]) -> str:
+    numbers, mask = visible(scope, kinds)
+    column = "partition" if mask == _ALL_BITS else f"partition & {mask}"
+    return f"{column} IN ({','.join(map(str, numbers))})"

@@ -1,20 +1,15 @@
-"""The file store's `Index`: packed, sorted postings in SQLite.
-
-A term has one row for each project, kind and block of session numbers, so a search reads a few
-blobs and a write rewrites only small ones.
-"""
+"""The file store's `Index`, in SQLite. A block is a range of session numbers."""
 
 from __future__ import annotations
 
 import json
-from array import array
-from bisect import insort
-from collections import Counter, defaultdict
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from citemem.index.document import Document, document
-from citemem.index.keys import CODE_BITS, SEQ_BITS
+from citemem.index import postings
+from citemem.index.document import document
+from citemem.index.keys import SEQ_BITS
+from citemem.index.postings import Placed
 from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
 from citemem.stores.files.sqlite import partitions, vectors
@@ -32,100 +27,87 @@ __all__ = ["SCHEMA", "Postings", "add", "remove", "save_vectors"]
 
 # `postings` has rowids because SQLite reads whole rows to search a table that has none.
 SCHEMA = f"""
-CREATE TABLE postings(term TEXT, part INTEGER, block INTEGER, run BLOB, UNIQUE(term, part, block));
-CREATE TABLE documents(
-    key INTEGER PRIMARY KEY, part INTEGER, at INTEGER, origin INTEGER, shape INTEGER, speaker TEXT
+CREATE TABLE postings(
+    term TEXT, partition INTEGER, block INTEGER, run BLOB, UNIQUE(term, partition, block)
 );
-CREATE INDEX documents_by_time ON documents(part, at, origin);
-CREATE TABLE tallies(label TEXT, part INTEGER, count INTEGER, PRIMARY KEY(label, part))
+CREATE TABLE documents(
+    key INTEGER PRIMARY KEY, partition INTEGER, at INTEGER, origin INTEGER, shape INTEGER,
+    speaker TEXT
+);
+CREATE INDEX documents_by_time ON documents(partition, at, origin);
+CREATE TABLE tallies(label TEXT, partition INTEGER, count INTEGER, PRIMARY KEY(label, partition))
     WITHOUT ROWID;
 {vectors.SCHEMA}
 """
 _BLOCK_BITS = SEQ_BITS + 10
-_FEW = 50
-"""So few postings are quicker to insert than to sort in."""
 _EACH = "(SELECT value FROM json_each(?))"
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
-_Described = list[tuple[int, int, Document]]
-"""Keys, each with its part and its document."""
 
-
-def add(db: Connection, docs: Sequence[tuple[int, Hit]]) -> None:
-    described = _describe(docs)
+def add(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
+    placed = _placed(hits)
     db.executemany(
         "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
-        [(key, part, *doc[2:]) for key, part, doc in described],
+        [(key, partition, *document[2:]) for key, partition, _, document in placed],
     )
-    _count(db, described, 1)
-    for (part, block), runs in _runs(described).items():
-        changed = []
-        for row, term, old in _stored(db, part, block, runs):
-            new = runs.pop(term)
-            if memoryview(old).cast("q")[-1] < new[0]:
-                changed.append((old + new.tobytes(), row))
-            else:
-                changed.append((array("q", sorted(array("q", old) + new)).tobytes(), row))
-        db.executemany("UPDATE postings SET run = ? WHERE rowid = ?", changed)
+    _add_to_tallies(db, placed, 1)
+    for (partition, block), runs in postings.runs(placed).items():
+        db.executemany(
+            "UPDATE postings SET run = ? WHERE rowid = ?",
+            [
+                (postings.extended(stored, runs.pop(term)), row)
+                for row, term, stored in _stored_runs(db, partition, block, runs)
+            ],
+        )
         db.executemany(
             "INSERT INTO postings VALUES (?, ?, ?, ?)",
-            [(term, part, block, runs[term].tobytes()) for term in sorted(runs)],
+            [(term, partition, block, run) for term, run in runs.items()],
         )
-    vectors.expect(db, [(key, part) for key, part, _ in described])
+    vectors.mark_unembedded(db, [(each.key, each.partition) for each in placed])
 
 
-def remove(db: Connection, docs: Sequence[tuple[int, Hit]]) -> None:
-    """Take out documents, given the hits that they were added with."""
-    keys = _json([key for key, _ in docs])
+def remove(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
+    """Takes out those that are in the index, given the hits that they were added with."""
+    keys = _json([key for key, _ in hits])
     present = {
         key for (key,) in db.execute(f"SELECT key FROM documents WHERE key IN {_EACH}", [keys])
     }
-    described = _describe([(key, hit) for key, hit in docs if key in present])
+    placed = _placed([(key, hit) for key, hit in hits if key in present])
     db.execute(f"DELETE FROM documents WHERE key IN {_EACH}", [keys])
-    _count(db, described, -1)
+    _add_to_tallies(db, placed, -1)
     db.execute("DELETE FROM tallies WHERE count <= 0")
-    for (part, block), runs in _runs(described).items():
-        for row, _, old in _stored(db, part, block, runs):
-            left = array("q", [p for p in array("q", old) if p >> CODE_BITS not in present])
-            if left:
-                db.execute("UPDATE postings SET run = ? WHERE rowid = ?", (left.tobytes(), row))
+    for (partition, block), runs in postings.runs(placed).items():
+        for row, _, stored in _stored_runs(db, partition, block, runs):
+            if left := postings.without(stored, present):
+                db.execute("UPDATE postings SET run = ? WHERE rowid = ?", (left, row))
             else:
                 db.execute("DELETE FROM postings WHERE rowid = ?", [row])
     vectors.discard(db, present)
 
 
-def _describe(docs: Sequence[tuple[int, Hit]]) -> _Described:
-    ordered = sorted(docs, key=itemgetter(0))
-    return [(key, partitions.part(hit.project, hit.kind), document(hit)) for key, hit in ordered]
+def _placed(hits: Sequence[tuple[int, Hit]]) -> list[Placed[int]]:
+    """In the order of the keys, which keeps every run ascending."""
+    return [
+        Placed(key, partitions.number(hit.project, hit.kind), key >> _BLOCK_BITS, document(hit))
+        for key, hit in sorted(hits, key=itemgetter(0))
+    ]
 
 
-def _count(db: Connection, described: _Described, sign: int) -> None:
-    counts = Counter((label, part) for _, part, doc in described for label in doc.labels)
+def _add_to_tallies(db: Connection, placed: list[Placed[int]], sign: int) -> None:
     db.executemany(
         "INSERT INTO tallies VALUES (?, ?, ?)"
-        " ON CONFLICT(label, part) DO UPDATE SET count = count + excluded.count",
-        [(label, part, sign * count) for (label, part), count in counts.items()],
+        " ON CONFLICT(label, partition) DO UPDATE SET count = count + excluded.count",
+        [(*counted, sign * count) for counted, count in postings.tallies(placed).items()],
     )
 
 
-def _runs(described: _Described) -> dict[tuple[int, int], dict[str, array[int]]]:
-    """The documents' postings by part and block, then by term."""
-    blocks: dict[tuple[int, int], dict[str, array[int]]] = defaultdict(
-        lambda: defaultdict(lambda: array("q"))
-    )
-    for key, part, doc in described:
-        runs, shifted = blocks[part, key >> _BLOCK_BITS], key << CODE_BITS
-        for term, code in doc.terms.items():
-            runs[term].append(shifted | code)
-    return blocks
-
-
-def _stored(
-    db: Connection, part: int, block: int, terms: Iterable[str]
+def _stored_runs(
+    db: Connection, partition: int, block: int, terms: Iterable[str]
 ) -> list[tuple[int, str, bytes]]:
     return db.execute(
-        f"SELECT rowid, term, run FROM postings WHERE term IN {_EACH} AND part = ? AND block = ?",
-        (_json(list(terms)), part, block),
+        "SELECT rowid, term, run FROM postings"
+        f" WHERE term IN {_EACH} AND partition = ? AND block = ?",
+        (_json(list(terms)), partition, block),
     ).fetchall()
 
 
@@ -145,7 +127,7 @@ class Postings:
         counts: dict[str, int] = {}
         for label, count in self._db.execute(
             "SELECT label, count FROM json_each(?) CROSS JOIN tallies ON label = value"
-            f" WHERE +{self._seen()}",
+            f" WHERE +{self._in_scope()}",
             [_json(list(set(labels)))],
         ):
             counts[label] = counts.get(label, 0) + count
@@ -153,26 +135,29 @@ class Postings:
 
     def postings(self, terms: Collection[str], kinds: Collection[str]) -> dict[str, Sequence[int]]:
         found: dict[str, dict[int, list[bytes]]] = {}
-        # The order of the unique index brings each part's blocks in ascending order.
-        for term, part, run in self._db.execute(
-            f"SELECT term, part, run FROM postings WHERE term IN {_EACH} AND {self._seen(kinds)}"
-            " ORDER BY term, part, block",
+        # The order of the unique index brings each partition's blocks in ascending order.
+        for term, partition, run in self._db.execute(
+            f"SELECT term, partition, run FROM postings WHERE term IN {_EACH}"
+            f" AND {self._in_scope(kinds)} ORDER BY term, partition, block",
             [_json(list(terms))],
         ):
-            found.setdefault(term, {}).setdefault(part, []).append(run)
-        return {term: _merged(by_part.values()) for term, by_part in found.items()}
+            found.setdefault(term, {}).setdefault(partition, []).append(run)
+        return {
+            term: postings.merged(map(b"".join, by_partition.values()))
+            for term, by_partition in found.items()
+        }
 
     def vocabulary(self, prefixes: Collection[str], limit: int) -> list[str]:
         sql = (
             "SELECT DISTINCT term FROM postings WHERE term >= ?1 AND term < ?1 || char(1114111)"
-            f" AND +{self._seen()} ORDER BY term LIMIT ?2"
+            f" AND +{self._in_scope()} ORDER BY term LIMIT ?2"
         )
         return [term for start in prefixes for (term,) in self._db.execute(sql, (start, limit))]
 
     def traits(self, keys: Collection[int]) -> dict[int, Traits]:
         rows = self._db.execute(
             "SELECT d.key, at, origin, shape, speaker FROM json_each(?) CROSS JOIN documents d"
-            f" ON d.key = value WHERE +{self._seen()}",
+            f" ON d.key = value WHERE +{self._in_scope()}",
             [str(list(keys))],
         )
         return {row[0]: row[1:] for row in rows}
@@ -187,7 +172,7 @@ class Postings:
 
     def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> list[int]:
         rows = self._db.execute(
-            f"SELECT key FROM documents WHERE {self._seen(kinds)} AND at >= ? AND at < ?"
+            f"SELECT key FROM documents WHERE {self._in_scope(kinds)} AND at >= ? AND at < ?"
             " ORDER BY at DESC, origin DESC, key DESC LIMIT ?",
             (start, end, limit),
         )
@@ -202,17 +187,5 @@ class Postings:
     def number(self, session: str) -> int | None:
         return self._number(session)
 
-    def _seen(self, kinds: Collection[str] = KINDS) -> str:
+    def _in_scope(self, kinds: Collection[str] = KINDS) -> str:
         return partitions.condition(self._scope, kinds)
-
-
-def _merged(by_part: Iterable[list[bytes]]) -> Sequence[int]:
-    *others, longest = sorted(map(b"".join, by_part), key=len)
-    if not others:
-        return memoryview(longest).cast("q")
-    merged, rest = array("q", longest), array("q", b"".join(others))
-    if len(rest) > _FEW:
-        return sorted(merged + rest)
-    for posting in rest:
-        insort(merged, posting)
-    return merged

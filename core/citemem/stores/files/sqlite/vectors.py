@@ -1,4 +1,4 @@
-"""The file store's `Vectors`: kept in SQLite, and searched in memory by `matrix.py`."""
+"""The file store's `Vectors`: kept in SQLite, and searched in memory by `vector_cache.py`."""
 
 from __future__ import annotations
 
@@ -22,21 +22,21 @@ CREATE TABLE models(
     removals INTEGER
 );
 CREATE TABLE vectors(
-    row INTEGER PRIMARY KEY AUTOINCREMENT, model INTEGER, key INTEGER, part INTEGER, vector BLOB,
-    UNIQUE(key, model)
+    row INTEGER PRIMARY KEY AUTOINCREMENT, model INTEGER, key INTEGER, partition INTEGER,
+    vector BLOB, UNIQUE(key, model)
 );
-CREATE TABLE unembedded(key INTEGER, model INTEGER, part INTEGER, PRIMARY KEY(key, model))
+CREATE TABLE unembedded(key INTEGER, model INTEGER, partition INTEGER, PRIMARY KEY(key, model))
     WITHOUT ROWID;
-CREATE INDEX unembedded_by_part ON unembedded(model, part);
+CREATE INDEX unembedded_by_partition ON unembedded(model, partition);
 """
 _MODELS_KEPT = 3
 """More than one, so that programs with different embedders can share a store."""
 
 
-def expect(db: Connection, keys_and_parts: Sequence[tuple[int, int]]) -> None:
-    """Note that new documents have no vectors yet."""
+def mark_unembedded(db: Connection, keys_and_partitions: Sequence[tuple[int, int]]) -> None:
+    """Notes that new documents have no vectors yet."""
     for (model,) in db.execute("SELECT model FROM models").fetchall():
-        rows = [(key, model, part) for key, part in keys_and_parts]
+        rows = [(key, model, partition) for key, partition in keys_and_partitions]
         db.executemany("INSERT INTO unembedded VALUES (?, ?, ?)", rows)
 
 
@@ -47,12 +47,12 @@ def discard(db: Connection, keys: Collection[int]) -> None:
 
 
 def save_vectors(db: Connection, model: str, vectors: Mapping[int, bytes]) -> None:
-    """Keep vectors by key, except those whose document has gone meanwhile."""
+    """Keeps vectors by key, except those whose document has gone meanwhile."""
     known = db.execute("SELECT model FROM models WHERE name = ?", [model]).fetchone()
     number = known[0] if known else _register(db, model)
     db.executemany(
-        "INSERT OR IGNORE INTO vectors(model, key, part, vector)"
-        " SELECT ?, key, part, ? FROM documents WHERE key = ?",
+        "INSERT OR IGNORE INTO vectors(model, key, partition, vector)"
+        " SELECT ?, key, partition, ? FROM documents WHERE key = ?",
         [(number, vector, key) for key, vector in vectors.items()],
     )
     db.executemany(
@@ -70,7 +70,7 @@ def _register(db: Connection, name: str) -> int:
     number = db.execute("INSERT INTO models VALUES (NULL, ?, ?, 0, 0)", row).lastrowid or 0
     for table in ("models", "vectors", "unembedded"):
         db.execute(f"DELETE FROM {table} WHERE model <= ?", [number - _MODELS_KEPT])
-    db.execute("INSERT INTO unembedded SELECT key, ?, part FROM documents", [number])
+    db.execute("INSERT INTO unembedded SELECT key, ?, partition FROM documents", [number])
     return number
 
 
@@ -93,11 +93,11 @@ class ModelVectors:
 
     def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
         found = self._products(vector)
-        return found.nearest(*partitions.seen(self._scope, kinds), limit) if found else {}
+        return found.nearest(*partitions.visible(self._scope, kinds), limit) if found else {}
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
         found = self._products(vector)
-        return found.of(keys, *partitions.seen(self._scope, KINDS)) if found else {}
+        return found.of(keys, *partitions.visible(self._scope, KINDS)) if found else {}
 
     def _products(self, vector: bytes) -> Products | None:
         from citemem.stores.files.sqlite import vector_cache

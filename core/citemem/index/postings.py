@@ -1,0 +1,89 @@
+"""Grouping, packing and counting postings. The stores add only their SQL.
+
+A *run* is the postings of one term, packed as little-endian 64-bit integers. A store keeps one run
+for each term, partition and block, so that a search reads few rows however many documents match,
+and a write rewrites only small ones.
+"""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from bisect import insort
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from citemem.index.document import Document
+from citemem.index.keys import CODE_BITS
+
+P = TypeVar("P")
+
+_POSTING_BYTES = 8
+_FEW = 50
+"""Up to this many postings are quicker to insert one by one than to sort in."""
+
+
+class Placed(NamedTuple, Generic[P]):
+    """A document, and where a store keeps it."""
+
+    key: int
+    partition: P
+    """The store's value for the document's project and kind."""
+    block: int
+    document: Document
+
+
+def runs(documents: Iterable[Placed[P]]) -> dict[tuple[P, int], dict[str, bytes]]:
+    """The documents' runs, by partition and block and then by term, in the documents' order."""
+    grouped: dict[tuple[P, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for key, partition, block, document in documents:
+        by_term, shifted_key = grouped[partition, block], key << CODE_BITS
+        for term, code in document.terms.items():
+            by_term[term].append(shifted_key | code)
+    return {
+        group: {term: pack(by_term[term]) for term in sorted(by_term)}
+        for group, by_term in grouped.items()
+    }
+
+
+def tallies(documents: Iterable[Placed[P]]) -> Counter[tuple[str, P]]:
+    """How many of the documents carry each label, in each partition."""
+    return Counter((label, each.partition) for each in documents for label in each.document.labels)
+
+
+def pack(postings: Iterable[int]) -> bytes:
+    numbers = array("q", postings)
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers.tobytes()
+
+
+def unpack(run: bytes) -> array[int]:
+    numbers = array("q", run)
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers
+
+
+def extended(run: bytes, added: bytes) -> bytes:
+    """Two ascending runs as one."""
+    if unpack(run[-_POSTING_BYTES:]) < unpack(added[:_POSTING_BYTES]):
+        return run + added
+    return pack(sorted(unpack(run + added)))
+
+
+def without(run: bytes, keys: Container[int]) -> bytes:
+    """The run, less the postings of these keys."""
+    return pack([posting for posting in unpack(run) if posting >> CODE_BITS not in keys])
+
+
+def merged(ascending_runs: Iterable[bytes]) -> Sequence[int]:
+    """The postings of one or more ascending runs, ascending."""
+    *others, longest = sorted(ascending_runs, key=len)
+    postings, rest = unpack(longest), unpack(b"".join(others))
+    if len(rest) > _FEW:
+        return sorted(postings + rest)
+    for posting in rest:
+        insort(postings, posting)
+    return postings
