@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from citemem import Memory, limits
+from citemem import InvalidInput, Memory, limits
 from citemem.transfer import import_paths
 from citemem_dsh import logs
 from tests.core.transfer_samples import (
@@ -123,6 +123,11 @@ def test_dsh_gives_its_newest_log_and_no_subagent_as_the_user(files, tmp_path):
     import_paths(files, [tmp_path / "sessions"], dsh=logs)
 
     assert said(files) == [("user", "Hello."), ("assistant", "Hi."), ("assistant", "Do this.")]
+
+
+def test_a_misspelt_option_is_not_taken_for_a_source_of_logs(files):
+    with pytest.raises(InvalidInput, match="distil is neither"):
+        import_paths(files, [], distil=False)
 
 
 @pytest.mark.parametrize(

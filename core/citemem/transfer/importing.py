@@ -1,63 +1,57 @@
 """Recognising each file by what it holds, and handing it to the module for its kind."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from citemem import limits
 from citemem.errors import InvalidInput, StoreError
 from citemem.memory import Memory
-from citemem.model.citation import Citation
 from citemem.model.entry import Entry
 from citemem.model.kinds import EntryKind
-from citemem.model.message import Message
 from citemem.model.scope import Scope
 from citemem.transfer import archive, snapshot
+from citemem.transfer.chat import Chat, Located
 from citemem.transfer.merge import chats
-from citemem.transfer.merge.chats import Chat
 from citemem.transfer.merge.run import merge
 from citemem.transfer.merge.validation import checked
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
-from citemem.transfer.sources import chatgpt, claude_code, dsh_plugins, message_lists
+from citemem.transfer.sources import chatgpt, claude_code, entry_files, message_lists
 from citemem.transfer.sources.files import UNREADABLE, Source, opened, walk
+from citemem.transfer.sources.host_logs import LogSource
 from citemem.transfer.sources.json_values import Record, records
 
 _BATCH = 10_000
 """Messages in one write: few enough not to keep an agent waiting for the lock."""
-_ZSTD = b"\x28\xb5\x2f\xfd"
 _UNKNOWN = (
-    "it is none of: a list of {role, content} messages, a ChatGPT export, a Claude Code or DSH "
-    "session, an older memory plugin's file, a citemem export"
+    "it is none of: a list of {role, content} messages, a ChatGPT export, a Claude Code session, "
+    "a host's log given as a file to `citemem import`, a file of entries, a citemem export"
 )
-
-
-class DshLogs(Protocol):
-    """The module `citemem_dsh.logs`, which the core cannot import."""
-
-    def read_log(self, path: Path) -> Any: ...
-    def find_logs(self, folder: Path) -> list[Path]: ...
-    def cited(self, home: Path, citation: Citation) -> Sequence[Message] | None: ...
 
 
 def import_paths(
     memory: Memory,
     paths: Iterable[str | os.PathLike[str]],
     *,
-    dsh: DshLogs | None = None,
     distill: bool = True,
     advance: Callable[[int], None] = lambda count: None,
+    **logs: LogSource,
 ) -> Report:
     """Imports files and folders. What names no project of its own goes to `memory`'s, if any.
 
     Unless `distill`, new chats count as distilled. `advance` is told how many messages were read.
+    Each further keyword adds a reader of one host's logs, such as `dsh=citemem_dsh.logs`.
     """
-    run = _Import(memory, dsh, distill, advance)
+    for name, source in logs.items():
+        if not isinstance(source, LogSource):
+            raise InvalidInput(f"{name} is neither an option of import_paths nor a LogSource.")
+    run = _Import(memory, logs, distill, advance)
     for path in paths:
         run.take(Path(path).expanduser())
     return run.finish()
@@ -65,20 +59,24 @@ def import_paths(
 
 class _Import:
     def __init__(
-        self, memory: Memory, dsh: DshLogs | None, distill: bool, advance: Callable[[int], None]
+        self,
+        memory: Memory,
+        logs: Mapping[str, LogSource],
+        distill: bool,
+        advance: Callable[[int], None],
     ) -> None:
-        self._memory, self._dsh, self._distill, self._advance = memory, dsh, distill, advance
+        self._memory, self._logs, self._distill, self._advance = memory, logs, distill, advance
         self._store, self._report = memory._store.whole_user(), Report()
-        self._waiting: list[chats.Drafted] = []
-        self._count = self._recognised = 0
-        self._older: list[tuple[Path, list[Entry]]] = []
+        self._waiting: list[chats.CheckedChat] = []
+        self._waiting_messages = self._recognised = 0
+        self._entry_files: list[tuple[Path, list[Entry]]] = []
 
     def take(self, path: Path) -> None:
         recognised, problems = self._recognised, len(self._report.problems)
         for each in walk(path, self._report) if path.is_dir() else [path]:
             with self._reporting(each):
                 if each.is_dir():
-                    self._older_store(each)
+                    self._other_store(each)
                     continue
                 for source in opened(each, named=each == path):
                     with self._reporting(source.path):
@@ -89,8 +87,8 @@ class _Import:
     def finish(self) -> Report:
         self._flush()
         # Last, because the sessions tell which project a folder of notes stands for.
-        cited = self._dsh.cited if self._dsh else None
-        for given in dsh_plugins.snapshots(self._memory, self._older, cited, self._report):
+        logs = self._logs.values()
+        for given in entry_files.snapshots(self._memory, self._entry_files, logs, self._report):
             self._report.add(merge(self._store, given))
         self._store.read(lambda reader: reader.index)  # so that the next search does not build it
         self._report.remarks = list(dict.fromkeys(self._report.remarks))
@@ -108,8 +106,9 @@ class _Import:
             self._report.problem(str(path), getattr(error, "strerror", None) or error)
 
     def _file(self, source: Source) -> None:
-        if source.start() == _ZSTD:
-            return self._dsh_log(source)
+        for host, logs in self._logs.items():
+            if source.path.is_file() and logs.is_log(source.path):
+                return self._host_log(source, host, logs)
         if source.path.suffix.lower() == ".md" and self._markdown(source):
             return None
         faults, name = Report(), str(source.path)
@@ -124,15 +123,13 @@ class _Import:
                     return self._users(parts, name, several=bool(header.get("all_users")))
                 finally:
                     self._report.add(faults)
-            values = _placed_values([*first, *found], name)
+            values = _located_values([*first, *found], name)
         return self._values(source, values, faults)
 
-    def _values(self, source: Source, values: list[message_lists.Placed], faults: Report) -> None:
+    def _values(self, source: Source, values: list[Located], faults: Report) -> None:
         def any_is(test: Callable[[Any], bool]) -> bool:
             return any(test(value) for _, value in values[:200])
 
-        if any_is(lambda v: isinstance(v, dict) and v.get("type") == "session" and "version" in v):
-            return self._dsh_log(source)
         if any_is(archive.is_part):
             raise InvalidInput(
                 "it is a piece of a citemem store or export, which does not say what was "
@@ -147,7 +144,7 @@ class _Import:
             if any_is(test):
                 self._report.add(faults)
                 return self._chats(source, kind.chats(values, self._report))
-        if any_is(partial(dsh_plugins.is_fact, path=source.path)):
+        if any_is(partial(entry_files.is_fact, path=source.path)):
             return self._entries(source, "fact", _whole(source))
         if source.named and self._markdown(source):
             return None
@@ -160,23 +157,17 @@ class _Import:
         return None
 
     def _markdown(self, source: Source) -> bool:
-        if kind := dsh_plugins.markdown_kind(text := _whole(source), source.path):
+        if kind := entry_files.markdown_kind(text := _whole(source), source.path):
             self._entries(source, kind, text)
         elif not source.named:
             self._report.left_out["files of other kinds"] += 1
         return bool(kind) or not source.named
 
-    def _dsh_log(self, source: Source) -> None:
-        if self._dsh is None or not source.path.is_file():
-            raise InvalidInput("a DSH session log is read only as a file, by `citemem import`")
-        current = [] if source.named else self._dsh.find_logs(source.path.parent)
-        beside = [log for log in current if log.parent == source.path.parent]
-        if beside and source.path not in beside and source.path.name.startswith("session."):
-            self._report.left_out["earlier copies of DSH logs"] += 1
-            return
-        log = self._dsh.read_log(source.path)
-        said = [(f"{source.path}, message {n}", each) for n, each in enumerate(log.messages, 1)]
-        self._chats(source, [Chat(log.id, log.cwd, messages=said)])
+    def _host_log(self, source: Source, host: str, logs: LogSource) -> None:
+        if not source.named and logs.is_outdated(source.path):
+            self._report.left_out[f"earlier copies of {host.upper()} logs"] += 1
+        else:
+            self._chats(source, [logs.read_chat(source.path)])
 
     def _chats(self, source: Source, found: Iterable[Chat]) -> None:
         self._recognised += 1
@@ -184,14 +175,19 @@ class _Import:
             raise InvalidInput("the store keeps no messages: its `kinds` setting leaves them out")
         for chat in found:
             with self._reporting(source.path):
-                drafted = chats.drafted(self._memory, chat, source.saved, self._report)
-                self._waiting += [drafted] if drafted.messages else []
-                self._count += len(drafted.messages)
-            if self._count >= _BATCH:
+                ready = chats.checked_chat(self._memory, chat, source.saved, self._report)
+                self._waiting += [ready] if ready.drafts else []
+                self._waiting_messages += len(ready.drafts)
+            if self._waiting_messages >= _BATCH:
                 self._flush()
 
     def _flush(self) -> None:
-        batch, count, self._waiting, self._count = self._waiting, self._count, [], 0
+        batch, count, self._waiting, self._waiting_messages = (
+            self._waiting,
+            self._waiting_messages,
+            [],
+            0,
+        )
         if batch:
             job = partial(chats.add, chats=batch, distill=self._distill)
             self._report.add(self._store.write(job))
@@ -199,10 +195,10 @@ class _Import:
 
     def _entries(self, source: Source, kind: EntryKind, text: str) -> None:
         self._recognised += 1
-        found = list(dsh_plugins.entries(kind, text, source.path, self._report))
-        self._older.append((source.path, found))
+        found = list(entry_files.entries(kind, text, source.path, self._report))
+        self._entry_files.append((source.path, found))
 
-    def _older_store(self, folder: Path) -> None:
+    def _other_store(self, folder: Path) -> None:
         def parts(other: Memory) -> Iterator[Snapshot]:
             for user in [None, *other.users()]:
                 yield other._store.backend.read(Scope(user, every_project=True), snapshot.take)
@@ -230,7 +226,7 @@ class _Import:
             self._advance(sum(map(len, part.sessions.values())))
 
 
-def _placed_values(found: list[Record], name: str) -> list[message_lists.Placed]:
+def _located_values(found: list[Record], name: str) -> list[Located]:
     """A file that is one list stands for its items."""
     if len(found) == 1 and isinstance(items := found[0][1], list):
         return [(f"{name}, item {number}", item) for number, item in enumerate(items, 1)]

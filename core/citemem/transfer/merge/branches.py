@@ -24,19 +24,22 @@ class Branch:
     erased: set[Fingerprint] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._found = {mark[:2] for mark in self.live | self.erased}
+        self._found = {fingerprint[:2] for fingerprint in self.live | self.erased}
         self.numbers = {seq for seq, _ in self._found}
         self.end = max(self.numbers, default=0)
 
-    def had(self, mark: Fingerprint) -> bool:
-        return mark[:2] in self._found
+    def had(self, fingerprint: Fingerprint) -> bool:
+        return fingerprint[:2] in self._found
 
-    def fits(self, marks: Iterable[Fingerprint]) -> bool:
-        return all(mark.seq not in self.numbers or self.had(mark) for mark in marks)
+    def fits(self, fingerprints: Iterable[Fingerprint]) -> bool:
+        return all(
+            fingerprint.seq not in self.numbers or self.had(fingerprint)
+            for fingerprint in fingerprints
+        )
 
-    def take(self, marks: Sequence[Fingerprint]) -> None:
-        self.numbers.update(mark.seq for mark in marks)
-        self.end = max(self.end, marks[-1].seq)
+    def take(self, fingerprints: Sequence[Fingerprint]) -> None:
+        self.numbers.update(fingerprint.seq for fingerprint in fingerprints)
+        self.end = max(self.end, fingerprints[-1].seq)
 
 
 def trunk(session: str) -> str:
@@ -48,19 +51,19 @@ def names(session: str) -> Iterator[str]:
 
 
 def place(
-    marks: list[Fingerprint],
+    fingerprints: list[Fingerprint],
     spans: list[Span],
     own: Branch,
     others: Sequence[Branch],
     unused: Callable[[], Branch],
 ) -> Iterator[tuple[Branch, list[Fingerprint]]]:
-    """A branch for each run of the marks, which are in order. No span is split."""
-    if not others and own.fits(marks):
-        own.take(marks)
-        yield own, marks
+    """A branch for each run of the fingerprints, which are in order. No span is split."""
+    if not others and own.fits(fingerprints):
+        own.take(fingerprints)
+        yield own, fingerprints
         return
     current = None
-    for run in _runs(marks, spans):
+    for run in _runs(fingerprints, spans):
         fitting = [branch for branch in (own, current, *others) if branch and branch.fits(run)]
         best = max(fitting, key=lambda branch: sum(map(branch.had, run)), default=None)
         if best and any(map(best.had, run)):
@@ -71,13 +74,13 @@ def place(
         yield current, run
 
 
-def _runs(marks: list[Fingerprint], spans: list[Span]) -> Iterator[list[Fingerprint]]:
+def _runs(fingerprints: list[Fingerprint], spans: list[Span]) -> Iterator[list[Fingerprint]]:
     waiting, reach, run = sorted(spans, reverse=True), 0, list[Fingerprint]()
-    for mark in marks:
-        while waiting and waiting[-1][0] < mark.seq:
+    for fingerprint in fingerprints:
+        while waiting and waiting[-1][0] < fingerprint.seq:
             reach = max(reach, waiting.pop()[1])
-        if run and reach < mark.seq:
+        if run and reach < fingerprint.seq:
             yield run
             run = []
-        run.append(mark)
+        run.append(fingerprint)
     yield run

@@ -1,9 +1,8 @@
 """Adding chats from other programs to the transcript, each message once."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -17,74 +16,62 @@ from citemem.protocols.store import Changes, Reader
 from citemem.transcripts import normalize
 from citemem.transcripts.append import append
 from citemem.transcripts.erased import erased_fingerprints
+from citemem.transcripts.resent import resent_positions
+from citemem.transfer.chat import Chat
 from citemem.transfer.report import Report
 
-Said = tuple[str, dict[str, Any]]
-"""Where in its file a message stands, and the message as `Memory.log` takes it."""
+_NOT_KEPT = "system prompts, reasoning, empty messages and citemem's own tools"
+_CHANCE_MATCHES = 3
+"""Two different chats may share this many messages, such as a greeting and a "yes"."""
 
 
-@dataclass
-class Chat:
-    """One conversation, as its file has it."""
-
-    session: str | None = None
-    """None if the file gives it no name."""
-    directory: str | None = None
-    project: str | None = None
-    started: object = None
-    messages: list[Said] = field(default_factory=list)
-
-
-class Drafted(NamedTuple):
+class CheckedChat(NamedTuple):
     session: str | None
-    project: str | None
-    messages: list[Message]
+    drafts: list[Message]
 
 
-def drafted(memory: Memory, chat: Chat, saved: datetime, report: Report) -> Drafted:
+def checked_chat(memory: Memory, chat: Chat, saved: datetime, report: Report) -> CheckedChat:
     """Checked and masked. A message with no time gets the one before it, or else `saved`."""
     session = None if chat.session is None else validation.name("session", chat.session)
-    project = validation.name("project", chat.project) if chat.project else memory.project
-    if chat.directory:
-        # A path from another system would be read as one inside the working directory.
-        here = os.path.isabs(chat.directory) and "\0" not in chat.directory
-        directory = validation.name("directory", chat.directory)
-        project = memory.in_directory(directory).project if here else directory
+    project = _project_of(memory, chat)
     messages = [message for _, message in chat.messages]
     try:
-        drafts = _dated(project, messages, chat.started or saved)
+        drafts = _dated_drafts(project, messages, chat.started or saved)
     except InvalidInput:
         messages = [message for where, message in chat.messages if _valid(where, message, report)]
-        drafts = _dated(project, messages, saved)
-    if unkept := len(messages) - len(drafts):
-        report.left_out["system prompts, reasoning, empty messages and citemem's own tools"] += (
-            unkept
-        )
-    return Drafted(session, project, drafts)
+        drafts = _dated_drafts(project, messages, saved)
+    if len(messages) > len(drafts):
+        report.left_out[_NOT_KEPT] += len(messages) - len(drafts)
+    return CheckedChat(session, drafts)
 
 
-def add(reader: Reader, changes: Changes, chats: Sequence[Drafted], *, distill: bool) -> Report:
+def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, distill: bool) -> Report:
     """The write job for a batch of chats."""
     report, sessions = Report(), _Sessions(reader)
-    for chat in chats:
-        if chat.session is None:
-            held, drafts = sessions.by_content(chat.messages)
-        else:
-            held = sessions.named(chat.session)
-            drafts = held.placed(chat.messages)
-        held.take(drafts, report)
-    for held in sessions.opened.values():
-        if held.new and (added := append(reader, changes, held.name, held.new, False)):
+    for name, drafts in chats:
+        session = sessions.by_content(drafts) if name is None else sessions.named(name)
+        session.take(drafts, report)
+    for session in sessions.opened.values():
+        if session.new and (added := append(reader, changes, session.name, session.new, False)):
             report.sessions += 1
             report.messages += len(added)
             if not distill:
-                _pass_over(reader, changes, added)
+                _mark_distilled(reader, changes, added)
     return report
 
 
-def _dated(project: str | None, messages: list[dict[str, Any]], at: object) -> list[Message]:
-    given = [m["at"] for m in messages if m.get("at") not in (None, "")]
-    at, dated = given[0] if given else at, []
+def _project_of(memory: Memory, chat: Chat) -> str | None:
+    if not chat.directory:
+        return validation.name("project", chat.project) if chat.project else memory.project
+    directory = validation.name("directory", chat.directory)
+    # A path from another system would be read as one inside the working directory.
+    is_local = os.path.isabs(directory) and "\0" not in directory
+    return memory.in_directory(directory).project if is_local else directory
+
+
+def _dated_drafts(project: str | None, messages: list[dict[str, Any]], at: object) -> list[Message]:
+    times = [m["at"] for m in messages if m.get("at") not in (None, "")]
+    at, dated = times[0] if times else at, []
     for message in messages:
         at = at if message.get("at") in (None, "") else message["at"]
         dated.append({**message, "at": at})
@@ -100,7 +87,7 @@ def _valid(where: str, message: dict[str, Any], report: Report) -> bool:
     return True
 
 
-def _pass_over(reader: Reader, changes: Changes, added: list[Message]) -> None:
+def _mark_distilled(reader: Reader, changes: Changes, added: list[Message]) -> None:
     """Marks new messages as distilled, unless older ones in their session still wait."""
     session, last = added[0].session, reader.last(added[0].session)
     for project in {message.project for message in added}:
@@ -108,80 +95,63 @@ def _pass_over(reader: Reader, changes: Changes, added: list[Message]) -> None:
             cursors.write(changes, session, project, cursors.Cursor(added[-1].seq))
 
 
-class _Held:
+class _Session:
     """What one session holds or held, and what this job is adding to it."""
 
     def __init__(self, reader: Reader, name: str) -> None:
-        self.name, self.new = name, list[Message]()
-        erased = erased_fingerprints(reader, name)
-        marks, last = [*reader.fingerprints(name), *erased], reader.last(name)
-        self._said = Counter(mark.content_hash for mark in marks)
-        self._sent = {mark.id_hash for mark in marks}
-        self._erased = {part for mark in erased for part in (mark.content_hash, mark.id_hash)}
-        self._projects = [last.project if last else None, None]
-        if erased:
-            self._projects += [session.project for session in reader.sessions()]
+        self._reader, self.name, self.new = reader, name, list[Message]()
+        self._erased = erased_fingerprints(reader, name)
+        self._known = sorted([*reader.fingerprints(name), *self._erased], key=lambda each: each.seq)
+        self._last = reader.last(name)
 
-    def placed(self, drafts: list[Message]) -> list[Message]:
-        """The drafts, in the project that the session already has them in, if any.
-
-        A directory can move or vanish between two imports, and a mark includes the project.
-        """
-        if self._said:
-            for project in dict.fromkeys([drafts[0].project, *self._projects]):
-                moved = (replace(m, project=project) for m in drafts)
-                if any(message.fingerprint.content_hash in self._said for message in moved):
-                    return [replace(m, session=self.name, project=project) for m in drafts]
-        for draft in drafts:
-            draft.session = self.name
-        return drafts
-
-    def is_copy(self, said: Iterable[str]) -> bool:
+    def is_copy(self, drafts: list[Message]) -> bool:
         """Whether these are the session's messages, perhaps grown, trimmed or a little edited."""
-        given = Counter(said)
-        shared, fewer = (given & self._said).total(), min(given.total(), self._said.total())
-        return shared == fewer or shared > max(fewer / 2, 3)
+        shared, fewer = len(self._repeats(drafts)), min(len(drafts), len(self._known))
+        return shared == fewer or shared > max(fewer / 2, _CHANCE_MATCHES)
 
     def take(self, drafts: list[Message], report: Report) -> None:
-        """Without ids, a chat's third "yes" is new only if the session holds fewer than three."""
-        marks = [draft.fingerprint for draft in drafts]
-        spare = self._said.copy()
-        if not self.is_copy(
-            mark.content_hash for mark in marks
-        ):  # it goes on where the session stopped
-            spare = Counter({said: n for said, n in spare.items() if said in self._erased})
-        for draft, mark in zip(drafts, marks, strict=True):
-            if mark.id_hash in self._sent if mark.id_hash else spare[mark.content_hash] > 0:
-                spare[mark.content_hash] -= 1
-                gone = (mark.id_hash or mark.content_hash) in self._erased
-                report.gone += gone
-                report.present += not gone
+        repeats = self._repeats(drafts)
+        erased = {each.id_hash or each.content_hash for each in self._erased}
+        # A directory can move between two imports. A chat that goes on stays in its project.
+        project = self._last.project if repeats and self._last else drafts[0].project
+        for position, draft in enumerate(drafts):
+            fingerprint = draft.fingerprint
+            if position not in repeats:
+                self._last = replace(draft, session=self.name, project=project)
+                self.new.append(self._last)
+                self._known.append(fingerprint)
+            elif (fingerprint.id_hash or fingerprint.content_hash) in erased:
+                report.gone += 1
             else:
-                self.new.append(draft)
-                self._said[mark.content_hash] += 1
-                self._sent.add(mark.id_hash)
-                self._projects[0] = draft.project
+                report.present += 1
+
+    def _repeats(self, drafts: list[Message]) -> set[int]:
+        """The positions of the drafts that the session has: known by id, or else by order."""
+        if not self._known:
+            return set()
+        given = [draft.fingerprint for draft in drafts]
+        if all(each.id_hash for each in given):
+            ids = {each.id_hash for each in self._known}
+            return {position for position, each in enumerate(given) if each.id_hash in ids}
+        return resent_positions(self._reader, self.name, self._known, self._erased, given)
 
 
 class _Sessions:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self.opened: dict[str, _Held] = {}
+        self.opened: dict[str, _Session] = {}
 
-    def named(self, name: str) -> _Held:
+    def named(self, name: str) -> _Session:
         if name not in self.opened:
-            self.opened[name] = _Held(self._reader, name)
+            self.opened[name] = _Session(self._reader, name)
         return self.opened[name]
 
-    def by_content(self, drafts: list[Message]) -> tuple[_Held, list[Message]]:
+    def by_content(self, drafts: list[Message]) -> _Session:
         """Named after as much of its start as sets it apart, so its file can move and grow."""
         count = 1
         while True:
             start = (part for draft in drafts[:count] for part in (draft.role, draft.text))
-            held = self.named("chat-" + digest(*start, size=6))
-            placed = held.placed(drafts)
-            if count >= len(drafts) or held.is_copy(
-                draft.fingerprint.content_hash for draft in placed
-            ):
-                return held, placed
+            session = self.named("chat-" + digest(*start, size=6))
+            if count >= len(drafts) or session.is_copy(drafts):
+                return session
             count *= 2

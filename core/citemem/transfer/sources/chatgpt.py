@@ -4,15 +4,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
-from citemem.transfer.merge.chats import Chat
+from citemem.model.json_object import Json
+from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
-from citemem.transfer.sources.message_lists import Placed
 
-Json = dict[str, Any]
-
-_UNSAID = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
+_NOT_SHOWN = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
 # Private-use characters mark what the app draws as a source, a link or a named thing.
 _WIDGET = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue203-\ue206]")
 
@@ -25,7 +22,7 @@ def recognises(value: object) -> bool:
     )
 
 
-def chats(values: Sequence[Placed], report: Report) -> Iterator[Chat]:
+def chats(values: Sequence[Located], report: Report) -> Iterator[Chat]:
     for where, conversation in values:
         try:
             yield _chat(where, conversation, report)
@@ -43,8 +40,8 @@ def _chat(where: str, conversation: Json, report: Report) -> Chat:
     for key in reversed(branch):
         if not (message := nodes[key].get("message")):
             continue
-        if said := _said(message):
-            chat.messages.append((f"{where}, message {key}", {**said, "id": key}))
+        if converted := _message(message):
+            chat.messages.append((f"{where}, message {key}", {**converted, "id": key}))
         else:
             report.left_out["hidden context and reasoning"] += 1
     return chat
@@ -64,20 +61,20 @@ def _branch(nodes: Json, key: str | None) -> dict[str, None]:
     return branch
 
 
-def _said(message: Json) -> Json | None:
+def _message(message: Json) -> Json | None:
     author, content = message["author"], message.get("content") or {}
     metadata, role = message.get("metadata") or {}, author["role"]
     hidden = ("is_visually_hidden_from_conversation", "is_user_system_message")
-    if content.get("content_type") in _UNSAID or any(map(metadata.get, hidden)):
+    if content.get("content_type") in _NOT_SHOWN or any(map(metadata.get, hidden)):
         return None
     parts = content.get("parts") or [content.get("text") or content.get("result")]
     text = "\n".join(filter(None, map(_part, parts)))
-    said = {"role": role, "name": author.get("name"), "at": message.get("create_time") or None}
+    converted = {"role": role, "name": author.get("name"), "at": message.get("create_time") or None}
     if role != "assistant":
-        return {**said, "content": text}
+        return {**converted, "content": text}
     if (tool := message.get("recipient") or "all") != "all" and text:
-        return {**said, "content": "", "tool_calls": [{"name": tool, "args": text}]}
-    return {**said, "content": _WIDGET.sub(_label, text)}
+        return {**converted, "content": "", "tool_calls": [{"name": tool, "args": text}]}
+    return {**converted, "content": _WIDGET.sub(_label, text)}
 
 
 def _part(part: str | Json | None) -> str:

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from citemem.transfer.merge.chats import Chat
+from citemem.model.json_object import Json
+from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
-from citemem.transfer.sources.message_lists import Placed
-
-Json = dict[str, Any]
 
 _FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _INSERTED = re.compile(r"<(system-reminder|ide_[a-z_]+|[a-z-]+-hook)>(?:.*?</\1>|.*)", re.DOTALL)
@@ -27,19 +24,19 @@ def recognises(value: object) -> bool:
     return "leafUuid" in value or {"sessionId", "uuid"} <= value.keys()
 
 
-def chats(values: Sequence[Placed], report: Report) -> Iterable[Chat]:
+def chats(values: Sequence[Located], report: Report) -> Iterable[Chat]:
     found: dict[str, Chat] = {}
     tools: dict[str, str] = {}
     for where, record in values:
         try:
             if record.get("isSidechain"):
                 report.left_out["records of subagents"] += 1
-            elif said := _said(record, tools):
+            elif converted := _messages(record, tools):
                 name = f"claude-code:{record['sessionId']}"
                 if name not in found:
                     found[name] = Chat(name, str(record.get("cwd") or ""))
                 stamped = {"id": record.get("uuid"), "at": record.get("timestamp")}
-                found[name].messages += [(where, each | stamped) for each in said]
+                found[name].messages += [(where, each | stamped) for each in converted]
             else:
                 report.left_out["summaries, notices and bookkeeping"] += 1
         except (LookupError, TypeError, AttributeError) as error:
@@ -47,7 +44,7 @@ def chats(values: Sequence[Placed], report: Report) -> Iterable[Chat]:
     return found.values()
 
 
-def _said(record: Json, tools: dict[str, str]) -> list[Json]:
+def _messages(record: Json, tools: dict[str, str]) -> list[Json]:
     kind = record["type"]
     if kind == "attachment" and (queued := record["attachment"])["type"] == "queued_command":
         # What the user types while the model is working.

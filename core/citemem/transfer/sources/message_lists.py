@@ -5,11 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from citemem.errors import InvalidInput
-from citemem.transfer.merge.chats import Chat
+from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
-
-Placed = tuple[str, Any]
-"""A value, and where in its file it stands."""
 
 _SPELLINGS = {
     "role": ("role", "sender", "author", "from"),
@@ -49,7 +46,7 @@ def recognises(value: object, *, any_role: bool = False) -> bool:
     return any_role or role.strip().lower() in ("user", "human", "assistant")
 
 
-def chats(values: Sequence[Placed], report: Report) -> list[Chat]:
+def chats(values: Sequence[Located], report: Report) -> list[Chat]:
     users: set[str] = set()
     found = list(_chats(values, {}, users, report))
     if len(users) > 1:
@@ -61,7 +58,7 @@ def chats(values: Sequence[Placed], report: Report) -> list[Chat]:
 
 
 def _chats(
-    values: Sequence[Placed], outer: dict[str, Any], users: set[str], report: Report
+    values: Sequence[Located], outer: dict[str, Any], users: set[str], report: Report
 ) -> Iterator[Chat]:
     by_session: dict[tuple[str | None, str | None], Chat] = {}
     for where, value in values:
@@ -69,8 +66,8 @@ def _chats(
         if fields.get("user") is not None:
             users.add(str(fields["user"]))
         if isinstance(inner := fields.get("messages"), list) and "role" not in fields:
-            placed = [(f"{where}, message {n}", each) for n, each in enumerate(inner, 1)]
-            yield from _chats(placed, fields, users, report)
+            located = [(f"{where}, message {n}", each) for n, each in enumerate(inner, 1)]
+            yield from _chats(located, fields, users, report)
         elif "role" not in fields or not ("content" in fields or "tool_calls" in fields):
             report.problem(where, 'a message needs "role" and "content"')
         elif not isinstance(fields.get("tool_calls") or [], list):
