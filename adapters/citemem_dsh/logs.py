@@ -7,14 +7,22 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from citemem import Citation, InvalidInput, Message
 from citemem_dsh import events
 from citemem_dsh.events import Json
 
+if TYPE_CHECKING:
+    from citemem.transfer import Chat
+
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_HEADER = re.compile(rb'"type":\s*"session"')
+_HEADER_BYTES = 4096
 _FILE = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 
 
@@ -46,6 +54,36 @@ def find_logs(folder: str | os.PathLike[str]) -> list[Path]:
     """The current log of each session under a folder, such as `$DSH_HOME/sessions`."""
     folders = sorted({path.parent for path in Path(folder).rglob("session*.jsonl*")})
     return [path for each in folders for path in _by_version(each)[-1:]]
+
+
+def is_log(path: Path) -> bool:
+    """With the next three functions, this makes the module a `citemem.transfer.LogSource`."""
+    with path.open("rb") as file:
+        start = file.readline(_HEADER_BYTES)
+    if start.startswith(_ZSTD):
+        return path.name.startswith("session") or path.suffix == ".zstd"
+    return bool(_HEADER.search(start)) and b'"version"' in start
+
+
+def is_outdated(path: Path) -> bool:
+    return path in _by_version(path.parent)[:-1]
+
+
+def read_chat(path: Path) -> Chat:
+    from citemem.transfer import Chat
+
+    log = read_log(path)
+    messages = [(f"{path}, message {n}", each) for n, each in enumerate(log.messages, 1)]
+    return Chat(log.id, log.cwd, messages=messages)
+
+
+def cited_ids(note: Path, citation: Citation) -> set[str]:
+    """Empty unless the note lies in a DSH home that still has the cited log."""
+    homes = [home for home in note.absolute().parents[:3] if (home / "sessions").is_dir()]
+    with suppress(InvalidInput):
+        if homes:
+            return {message.id for message in cited(homes[0], citation) or ()}
+    return set()
 
 
 def versions(home: Path, session: str) -> list[Path]:
