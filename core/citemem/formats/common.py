@@ -71,7 +71,7 @@ def utc(time: datetime) -> str:
 
 
 def time(value: object, complain: Complain, default: datetime = clock.EPOCH) -> datetime:
-    """A time that cannot be read costs the entry its date, not its place in memory."""
+    """A time that cannot be read is reported, and the entry is still read."""
     try:
         return default if value in (None, "") else clock.parse(value).astimezone(UTC)
     except InvalidInput as error:

@@ -27,7 +27,7 @@ def repository(directory: str | os.PathLike[str]) -> Repository:
             remotes = dict(_REMOTE.findall((git / "config").read_text("utf-8")))
             root = git.parent if git.name == ".git" else git if git.suffix == ".git" else folder
             url = remotes.get("origin") or next(iter(remotes.values()), None)
-            return Repository(str(root), url and _normal(url, root))
+            return Repository(str(root), url and _canonical_address(url, root))
     return Repository(str(start), None)
 
 
@@ -39,7 +39,7 @@ def _git_folder(git: Path) -> Path:
     return git.resolve()
 
 
-def _normal(url: str, root: Path) -> str:
+def _canonical_address(url: str, root: Path) -> str:
     if not url.startswith("file://") and (match := _ADDRESS.fullmatch(url)):
         return f"{(match[1] or match[2]).lower()}/{match[3].strip('/').removesuffix('.git')}"
     path = (root / url.removeprefix("file://")).resolve()

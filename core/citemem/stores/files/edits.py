@@ -23,12 +23,14 @@ class Edit(NamedTuple):
     only_removes: bool
 
 
-class Current(Protocol):
+class ReadChecked(Protocol):
+    """Raises if the file changed since the job saw it. With `read`, returns its text."""
+
     def __call__(self, source: Source, *, read: bool) -> str: ...
 
 
 @dataclass
-class _Wanted:
+class _FileChanges:
     replaced: dict[str, Entry | None] = field(default_factory=dict)
     """By the digest of the chunk."""
     added: list[Entry] = field(default_factory=list)
@@ -36,9 +38,9 @@ class _Wanted:
     """In a file with problems, a change can move their lines or alter what an id means."""
 
 
-def plan(db: Connection, places: Layout, changes: Changes, current: Current) -> list[Edit]:
-    files: dict[Source, _Wanted] = {}
-    taken: set[str] = set()
+def plan(db: Connection, paths: Layout, changes: Changes, read_checked: ReadChecked) -> list[Edit]:
+    files: dict[Source, _FileChanges] = {}
+    new_paths: set[str] = set()
     final = {(entry.key, entry.project): (entry, True) for entry in changes.put}
     final |= {(e.key, e.project): (e, False) for e in [*changes.remove, *changes.erase_entries]}
     for entry, stays in final.values():
@@ -48,55 +50,57 @@ def plan(db: Connection, places: Layout, changes: Changes, current: Current) -> 
             (entry.key, entry.project),
         ).fetchone()
         if row:
-            wanted = files.setdefault(Source(row[0], entry.kind, project), _Wanted())
+            wanted = files.setdefault(Source(row[0], entry.kind, project), _FileChanges())
             wanted.replaced[row[1]] = entry if stays else None
             sql = "SELECT coalesce(problems, '[]') = '[]' FROM files WHERE path = ?"
             wanted.flawless = db.execute(sql, [row[0]]).fetchone()[0]
             if not stays and not wanted.flawless:
-                wanted.replaced = _namesakes(db, row[0], entry.id) | wanted.replaced
+                wanted.replaced = _duplicates_of_id(db, row[0], entry.id) | wanted.replaced
         elif stays:
-            source = Source(_new_path(places, entry, taken), entry.kind, project)
-            files.setdefault(source, _Wanted()).added.append(entry)
-    return [_edit(source, wanted, current) for source, wanted in files.items()]
+            source = Source(_new_path(paths, entry, new_paths), entry.kind, project)
+            files.setdefault(source, _FileChanges()).added.append(entry)
+    return [_edit(source, wanted, read_checked) for source, wanted in files.items()]
 
 
-def _namesakes(db: Connection, path: str, id: str) -> dict[str, Entry | None]:
-    """Records that repeat a removed id must have their own written down, or they would take it."""
+def _duplicates_of_id(db: Connection, path: str, id: str) -> dict[str, Entry | None]:
+    """The entries that also claim this id. Unless rewritten, one would inherit it on removal."""
     where, values = "path = ? AND claimed = ? AND id != claimed", (path, id)
     found = rows.entries(db, where, values)
     chunks = db.execute(f"SELECT key, chunk FROM entries WHERE {where}", values)
     return {chunk: found[key] for key, chunk in chunks}
 
 
-def _new_path(places: Layout, entry: Entry, taken: set[str]) -> str:
+def _new_path(paths: Layout, entry: Entry, new_paths: set[str]) -> str:
     if entry.kind == "lesson":
         block = entry.id.rpartition(":")[0]
-        return f"{block}_memory.md" if safe_names.is_safe(block) else places.lessons_file
+        return f"{block}_memory.md" if safe_names.is_safe(block) else paths.lessons_file
     if entry.kind == "fact" and entry.project is None:
         return layout.FACTS
-    folder = layout.USER_NOTES if entry.project is None else places.folder_for(entry.project)
+    folder = layout.USER_NOTES if entry.project is None else paths.folder_for(entry.project)
     if entry.kind == "fact":
         return f"{folder}/{layout.FACTS}"
     name = safe_names.key(entry.id)
-    while (path := f"{folder}/{name}.md") in taken or atomic.stamp(places.path(path)):
+    while (path := f"{folder}/{name}.md") in new_paths or atomic.stamp(paths.path(path)):
         name = safe_names.hashed(name)
-    taken.add(path)
+    new_paths.add(path)
     return path
 
 
-def _edit(source: Source, wanted: _Wanted, current: Current) -> Edit:
-    form = FORMATS[source.holds]
+def _edit(source: Source, wanted: _FileChanges, read_checked: ReadChecked) -> Edit:
+    file_format = FORMATS[source.holds]
     gap = "\n" if source.holds == "lesson" else ""
-    added = gap.join(map(form.render, wanted.added))
+    added = gap.join(map(file_format.render, wanted.added))
     # Half a lesson would read as a whole one, so only facts are appended in place.
     if source.holds == "fact" and not wanted.replaced:
-        current(source, read=False)
+        read_checked(source, read=False)
         return Edit(source, None, added, {}, False)
-    text = current(source, read=True)
+    text = read_checked(source, read=True)
     only_removes = not wanted.added and not any(wanted.replaced.values())
-    swapped = {name: form.render(new) if new else "" for name, new in wanted.replaced.items()}
+    swapped = {
+        name: file_format.render(new) if new else "" for name, new in wanted.replaced.items()
+    }
     if swapped:
-        above, chunks = form.split(text)
+        above, chunks = file_format.split(text)
         left = dict(swapped)
         for position, chunk in enumerate(chunks):
             if (name := chunk_digest(chunk)) in swapped:

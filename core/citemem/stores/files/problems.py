@@ -14,17 +14,17 @@ from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import describe
 
 
-def problems(db: Connection, places: Layout) -> list[Problem]:
+def problems(db: Connection, paths: Layout) -> list[Problem]:
     found = []
     for path, listed in db.execute("SELECT path, problems FROM files WHERE problems != '[]'"):
-        found += describe(places, path, json.loads(listed))
+        found += describe(paths, path, json.loads(listed))
     for id, first, second in db.execute(
         "SELECT id, min(path), max(path) FROM entries GROUP BY entry_key HAVING count(*) > 1"
     ):
-        found += describe(places, second, [(0, f"the id {id} is also used in {first}")])
+        found += describe(paths, second, [(0, f"the id {id} is also used in {first}")])
     for name in (layout.HISTORY, layout.PASSES):
-        found += describe(places, name, list(_unreadable_lines(places.path(name))))
-    return sorted(found) + list(_loose_permissions(places))
+        found += describe(paths, name, list(_unreadable_lines(paths.path(name))))
+    return sorted(found) + list(_loose_permissions(paths))
 
 
 def _unreadable_lines(path: str) -> Iterator[tuple[int, str]]:
@@ -40,13 +40,13 @@ def _unreadable_lines(path: str) -> Iterator[tuple[int, str]]:
             yield number, str(error)
 
 
-def _loose_permissions(places: Layout) -> Iterator[Problem]:
+def _loose_permissions(paths: Layout) -> Iterator[Problem]:
     if os.name == "nt":  # access lists decide there, and modes say nothing
         return
-    paths = [places.root, *map(places.path, places.lesson_files)]
-    for folder, inner, files in os.walk(places.root):
+    checked = [paths.root, *map(paths.path, paths.lesson_files)]
+    for folder, inner, files in os.walk(paths.root):
         inner[:] = [name for name in inner if name not in (".git", layout.USERS)]
-        paths += [os.path.join(folder, name) for name in [*inner, *files]]
-    for path in dict.fromkeys(map(os.path.normpath, paths)):
+        checked += [os.path.join(folder, name) for name in [*inner, *files]]
+    for path in dict.fromkeys(map(os.path.normpath, checked)):
         if os.path.exists(path) and os.stat(path).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
             yield Problem(path, "other accounts have permission to use it; run chmod go-rwx on it")

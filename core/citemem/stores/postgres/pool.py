@@ -25,9 +25,9 @@ Pool: TypeAlias = ConnectionPool[Connection]
 MOST_CONNECTIONS = 10
 RESTART_SECONDS = 10.0
 """How long calls wait for a server that went away. After that, each tries once."""
-_PAUSE = 0.1
-_all: weakref.WeakSet[Connections] = weakref.WeakSet()
-_inherited: list[Pool] = []
+_RETRY_SECONDS = 0.1
+_all_pools: weakref.WeakSet[Connections] = weakref.WeakSet()
+_parent_pools: list[Pool] = []
 """A parent's pools. A child neither uses nor closes them, as it shares their sockets."""
 
 
@@ -37,9 +37,9 @@ class Connections:
         self._pool: Pool | None = None
         self._closer: weakref.finalize[[], Connections] | None = None
         self._guard = threading.Lock()
-        self._reached = False
+        self._has_connected = False
         self._lost_at: float | None = None
-        _all.add(self)
+        _all_pools.add(self)
 
     def run(self, work: Callable[[Connection], T], in_doubt: Callable[[], bool] = bool) -> T:
         """Runs `work`, and again if its connection is lost. What it does not commit is undone.
@@ -53,7 +53,7 @@ class Connections:
             except psycopg.Error as error:
                 doubt = "The write may or may not have been made." if in_doubt() else ""
                 failure = self._address.failure(error, doubt)
-                if not (self._reached and isinstance(error, _Passing)):
+                if not (self._has_connected and isinstance(error, _TransientError)):
                     break
             else:
                 self._lost_at = None
@@ -62,10 +62,10 @@ class Connections:
             self._lost_at = lost_at = self._lost_at or now
             # One more try is always due, since an idle connection may have died long ago.
             if first_loss is not None:
-                patient = first_loss + limits.LOCK_SECONDS
-                if now > (patient if doubt else min(lost_at, first_loss) + RESTART_SECONDS):
+                doubt_deadline = first_loss + limits.LOCK_SECONDS
+                if now > (doubt_deadline if doubt else min(lost_at, first_loss) + RESTART_SECONDS):
                     break
-                time.sleep(_PAUSE)
+                time.sleep(_RETRY_SECONDS)
             first_loss = first_loss or now
         raise failure
 
@@ -80,7 +80,7 @@ class Connections:
     def forked(self) -> None:
         if self._pool and self._closer:
             self._closer.detach()
-            _inherited.append(self._pool)
+            _parent_pools.append(self._pool)
         self._pool, self._closer, self._guard = None, None, threading.Lock()
 
     def _attempt(self, work: Callable[[Connection], T]) -> T:
@@ -91,15 +91,15 @@ class Connections:
             self.close(pool)
             raise
         except psycopg.OperationalError as error:
-            raise _Passing(str(error)) from None
+            raise _TransientError(str(error)) from None
         try:
             return work(connection)
         except psycopg.Error as error:
             if connection.closed or isinstance(error, DeadlockDetected | SerializationFailure):
-                raise _Passing(str(error)) from None
+                raise _TransientError(str(error)) from None
             raise
         finally:
-            _settle(connection)
+            _end_transaction(connection)
             if connection.closed:  # the idle ones are likely to be dead too
                 self.close(pool)
             pool.putconn(connection)
@@ -112,7 +112,7 @@ class Connections:
             direct = row == (probe.info.backend_pid,)
         options = {"autocommit": True, "prepare_threshold": 0 if direct else None}
         with self._guard:
-            self._reached = True
+            self._has_connected = True
             if self._pool is None:
                 self._pool = ConnectionPool(
                     kwargs=self._address.options | options,
@@ -127,11 +127,11 @@ class Connections:
             return self._pool
 
 
-class _Passing(psycopg.OperationalError):
-    """A failure that another try may not meet."""
+class _TransientError(psycopg.OperationalError):
+    """A failure that is worth a retry."""
 
 
-def _settle(connection: Connection) -> None:
+def _end_transaction(connection: Connection) -> None:
     with suppress(psycopg.Error):
         if connection.pgconn.transaction_status == TransactionStatus.INTRANS:
             # psycopg's own rollback also drops every prepared statement.
@@ -143,7 +143,7 @@ def _settle(connection: Connection) -> None:
 
 
 def _in_child() -> None:
-    for connections in list(_all):
+    for connections in list(_all_pools):
         connections.forked()
 
 

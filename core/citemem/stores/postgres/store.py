@@ -38,7 +38,7 @@ class PostgresStore:
     def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
         with suppress(OutdatedIndex):
             return self._read(scope, lambda tx: job(PostgresReader(tx)))
-        # Under the lock that remakes the terms, so that another version cannot undo it first.
+        # Rebuild the index and read under one lock, or another version could rebuild it between.
         return self.write(scope, lambda reader, _: job(reader))
 
     def write(self, scope: Scope, job: Callable[[Reader, Changes], T]) -> T:
@@ -80,11 +80,11 @@ class PostgresStore:
             if unanswered and commit_receipts.committed(tx, unanswered[0][0]):
                 return unanswered[0][1]
             unanswered.clear()
-            if remade := reindex or tx.user.terms != terms_version():
+            if rebuilt := reindex or tx.user.terms != terms_version():
                 index_writer.rebuild(tx)
             changes = Changes()
             result = job(PostgresReader(tx), changes)
-            if remade or changes != Changes():
+            if rebuilt or changes != Changes():
                 writer.apply(tx, changes)
                 tx.queue(_SAVE_USER, **asdict(tx.user))
                 receipt = commit_receipts.issue(tx)

@@ -51,8 +51,8 @@ class Address:
         self.options: dict[str, Any] = _DEFAULTS | timeout | given | {"client_encoding": "UTF8"}
 
     def __str__(self) -> str:
-        place = ":".join(self.options[key] for key in ("host", "port") if key in self.options)
-        return f"PostgreSQL at {place or 'its default socket'}"
+        server = ":".join(self.options[key] for key in ("host", "port") if key in self.options)
+        return f"PostgreSQL at {server or 'its default socket'}"
 
     def failure(self, error: psycopg.Error, consequence: str = "") -> StoreError:
         """Raise it outside the `except` block: psycopg's errors carry the password in `pgconn`."""

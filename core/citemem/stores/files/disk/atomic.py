@@ -20,7 +20,7 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff](?![\udc80-\udcff]{0,2}$)", re.MULTILIN
 
 
 class Changed(Exception):
-    """Someone who ignores our lock changed the file after we read it."""
+    """A program that ignores our lock, such as an editor, changed the file after we read it."""
 
 
 def stamp(path: str) -> int:
@@ -73,8 +73,8 @@ def read(path: str) -> str:
     return text
 
 
-def unsettled(path: str) -> float:
-    """For how many more seconds an edit might leave the stamp as it is."""
+def seconds_until_settled(path: str) -> float:
+    """File clocks are coarse, so for a moment after one change another may keep the same stamp."""
     with suppress(OSError):
         if 0 <= (age := time.time_ns() - os.stat(path).st_mtime_ns) < _TICK_NS:
             return (_TICK_NS - age) / 1e9
@@ -120,8 +120,8 @@ def append(path: str, text: str, expected: int | None = None, *, in_batch: bool 
     if not before.st_size and not in_batch:
         sync_folder(os.path.dirname(path))
     after = _backdate(path)
-    foreseen = expected == _stamp(before) or (expected == MISSING and not before.st_size)
-    return _stamp(after) if foreseen and after.st_size == before.st_size + len(data) else UNSURE
+    as_expected = expected == _stamp(before) or (expected == MISSING and not before.st_size)
+    return _stamp(after) if as_expected and after.st_size == before.st_size + len(data) else UNSURE
 
 
 def replace(path: str, text: str, expected: int | None = None) -> int:

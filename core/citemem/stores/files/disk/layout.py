@@ -28,7 +28,7 @@ _FILES = {FACTS, LESSONS, SETTINGS}
 
 
 class Source(NamedTuple):
-    """A file that the index mirrors."""
+    """A file that the index holds a copy of."""
 
     path: str
     """Relative to the user's folder, with forward slashes."""
@@ -52,7 +52,7 @@ class Layout:
         self._listed: tuple[int, int] | None = None
         self._prefix = os.path.join(self.root, "")
         self._lessons_path = os.path.normpath(os.path.join(self.root, self.lessons_file))
-        self._hash = digest(user)
+        self._user_hash = digest(user)
 
     def path(self, relative: str) -> str:
         if relative == self.lessons_file:  # it may lie outside, even of a root that is not there
@@ -61,11 +61,11 @@ class Layout:
 
     def lock_path(self, name: str = "write") -> str:
         """Outside the user's folder, which erasure removes while it holds the lock."""
-        return os.path.join(self.home, STATE, "locks", f"{self._hash}-{name}.lock")
+        return os.path.join(self.home, STATE, "locks", f"{self._user_hash}-{name}.lock")
 
     def table_path(self, table: Table) -> str:
         if table == "erased":
-            return os.path.join(self.home, STATE, table, self._hash)
+            return os.path.join(self.home, STATE, table, self._user_hash)
         return self.path(f"{STATE}/{table}")
 
     def refresh(self, *, force: bool = False) -> None:
@@ -75,7 +75,7 @@ class Layout:
             return
         if stamps[0] and not os.path.isdir(self.root):
             raise NotADirectoryError(f"{self.root} is not a folder")
-        settled = not atomic.unsettled(self.root)
+        settled = not atomic.seconds_until_settled(self.root)
         present = sorted(name for name in atomic.listing(self.root) if name.isprintable())
         self.folders = [n for n in present if n not in _RESERVED and os.path.isdir(self.path(n))]
         # Later versions of the older lessons plugin keep a `<block>_memory.md` for each block.
@@ -104,7 +104,7 @@ class Layout:
         if scope.project is None or not scope.claims:
             return []
         made = safe_names.hashed(scope.project)
-        wanted = {made} if made in self.folders else {_short(scope.project), *scope.folders}
+        wanted = {made} if made in self.folders else {_last_part(scope.project), *scope.folders}
         free = [f for f in wanted - {scope.project} if f not in self.owners and f in self.folders]
         return list(filter(self._is_for_memory, free))
 
@@ -125,7 +125,7 @@ class Layout:
             taken = {
                 safe_names.folded(n) for n in [*atomic.listing(self.root), *self.owners, *_FILES]
             }
-            folder = _short(project)
+            folder = _last_part(project)
             if (
                 not safe_names.is_safe(folder)
                 or safe_names.folded(folder) in taken
@@ -148,6 +148,6 @@ class Layout:
         return not present or FACTS in present or PASSES in present
 
 
-def _short(project: str) -> str:
+def _last_part(project: str) -> str:
     """The last part of a repository's address or path."""
     return re.split(r"[/\\]", project.rstrip("/\\"))[-1]

@@ -10,7 +10,7 @@ from citemem.stores.files.disk.layout import Layout, Source
 
 LARGE_FOLDER = 200
 """Files in a larger folder are checked when the folder changes, and otherwise once a second."""
-_LOOSE = ""
+_TOP_LEVEL = ""
 """The group of the files that are not in a folder of their kind."""
 
 
@@ -23,18 +23,18 @@ class _Seen:
 
 def group_of(source: Source) -> str:
     in_folder = source.holds in ("note", "message") or source.project is not None
-    return source.path.rpartition("/")[0] if in_folder else _LOOSE
+    return source.path.rpartition("/")[0] if in_folder else _TOP_LEVEL
 
 
-class Watch:
-    def __init__(self, places: Layout) -> None:
-        self._layout = places
+class ChangeDetector:
+    def __init__(self, paths: Layout) -> None:
+        self._layout = paths
         self._seen: dict[str, _Seen] = {}
-        self._behind: list[str] = []
+        self._stale_groups: list[str] = []
         self._shape: object = None
 
     def reset(self) -> None:
-        """The next look takes in every file."""
+        """Makes the next call compare every file with the index."""
         self._shape = None
 
     def stale(self, db: sqlite3.Connection, scope: Scope, *, sessions: bool) -> list[Source]:
@@ -46,14 +46,19 @@ class Watch:
             self._seen.clear()
             # Folders that went or changed hands are found only by asking the index.
             indexed = [group for (group,) in db.execute("SELECT DISTINCT folder FROM files")]
-            groups = [_LOOSE, layout.USER_NOTES, *self._layout.folders, *indexed]
+            groups = [_TOP_LEVEL, layout.USER_NOTES, *self._layout.folders, *indexed]
         else:
-            groups = [_LOOSE, layout.USER_NOTES, *self._layout.folders_of(scope), *self._behind]
+            groups = [
+                _TOP_LEVEL,
+                layout.USER_NOTES,
+                *self._layout.folders_of(scope),
+                *self._stale_groups,
+            ]
         groups = [group for group in dict.fromkeys(groups) if group != layout.SESSIONS]
         if sessions:
             groups.append(layout.SESSIONS)
         stale = {group: found for group in groups if (found := self._stale_in(db, group))}
-        self._behind = list(stale)
+        self._stale_groups = list(stale)
         return [source for found in stale.values() for source in found]
 
     def wrote(self, source: Source, stamp: int, folder_before: int) -> None:
@@ -72,12 +77,12 @@ class Watch:
 
     def _stale_in(self, db: sqlite3.Connection, group: str) -> list[Source]:
         path, seen, now = self._layout.path, self._seen.get(group), time.monotonic()
-        folder = atomic.MISSING if group == _LOOSE else atomic.stamp(path(group))
+        folder = atomic.MISSING if group == _TOP_LEVEL else atomic.stamp(path(group))
         if seen and len(seen.stamps) > LARGE_FOLDER and folder == seen.folder and now - seen.at < 1:
             facts = atomic.stamp(path(f"{group}/{layout.FACTS}"))
             if facts == seen.stamps.get(layout.FACTS, atomic.MISSING):
                 return []
-        stamps = self._scan(group) if folder or group == _LOOSE else {}
+        stamps = self._scan(group) if folder or group == _TOP_LEVEL else {}
         if not seen or stamps != seen.stamps:
             project = self._project(group)
             rows = db.execute("SELECT path, stamp, project FROM files WHERE folder = ?", [group])
@@ -98,7 +103,7 @@ class Watch:
 
     def _scan(self, group: str) -> dict[str, int]:
         """The stamps of a group's files, by name."""
-        if group == _LOOSE:
+        if group == _TOP_LEVEL:
             paths = [layout.FACTS, *self._layout.lesson_files, layout.TIES]
             return {p: found for p in paths if (found := atomic.stamp(self._layout.path(p)))}
         endings = (".jsonl",) if group == layout.SESSIONS else (".md", ".MD")
@@ -107,7 +112,7 @@ class Watch:
         )
 
     def _project(self, group: str) -> str | None:
-        user_wide = group in (_LOOSE, layout.USER_NOTES, layout.SESSIONS)
+        user_wide = group in (_TOP_LEVEL, layout.USER_NOTES, layout.SESSIONS)
         return None if user_wide else self._layout.owner(group)
 
     def _source(self, group: str, path: str) -> Source:
@@ -117,4 +122,4 @@ class Watch:
             return Source(path, "ties")
         if path.rpartition("/")[2] == layout.FACTS:
             return Source(path, "fact", self._project(group))
-        return Source(path, "lesson" if group == _LOOSE else "note", self._project(group))
+        return Source(path, "lesson" if group == _TOP_LEVEL else "note", self._project(group))

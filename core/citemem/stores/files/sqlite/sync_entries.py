@@ -1,4 +1,7 @@
-"""Bringing the index in line with a file of facts, lessons or one note."""
+"""Bringing the index in line with a file of facts, lessons or one note.
+
+A chunk is the text of one entry in its file: a line, a lesson or a whole note.
+"""
 
 import json
 import os
@@ -37,7 +40,7 @@ class _Row(NamedTuple):
     project: str | None
 
 
-class Taken(NamedTuple):
+class Indexed(NamedTuple):
     problems: list[tuple[int, str]]
     changed: set[str]
     """The keys of the entries that came, went or changed."""
@@ -48,14 +51,14 @@ def chunk_digest(chunk: str) -> str:
     return digest(chunk.strip(), size=12)
 
 
-def drop(db: Connection, path: str) -> set[str]:
+def delete_file(db: Connection, path: str) -> set[str]:
     old = dict(db.execute("SELECT key, entry_key FROM entries WHERE path = ?", [path]))
     rows.delete(db, "entries", old)
     return set(old.values())
 
 
-def take(db: Connection, places: Layout, source: Source, text: str, at: int | None) -> Taken:
-    """A whole file, of which only unseen chunks are parsed; or new chunks, from position `at`."""
+def index_text(db: Connection, paths: Layout, source: Source, text: str, at: int | None) -> Indexed:
+    """Indexes a whole file, parsing only what changed; or new chunks, from position `at`."""
     old, first = {}, at or 0
     if at is None:
         sql = f"SELECT chunk, {', '.join(_Row._fields)} FROM entries WHERE path = ?"
@@ -81,7 +84,7 @@ def take(db: Connection, places: Layout, source: Source, text: str, at: int | No
         else:
             flaws = []
             try:
-                entry = _parse(places, source, chunk, flaws.append)
+                entry = _parse(paths, source, chunk, flaws.append)
             except Unreadable as error:
                 problems.append((line, str(error)))
                 continue
@@ -102,13 +105,13 @@ def take(db: Connection, places: Layout, source: Source, text: str, at: int | No
     db.executemany(f"INSERT INTO entries VALUES ({', '.join('?' * 16)})", new)
     rows.queue(db, [row[0] for row in new])
     changed = {row.entry_key for row in old.values()} | {row[7] for row in new}
-    numbered = source.holds == "lesson" and not _block(places, source)
+    numbered = source.holds == "lesson" and not _block(paths, source)
     if moved:  # the order of the profile may have changed
         changed.add("")
-    return Taken(problems, changed, lessons.last_number(text) if numbered else 0)
+    return Indexed(problems, changed, lessons.last_number(text) if numbered else 0)
 
 
-def vacate(db: Connection, path: str, chunk: str) -> tuple[int, str]:
+def delete_chunk(db: Connection, path: str, chunk: str) -> tuple[int, str]:
     """Deletes the row of a chunk that we rewrote. Returns its position and its entry's key."""
     sql = "SELECT key, position, entry_key FROM entries WHERE path = ? AND chunk = ?"
     key, position, entry_key = db.execute(sql, (path, chunk)).fetchone()
@@ -122,10 +125,10 @@ def next_position(db: Connection, path: str) -> int:
     return position
 
 
-def _parse(places: Layout, source: Source, chunk: str, complain: Complain) -> Entry | None:
-    """The entry, with what only its file's place can tell."""
+def _parse(paths: Layout, source: Source, chunk: str, complain: Complain) -> Entry | None:
+    """Parses a chunk, and fills in what the file's path gives: the project, name and type."""
     folder, _, name = source.path.rpartition("/")
-    ours = folder == layout.USER_NOTES or folder in places.owners
+    ours = folder == layout.USER_NOTES or folder in paths.owners
     if source.holds == "note" and not ours and not notes.has_header(chunk):
         raise Unreadable(_NOT_OURS)
     entry: Entry | None = FORMATS[source.holds].parse(chunk, complain)
@@ -137,14 +140,14 @@ def _parse(places: Layout, source: Source, chunk: str, complain: Complain) -> En
         if entry.type not in NOTE_TYPES:
             update["type"] = entry.type or ("project" if source.project else "user")
     elif entry.id.startswith("memory-"):
-        update["id"] = _block(places, source) + entry.id
+        update["id"] = _block(paths, source) + entry.id
     return replace(entry, **update)
 
 
-def _block(places: Layout, source: Source) -> str:
+def _block(paths: Layout, source: Source) -> str:
     """Each of the older plugin's blocks numbers its lessons from 1, so their ids get a prefix."""
     block = source.path.removesuffix("_memory.md")
-    main = source.path == places.lessons_file or block in (source.path, "global")
+    main = source.path == paths.lessons_file or block in (source.path, "global")
     return "" if main else block + ":"
 
 
