@@ -18,14 +18,14 @@ from citemem.stores.files import erasure
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.sqlite import hidden_turns
-from citemem.stores.files.sqlite.stale_files import Watch
-from citemem.stores.files.sqlite.sync import Mirror, describe
+from citemem.stores.files.sqlite.stale_files import ChangeDetector
+from citemem.stores.files.sqlite.sync import IndexUpdate, describe
 
 if TYPE_CHECKING:
     from citemem.stores.files.edits import Edit
 
 
-class Stale(Exception):
+class StaleFile(Exception):
     """The job saw an older version of this file. Sync it, and run the job again."""
 
     def __init__(self, source: Source) -> None:
@@ -35,11 +35,11 @@ class Stale(Exception):
 class Writer:
     """The caller holds the store's lock, and afterwards runs `steps` to update the index."""
 
-    def __init__(self, db: Connection, places: Layout, watch: Watch) -> None:
+    def __init__(self, db: Connection, places: Layout, watch: ChangeDetector) -> None:
         self._db, self._layout, self._watch = db, places, watch
         self._stamps: dict[str, int] = {}
         self._erasing = False
-        self.steps: list[Callable[[Mirror], None]] = []
+        self.steps: list[Callable[[IndexUpdate], None]] = []
 
     def write(self, changes: Changes) -> None:
         edits: list[Edit] = []
@@ -90,7 +90,7 @@ class Writer:
             source, text = layout.session_source(session), "".join(map(render, added))
             stamp = self._change(source, partial(atomic.append, text=text, in_batch=many))
             self.steps.append(
-                partial(Mirror.append_messages, source=source, messages=added, stamp=stamp)
+                partial(IndexUpdate.append_messages, source=source, messages=added, stamp=stamp)
             )
         if many:
             atomic.sync_folder(self._layout.path(layout.SESSIONS))
@@ -135,7 +135,7 @@ class Writer:
         try:
             stamp = act(self._layout.path(source.path), expected=self._stamps[source.path])
         except atomic.Changed:
-            raise Stale(source) from None
+            raise StaleFile(source) from None
         self._stamps[source.path] = stamp
         self._watch.wrote(source, stamp, folder)
         return stamp
@@ -146,7 +146,7 @@ class Writer:
         path = self._layout.path(source.path)
         text = json_files.text_of(path) if read else ""
         if atomic.stamp(path) != self._stamps[source.path]:
-            raise Stale(source)
+            raise StaleFile(source)
         return text
 
     def _know(self, source: Source) -> None:

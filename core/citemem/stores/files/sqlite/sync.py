@@ -37,7 +37,7 @@ def last_lesson(db: Connection) -> int:
     return db.execute("SELECT max(last_lesson) FROM files WHERE last_lesson").fetchone()[0] or 0
 
 
-class Mirror:
+class IndexUpdate:
     def __init__(self, db: Connection, places: Layout) -> None:
         self._db, self._layout = db, places
         self._entries: set[str] = set()
@@ -47,7 +47,7 @@ class Mirror:
     def read(self, source: Source) -> None:
         """Takes a file from the disk."""
         path = self._layout.path(source.path)
-        if wait := atomic.unsettled(path):
+        if wait := atomic.seconds_until_settled(path):
             time.sleep(wait)
         stamp, text, fault = atomic.MISSING, "", None
         try:
@@ -77,10 +77,10 @@ class Mirror:
             from citemem.stores.files.sqlite import sync_entries
 
             if source.holds == "gone":
-                self._entries |= sync_entries.drop(self._db, source.path)
+                self._entries |= sync_entries.delete_file(self._db, source.path)
             else:
                 at = sync_entries.next_position(self._db, source.path) if appended else None
-                taken = sync_entries.take(self._db, self._layout, source, text, at)
+                taken = sync_entries.index_text(self._db, self._layout, source, text, at)
                 problems, last = taken.problems, taken.last_lesson
                 self._entries |= taken.changed
         self._record(source, stamp, None if appended else problems, last)
@@ -90,8 +90,8 @@ class Mirror:
         from citemem.stores.files.sqlite import sync_entries
 
         for chunk, text in swapped.items():
-            position, key = sync_entries.vacate(self._db, source.path, chunk)
-            taken = sync_entries.take(self._db, self._layout, source, text, position)
+            position, key = sync_entries.delete_chunk(self._db, source.path, chunk)
+            taken = sync_entries.index_text(self._db, self._layout, source, text, position)
             self._entries |= {key, *taken.changed}
         self.take(source, added, stamp, appended=True)
 
