@@ -1,4 +1,4 @@
-"""The table of commands, and what they all share: the options of `Place`, and error handling."""
+"""The table of commands, and what they all share: the options of `Target`, and error handling."""
 
 import errno
 import inspect
@@ -12,7 +12,7 @@ import click
 from citemem import Error, NotFound
 from citemem_cli import terminal
 from citemem_cli.commands import connect, distill, doctor, edit, read, transfer, write
-from citemem_cli.target import OPTIONS, Place, hint_at_other_scopes, holding
+from citemem_cli.target import OPTIONS, Target, hint_at_other_scopes
 
 Command = Callable[..., None]
 
@@ -61,31 +61,31 @@ class _Grouped(click.Group):
                 )
 
 
-def _place(values: dict[str, Any]) -> Place:
+def _target(values: dict[str, Any]) -> Target:
     """Takes the shared options out of `values`, and adds them to those before the command."""
     context = click.get_current_context()
-    given = {field.name: values.pop(field.name) for field in fields(Place)}
+    given = {field.name: values.pop(field.name) for field in fields(Target)}
     chosen = {name: value for name, value in given.items() if value not in (None, False)}
-    context.obj = place = replace(context.obj or Place(), **chosen)
-    return place
+    context.obj = target = replace(context.obj or Target(), **chosen)
+    return target
 
 
 def _command(name: str, function: Command) -> click.Command:
-    """A function can ask for the `place`, its `memory`, or its `store` in no project."""
+    """A function can ask for the `target`, its `memory`, or its `store` in no project."""
 
     @wraps(function)
     def run(**values: Any) -> None:
-        place, wanted = _place(values), inspect.signature(function).parameters
+        target, wanted = _target(values), inspect.signature(function).parameters
         keep_open = click.get_current_context().with_resource
         try:
-            if "place" in wanted:
-                values["place"] = place
+            if "target" in wanted:
+                values["target"] = target
             if "store" in wanted:
-                values["store"] = keep_open(place.store())
+                values["store"] = keep_open(target.store())
             if "memory" in wanted:
-                values["memory"] = place.within(keep_open(place.store()))
+                values["memory"] = target.within(keep_open(target.store()))
             if values.get("id"):
-                values["memory"] = holding(values["memory"], values["id"])
+                values["memory"] = values["memory"].holding(values["id"])
             function(**values)
         except (Error, OSError) as error:
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
@@ -106,13 +106,13 @@ def _command(name: str, function: Command) -> click.Command:
 @click.version_option(package_name="citemem", message="citemem %(version)s")
 def app(**values: Any) -> None:
     """See, search and correct what your agents remember, and where each memory came from."""
-    _place(values)
+    _target(values)
 
 
 @app.group(params=[*OPTIONS])
 def dsh(**values: Any) -> None:
     """Set citemem up as a plugin of DeepSeek Harness."""
-    _place(values)
+    _target(values)
 
 
 dsh.add_command(_command("install", connect.install))

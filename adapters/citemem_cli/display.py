@@ -7,13 +7,12 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from citemem import Citation, Hit, Message, Passage, Session, clock
-from citemem.model.ids import handle
-from citemem.text.measure import one_line
+from citemem import Citation, Hit, Message, Passage, Session
+from citemem.kit import iso_time, one_line
 from citemem_cli.terminal import Line, Styled
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
+    from citemem import Entry
 
 _WIDEST_COLUMN = 28
 
@@ -50,7 +49,9 @@ def row(hit: Hit, *, text: str = "", with_project: bool = False) -> Line:
         who, day = one_line(hit.speaker), minute(hit.at)[:10]
         return [Styled(hit.ref, "id"), who, Styled(day, "dim"), project, one_line(text or hit.text)]
     labels = ", ".join(hit.tags or hit.keywords)
-    summary = "(unconfirmed) " * (not hit.confirmed) + hit.heading + f" [{labels}]" * bool(labels)
+    summary = hit.heading if hit.confirmed else f"(unconfirmed) {hit.heading}"
+    if labels:
+        summary += f" [{labels}]"
     day = minute(hit.updated)[:10]
     return [
         Styled(one_line(hit.id), "id"),
@@ -71,7 +72,7 @@ def whole(entry: Entry) -> list[Line]:
         "outcome": entry.outcome,
         "project": entry.project,
         "updated": f"{minute(entry.updated)} (revision {entry.rev})",
-        "cites": ", ".join(map(span, entry.citations)) or "nothing",
+        "cites": ", ".join(citation.ref for citation in entry.citations) or "nothing",
         "unconfirmed": not entry.confirmed and "the user's own words do not back it",
     }
     return [
@@ -82,11 +83,6 @@ def whole(entry: Entry) -> list[Line]:
     ]
 
 
-def span(citation: Citation) -> str:
-    first = f"{handle(citation.session)}#{citation.start}"
-    return first if citation.start == citation.end else f"{first}-{citation.end}"
-
-
 def conversation(messages: Sequence[Message], cited: Citation | None = None) -> Iterator[Line]:
     """Text is indented, so that it cannot pass for another message's heading."""
     for message in messages:
@@ -95,7 +91,7 @@ def conversation(messages: Sequence[Message], cited: Citation | None = None) -> 
             Styled(message.ref, "id"),
             "  ",
             Styled(one_line(message.speaker), "bold"),
-            Styled(f"  {minute(message.at)}" + "  (context)" * context, "dim"),
+            Styled(f"  {minute(message.at)}{'  (context)' if context else ''}", "dim"),
         ]
         start, end = cited.quote if cited and cited.quote and cited.start == message.seq else (0, 0)
         before, quote, after = (
@@ -109,7 +105,7 @@ def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
         return {**asdict(hit), **hit.to_record(), "version": hit.version}
     shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text")
-    return {**{name: getattr(hit, name) for name in shown}, "at": clock.iso(hit.at)}
+    return {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
 
 
 def passage_json(passage: Passage) -> dict[str, Any]:
@@ -122,5 +118,5 @@ def passage_json(passage: Passage) -> dict[str, Any]:
 
 
 def session_json(session: Session) -> dict[str, Any]:
-    times = {"started": clock.iso(session.started), "ended": clock.iso(session.ended)}
+    times = {"started": iso_time(session.started), "ended": iso_time(session.ended)}
     return {**session._asdict(), **times}

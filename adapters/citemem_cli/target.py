@@ -29,7 +29,7 @@ OPTIONS = [
 
 
 @dataclass(frozen=True)
-class Place:
+class Target:
     home: str | None = None
     user: str | None = None
     project: str | None = None
@@ -50,38 +50,14 @@ class Place:
             memory = memory.in_directory(os.curdir)
         else:
             memory = _in_project(memory, self.project)
-        return everywhere(memory) if self.all_projects else memory
-
-
-def everywhere(memory: Memory) -> Memory:
-    """A view that sees all of the user's projects."""
-    wide = memory.scoped()
-    wide._store = memory._store.whole_user()
-    return wide
-
-
-def holding(memory: Memory, id: str) -> Memory:
-    """The view of the one project that has this entry, since two can give notes one name."""
-    if not memory._store.scope.every_project:
-        return memory
-    known = [*memory.entries("note"), *memory.forgotten()]
-    homes = {entry.project for entry in known if entry.kind == "note" and entry.id == id}
-    if len(homes) > 1 and memory.project not in homes:
-        names = ", ".join(sorted(project or "the user" for project in homes))
-        raise InvalidInput(f"{id} names a note of each of: {names}. Choose one with --project.")
-    if not homes:
-        return memory
-    own = memory.scoped(project=memory.project if memory.project in homes else homes.pop())
-    return everywhere(own)
+        return memory.all_projects() if self.all_projects else memory
 
 
 def hint_at_other_scopes(memory: Memory) -> None:
     if (users := memory.users()) and memory.user not in users:
         count = terminal.counted(len(users), "named user")
         terminal.remark(f"This leaves out {count}: give --user NAME, or see `citemem users`.")
-    if not memory._store.scope.every_project and (
-        others := {*memory.projects()} - {memory.project}
-    ):
+    if not memory.sees_all_projects and (others := {*memory.projects()} - {memory.project}):
         count = terminal.counted(len(others), "other project")
         terminal.remark(f"This leaves out {count}: add --all-projects, or see `citemem projects`.")
 

@@ -79,10 +79,11 @@ def progress(
     from rich import progress as bars
     from rich.console import Console
 
+    done = "{task.completed:,.0f}" if counting else ""
     with bars.Progress(
         bars.TextColumn(doing),
         bars.BarColumn(),
-        bars.TextColumn("{task.completed:,.0f}" * counting + (f" of {total:,}" if total else "")),
+        bars.TextColumn(f"{done} of {total:,}" if total else done),
         bars.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -12,7 +12,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any
 
-from citemem.errors import Error
+from citemem import Error
 from citemem_dsh.events import Json
 
 _log = logging.getLogger("citemem")

@@ -1,11 +1,9 @@
 """The `/memory` command."""
 
-from citemem import Conversation, Hit, InvalidInput, Memory
-from citemem.render.hits import entry_line, message_line
-from citemem.text.measure import shorten
+from citemem import Conversation, InvalidInput, Memory
+from citemem.kit import hit_line
 
 _LISTED = 50
-_EXCERPT_BYTES = 200
 
 
 def run(talk: Conversation, line: str) -> str:
@@ -14,7 +12,9 @@ def run(talk: Conversation, line: str) -> str:
         case []:
             return _listing(memory)
         case ["search", words]:
-            return "\n".join(map(_line, memory.search(words))) or "Nothing found."
+            return (
+                "\n".join(hit_line(hit, words) for hit in memory.search(words)) or "Nothing found."
+            )
         case ["forget" | "restore", _] if not talk.remember:
             raise InvalidInput("Memory is read-only in this profile.")
         case ["forget", id]:
@@ -30,7 +30,7 @@ def run(talk: Conversation, line: str) -> str:
 def _listing(memory: Memory) -> str:
     entries = memory.entries(limit=_LISTED + 1)
     more = ["… and more. Try /memory search WORDS"] if len(entries) > _LISTED else []
-    return "\n".join([*map(entry_line, entries[:_LISTED]), *more]) or "No memories yet."
+    return "\n".join([*map(hit_line, entries[:_LISTED]), *more]) or "No memories yet."
 
 
 def _shown(memory: Memory, id: str) -> str:
@@ -38,10 +38,4 @@ def _shown(memory: Memory, id: str) -> str:
     if cited.entry is None:
         return str(cited)
     body = [] if cited.entry.kind == "fact" else [cited.entry.text]
-    return "\n\n".join([entry_line(cited.entry), *body, str(cited)])
-
-
-def _line(hit: Hit) -> str:
-    if hit.kind == "message":
-        return message_line(hit, shorten(hit.text, _EXCERPT_BYTES))
-    return entry_line(hit)
+    return "\n\n".join([hit_line(cited.entry), *body, str(cited)])

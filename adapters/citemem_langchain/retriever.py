@@ -10,8 +10,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import ConfigDict
 
-from citemem import Hit, Host, Memory, StoreError
-from citemem.render.hits import described
+from citemem import Hit, Host, Memory, StoreError, describe
 from citemem_langchain import runs
 
 
@@ -61,5 +60,5 @@ class MemoryRetriever(BaseRetriever):
 
 
 def _document(hit: Hit) -> Document:
-    text, metadata = described(hit)
+    text, metadata = describe(hit)
     return Document(text, id=metadata["ref"], metadata=metadata)

@@ -8,8 +8,7 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from citemem import Hit, Memory, StoreError
-from citemem.render.hits import described
+from citemem import Hit, Memory, StoreError, describe
 from citemem_llamaindex.memory import Label, scoped
 
 
@@ -46,5 +45,5 @@ class MemoryRetriever(BaseRetriever):
 
 def _node(hit: Hit) -> TextNode:
     """A model is shown the metadata too, so it can tell who said what, and when."""
-    text, metadata = described(hit)
+    text, metadata = describe(hit)
     return TextNode(id_=metadata["ref"], text=text, metadata=metadata)

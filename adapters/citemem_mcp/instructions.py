@@ -1,9 +1,6 @@
 """What a client is told when it connects."""
 
-from copy import copy
-from dataclasses import replace
-
-from citemem import Conversation, Prompt
+from citemem import Conversation, Host, Prompt
 
 PROFILE_URI = "citemem://profile"
 MOST_CHARACTERS = 2048
@@ -24,14 +21,12 @@ def instructions(conversation: Conversation) -> str:
 
 
 def _within(conversation: Conversation, fact_bytes: int, note_tokens: int) -> Prompt:
-    memory = copy(conversation.memory)
-    settings = replace(
-        memory.settings,
-        max_bytes=min(fact_bytes, memory.settings.max_bytes),
-        max_index_tokens=min(note_tokens, memory.settings.max_index_tokens),
+    settings = conversation.memory.settings
+    memory = conversation.memory.with_settings(
+        max_bytes=max(min(fact_bytes, settings.max_bytes), 0),
+        max_index_tokens=min(note_tokens, settings.max_index_tokens),
     )
-    memory._store = replace(memory._store, settings=settings)
-    return replace(conversation, memory=memory).prompt()
+    return Host(memory).conversation(remember=False).prompt()
 
 
 def _length(text: str) -> int:

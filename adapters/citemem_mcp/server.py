@@ -19,7 +19,6 @@ _PROFILE = types.Resource(
     description="The facts and notes that are remembered about the user, as they stand now.",
     mime_type="text/plain",
 )
-_READING = ("memory_search", "memory_get", "memory_expand", "memory_read")
 
 
 def create_server(memory: Memory, *, remember: bool = True) -> Server[Any]:
@@ -82,8 +81,7 @@ def serve(memory: Memory, *, remember: bool = True) -> None:
 
 
 def _described(tool: Tool, remember: bool) -> types.Tool:
-    # A tool that is not known to only read is marked as one that may replace an entry.
-    reads = tool.name in _READING or not remember
+    reads = not (tool.writes and remember)
     return types.Tool(
         name=tool.name,
         description=tool.description,

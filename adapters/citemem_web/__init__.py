@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from citemem.errors import MissingExtra
+from citemem import MissingExtra
 
 if TYPE_CHECKING:
     from citemem import Memory

@@ -14,7 +14,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from citemem import Error, Memory, NotFound, StoreError
-from citemem.text.measure import well_formed
+from citemem.kit import well_formed
 from citemem_web.pages import browse, editing, entry, passes, prompt, sessions
 from citemem_web.request import Page, Redirect, Visit
 

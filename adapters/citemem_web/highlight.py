@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from citemem.index.terms import content_terms
-from citemem.text.measure import size
+from citemem.kit import content_terms
 
 Style = Literal["", "mark", "ins", "del", "gap"]
 _WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff]+|\s+|.", re.DOTALL)
@@ -83,7 +82,7 @@ def _phrases(blocks: Iterator[tuple[str, str]]) -> Iterator[tuple[str, str]]:
 
     def joins(place: int) -> bool:
         gone, come = pairs[place]
-        return gone != come or (0 < place < len(pairs) - 1 and size(gone) <= _BETWEEN_BYTES)
+        return gone != come or (0 < place < len(pairs) - 1 and len(gone.encode()) <= _BETWEEN_BYTES)
 
     for _, places in groupby(range(len(pairs)), joins):
         gone, come = zip(*(pairs[place] for place in places), strict=True)

@@ -1,17 +1,18 @@
 """One request: whose memory it is about, what it asks, and the links that lead on from it."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import replace
+from hashlib import blake2b
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from citemem import Entry, Memory, Message, NotFound
-from citemem.model.ids import digest
-from citemem.model.scope import Scope
 
 ALL, NONE = "all", "none"
 """The two choices of project that are not a project."""
+
+
+def short_hash(text: str) -> str:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 
 
 class Page(NamedTuple):
@@ -31,24 +32,24 @@ class Visit:
         self._opened, self.query, self.form = opened, query, form
         self.users: dict[str, str | None] = {"": opened.user}
         if opened.user is None:
-            self.users |= {digest(name): name for name in opened.users()}
+            self.users |= {short_hash(name): name for name in opened.users()}
         self.user_key = query.get("user", "")
         if self.user_key not in self.users:
             raise NotFound("There is no such user here.")
         self.user = self.users[self.user_key]
-        self.projects = {digest(name): name for name in self.within(every=True).projects()}
+        self.projects = {short_hash(name): name for name in self.within(every=True).projects()}
         # A project is gone once its last entry is forgotten.
-        key = query.get("project", digest(opened.project))
+        key = query.get("project", short_hash(opened.project or ""))
         self.project_key = key if key in self.projects or key == NONE else ALL
         self.project = self.projects.get(self.project_key)
         self.memory = self.within(self.project, every=self.project_key == ALL)
 
     def within(self, project: str | None = None, *, every: bool = False) -> Memory:
         """The user's memory as a project sees it. With `every`, that only settles a name clash."""
-        memory = copy(self._opened)
-        scope = Scope(self.user, project, every_project=every, claims=False)
-        memory._store = replace(memory._store, scope=scope)
-        return memory
+        memory = self._opened.browsing().scoped(project=project)
+        if self.user is not None:
+            memory = memory.scoped(user=self.user)
+        return memory.all_projects() if every else memory
 
     def number(self, name: str) -> int:
         """A number of at least 1 from the query."""

@@ -8,7 +8,6 @@ from typing import Self
 import uvicorn
 
 from citemem import InvalidInput, Memory
-from citemem.model import validation
 from citemem_web.app import application
 from citemem_web.guard import Guard
 
@@ -19,7 +18,8 @@ class Viewer:
     """It listens from the start. `run` serves in this thread, and `with` in another."""
 
     def __init__(self, memory: Memory, port: int = 0) -> None:
-        port = validation.whole_number("The port", port, 0, 65_535)
+        if type(port) is not int or not 0 <= port <= 65_535:
+            raise InvalidInput(f"The port must be a whole number from 0 to 65,535; got {port!r}.")
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:

@@ -22,6 +22,7 @@ from citemem.model.problem import Problem
 from citemem.prompt.build import Prompt
 from citemem.protocols.retriever import Query, Retriever
 from citemem.protocols.store import Changes, Reader, Store
+from citemem.render.hits import describe
 from citemem.stores import open_store
 from citemem.tools.schemas import Tool
 
@@ -71,6 +72,7 @@ __all__ = [
     "Store",
     "StoreError",
     "Tool",
+    "describe",
     "open_store",
 ]
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Self
 from citemem import stores
 from citemem.entries import citations, erasure
 from citemem.entries.forgetting import forget, forgotten, restore, revisions
+from citemem.entries.lookup import project_holding
 from citemem.entries.revisions import find, keywords_of, record, save, turn_basis, update
 from citemem.model import validation
 from citemem.model.entry import Entry, Hit
@@ -91,13 +92,41 @@ class Memory:
         if user is not ...:
             own = replace(own, user=label("user", user))
         if project is not ...:
-            own = Scope(own.user, None if project is None else label("project", project))
+            name = None if project is None else label("project", project)
+            own = Scope(own.user, name, upkeep=own.upkeep)
         return self._with(own)
 
     def in_directory(self, directory: str | os.PathLike[str]) -> Self:
         """A view whose project is the directory's repository."""
         known, key = self._runtime.directories, (self.user, os.path.abspath(directory))
         return self._with(known.get(key) or known.set(key, of_directory(self._store, directory)))
+
+    @property
+    def sees_all_projects(self) -> bool:
+        return self._store.scope.every_project
+
+    def all_projects(self) -> Self:
+        """A view that sees every project of the user. What it writes goes to its own project."""
+        return self._with(replace(self._store.scope, every_project=True))
+
+    def holding(self, id: str) -> Self:
+        """From `all_projects()`, the view in which this id means the one entry that has it."""
+        if not self.sees_all_projects:
+            return self
+        project = self._store.read(lambda reader: project_holding(reader, id))
+        return self.scoped(project=project).all_projects()
+
+    def browsing(self) -> Self:
+        """A view whose reads change nothing: `keep_days` drops no message because of them."""
+        return self._with(replace(self._store.scope, upkeep=False))
+
+    def with_settings(self, **settings: Any) -> Self:
+        """A view with other budgets, kinds, tools or search settings."""
+        other, chosen = copy(self), Settings.of({**vars(self.settings), **settings})
+        other._store = replace(self._store, settings=chosen)
+        if settings.keys() & {"retriever", "embedder"}:
+            other._store = replace(other._store, retriever=retriever_for(chosen))
+        return other
 
     def log(
         self, session: str, messages: Iterable[Incoming], *, history: bool = False
@@ -142,6 +171,12 @@ class Memory:
 
         return distill(self._apply_retention(), model, session)
 
+    def undistilled(self) -> list[str]:
+        """The sessions that have messages for `distill`, oldest first."""
+        from citemem.distill.cursors import pending
+
+        return list(dict.fromkeys(session.id for session, _ in self._store.read(pending)))
+
     def search(
         self,
         query: str,
@@ -159,15 +194,25 @@ class Memory:
         return self._store.read(lambda reader: find(self._store, reader, id))
 
     def entries(
-        self, kind: str | None = None, *, limit: int | None = None, offset: int = 0
+        self,
+        kind: str | Sequence[str] | None = None,
+        *,
+        containing: str = "",
+        limit: int | None = None,
+        offset: int = 0,
     ) -> list[Entry]:
-        """Newest first."""
-        kinds = (
-            self.settings.kinds if kind is None else validation.choices("kinds", kind, ENTRY_KINDS)
-        )
+        """Newest first. `containing` is looked for in headings, tags and keywords, in any case."""
+        kinds = self._entry_kinds(kind)
         limit = None if limit is None else validation.whole_number("limit", limit, 0)
         offset = validation.whole_number("offset", offset, 0)
-        return self._store.read(lambda reader: reader.entries(kinds, limit=limit, offset=offset))
+        return self._store.read(
+            lambda reader: reader.entries(kinds, containing=containing, limit=limit, offset=offset)
+        )
+
+    def count(self, kind: str | Sequence[str] | None = None) -> int:
+        """How many entries there are."""
+        kinds = self._entry_kinds(kind)
+        return self._store.read(lambda reader: reader.count(kinds))
 
     def sessions(self) -> list[Session]:
         """Most recently active first."""
@@ -178,12 +223,17 @@ class Memory:
         name = label("session", session)
         start = validation.whole_number("start", start, 0)
         end = None if end is None else validation.whole_number("end", end, 0)
-        found = self._store.read(lambda reader: reader.messages(name, start, end))
+        found = self._store.read(lambda r: r.messages(r.session_named(name) or name, start, end))
         return [m for m in found if self._store.scope.sees(m.project) and not m.hidden]
 
-    def expand(self, id: str, context: int = 0) -> citations.Expansion:
-        """The messages that an entry cites, or the one a ref names, with `context` on each side."""
-        return citations.expand(self._store, id, context)
+    def expand(
+        self, id: str, context: int = 0, *, citation: int | None = None
+    ) -> citations.Expansion:
+        """The messages that an entry cites, or the one a ref names, with `context` on each side.
+
+        `citation` picks one of an entry's citations, counted from 0.
+        """
+        return citations.expand(self._store, id, context, citation)
 
     def prompt(
         self,
@@ -197,6 +247,10 @@ class Memory:
         name = None if session is None else label("session", session)
         visible = None if visible is None else validation.whole_number("visible", visible, 0)
         return prompt.prompt(self._apply_retention(), query, name, visible, now)
+
+    def budgets(self, made: Prompt) -> list[tuple[str, int, int, str]]:
+        """For each budget: its setting, how much of it the prompt uses, its size and its unit."""
+        return prompt.usage(self._store, made)
 
     def tools(self) -> list[schemas.Tool]:
         return [schemas.tool(name) for name in schemas.names(self.settings)]
@@ -224,9 +278,10 @@ class Memory:
         """Takes an entry, and the turns that it cites, out of every read."""
         return forget(self._store, id)
 
-    def forgotten(self) -> list[Entry]:
+    def forgotten(self, kind: str | Sequence[str] | None = None) -> list[Entry]:
         """What `restore` can bring back."""
-        return self._store.read(forgotten)
+        kinds = ENTRY_KINDS if kind is None else self._entry_kinds(kind)
+        return [entry for entry in self._store.read(forgotten) if entry.kind in kinds]
 
     def restore(self, id: str) -> Entry:
         return restore(self._store, id)
@@ -280,8 +335,14 @@ class Memory:
 
     def _apply_retention(self) -> ScopedStore:
         """The view, after dropping what `keep_days` says is too old."""
-        self._runtime.sweep(self._store)
+        if self._store.scope.upkeep:
+            self._runtime.sweep(self._store)
         return self._store
+
+    def _entry_kinds(self, kind: str | Sequence[str] | None) -> Sequence[str]:
+        return (
+            self.settings.kinds if kind is None else validation.choices("kinds", kind, ENTRY_KINDS)
+        )
 
     def _with(self, own: Scope) -> Self:
         other = copy(self)

@@ -5,7 +5,7 @@ from click.exceptions import Exit
 
 from citemem import Memory
 from citemem_cli import options, terminal
-from citemem_cli.target import Place
+from citemem_cli.target import Target
 
 _profile = option(
     "--profile", metavar="NAME", required=True, help="The DSH profile, such as web or headless."
@@ -40,17 +40,17 @@ def mcp(memory: Memory, read_only: bool) -> None:
     "--distill/--no-distill", default=None, help="Turn distillation with DSH's model on or off."
 )
 @options.yes
-def install(place: Place, profile: str, distill: bool | None, yes: bool) -> None:
+def install(target: Target, profile: str, distill: bool | None, yes: bool) -> None:
     """Add the plugin to a DSH profile, or update it. Here --home is DSH's home.
 
     It asks before it switches off an older memory plugin.
     """
     import citemem_dsh
 
-    _only_home(place)
+    _only_home(target)
     report = citemem_dsh.install(
         profile,
-        home=place.home,
+        home=target.home,
         confirm=lambda question: yes or terminal.confirm(question),
         distill=distill,
     )
@@ -61,16 +61,16 @@ def install(place: Place, profile: str, distill: bool | None, yes: bool) -> None
 
 
 @_profile
-def uninstall(place: Place, profile: str) -> None:
+def uninstall(target: Target, profile: str) -> None:
     """Take the plugin out of a DSH profile. Every memory is kept."""
     import citemem_dsh
 
-    _only_home(place)
-    terminal.show([[str(citemem_dsh.uninstall(profile, home=place.home))]])
+    _only_home(target)
+    terminal.show([[str(citemem_dsh.uninstall(profile, home=target.home))]])
 
 
-def _only_home(place: Place) -> None:
-    if place.user is not None or place.project is not None:
+def _only_home(target: Target) -> None:
+    if target.user is not None or target.project is not None:
         raise UsageError(
             "The plugin takes its user and project from its config in the DSH profile, "
             "not from --user or --project."

@@ -9,9 +9,7 @@ from click import argument, option
 from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory, MissingExtra, NotFound
-from citemem.distill import cursors
-from citemem.text.measure import one_line
-from citemem.text.secrets import redact
+from citemem.kit import one_line, redact
 from citemem_cli import options, terminal
 from citemem_cli.target import hint_at_other_scopes
 from citemem_cli.terminal import Line, Styled, counted
@@ -36,8 +34,7 @@ def distill(memory: Memory, model: str, session: str | None, as_json: bool) -> N
     if session is not None and all(each.id != session for each in memory.sessions()):
         raise NotFound(f"There is no session {session!r:.80} here.")
     ask = _chat_model(model)
-    pending = memory._store.read(lambda reader: cursors.pending(reader, session))
-    waiting = list(dict.fromkeys(each.id for each, _ in pending))
+    waiting = [name for name in memory.undistilled() if session in (None, name)]
     logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed below
     records: list[dict[str, Any]] = []
     with terminal.progress("Distilling sessions", len(waiting)) as advance:

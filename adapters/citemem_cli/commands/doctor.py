@@ -5,7 +5,7 @@ import logging
 from click.exceptions import Exit
 
 from citemem import Memory
-from citemem.model.kinds import ENTRY_KINDS
+from citemem.kit import ENTRY_KINDS
 from citemem_cli import options, terminal
 from citemem_cli.terminal import Styled, counted
 
@@ -21,9 +21,8 @@ def doctor(store: Memory, as_json: bool) -> None:
     with terminal.progress("Rebuilding the index", counting=False):
         store.reindex()
         problems = store.problems()
-    entries, sessions = store._store.whole_user().read(
-        lambda r: (r.count(ENTRY_KINDS), r.sessions())
-    )
+    whole = store.all_projects()
+    entries, sessions = whole.count(ENTRY_KINDS), whole.sessions()
     messages = sum(session.messages for session in sessions)
     if as_json:
         found = [problem._asdict() for problem in problems]

@@ -10,17 +10,12 @@ import click
 from click import argument, option
 
 from citemem import Error, InvalidInput, Memory
-from citemem.text.markdown import trimmed
+from citemem.kit import FIELDS, field_texts, trimmed
 from citemem_cli import terminal
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
+    from citemem import Entry
 
-_LABELS = {
-    "fact": ("tags",),
-    "lesson": ("title", "keywords", "outcome"),
-    "note": ("description", "type"),
-}
 _LABELLED = re.compile(r"\s*(\w+)\s*[:：](.*)")
 
 
@@ -62,20 +57,21 @@ def edit(memory: Memory, id: str, resume: Path | None) -> None:
 
 
 def _as_draft(entry: "Entry") -> str:
-    values = {label: getattr(entry, label) for label in _LABELS[entry.kind]}
-    lines = [f"{k}: {v if isinstance(v, str) else ', '.join(v)}" for k, v in values.items()]
-    return "\n".join([*lines, "", entry.text, ""])
+    labelled = field_texts(entry)
+    text = labelled.pop("text")
+    return "\n".join([*(f"{name}: {value}" for name, value in labelled.items()), "", text, ""])
 
 
 def _fields(kind: str, draft: str) -> dict[str, str]:
     """The labelled lines at the top, and the text under them. A label that is gone is unchanged."""
     lines, found = trimmed(draft).split("\n"), dict[str, str]()
+    labels = [field.name for field in FIELDS[kind] if field.name != "text"]
     while lines and (match := _LABELLED.fullmatch(lines[0])):
         label = match[1].lower()
-        if label not in _LABELS[kind] or label in found:
+        if label not in labels or label in found:
             if found and len(lines) > 1 and "" in lines:
                 raise InvalidInput(
-                    f"The line {lines[0]!r:.60} is not one of {', '.join(_LABELS[kind])}, once "
+                    f"The line {lines[0]!r:.60} is not one of {', '.join(labels)}, once "
                     "each. Leave a blank line before the text."
                 )
             break

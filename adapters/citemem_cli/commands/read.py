@@ -8,18 +8,12 @@ from typing import Any, TypeVar
 from click import IntRange, argument, option
 
 from citemem import Memory, NotFound
-from citemem.index.terms import content_terms
-from citemem.model import validation
-from citemem.model.kinds import ENTRY_KINDS
-from citemem.prompt.build import usage
-from citemem.render.excerpt import excerpt
-from citemem.text.measure import one_line
+from citemem.kit import one_line, snippet
 from citemem_cli import display, options, terminal
-from citemem_cli.target import everywhere, hint_at_other_scopes
+from citemem_cli.target import hint_at_other_scopes
 from citemem_cli.terminal import Line, Styled, counted
 
 T = TypeVar("T")
-_EXCERPT_BYTES = 240
 
 
 @option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
@@ -30,12 +24,8 @@ def list_entries(
     memory: Memory, kind: str | None, forgotten: bool, limit: int | None, as_json: bool
 ) -> None:
     """List facts, lessons and notes, newest first."""
-    if forgotten:
-        kinds = validation.choices("kinds", kind or ENTRY_KINDS, ENTRY_KINDS)
-        found = [entry for entry in memory.forgotten() if entry.kind in kinds][:limit]
-    else:
-        found = memory.entries(kind, limit=limit)
-    wide = memory._store.scope.every_project
+    found = memory.forgotten(kind)[:limit] if forgotten else memory.entries(kind, limit=limit)
+    wide = memory.sees_all_projects
     listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
     if not found and not as_json:
         terminal.remark("Nothing is forgotten here." if forgotten else "There are no entries here.")
@@ -57,14 +47,12 @@ def search(
     """
     query = " ".join(words)
     hits = memory.search(query, limit, kinds=kind or None)
-    wanted, wide = content_terms(query), memory._store.scope.every_project
+    wide = memory.sees_all_projects
     listing(
         hits,
         as_json,
         display.hit_json,
-        lambda hit: display.row(
-            hit, text=excerpt(hit.text, wanted, _EXCERPT_BYTES), with_project=wide
-        ),
+        lambda hit: display.row(hit, text=snippet(hit.text, query), with_project=wide),
     )
     if not hits and not as_json:
         terminal.remark("Nothing matches.")
@@ -109,7 +97,7 @@ def expand(memory: Memory, id: str, context: int, as_json: bool) -> None:
     for position, passage in enumerate(found.passages):
         lines: list[Line] = [[]] if position else []
         if passage.explanation:
-            lines.append([Styled(display.span(passage.citation), "id"), "  ", passage.explanation])
+            lines.append([Styled(passage.citation.ref, "id"), "  ", passage.explanation])
         terminal.show([*lines, *display.conversation(passage.messages, passage.citation)])
 
 
@@ -124,7 +112,8 @@ def history(memory: Memory, id: str, as_json: bool) -> None:
     for position, entry in enumerate(revisions):
         heading, *rest = display.whole(entry)
         state = f"merged into {entry.merged_into}" if entry.merged_into else entry.ended
-        terminal.show([[]] * bool(position))
+        if position:
+            terminal.show([[]])
         terminal.show([[*heading, Styled(f"  {state or 'current'}", "bold")], *rest])
 
 
@@ -136,7 +125,7 @@ def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
     With a user's MESSAGE, that includes what it recalls. Each budget's use goes to stderr.
     """
     made = memory.prompt(" ".join(words))
-    budgets = usage(memory._store, made)
+    budgets = memory.budgets(made)
     if as_json:
         used = {name: {"used": n, "limit": most, "unit": unit} for name, n, most, unit in budgets}
         terminal.show_json({**asdict(made), "budgets": used})
@@ -152,8 +141,7 @@ def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
 def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bool) -> None:
     """List sessions, latest first, or show one's messages."""
     if session is not None:
-        name = memory._store.read(lambda reader: reader.session_named(session)) or session
-        if not (messages := memory.messages(name)[-(limit or 0) :]):
+        if not (messages := memory.messages(session)[-(limit or 0) :]):
             raise NotFound(f"There is no session {session!r:.80} here, or all of it is forgotten.")
         if as_json:
             terminal.show_json(list(map(display.hit_json, messages)))
@@ -180,7 +168,7 @@ def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bo
 @options.as_json
 def projects(memory: Memory, as_json: bool) -> None:
     """List the user's projects. A star marks the one you are in."""
-    wide = everywhere(memory)
+    wide = memory.all_projects()
     entries, messages = Counter(entry.project for entry in wide.entries()), Counter[str | None]()
     for session in wide.sessions():
         messages[session.project] += session.messages
@@ -194,7 +182,7 @@ def projects(memory: Memory, as_json: bool) -> None:
             "current": name == memory.project,
         },
         lambda name: [
-            "*" * (name == memory.project),
+            "*" if name == memory.project else "",
             counted(entries[name], "entry", "entries"),
             counted(messages[name], "message"),
             Styled(one_line(name), "id"),

@@ -12,7 +12,7 @@ from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory
 from citemem_cli import options, terminal
-from citemem_cli.target import Place
+from citemem_cli.target import Target
 from citemem_cli.terminal import Styled, counted
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _MOST_LINES = 20
 )
 @options.as_json
 def import_files(
-    place: Place, store: Memory, paths: Sequence[str], no_distill: bool, as_json: bool
+    target: Target, store: Memory, paths: Sequence[str], no_distill: bool, as_json: bool
 ) -> None:
     """Import chats, an older plugin's memories, or an export.
 
@@ -40,7 +40,7 @@ def import_files(
     from citemem.transfer import import_paths
     from citemem_dsh import logs
 
-    memory = store if place.project is None else place.within(store)
+    memory = store if target.project is None else target.within(store)
     with terminal.progress("Importing messages") as advance:
         report = import_paths(memory, paths, dsh=logs, distill=not no_distill, advance=advance)
     if as_json:
@@ -59,16 +59,16 @@ def import_files(
 @argument("file", default="-", required=False)
 @option("--all-users", is_flag=True, help="The store's owner and every named user.")
 @options.yes
-def export(place: Place, store: Memory, file: str, all_users: bool, yes: bool) -> None:
+def export(target: Target, store: Memory, file: str, all_users: bool, yes: bool) -> None:
     """Write all of a user's memory to a file, or stdout.
 
     It is JSON Lines, which `import` reads back. It covers every project, unless you give --project.
     """
     from citemem import transfer
 
-    if all_users and place.user is not None:
+    if all_users and target.user is not None:
         raise UsageError("Give --user or --all-users, not both.")
-    project = None if place.project is None else place.within(store).project
+    project = None if target.project is None else target.within(store).project
     if os.path.isfile(file) and not (yes or terminal.confirm(f"Replace {file}?")):
         raise Exit(1)
     with _written(file) as stream, terminal.progress("Exporting messages") as advance:
@@ -76,7 +76,7 @@ def export(place: Place, store: Memory, file: str, all_users: bool, yes: bool) -
             store, stream, all_users=all_users, project=project, advance=advance
         )
     terminal.remark(f"Exported {_amount(report)}.")
-    if found := store._store.backend.problems(store._store.scope):
+    if found := report.problems:
         terminal.remark(
             f"`citemem doctor` names {counted(len(found), 'problem')} with the store's files. "
             "What cannot be read is not exported."

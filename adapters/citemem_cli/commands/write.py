@@ -8,13 +8,13 @@ from click import UsageError, argument, option
 from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory, NotFound, limits
-from citemem.text.measure import one_line
+from citemem.kit import one_line
 from citemem_cli import display, options, terminal
-from citemem_cli.target import Place, everywhere, holding
+from citemem_cli.target import Target
 from citemem_cli.terminal import counted
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Entry
+    from citemem import Entry
 
 _scope = option(
     "--scope",
@@ -35,7 +35,7 @@ _scope = option(
 @_scope
 @options.as_json
 def save(
-    place: Place,
+    target: Target,
     memory: Memory,
     words: Sequence[str],
     tag: Sequence[str],
@@ -47,7 +47,7 @@ def save(
     Restating a fact updates it. Give - to read the text from stdin.
     """
     tags = [each for given in tag for each in given.split(",")]
-    _stored(memory.save(_text(" ".join(words)), tags=tags, scope=_chosen(place, scope)), as_json)
+    _stored(memory.save(_text(" ".join(words)), tags=tags, scope=_chosen(target, scope)), as_json)
 
 
 @argument("title")
@@ -64,7 +64,7 @@ def save(
 @_scope
 @options.as_json
 def record(
-    place: Place,
+    target: Target,
     memory: Memory,
     title: str,
     body: str,
@@ -77,14 +77,14 @@ def record(
 
     BODY is Markdown. Without it, the body is read from stdin.
     """
-    lesson = memory.record(title, _text(body), keyword, outcome, scope=_chosen(place, scope))
+    lesson = memory.record(title, _text(body), keyword, outcome, scope=_chosen(target, scope))
     _stored(lesson, as_json)
 
 
 @argument("ids", metavar="ID...", nargs=-1, required=True)
 def delete(memory: Memory, ids: Sequence[str]) -> None:
     """Forget entries, and the turns that they cite. `restore` undoes it."""
-    views = {id: holding(memory, id) for id in ids}
+    views = {id: memory.holding(id) for id in ids}
     for entry in [view.get(id) for id, view in views.items()]:
         views[entry.id].forget(entry.id)
         terminal.remark(f"Forgot {entry.id}: {entry.heading}")
@@ -103,7 +103,7 @@ def restore(memory: Memory, id: str) -> None:
 @options.yes
 @options.as_json
 def erase(
-    place: Place,
+    target: Target,
     memory: Memory,
     id: str | None,
     session: str | None,
@@ -117,7 +117,7 @@ def erase(
     """
     if [id is not None, session is not None, everything].count(True) != 1:
         raise UsageError("Give one of ID, --session and --everything.")
-    if everything and place.project is not None:
+    if everything and target.project is not None:
         raise UsageError("--everything erases every project, so it takes no --project.")
 
     def check(what: str) -> None:
@@ -130,7 +130,7 @@ def erase(
         erased = memory.erase(id)
     elif session is not None:
         # The folder that you happen to be in must not spare a part of the session.
-        memory = memory if place.project else everywhere(memory.scoped(project=None))
+        memory = memory if target.project else memory.scoped(project=None).all_projects()
         if not (held := sum(s.messages for s in memory.sessions() if s.id == session)):
             raise NotFound(f"There is no session {session!r:.80}.")
         check(f"the session {session} ({counted(held, 'message')})")
@@ -155,8 +155,8 @@ def _described(memory: Memory, id: str) -> str:
         return id  # deleted by hand, perhaps: its turns can still be erased
 
 
-def _chosen(place: Place, scope: str | None) -> str:
-    return scope or ("user" if place.project is None else "project")
+def _chosen(target: Target, scope: str | None) -> str:
+    return scope or ("user" if target.project is None else "project")
 
 
 def _text(given: str) -> str:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from citemem.errors import InvalidInput
-from citemem.text.secrets import redact
+from citemem import InvalidInput
+from citemem.kit import redact
 from citemem_dsh.config import dsh_home, flattened
 from citemem_dsh.events import Json
 from citemem_dsh.install.legacy_plugins import OlderPlugin, carried, older_plugins

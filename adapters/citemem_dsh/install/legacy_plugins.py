@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from citemem.errors import InvalidInput
+from citemem import InvalidInput
 from citemem_dsh.config import PLUGIN_KEYS, SETTINGS, flattened, store_root
 from citemem_dsh.events import Json
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from citemem.errors import Error, InvalidInput
+from citemem import Error, InvalidInput
 from citemem_dsh.events import Json
 
 

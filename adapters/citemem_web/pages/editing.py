@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 
 from citemem import Conflict, Entry, Error, InvalidInput
-from citemem.model.ids import digest
+from citemem.kit import field_texts
 from citemem_web import fields
 from citemem_web.pages.entry import revisions
-from citemem_web.request import Page, Redirect, Visit
+from citemem_web.request import Page, Redirect, Visit, short_hash
 
 
 def form(visit: Visit) -> Page:
     entry = _current(visit)
-    return _form(entry, fields.values(entry), _read(entry))
+    return _form(entry, field_texts(entry), _read(entry))
 
 
 def save(visit: Visit) -> Page | Redirect:
     """A refusal shows the form again, as it was typed. So does the error page, if it is gone."""
     entry = _current(visit)
     read = {name: visit.form.get(name, "") for name in _read(entry)}
-    stored = fields.values(entry)
+    stored = field_texts(entry)
     typed = {name: visit.form.get(name, value) for name, value in stored.items()}
     # Only what was changed is sent: new text confirms an entry, and new tags must not.
     changed = {name: value for name, value in typed.items() if value != stored[name]}
@@ -30,9 +30,9 @@ def save(visit: Visit) -> Page | Redirect:
         )
     except Conflict:
         entry = _current(visit)
-        latest = fields.values(entry)
+        latest = field_texts(entry)
         # A field that was left alone follows the latest version, so saving again spares it.
-        typed = latest | {n: v for n, v in typed.items() if digest(v) != read[f"_{n}"]}
+        typed = latest | {n: v for n, v in typed.items() if short_hash(v) != read[f"_{n}"]}
         clash = fields.changes(entry.kind, latest, typed)
         return _form(entry, typed, _read(entry), 409, clash=clash)
     except Error as error:
@@ -64,7 +64,7 @@ def _current(visit: Visit) -> Entry:
 
 def _read(entry: Entry) -> dict[str, str]:
     """The form's hidden fields, which say what the person started from."""
-    each = {f"_{name}": digest(value) for name, value in fields.values(entry).items()}
+    each = {f"_{name}": short_hash(value) for name, value in field_texts(entry).items()}
     return {"_version": entry.version, **each}
 
 
@@ -75,5 +75,5 @@ def _form(
     status: int = 200,
     **why: object,
 ) -> Page:
-    values = {"entry": entry, "fields": fields.FIELDS[entry.kind], "typed": typed, "read": read}
+    values = {"entry": entry, "fields": fields.inputs(entry.kind), "typed": typed, "read": read}
     return Page("edit", {**values, "clash": None, "error": None, **why}, status)

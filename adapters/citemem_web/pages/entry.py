@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from citemem import Entry, NotFound, Passage
-from citemem.entries import citations
+from citemem.kit import field_texts
 from citemem_web import fields
 from citemem_web.highlight import Run
 from citemem_web.pages.sessions import Said, said
@@ -62,8 +62,8 @@ def show(visit: Visit) -> Page:
 
 
 def _source(visit: Visit, entry: Entry, index: int) -> Source:
-    view = visit.within(entry.project, every=True)._store
-    passage = citations.expand(view, entry.id, _CONTEXT, index).passages[0]
+    memory = visit.within(entry.project, every=True)
+    passage = memory.expand(entry.id, _CONTEXT, citation=index).passages[0]
     shown = [said(visit, m, passage.citation) for m in passage.messages[:_MOST_MESSAGES]]
     return Source(index + 1, passage, shown)
 
@@ -71,5 +71,5 @@ def _source(visit: Visit, entry: Entry, index: int) -> Source:
 def _revision(entry: Entry, previous: Entry | None) -> Revision:
     if previous is None:
         return Revision(entry, None, {})
-    changes = fields.changes(entry.kind, fields.values(previous), fields.values(entry))
+    changes = fields.changes(entry.kind, field_texts(previous), field_texts(entry))
     return Revision(entry, previous, changes)

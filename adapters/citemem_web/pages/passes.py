@@ -2,15 +2,15 @@
 
 import json
 from datetime import datetime
+from typing import Any
 
-from pydantic import TypeAdapter
+import msgspec
 
-from citemem import Pass, clock
-from citemem.model.json_object import Json
+from citemem import Pass
+from citemem.kit import parse_time
 from citemem_web.paging import Pager
 from citemem_web.request import Page, Visit
 
-_PASS = TypeAdapter(Pass)
 _FILTERS = {"": "All", "changes": "Changed memory", "refused": "Refused", "error": "Failed"}
 """By the field that a pass must have."""
 
@@ -25,9 +25,9 @@ def show(visit: Visit) -> Page:
     return Page("passes", {"rows": rows, "tabs": tabs, "chosen": chosen, "pager": pager})
 
 
-def _read(record: Json) -> tuple[datetime, Pass] | tuple[None, str]:
+def _read(record: dict[str, Any]) -> tuple[datetime, Pass] | tuple[None, str]:
     """A line that someone edited out of shape is shown as it stands."""
     try:
-        return clock.parse(record.get("at")), _PASS.validate_python(record)
+        return parse_time(record.get("at")), msgspec.convert(record, Pass, strict=False)
     except ValueError:
         return None, json.dumps(record, ensure_ascii=False)

@@ -2,7 +2,6 @@
 
 import json
 
-from citemem.prompt.build import usage
 from citemem_web.request import Page, Visit
 
 _BUDGETS = {"max_bytes": "Facts", "max_index_tokens": "Note index", "max_recall_bytes": "Recall"}
@@ -12,7 +11,7 @@ def show(visit: Visit) -> Page:
     # No agent sees every project at once, so "all projects" shows an agent that has none.
     memory, message = visit.within(visit.project), visit.form.get("message", "")
     made = memory.prompt(message)
-    budgets = [(_BUDGETS.get(row[0], row[0]), *row) for row in usage(memory._store, made)]
+    budgets = [(_BUDGETS.get(row[0], row[0]), *row) for row in memory.budgets(made)]
     tools = [
         (tool, json.dumps(tool.parameters, indent=2, ensure_ascii=False)) for tool in memory.tools()
     ]

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from citemem import Citation, Message, NotFound, Reader, Session
-from citemem.model import validation
-from citemem.text.measure import one_line
+from citemem import Citation, Memory, Message, NotFound, Session
+from citemem.kit import one_line
 from citemem_web.highlight import Run, quoted
 from citemem_web.paging import Pager
 from citemem_web.request import Page, Visit
@@ -28,28 +27,27 @@ def said(visit: Visit, message: Message, citation: Citation | None = None) -> Sa
 
 
 def listing(visit: Visit) -> Page:
-    def job(reader: Reader) -> Page:
-        pager = Pager.of(visit, len(sessions := reader.sessions()))
-        rows = [(session, _opening(reader, session)) for session in pager.cut(sessions)]
-        return Page("sessions", {"rows": rows, "pager": pager})
-
-    return visit.memory._store.read(job)
+    pager = Pager.of(visit, len(sessions := visit.memory.sessions()))
+    rows = [(session, _opening(visit.memory, session)) for session in pager.cut(sessions)]
+    return Page("sessions", {"rows": rows, "pager": pager})
 
 
 def show(visit: Visit) -> Page:
     """Pages are ranges of message numbers, so a message's page stays the same."""
-    memory, id = visit.within(every=True), validation.name("session", visit.query.get("id"))
-    if (last := memory._store.read(lambda reader: reader.last(id))) is None:
+    memory, id = visit.within(every=True), visit.query.get("id", "")
+    parts = [session for session in memory.sessions() if session.id == id]
+    if not parts:
         raise NotFound(f"There is no session {id!r:.80}.")
-    pager = Pager.of(visit, last.seq)
+    last = max(parts, key=lambda session: session.last_seq)
+    pager = Pager.of(visit, last.last_seq)
     if "page" not in visit.query:
         pager = pager._replace(number=min((visit.number("at") - 1) // pager.size + 1, pager.last))
     messages = [said(visit, m) for m in memory.messages(id, pager.start + 1, pager.end)]
     return Page("session", {"id": id, "last": last, "messages": messages, "pager": pager})
 
 
-def _opening(reader: Reader, session: Session) -> str:
-    for message in reader.messages(session.id, 1, 3):
-        if message.role == "user" and message.project == session.project and not message.hidden:
+def _opening(memory: Memory, session: Session) -> str:
+    for message in memory.messages(session.id, 1, 3):
+        if message.role == "user" and message.project == session.project:
             return one_line(message.text[:_OPENING_CHARS])
     return ""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from citemem.model.ids import digest
+from citemem.model.ids import digest, handle
 from citemem.model.message import Message
 
 
@@ -22,6 +22,12 @@ class Citation:
     quote: tuple[int, int] | None = None
     """Where the quoted words stand in the first message, so that erasing it erases them."""
     extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def ref(self) -> str:
+        """What `expand` takes to show these messages, like `chat#3` or `chat#3-5`."""
+        first = f"{handle(self.session)}#{self.start}"
+        return first if self.start == self.end else f"{first}-{self.end}"
 
 
 def digest_of(messages: Iterable[Message]) -> str:

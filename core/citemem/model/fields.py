@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from citemem import limits
 from citemem.errors import InvalidInput
@@ -13,19 +13,47 @@ from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import canonical
 from citemem.text.secrets import redact
 
-_FIELDS = {
-    "fact": ("text", "tags"),
-    "lesson": ("text", "title", "keywords", "outcome"),
-    "note": ("text", "description", "type"),
+
+class Field(NamedTuple):
+    """A field of an entry that `Memory.update` takes."""
+
+    name: str
+    label: str
+    """What a person calls it."""
+    choices: tuple[str, ...] = ()
+    """The only values that it may have, if it is not free text."""
+
+
+FIELDS: dict[str, tuple[Field, ...]] = {
+    "fact": (Field("text", "Fact"), Field("tags", "Tags")),
+    "lesson": (
+        Field("title", "Title"),
+        Field("keywords", "Keywords"),
+        Field("outcome", "Outcome", OUTCOMES),
+        Field("text", "Body"),
+    ),
+    "note": (
+        Field("description", "Description"),
+        Field("type", "Type", NOTE_TYPES),
+        Field("text", "Body"),
+    ),
 }
+"""By kind, in the order in which a form shows them."""
+
+
+def field_texts(entry: Entry) -> dict[str, str]:
+    """Each editable field as a person would type it, which is a form that `update` takes."""
+    values = {field.name: getattr(entry, field.name) for field in FIELDS[entry.kind]}
+    return {name: ", ".join(v) if isinstance(v, list) else v for name, v in values.items()}
 
 
 def checked_fields(kind: str, /, **fields: Any) -> dict[str, Any]:
     """The given fields of an entry of this kind, as they are stored."""
     result: dict[str, Any] = {}
+    known = {field.name: field for field in FIELDS[kind]}
     for field, value in fields.items():
-        if field not in _FIELDS[kind]:
-            raise InvalidInput(f"A {kind} has no {field}. It has: {', '.join(_FIELDS[kind])}.")
+        if field not in known:
+            raise InvalidInput(f"A {kind} has no {field}. It has: {', '.join(known)}.")
         if field == "text" and kind == "fact":
             result[field] = line("A fact", value, limits.FACT_CHARS)
         elif field == "text":
@@ -39,7 +67,7 @@ def checked_fields(kind: str, /, **fields: Any) -> dict[str, Any]:
             if not result[field]:
                 raise InvalidInput("A lesson needs at least one keyword.")
         else:
-            result[field] = choice(field, value, OUTCOMES if field == "outcome" else NOTE_TYPES)
+            result[field] = choice(field, value, known[field].choices)
     return result
 
 

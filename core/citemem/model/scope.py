@@ -13,8 +13,8 @@ class Scope:
     """For export, erasure and upkeep, which cover the whole user."""
     folders: tuple[str, ...] = ()
     """Other names under which an older plugin may have kept this project's notes."""
-    claims: bool = True
-    """Whether reading may give such a folder to the project. Browsing must not."""
+    upkeep: bool = True
+    """Whether a read may give such a folder to the project, or apply `keep_days`."""
 
     def sees(self, project: str | None) -> bool:
         return self.every_project or project is None or project == self.project

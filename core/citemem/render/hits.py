@@ -32,7 +32,7 @@ def message_line(message: Message, excerpt: str) -> str:
     )
 
 
-def described(hit: Hit) -> tuple[str, dict[str, Any]]:
+def describe(hit: Hit) -> tuple[str, dict[str, Any]]:
     """A hit's whole text and its metadata, as a framework's retriever returns them."""
     if hit.kind == "message":
         origin = {

@@ -13,6 +13,8 @@ class Tool(NamedTuple):
     description: str
     parameters: Schema
     """JSON Schema with one type for each field, which every provider accepts."""
+    writes: bool = False
+    """Whether a call can change memory."""
 
 
 def _object(required: list[str], **properties: Schema) -> Schema:
@@ -76,7 +78,7 @@ def tool(name: str) -> Tool:
         case _:
             description = "Read one whole note, with its citations."
             parameters = _object(["name"], name=_field("string"))
-    return Tool(name, description, parameters)
+    return Tool(name, description, parameters, writes=name in ("memory", "memory_record"))
 
 
 def names(settings: Settings) -> list[str]:

@@ -54,6 +54,7 @@ def export(
             report.messages += len(messages)
             advance(len(messages))
         file.write(_line({"type": "end"}))
+        report.problems += memory._store.backend.problems(scope)
         report.sessions += len(taken.sessions)
         report.entries += sum(not entry.ended for entry in taken.entries)
     return report

@@ -101,7 +101,7 @@ class Layout:
 
     def unclaimed(self, scope: Scope) -> list[str]:
         """Folders that go to the scope's project, since it is the first of their name."""
-        if scope.project is None or not scope.claims:
+        if scope.project is None or not scope.upkeep:
             return []
         made = safe_names.hashed(scope.project)
         wanted = {made} if made in self.folders else {_last_part(scope.project), *scope.folders}

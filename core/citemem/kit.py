@@ -1,0 +1,27 @@
+"""What an adapter needs to show memory to a person, beyond the names in `citemem` itself."""
+
+from citemem.clock import iso as iso_time
+from citemem.clock import parse as parse_time
+from citemem.index.terms import content_terms
+from citemem.model.fields import FIELDS, Field, field_texts
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.render.snippets import hit_line, snippet
+from citemem.text.markdown import trimmed
+from citemem.text.measure import one_line, well_formed
+from citemem.text.secrets import redact
+
+__all__ = [
+    "ENTRY_KINDS",
+    "FIELDS",
+    "Field",
+    "content_terms",
+    "field_texts",
+    "hit_line",
+    "iso_time",
+    "one_line",
+    "parse_time",
+    "redact",
+    "snippet",
+    "trimmed",
+    "well_formed",
+]
