@@ -3,8 +3,6 @@ from hypothesis import HealthCheck, settings
 
 from citemem import Memory
 
-pytest_plugins = ["tests.postgres.server"]
-
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -13,17 +11,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(autouse=True)
-def _no_real_store(tmp_path, monkeypatch):
-    monkeypatch.setenv("CITEMEM_HOME", str(tmp_path / "default-home"))
-
-
-@pytest.fixture
-def folder(tmp_path):
-    """Where a file store can be made."""
-    return tmp_path / "store"
 
 
 @pytest.fixture(params=["files", "postgres"])

@@ -6,7 +6,8 @@ python -m tests.contract.table
 import re
 from pathlib import Path
 
-from tests.contract.driver import FEATURES, drivers
+from citemem.testing import FEATURES
+from tests.contract.drivers import drivers
 
 PAGE = Path(__file__).parents[2] / "docs" / "hosts.md"
 _GENERATED = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from tests.contract.driver import call
+from citemem.testing import call
 from tests.contract.drivers import dsh, langchain, llamaindex, mcp
 
 WORDS = "Before I forget: I am allergic to kiwi, even in a smoothie."

@@ -1,5 +1,6 @@
+from citemem.testing import FEATURES
 from tests.contract import table
-from tests.contract.driver import FEATURES, drivers
+from tests.contract.drivers import drivers
 
 
 def test_the_feature_table_in_the_docs_is_current():

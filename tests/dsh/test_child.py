@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
+from citemem.testing import call
 from citemem_dsh import BUNDLE
 from citemem_dsh.install.profile import Profile
-from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
 from tests.dsh.older_plugins import FACTS, add_older_plugin
 from tests.needs import missing

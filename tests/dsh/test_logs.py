@@ -5,9 +5,9 @@ import zstandard
 
 from citemem.errors import InvalidInput
 from citemem.model.citation import Citation
+from citemem.testing import call
 from citemem_dsh import find_logs, read_log
 from citemem_dsh.logs import cited
-from tests.contract.driver import call
 from tests.dsh.old_logs import event, reply, typed, version_0, write_log
 
 HEADER = b'{"type": "session", "id": "a"}\n'

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from citemem import InvalidInput, Memory
+from citemem.testing import call
 from citemem_dsh import install, open_memory
 from citemem_dsh.install.profile import Profile
-from tests.contract.driver import call
 from tests.dsh.harness import QUIET_CONFIG
 from tests.dsh.old_logs import version_0, write_log
 from tests.dsh.older_plugins import FACTS, add_older_plugin

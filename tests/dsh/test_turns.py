@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from tests.contract.driver import call
+from citemem.testing import call
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
 
 

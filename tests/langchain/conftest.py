@@ -3,8 +3,8 @@ from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 
 from citemem import Memory
+from citemem.testing import Script
 from citemem_langchain import MemoryMiddleware
-from tests.contract.driver import Script
 from tests.contract.drivers.langchain import ScriptedModel
 
 

@@ -11,9 +11,9 @@ from langchain_core.messages import (
     add_notification_metadata,
 )
 
+from citemem.testing import Outside
 from citemem.transcripts import normalize
 from citemem_langchain import MemoryMiddleware
-from tests.contract.driver import Outside
 from tests.contract.drivers.langchain import ScriptedModel
 from tests.langchain.turns import chat, on_disk, said, save, thread
 

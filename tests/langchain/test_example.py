@@ -2,7 +2,7 @@ import io
 import runpy
 from pathlib import Path
 
-from tests.contract.driver import Script
+from citemem.testing import Script
 from tests.langchain.turns import save
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "langchain_agent.py"

@@ -16,8 +16,8 @@ from langchain.agents.middleware import (
 from langchain_core.tools import tool
 from pydantic import BaseModel
 
+from citemem.testing import Outside, Script, call
 from citemem_langchain import MemoryMiddleware
-from tests.contract.driver import Outside, Script, call
 from tests.contract.drivers.langchain import ScriptedModel
 from tests.langchain.turns import chat, on_disk, said, save, thread
 

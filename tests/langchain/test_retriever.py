@@ -3,8 +3,8 @@ from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import create_retriever_tool
 
 from citemem import Memory, ScopeError
+from citemem.testing import Outside, call
 from citemem_langchain import MemoryRetriever
-from tests.contract.driver import Outside, call
 from tests.langchain.turns import chat, save
 
 

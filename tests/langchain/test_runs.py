@@ -16,8 +16,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
 from citemem import InvalidInput, Memory, ScopeError
+from citemem.testing import call
 from citemem_langchain import CitedMemory, MemoryMiddleware, MemoryRetriever
-from tests.contract.driver import call
 from tests.langchain.turns import chat, said, save, thread
 
 APPROVE = Command(resume={"decisions": [{"type": "approve"}]})

@@ -1,6 +1,6 @@
 """Short ways to write a run's input, and to read what it left in the store."""
 
-from tests.contract.driver import call
+from citemem.testing import call
 
 
 def chat(*texts):

@@ -9,7 +9,7 @@ from llama_index.core.base.llms.types import ChatMessage, TextBlock, ToolCallBlo
 from llama_index.core.llms import CompletionResponse, MockFunctionCallingLLM
 from llama_index.core.tools import FunctionTool
 
-from tests.contract.driver import Outside, Request, Script, call
+from citemem.testing import Outside, Request, Script, call
 
 
 def fetch(page: int) -> str:

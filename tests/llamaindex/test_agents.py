@@ -12,8 +12,8 @@ from workflows.context import JsonSerializer, PickleSerializer
 from workflows.errors import WorkflowRuntimeError
 from workflows.events import HumanResponseEvent, InputRequiredEvent
 
+from citemem.testing import Outside, call
 from citemem_llamaindex import CitedMemory, memory_tools
-from tests.contract.driver import Outside, call
 from tests.llamaindex.scripted import Model, agent, save, transcript
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipping serialization")

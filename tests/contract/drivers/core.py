@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from citemem import Host, Memory
-from tests.contract.driver import Driver, Outside, Request, Script
+from citemem.testing import Driver, Outside, Request, Script
 
 
 class Core(Driver):

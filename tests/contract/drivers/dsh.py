@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from citemem import Memory
 from citemem.distill import cursors
+from citemem.testing import Call, Driver, Outside, Request
 from citemem_dsh.config import SETTINGS
-from tests.contract.driver import Call, Driver, Outside, Request
 from tests.dsh import harness
 from tests.dsh.mock_model import MockModel, text_of
 

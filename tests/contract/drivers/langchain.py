@@ -15,8 +15,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import Field
 
 from citemem import Memory
+from citemem.testing import Call, Driver, Outside, Request, Script
 from citemem_langchain import MemoryMiddleware
-from tests.contract.driver import Call, Driver, Outside, Request, Script
 
 
 class ScriptedModel(BaseChatModel):

@@ -3,7 +3,7 @@
 import asyncio
 
 from citemem import Memory
-from tests.contract.driver import Driver
+from citemem.testing import Driver
 
 
 class Function(Driver):

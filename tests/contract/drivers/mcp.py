@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from citemem import Memory
-from tests.contract.driver import Driver, Outside, Request, Script
+from citemem.testing import Driver, Outside, Request, Script
 
 _BLIND = "An MCP server never sees the conversation."
 

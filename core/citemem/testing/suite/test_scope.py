@@ -3,7 +3,7 @@
 import pytest
 
 from citemem import ScopeError
-from tests.contract.driver import call
+from citemem.testing import call
 
 needs = pytest.mark.needs
 

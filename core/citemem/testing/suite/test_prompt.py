@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.contract.driver import call
+from citemem.testing import call
 
 needs = pytest.mark.needs
 

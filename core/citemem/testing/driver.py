@@ -1,13 +1,14 @@
-"""What a host supplies to run the contract suite: `drivers/NAME.py`, with a `DRIVERS` list.
+"""What a host supplies to run the contract suite.
 
 A driver runs the host's real agent loop. Only the model is scripted.
 """
 
-import importlib
 from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from citemem import Memory
 
@@ -32,10 +33,10 @@ class Call:
     """The model calls a tool."""
 
     name: str
-    arguments: dict
+    arguments: dict[str, Any]
 
 
-def call(tool, /, **arguments):
+def call(tool: str, /, **arguments: Any) -> Call:
     return Call(tool, arguments)
 
 
@@ -57,17 +58,23 @@ class Request:
     """Everything: the system prompt and all messages."""
     result: str
     """The latest tool result, or "" if there is none."""
-    tools: dict
+    tools: dict[str, Any]
     """Each tool's JSON Schema, by name, as the host exports it."""
+
+
+ModelReply: TypeAlias = str | Call | Outside
+Step: TypeAlias = ModelReply | Callable[[Request], ModelReply]
+"""One reply of a scripted model, or a function that makes it from the request."""
 
 
 class Script:
     """The model's replies, for a driver whose model runs in this process."""
 
-    def __init__(self, replies=()):
-        self.replies, self.requests = deque(replies), []
+    def __init__(self, replies: Iterable[Step] = ()) -> None:
+        self.replies = deque(replies)
+        self.requests: list[Request] = []
 
-    def answer(self, request):
+    def answer(self, request: Request) -> ModelReply:
         """Text, a `Call` or an `Outside`; "ok" once the script has run out."""
         self.requests.append(request)
         reply = self.replies.popleft() if self.replies else "ok"
@@ -76,50 +83,60 @@ class Script:
 
 class Driver:
     title: ClassVar[str]
-    """Its column in docs/hosts.md. In lower case, it is also the tests' id."""
-    cannot: ClassVar[dict] = {}
+    """The host's name. In lower case, it is also the tests' id."""
+    cannot: ClassVar[dict[str, str]] = {}
     """For each of `FEATURES` that the host lacks, one sentence that says why."""
     slow: ClassVar[bool] = False
     """If so, only the tests marked `every_store` also run on PostgreSQL."""
 
-    def __init__(self, home, scratch, *, single_user=True, distill=None, **settings):
+    def __init__(
+        self,
+        home: str,
+        scratch: Path,
+        *,
+        single_user: bool = True,
+        distill: Callable[[str], str] | None = None,
+        **settings: Any,
+    ) -> None:
         """`home` and `settings` are `Memory`'s. `distill` is a function from prompt to reply.
 
         `scratch` is an empty folder. The host may start here or at the first `say`.
         """
         self.home, self.scratch, self.settings = home, scratch, settings
         self.single_user, self.distill = single_user, distill
+        self.opened = ExitStack()
+        """Closes what `memory` opened."""
 
-    def say(self, text, *script, session, user=None, project=None, remember=True):
+    def say(
+        self,
+        text: str,
+        *script: Step,
+        session: str,
+        user: str | None = None,
+        project: str | None = None,
+        remember: bool = True,
+    ) -> list[Request]:
         """Runs one whole turn, and returns the `Request` of each step. The turn is then logged.
 
-        Each item of `script` is a reply as `Script.answer` gives it, or a function from the
-        `Request` to one. A session that was used before goes on, with its history. A refused run
-        raises `ScopeError`.
+        A session that was used before goes on, with its history. A refused run raises `ScopeError`.
         """
         raise NotImplementedError
 
-    def flush(self):
+    def flush(self) -> None:
         """Returns once everything said has been distilled."""
         raise NotImplementedError
 
-    def restart(self):
+    def restart(self) -> None:
         """Drops all that the host holds in memory. Earlier sessions are not used again."""
         raise NotImplementedError
 
-    def close(self):
+    def close(self) -> None:
         raise NotImplementedError
 
-    def open(self, user=None, project=None):
+    def open(self, user: str | None = None, project: str | None = None) -> Memory:
         """Another `Memory` on the store, as a session of this user and project sees it."""
         return Memory(self.home, user=user, project=project)
 
-
-def drivers():
-    """Every driver, the bare core first."""
-    names = sorted(path.stem for path in Path(__file__).with_name("drivers").glob("[a-z]*.py"))
-    return [
-        driver
-        for name in sorted(names, key=lambda name: name != "core")
-        for driver in importlib.import_module(f"tests.contract.drivers.{name}").DRIVERS
-    ]
+    def memory(self, user: str | None = None, project: str | None = None) -> Memory:
+        """As `open`, and closed at the end of the test."""
+        return self.opened.enter_context(self.open(user=user, project=project))

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.contract.driver import Outside, call
+from citemem.testing import Outside, call
 
 needs = pytest.mark.needs
 LESSON = {

@@ -1,6 +1,6 @@
 """The tools, as each host offers and runs them."""
 
-from tests.contract.driver import call
+from citemem.testing import call
 
 TOOLS = {"memory", "memory_search", "memory_get", "memory_record", "memory_expand"}
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.contract.driver import Outside, call
+from citemem.testing import Outside, call
 
 pytestmark = pytest.mark.needs("distill")
 

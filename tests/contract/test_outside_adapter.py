@@ -1,0 +1,28 @@
+import subprocess
+import sys
+from pathlib import Path
+
+CONFTEST = """
+from own_loop import Core
+
+
+def pytest_citemem_drivers():
+    return [Core]
+"""
+
+
+def run_suite(folder, driver_source):
+    (folder / "own_loop.py").write_text(driver_source)
+    (folder / "conftest.py").write_text(CONFTEST)
+    arguments = ["-p", "citemem.testing.plugin", "--pyargs", "citemem.testing.suite"]
+    command = [sys.executable, "-m", "pytest", "-q", *arguments, "-k", "test_scope"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def test_an_adapter_in_another_project_runs_the_suite_and_is_held_to_it(tmp_path):
+    source = (Path(__file__).parent / "drivers" / "core.py").read_text("utf-8")
+    good = run_suite(tmp_path, source)
+    assert good.returncode == 0 and " passed" in good.stdout, good.stdout + good.stderr
+
+    careless = source.replace("user=user,", 'user="everyone",')
+    assert "FAILED" in run_suite(tmp_path, careless).stdout
