@@ -1,6 +1,10 @@
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import citemem
 
 CONFTEST = """
 from own_loop import Core
@@ -16,7 +20,11 @@ def run_suite(folder, driver_source):
     (folder / "conftest.py").write_text(CONFTEST)
     arguments = ["-p", "citemem.testing.plugin", "--pyargs", "citemem.testing.suite"]
     command = [sys.executable, "-m", "pytest", "-q", *arguments, "-k", "test_scope"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    # A copy, so that pytest does not find this project's conftest.py above the suite.
+    site = folder / "site-packages"
+    shutil.copytree(Path(citemem.__file__).parent, site / "citemem", dirs_exist_ok=True)
+    environment = {**os.environ, "PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
 def test_an_adapter_in_another_project_runs_the_suite_and_is_held_to_it(tmp_path):
