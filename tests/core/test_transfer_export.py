@@ -282,7 +282,7 @@ def test_odd_ids_and_extra_fields_cannot_forge_anything(source, memory, file):
         ('{"type":"end"}', "", "cut short"),
         ('"type":"tie","key":"', '"type":"tie","key', "not valid JSON"),
         ('"key":"lessons"', '"key":"../lessons"', "no record with the key"),
-        ('"seq":2', '"seq":"two"', "seq: "),
+        ('"seq":2', '"seq":"two"', "seq must be a whole number"),
         ('"done":2', '"done":"all"', "cursor: Expected `int`"),
         ('{"citemem":"export",', "{", "its first line"),
         ('"format":1', '"format":2', "upgrade"),

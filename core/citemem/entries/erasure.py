@@ -39,18 +39,18 @@ def erase(store: ScopedStore, id: str) -> Erased:
         known = [*reader.history(), *current]
         named = [e for e in known if e.id == id and store.scope.sees(e.project)]
         # A project's entry hides a user-wide namesake.
-        doomed = _with_merged([e for e in named if e.project is not None] or named, known)
-        keys = {entry.key for entry in doomed}
+        targets = _with_merged([e for e in named if e.project is not None] or named, known)
+        keys = {entry.key for entry in targets}
         if not keys:  # of an entry that was deleted by hand, only the ties are left
-            places = {None, store.scope.project}
-            possible = {entry_key(kind, id, place) for kind in ENTRY_KINDS for place in places}
+            identities = {None, store.scope.project}
+            possible = {entry_key(kind, id, place) for kind in ENTRY_KINDS for place in identities}
             keys = {key for key in possible if reader.ties(key)} - {e.key for e in current}
         if not keys:
             raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
         turns = {turn for key in keys for turn in reader.ties(key).get(key, ())}
-        turns.update(citations.cited_turns(reader, [c for e in doomed for c in e.citations]))
-        changes.erase_entries += {(entry.key, entry.project): entry for entry in doomed}.values()
-        tombstones.add(reader, changes, map(tombstones.origin, doomed))
+        turns.update(citations.cited_turns(reader, [c for e in targets for c in e.citations]))
+        changes.erase_entries += {(entry.key, entry.project): entry for entry in targets}.values()
+        tombstones.add(reader, changes, map(tombstones.origin, targets))
         changes.ties |= {key: sorted(turns) for key in keys}
         staying = [entry for entry in current if entry.key not in keys]
         return erase_messages(reader, changes, _messages_of(reader, turns), staying)
@@ -59,7 +59,7 @@ def erase(store: ScopedStore, id: str) -> Erased:
 
 
 def erase_session(store: ScopedStore, session: str) -> Erased:
-    """A session's messages. A view with a project erases only those that it sees."""
+    """A session's messages. With a project, it erases only those that it sees."""
 
     def job(reader: Reader, changes: Changes) -> Erased:
         messages = reader.messages(session)
@@ -87,11 +87,13 @@ def erase_user(store: ScopedStore) -> Erased:
 
 
 def _with_merged(entries: list[Entry], known: Collection[Entry]) -> list[Entry]:
-    places = {(entry.kind, entry.project, entry.id) for entry in entries}
+    identities = {(entry.kind, entry.project, entry.id) for entry in entries}
     wider = [
         entry
         for entry in known
-        if any((entry.kind, entry.project, id) in places for id in (entry.id, entry.merged_into))
+        if any(
+            (entry.kind, entry.project, id) in identities for id in (entry.id, entry.merged_into)
+        )
     ]
     return wider if len(wider) == len(entries) else _with_merged(wider, known)
 
@@ -111,9 +113,9 @@ def erase_messages(
     sessions: dict[str, list[Message]] = defaultdict(list)
     for message in messages:
         sessions[message.session].append(message)
-    for session, doomed in sessions.items():
-        record_tombstones(reader, changes, session, [message.fingerprint for message in doomed])
-        changes.erase_messages[session] = {message.seq for message in doomed}
+    for session, targets in sessions.items():
+        record_tombstones(reader, changes, session, [message.fingerprint for message in targets])
+        changes.erase_messages[session] = {message.seq for message in targets}
     ids = {entry.id for entry in changes.erase_entries}
     changes.scrub_pass = lambda record: scrubbed(record, ids)
     weakened = [

@@ -14,23 +14,23 @@ if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
 
 KEY = "entries"
-"""In the `erased` table, which holds only hashes and outlives the user."""
+"""Of the one record in the `tombstones` table."""
 
 
 def origin(entry: Entry) -> tuple[str, str]:
     """Two hashes that are the same in every store: one survives an edit, the other a new id."""
     # An older store knows a project only by the last part of its name.
     project = entry.project and re.split(r"[/\\]", entry.project)[-1]
-    born = entry.kind, project, str(clock.micros(entry.created))
+    creation = entry.kind, project, str(clock.micros(entry.created))
     # A time that was typed by hand, or left out, does not tell two entries apart.
     heading = None if entry.created.microsecond else entry.heading
-    return digest(*born, entry.id, heading), digest(*born, None, entry.heading, entry.text)
+    return digest(*creation, entry.id, heading), digest(*creation, None, entry.heading, entry.text)
 
 
 def known(reader: Reader) -> set[str]:
-    return set(reader.state("erased", KEY).get(KEY, {}).get("origins", ()))
+    return set(reader.state("tombstones", KEY).get(KEY, {}).get("origins", ()))
 
 
 def add(reader: Reader, changes: Changes, origins: Iterable[Iterable[str]]) -> None:
     if new := set[str]().union(*origins) - (held := known(reader)):
-        changes.state["erased", KEY] = {"origins": sorted(held | new)}
+        changes.state["tombstones", KEY] = {"origins": sorted(held | new)}

@@ -1,36 +1,43 @@
-"""`_sessions/KEY.jsonl`: a message on each line. Each line names its session and stands alone."""
+"""A message as a JSON record: a line of `_sessions/KEY.jsonl`, or of an export.
+
+Each record names its session and stands alone.
+"""
 
 import re
+from typing import cast, get_args
 
 from citemem import clock, limits
 from citemem.errors import InvalidInput
 from citemem.formats import common
-from citemem.model.message import Message
+from citemem.model import validation
+from citemem.model.json_object import Json
+from citemem.model.message import Message, Role
 
+_WHOLE_NUMBER = re.compile(r"\d{1,9}(\.0)?")
 _SEQ = re.compile(r'\s*\{\s*"seq":\s*(\d{1,9})\s*,')
 
 
 def parse(line: str) -> Message:
-    record = common.load(line)
+    return from_record(common.load(line))
+
+
+def from_record(record: Json) -> Message:
     try:
-        session, seq, turn = record["session"], record["seq"], record["turn"]
-        role, text, at = record["role"], record["content"], clock.parse(record["at"])
+        return Message(
+            session=_text(record, "session"),
+            seq=_number(record, "seq"),
+            role=cast(Role, validation.choice("role", record["role"], get_args(Role))),
+            text=_text(record, "content"),
+            at=clock.parse(record["at"]),
+            name=_optional_text(record, "name"),
+            given_id=_optional_text(record, "id"),
+            project=_optional_text(record, "project"),
+            turn=_number(record, "turn"),
+        )
     except KeyError as error:
         raise common.Unreadable(f"the message has no {error}") from None
     except InvalidInput as error:
         raise common.Unreadable(str(error)) from None
-    optional = [record.get(key) or None for key in ("name", "id", "project")]
-    if not (
-        all(
-            type(number) is int and 0 < number <= limits.MESSAGES_PER_SESSION
-            for number in (seq, turn)
-        )
-        and all(isinstance(value, str) for value in (session, text))
-        and all(isinstance(value, str | None) for value in optional)
-        and role in ("user", "assistant", "tool")
-    ):
-        raise common.Unreadable("a field of the message has the wrong type or value")
-    return Message(session, seq, role, text, at, optional[0], optional[1], optional[2], turn)
 
 
 def seq_of(line: str) -> int | None:
@@ -42,6 +49,10 @@ def seq_of(line: str) -> int | None:
 
 
 def render(message: Message) -> str:
+    return common.dump(to_record(message)) + "\n"
+
+
+def to_record(message: Message) -> Json:
     record = {
         "seq": message.seq,
         "turn": message.turn,
@@ -53,4 +64,22 @@ def render(message: Message) -> str:
         "name": message.name,
         "content": message.text,
     }
-    return common.dump({key: value for key, value in record.items() if value is not None}) + "\n"
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def _number(record: Json, key: str) -> int:
+    value = record[key]
+    # Other tools may save a number in quotes, or with a decimal point.
+    if isinstance(value, str | float) and _WHOLE_NUMBER.fullmatch(str(value)):
+        value = int(float(value))
+    return validation.whole_number(key, value, 1, limits.MESSAGES_PER_SESSION)
+
+
+def _text(record: Json, key: str) -> str:
+    if not isinstance(value := record[key], str):
+        raise InvalidInput(f'"{key}" must be text')
+    return value
+
+
+def _optional_text(record: Json, key: str) -> str | None:
+    return _text(record, key) if record.get(key) else None

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Turn = tuple[str, int]
 """A session, and the `turn` of some of its messages."""
-Table = Literal["cursors", "counters", "outdated", "erased"]
-"""Small records under file-safe keys. `erased` holds only hashes and outlives `erase_user`."""
+Table = Literal["cursors", "counters", "outdated", "erased", "tombstones"]
+"""Small records under file-safe keys."""
+LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones")
+"""Hashes of erased messages, and of entries that were once held. They outlive `erase_user`."""
 
 
 class Reader(Protocol):
@@ -47,7 +49,7 @@ class Reader(Protocol):
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
-        """Newest first. `containing`, in canonical form, is looked for in `forms.searchable`."""
+        """Newest first. `containing`, in canonical form, is looked for in `fields.searchable`."""
 
     def count(self, kinds: Collection[str]) -> int:
         """How many entries there are of these kinds."""
@@ -59,7 +61,7 @@ class Reader(Protocol):
         """A random token that is replaced whenever any of the user's entries changes."""
 
     def restated(self, text: str) -> list[Entry]:
-        """The facts whose `forms.canonical` text is that of `text`."""
+        """The facts whose `measure.canonical` text is that of `text`."""
 
     def history(self, id: str | None = None) -> list[Entry]:
         """Revisions that have ended, of one id or of all, oldest first."""
@@ -68,7 +70,7 @@ class Reader(Protocol):
         """Most recently active first."""
 
     def session_named(self, handle: str) -> str | None:
-        """The session whose `model.handle` this is."""
+        """The session whose `ids.handle` this is."""
 
     def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
         """An inclusive range in order, hidden messages included."""
@@ -76,8 +78,10 @@ class Reader(Protocol):
     def last(self, session: str, role: Role | None = None) -> Message | None:
         """The session's last message; given a role, the last of that role in this scope."""
 
-    def fingerprints(self, session: str, sent: Collection[str] | None = None) -> list[Fingerprint]:
-        """The session's marks in order: all, or those whose `sent` is one of these."""
+    def fingerprints(
+        self, session: str, id_hashes: Collection[str] | None = None
+    ) -> list[Fingerprint]:
+        """The session's fingerprints in order: all, or those with one of these `id_hashes`."""
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
         """The turns tied to one entry key, or to each. See `Changes.ties`."""
@@ -114,7 +118,7 @@ class Changes:
     scrub_pass: Callable[[Json], Json] | None = None
     """Rewrites each record of the distillation log."""
     erase_user: bool = False
-    """Removes all that the user has, except the `erased` table."""
+    """Removes all that the user has, except the `LASTING_TABLES`."""
 
     @property
     def erases(self) -> bool:

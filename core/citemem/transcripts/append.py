@@ -27,22 +27,27 @@ def append(
     reader: Reader, changes: Changes, session: str, drafts: list[Message], history: bool
 ) -> list[Message]:
     """Numbers the new messages and adds them to `changes`. Call it once a session in a job."""
-    marks, gone = [draft.fingerprint for draft in drafts], erased_fingerprints(reader, session)
-    sent = {mark.id_hash for mark in marks if mark.id_hash}
-    held = gone + (
-        reader.fingerprints(session, None if history else sent) if history or sent else []
+    fingerprints, erased = (
+        [draft.fingerprint for draft in drafts],
+        erased_fingerprints(reader, session),
+    )
+    id_hashes = {fingerprint.id_hash for fingerprint in fingerprints if fingerprint.id_hash}
+    held = erased + (
+        reader.fingerprints(session, None if history else id_hashes) if history or id_hashes else []
     )
     resent = (
-        resent_positions(reader, session, sorted(held, key=_seq), gone, marks) if history else set()
+        resent_positions(reader, session, sorted(held, key=_seq), erased, fingerprints)
+        if history
+        else set()
     )
-    known = {mark.id_hash for mark in held}
+    known = {fingerprint.id_hash for fingerprint in held}
     last = reader.last(session)
-    seq = max([last.seq if last else _last_known(reader, session, drafts), *map(_seq, gone)])
+    seq = max([last.seq if last else _last_known(reader, session, drafts), *map(_seq, erased)])
     added: list[Message] = []
-    for position, (draft, mark) in enumerate(zip(drafts, marks, strict=True)):
-        if position in resent or (mark.id_hash and mark.id_hash in known):
+    for position, (draft, fingerprint) in enumerate(zip(drafts, fingerprints, strict=True)):
+        if position in resent or (fingerprint.id_hash and fingerprint.id_hash in known):
             continue
-        known.add(mark.id_hash)
+        known.add(fingerprint.id_hash)
         seq += 1
         follows = last and last.seq == seq - 1 and last.project == draft.project
         turn = last.turn if last and follows and draft.role != "user" else seq
@@ -59,5 +64,5 @@ def _last_known(reader: Reader, session: str, drafts: list[Message]) -> int:
     return max([reader.last_tied(session), *(cursor["done"] for cursor in cursors.values())])
 
 
-def _seq(mark: Fingerprint) -> int:
-    return mark.seq
+def _seq(fingerprint: Fingerprint) -> int:
+    return fingerprint.seq

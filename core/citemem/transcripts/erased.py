@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 def erased_fingerprints(reader: Reader, session: str) -> list[Fingerprint]:
     """What is left of erased messages: enough to refuse them when a host sends them again."""
     records = reader.state("erased", state_key(session)).values()
-    return [Fingerprint(*mark) for record in records for mark in record["marks"]]
+    return [Fingerprint(*fingerprint) for record in records for fingerprint in record["marks"]]
 
 
 def record_tombstones(
-    reader: Reader, changes: Changes, session: str, marks: Iterable[Fingerprint]
+    reader: Reader, changes: Changes, session: str, fingerprints: Iterable[Fingerprint]
 ) -> None:
-    """Records the marks of messages that are about to be erased."""
-    by_seq = {mark.seq: list(mark) for mark in [*erased_fingerprints(reader, session), *marks]}
+    """Records the fingerprints of messages that are about to be erased."""
+    by_seq = {
+        fingerprint.seq: list(fingerprint)
+        for fingerprint in [*erased_fingerprints(reader, session), *fingerprints]
+    }
     changes.state["erased", state_key(session)] = {"marks": [by_seq[n] for n in sorted(by_seq)]}

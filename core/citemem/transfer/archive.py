@@ -12,6 +12,8 @@ from citemem import clock, limits
 from citemem.distill.cursors import Cursor
 from citemem.entries import tombstones
 from citemem.errors import InvalidInput
+from citemem.formats import messages as message_format
+from citemem.formats.common import Unreadable
 from citemem.memory import Memory
 from citemem.model import validation
 from citemem.model.entry import Entry
@@ -46,17 +48,17 @@ def export(
     file.write(_line({"citemem": "export", "format": FORMAT, "all_users": all_users}))
     for user in [None, *memory.users()] if all_users else [memory.user]:
         scope = replace(memory._store.scope, user=user, project=None, every_project=True)
-        taken = memory._store.backend.read(scope, snapshot.take)
-        taken = taken if project is None else snapshot.of_project(taken, project)
-        file.writelines(map(_line, _about(taken)))
-        for messages in taken.sessions.values():
+        part = memory._store.backend.read(scope, snapshot.take)
+        part = part if project is None else snapshot.of_project(part, project)
+        file.writelines(map(_line, _about(part)))
+        for messages in part.sessions.values():
             file.write("".join(_line(_message(message)) for message in messages))
             report.messages += len(messages)
             advance(len(messages))
         file.write(_line({"type": "end"}))
         report.problems += memory._store.backend.problems(scope)
-        report.sessions += len(taken.sessions)
-        report.entries += sum(not entry.ended for entry in taken.entries)
+        report.sessions += len(part.sessions)
+        report.entries += sum(not entry.ended for entry in part.entries)
     return report
 
 
@@ -75,7 +77,7 @@ def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[S
 
     `faults` is where the reader of `records` puts the lines that it skips.
     """
-    taken, before, start = None, len(faults.problems), 1
+    part, before, start = None, len(faults.problems), 1
 
     def refuse(why: str) -> None:
         faults.problem(f"{name}:{start}", f"the user's part that starts here {why}")
@@ -90,110 +92,90 @@ def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[S
             continue
         try:
             if record["type"] == "user":
-                if taken:
+                if part:
                     refuse("has no end, so none of it is imported")
-                taken, before, start = Snapshot(), len(faults.problems), line
-                taken.user = _optional("user", record["name"])
-            elif taken is None:
+                part, before, start = Snapshot(), len(faults.problems), line
+                part.user = _optional("user", record["name"])
+            elif part is None:
                 raise InvalidInput("the record is in no user's part")
             elif record["type"] != "end":
-                _take(taken, record)
+                _take(part, record)
             else:
-                whole, taken = taken, None
+                whole, part = part, None
                 if len(faults.problems) == before:
                     yield whole
                 else:
                     refuse("is not imported; mend or delete the lines named above")
         except (LookupError, TypeError, ValueError) as error:
             faults.problem(f"{name}:{line}", _cause(error))
-    if taken:
+    if part:
         refuse("has no end: the file was cut short, so none of it is imported")
 
 
-def _about(taken: Snapshot) -> Iterator[Json]:
-    yield {"type": "user", "name": taken.user}
-    for entry in taken.entries:
+def _about(part: Snapshot) -> Iterator[Json]:
+    yield {"type": "user", "name": part.user}
+    for entry in part.entries:
         yield {"type": "entry", "entry": entry.to_record()}
-    for key, turns in taken.ties.items():
+    for key, turns in part.ties.items():
         yield {"type": "tie", "key": key, "turns": turns}
-    for (table, key), record in taken.state.items():
+    for (table, key), record in part.state.items():
         yield {"type": "state", "table": table, "key": key, "record": record}
-    for record in taken.passes:
+    for record in part.passes:
         yield {"type": "pass", "record": record}
 
 
 def _message(message: Message) -> Json:
-    record = {
-        "type": "message",
-        "session": message.session,
-        "seq": message.seq,
-        "turn": message.turn,
-        "project": message.project,
-        "id": message.given_id,
-        "at": clock.iso(message.at),
-        "role": message.role,
-        "name": message.name,
-        "content": message.text,
-    }
-    return {key: value for key, value in record.items() if value is not None}
+    return {"type": "message", **message_format.to_record(message)}
 
 
 def _line(record: Json) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", _encode(record)) + "\n"
 
 
-def _take(taken: Snapshot, record: Json) -> None:
+def _take(part: Snapshot, record: Json) -> None:
     kind = record["type"]
     if kind == "message":
         message = _read_message(record)
-        taken.sessions.setdefault(message.session, []).append(message)
+        part.sessions.setdefault(message.session, []).append(message)
     elif kind == "entry":
         fields = dict(record["entry"])
         times = {k: clock.parse(fields[k]) for k in ("created", "updated", "said") if fields.get(k)}
-        taken.entries.append(Entry.from_record(fields | times))
+        part.entries.append(Entry.from_record(fields | times))
     elif kind == "tie":
         key, turns = _typed("tie", (record["key"], record["turns"]), _Tie)
-        taken.ties[key] = turns
+        part.ties[key] = turns
     elif kind == "state":
         table: Any = validation.choice("table", record["table"], get_args(Table))
         if not re.fullmatch("[0-9a-f]{24}|[a-z]{5,20}", record["key"]):
             raise InvalidInput(f"there is no record with the key {record['key']!r:.60}")
-        taken.state[table, record["key"]] = _read_state(table, record["key"], record["record"])
+        if (table, record["key"]) == ("erased", tombstones.KEY):  # as version 0.1 wrote it
+            table = "tombstones"
+        part.state[table, record["key"]] = _read_state(table, record["record"])
     elif kind == "pass":
         done = dict(record["record"])
         lists = {key: list(map(dict, done[key])) for key in ("changes", "refused") if key in done}
-        taken.passes.append(done | lists)
+        part.passes.append(done | lists)
     else:
         raise InvalidInput(f"there is no record of the type {kind!r:.60}")
 
 
 def _read_message(record: Json) -> Message:
-    session, text = record["session"], record["content"]
-    seq, turn = _counts({"seq": record["seq"], "turn": record["turn"]}).values()
-    if not isinstance(text, str):
-        raise InvalidInput('"content" must be text')
-    role: Any = validation.choice("role", record["role"], ("user", "assistant", "tool"))
-    return Message(
-        validation.name("session", session),
-        validation.whole_number("seq", seq, 1, limits.MESSAGES_PER_SESSION),
-        role,
-        text,
-        clock.parse(record["at"]),
-        _optional("name", record.get("name")),
-        _optional("id", record.get("id")),
-        _optional("project", record.get("project")),
-        validation.whole_number("turn", turn, 1, seq),
-    )
+    message = message_format.from_record(record)
+    validation.name("session", message.session)
+    for key in ("name", "id", "project"):
+        _optional(key, record.get(key))
+    validation.whole_number("turn", message.turn, 1, message.seq)
+    return message
 
 
-def _read_state(table: Table, key: str, record: Json) -> Json:
+def _read_state(table: Table, record: Json) -> Json:
     if table == "cursors":
         return dict(_typed("cursor", list(Cursor(**record)), Cursor)._asdict())
-    if table != "erased":
-        return _counts(record)
-    if key == tombstones.KEY:
+    if table == "tombstones":
         return {"origins": [validation.name("origin", each) for each in record["origins"]]}
-    return {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
+    if table == "erased":
+        return {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
+    return _counts(record)
 
 
 def _counts(record: Json) -> dict[str, int]:
@@ -215,4 +197,6 @@ def _optional(what: str, value: object) -> str | None:
 def _cause(error: Exception) -> str:
     if isinstance(error, KeyError):
         return f"the record has no {error}"
-    return str(error) if isinstance(error, InvalidInput) else "a field has the wrong type"
+    return (
+        str(error) if isinstance(error, InvalidInput | Unreadable) else "a field has the wrong type"
+    )

@@ -48,7 +48,7 @@ def of_project(whole: Snapshot, project: str) -> Snapshot:
     }
     entries = [entry for entry in whole.entries if entry.project == project]
     own_keys = {entry.key for entry in entries}
-    # Without its entry a tie hides a turn, which is right only if the entry is forgotten.
+    # A turn linked to a missing entry counts as forgotten, so such links are left out.
     elsewhere = {entry.key for entry in whole.entries if not entry.ended} - own_keys
     ties = {
         key: here
@@ -56,7 +56,7 @@ def of_project(whole: Snapshot, project: str) -> Snapshot:
         if (here := [turn for turn in turns if turn[0] in sessions]) or key in own_keys
         if key not in elsewhere
     }
-    wanted = {state_key(name, place) for name in sessions for place in (None, project)}
+    wanted = {state_key(name, own) for name in sessions for own in (None, project)}
     state = {
         (table, key): record
         for (table, key), record in whole.state.items()

@@ -13,7 +13,7 @@ from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import describe
 
 
-def check(db: Connection, places: Layout, changes: Changes) -> None:
+def check(db: Connection, paths: Layout, changes: Changes) -> None:
     """Refuses to erase an entry whose text may lie in what could not be read."""
     if not changes.ties:
         return
@@ -21,11 +21,11 @@ def check(db: Connection, places: Layout, changes: Changes) -> None:
     broken = "0" if changes.erase_entries else "problems != '[]' AND folder != '_sessions'"
     sql = f"SELECT path, problems FROM files WHERE NOT readable OR {broken}"
     for path, problems in db.execute(sql):
-        problem = describe(places, path, json.loads(problems))[0]
+        problem = describe(paths, path, json.loads(problems))[0]
         raise StoreError(f"Nothing was erased, since the text may also be in {problem}")
 
 
-def traces(places: Layout, changes: Changes) -> None:
+def traces(paths: Layout, changes: Changes) -> None:
     """Clears the history, the logs and what a killed write left behind."""
     ids = [quoted(entry.id) for entry in changes.erase_entries]
     gone = {(entry.key, entry.project) for entry in changes.erase_entries}
@@ -48,44 +48,44 @@ def traces(places: Layout, changes: Changes) -> None:
 
     scrub = changes.scrub_pass
     named = [*ids, *(quoted(session) for session in changes.erase_messages)]
-    json_files.rewrite_lines(places.path(layout.HISTORY), revision)
-    json_files.rewrite_lines(places.path(layout.PASSES), own_pass)
-    for folder in (layout.USER_NOTES, *places.folders):
+    json_files.rewrite_lines(paths.path(layout.HISTORY), revision)
+    json_files.rewrite_lines(paths.path(layout.PASSES), own_pass)
+    for folder in (layout.USER_NOTES, *paths.folders):
         # The older plugin's log has no known fields, so a line goes if it names what is erased.
         json_files.rewrite_lines(
-            places.path(f"{folder}/{layout.PASSES}"),
+            paths.path(f"{folder}/{layout.PASSES}"),
             lambda line: "" if any(name in line for name in named) else line,
         )
-    _leftovers(places)
+    _leftovers(paths)
 
 
-def user(db: Connection, places: Layout) -> None:
+def user(db: Connection, paths: Layout) -> None:
     """Removes all of a user's files but the index, which the caller discards."""
-    _leftovers(places)
+    _leftovers(paths)
     entry_files = db.execute("SELECT DISTINCT path FROM entries").fetchall()
-    paths = [layout.SESSIONS, layout.HISTORY, layout.PASSES, layout.FACTS, layout.USER_NOTES]
-    paths += [*places.lesson_files, *(path for (path,) in entry_files)]
+    doomed = [layout.SESSIONS, layout.HISTORY, layout.PASSES, layout.FACTS, layout.USER_NOTES]
+    doomed += [*paths.lesson_files, *(path for (path,) in entry_files)]
     # A project's folder may also hold the owner's own files, so only memories go.
-    paths += [
+    doomed += [
         f"{folder}/{name}"
-        for folder in places.owners.keys() & places.folders
-        for name in atomic.listing(places.path(folder))
+        for folder in paths.owners.keys() & paths.folders
+        for name in atomic.listing(paths.path(folder))
         if name.lower().endswith(".md")
     ]
-    paths += [f"{f}/{name}" for f in places.folders for name in (layout.FACTS, layout.PASSES)]
-    state = atomic.listing(places.path(layout.STATE))
-    paths += [f"{layout.STATE}/{name}" for name in state if name not in ("erased", "locks")]
-    for path in paths:
-        atomic.remove(places.path(path))
-    for folder in places.folders:
-        if not atomic.listing(places.path(folder)):
-            atomic.remove(places.path(folder))
+    doomed += [f"{f}/{name}" for f in paths.folders for name in (layout.FACTS, layout.PASSES)]
+    state = atomic.listing(paths.path(layout.STATE))
+    doomed += [f"{layout.STATE}/{name}" for name in state if name not in ("erased", "locks")]
+    for path in doomed:
+        atomic.remove(paths.path(path))
+    for folder in paths.folders:
+        if not atomic.listing(paths.path(folder)):
+            atomic.remove(paths.path(folder))
 
 
-def _leftovers(places: Layout) -> None:
-    for folder in ("", layout.USER_NOTES, layout.SESSIONS, *places.folders):
-        for name in atomic.listing(places.path(folder)):
+def _leftovers(paths: Layout) -> None:
+    for folder in ("", layout.USER_NOTES, layout.SESSIONS, *paths.folders):
+        for name in atomic.listing(paths.path(folder)):
             if name.endswith(atomic.TEMPORARY):
-                atomic.remove(os.path.join(places.path(folder), name))
-    for path in (layout.FACTS, *places.lesson_files):
-        atomic.remove(os.path.realpath(places.path(path)) + atomic.TEMPORARY)
+                atomic.remove(os.path.join(paths.path(folder), name))
+    for path in (layout.FACTS, *paths.lesson_files):
+        atomic.remove(os.path.realpath(paths.path(path)) + atomic.TEMPORARY)

@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from datetime import datetime, timedelta
 from sqlite3 import Connection
 from typing import Any
 
-from citemem import clock
 from citemem.formats import common
 from citemem.formats.common import quoted
 from citemem.index.keys import SEQ_BITS
@@ -18,12 +16,13 @@ from citemem.model.ids import digest
 from citemem.model.json_object import Json
 from citemem.model.message import Fingerprint, Message, Role, Session
 from citemem.model.scope import Scope
-from citemem.protocols.store import Table, Turn
+from citemem.protocols.store import LASTING_TABLES, Table, Turn
 from citemem.stores.files.disk import json_files, layout
 from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite import hidden_turns, rows
 from citemem.stores.files.sqlite.postings import Postings
 from citemem.stores.files.sqlite.sync import last_lesson
+from citemem.stores.rows import SessionRow
 from citemem.text.measure import canonical
 
 _NEWEST = "updated DESC, position DESC, id DESC"
@@ -33,14 +32,14 @@ class FileReader:
     def __init__(
         self,
         db: Connection,
-        places: Layout,
+        paths: Layout,
         scope: Scope,
         freshen: Callable[[str], None] | None = None,
     ) -> None:
         """`freshen` syncs one session, for a writer, who need not pay for checking them all."""
-        self._db, self._layout, self.scope, self._freshen = db, places, scope, freshen
-        self._seen = "(project IS NULL OR project = ? OR ?)"
-        self._as = [scope.project, scope.every_project]
+        self._db, self._layout, self.scope, self._freshen = db, paths, scope, freshen
+        self._in_scope = "(project IS NULL OR project = ? OR ?)"
+        self._scope_values = [scope.project, scope.every_project]
 
     @property
     def index(self) -> Postings:
@@ -94,14 +93,12 @@ class FileReader:
 
     def sessions(self) -> list[Session]:
         found = self._db.execute(
-            "SELECT id, project, messages, last_seq, started, ended FROM activity JOIN sessions"
-            " USING (number) WHERE project IN ('', ?) OR ? ORDER BY ended DESC, id, project",
-            self._as,
+            "SELECT id, nullif(project, ''), messages, last_seq, started, ended"
+            " FROM activity JOIN sessions USING (number)"
+            " WHERE project IN ('', ?) OR ? ORDER BY ended DESC, id, project",
+            self._scope_values,
         )
-        return [
-            Session(id, project or None, count, last, *(_time(time) for time in times))
-            for id, project, count, last, *times in found
-        ]
+        return [SessionRow._make(row).session() for row in found]
 
     def session_named(self, handle: str) -> str | None:
         row = self._db.execute("SELECT id FROM sessions WHERE handle = ?", [handle]).fetchone()
@@ -113,7 +110,9 @@ class FileReader:
 
     def last(self, session: str, role: Role | None = None) -> Message | None:
         where, values = (
-            ("1", []) if role is None else (f"role = ? AND {self._seen}", [role, *self._as])
+            ("1", [])
+            if role is None
+            else (f"role = ? AND {self._in_scope}", [role, *self._scope_values])
         )
         found = rows.messages(
             self._db,
@@ -122,18 +121,20 @@ class FileReader:
         )
         return next(iter(found.values()), None)
 
-    def fingerprints(self, session: str, sent: Collection[str] | None = None) -> list[Fingerprint]:
+    def fingerprints(
+        self, session: str, id_hashes: Collection[str] | None = None
+    ) -> list[Fingerprint]:
         if not (number := self._number(session)):
             return []
         where, values = (
             ("key BETWEEN ? AND ?", rows.span(number))
-            if sent is None
+            if id_hashes is None
             else (
-                f"key >> {SEQ_BITS} = ? AND sent IN {rows.EACH}",
-                (number, json.dumps(list(sent))),
+                f"key >> {SEQ_BITS} = ? AND id_hash IN {rows.EACH}",
+                (number, json.dumps(list(id_hashes))),
             )
         )
-        sql = f"SELECT key & {rows.SEQ_MASK}, said, sent FROM messages WHERE {where}"
+        sql = f"SELECT key & {rows.SEQ_MASK}, content_hash, id_hash FROM messages WHERE {where}"
         return sorted(map(Fingerprint._make, self._db.execute(sql, values)))
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
@@ -145,6 +146,8 @@ class FileReader:
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         found = json_files.read_table(self._layout.table_path(table), key)
+        if table in LASTING_TABLES:  # format 1 keeps both in one folder
+            found = {k: v for k, v in found.items() if (k == "entries") == (table == "tombstones")}
         if table == "counters" and key in (None, "lessons"):
             saved = found.get("lessons", {}).get("last", 0)
             if last := max(saved, last_lesson(self._db)):
@@ -167,14 +170,12 @@ class FileReader:
         }
 
     def _entries(self, rest: str, *values: Any) -> list[Entry]:
-        found = rows.entries(self._db, f"{self._seen} AND {rest}", [*self._as, *values])
+        found = rows.entries(
+            self._db, f"{self._in_scope} AND {rest}", [*self._scope_values, *values]
+        )
         return list(found.values())
 
     def _count(self, where: str, *values: Any) -> int:
-        sql = f"SELECT count(*) FROM entries WHERE {self._seen} AND {where}"
-        count: int = self._db.execute(sql, [*self._as, *values]).fetchone()[0]
+        sql = f"SELECT count(*) FROM entries WHERE {self._in_scope} AND {where}"
+        count: int = self._db.execute(sql, [*self._scope_values, *values]).fetchone()[0]
         return count
-
-
-def _time(micros: int) -> datetime:
-    return clock.EPOCH + timedelta(microseconds=micros)

@@ -13,7 +13,7 @@ from citemem.errors import StoreError
 from citemem.formats import common
 from citemem.formats.messages import render, seq_of
 from citemem.model.message import Message
-from citemem.protocols.store import Changes, Turn
+from citemem.protocols.store import LASTING_TABLES, Changes, Turn
 from citemem.stores.files import erasure
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
@@ -35,8 +35,8 @@ class StaleFile(Exception):
 class Writer:
     """The caller holds the store's lock, and afterwards runs `steps` to update the index."""
 
-    def __init__(self, db: Connection, places: Layout, watch: ChangeDetector) -> None:
-        self._db, self._layout, self._watch = db, places, watch
+    def __init__(self, db: Connection, paths: Layout, watch: ChangeDetector) -> None:
+        self._db, self._layout, self._watch = db, paths, watch
         self._stamps: dict[str, int] = {}
         self._erasing = False
         self.steps: list[Callable[[IndexUpdate], None]] = []
@@ -51,7 +51,7 @@ class Writer:
 
             edits = plan(self._db, self._layout, changes, self._current)
         # Records of what must not come back go first, and a cursor after the work that it covers.
-        self._state(changes, "erased", "counters")
+        self._state(changes, *LASTING_TABLES, "counters")
         json_files.append_lines(
             self._layout.path(layout.HISTORY),
             [entry.to_record() for entry in changes.history],
@@ -61,7 +61,8 @@ class Writer:
             erasure.traces(self._layout, changes)
         for session, seqs in changes.erase_messages.items():
             self._erase_messages(session, seqs)
-        # A tie without its entry hides a turn, so it follows a new entry and precedes a removal.
+        # A turn linked to a missing entry counts as forgotten, so links are written after a new
+        # entry and before a removal.
         self._tie({key: turns for key, turns in changes.ties.items() if not turns})
         for edit in (edit for edit in edits if not edit.only_removes):
             self._edit(edit)

@@ -1,14 +1,14 @@
 """Adding and erasing messages, with each session's summary kept in step."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from citemem import clock
 from citemem.index.keys import SEQ_BITS
 from citemem.model.ids import handle
 from citemem.model.message import Message
 from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows
 from citemem.stores.postgres.encoding import optional, utf8
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
+from citemem.stores.rows import message_row, session_rows
 
 _SESSION = (
     "session uuid, place bigint, number bigint, name bytea, handle bytea, project bytea,"
@@ -35,7 +35,7 @@ def add(tx: Transaction, messages: Sequence[Message]) -> None:
         tx, {(message.session, message.turn) for message in messages}
     )
     keyed = {numbers[message.session] << SEQ_BITS | message.seq: message for message in messages}
-    _summarise(tx, keyed.items())
+    _summarise(tx, keyed)
     for number, batch in enumerate(index_writer.in_batches(keyed)):
         if number:
             tx.flush()
@@ -59,7 +59,7 @@ def erase(tx: Transaction, session: str, seqs: Collection[int]) -> None:
         f"DELETE FROM sessions WHERE {OWN} AND session = %(session)s::uuid",
         session=encoding.hashed(session),
     )
-    _summarise(tx, [(key, message) for key, message in held.items() if key not in doomed])
+    _summarise(tx, {key: message for key, message in held.items() if key not in doomed})
 
 
 def _numbers(tx: Transaction, sessions: Iterable[str]) -> dict[str, int]:
@@ -71,33 +71,40 @@ def _numbers(tx: Transaction, sessions: Iterable[str]) -> dict[str, int]:
     return {name: known.get(hashed) or tx.user.next_number() for hashed, name in names.items()}
 
 
-def _summarise(tx: Transaction, added: Iterable[tuple[int, Message]]) -> None:
-    groups: dict[tuple[int, str, str | None], list[Message]] = {}
-    for key, message in added:
-        groups.setdefault((key >> SEQ_BITS, message.session, message.project), []).append(message)
+def _summarise(tx: Transaction, messages: Mapping[int, Message]) -> None:
+    numbers = {message.session: key >> SEQ_BITS for key, message in messages.items()}
     summaries = [
         (
-            *(encoding.hashed(session), encoding.place(project), number),
-            *(utf8(session), utf8(handle(session)), optional(project)),
-            *(len(own), max(message.seq for message in own)),
-            *(clock.micros(edge(message.at for message in own)) for edge in (min, max)),
+            encoding.hashed(row.id),
+            encoding.place(row.project),
+            numbers[row.id],
+            utf8(row.id),
+            utf8(handle(row.id)),
+            optional(row.project),
+            row.messages,
+            row.last_seq,
+            row.started,
+            row.ended,
         )
-        for (number, session, project), own in groups.items()
+        for row in session_rows(messages.values())
     ]
     tx.insert("sessions", _SESSION, summaries, _GROWN)
 
 
-def _row(key: int, m: Message, hidden: bool) -> Row:
+def _row(key: int, message: Message, hidden: bool) -> Row:
+    row = message_row(message)
     return (
-        *(
-            key,
-            encoding.place(m.project),
-            m.turn,
-            hidden,
-            m.role,
-            clock.iso(m.at),
-            *m.fingerprint[1:],
-        ),
-        *(utf8(m.session), optional(m.project), optional(m.name), optional(m.given_id)),
-        utf8(m.text),
+        key,
+        encoding.place(row.project),
+        row.turn,
+        hidden,
+        row.role,
+        row.at,
+        row.content_hash,
+        row.id_hash,
+        utf8(message.session),
+        optional(row.project),
+        optional(row.name),
+        optional(row.given_id),
+        utf8(row.text),
     )

@@ -78,7 +78,10 @@ ALTER TABLE messages ALTER owner SET (n_distinct = 1);
 ALTER TABLE documents ALTER owner SET (n_distinct = 1);
 ALTER TABLE postings ALTER owner SET (n_distinct = 1);
 """
-MIGRATIONS = (_FIRST,)
+_SECOND = """
+UPDATE state SET shelf = 'tombstones' WHERE shelf = 'erased' AND key = 'entries';
+"""
+MIGRATIONS = (_FIRST, _SECOND)
 """Only ever add to it. A schema's version is how many of these it has had."""
 
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
-from datetime import datetime, timedelta
 from typing import Any
 
-from citemem import clock
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 from citemem.model.message import Fingerprint, Message, Role, Session
@@ -15,14 +13,16 @@ from citemem.protocols.store import Table, Turn
 from citemem.stores.postgres import encoding, hidden_turns, rows
 from citemem.stores.postgres.index_reader import Postings
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each, terms_version
+from citemem.stores.rows import SessionRow
 from citemem.text.measure import canonical
 
 _ENTRIES = f"FROM entries WHERE {OWN} AND {SEEN}"
 _OF_KINDS = "kind = ANY(%(kinds)s::smallint[])"
 _NEWEST = "updated DESC, position DESC"
 _MESSAGES = f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
-_MARK = f"key & {encoding.SEQ_MASK}, said, sent"
-_MOST = 2**62
+_FINGERPRINT = f"key & {encoding.SEQ_MASK}, said, sent"
+"""`said` holds the content hash, and `sent` the id hash."""
+_NO_LIMIT = 2**62
 
 
 class OutdatedIndex(Exception):
@@ -57,8 +57,8 @@ class PostgresReader:
             " LIMIT %(limit)s::bigint OFFSET %(offset)s::bigint",
             kinds=encoding.kinds(kinds),
             part=encoding.utf8(canonical(containing)),
-            limit=str(_MOST if limit is None else min(limit, _MOST)),
-            offset=str(min(offset, _MOST)),
+            limit=str(_NO_LIMIT if limit is None else min(limit, _NO_LIMIT)),
+            offset=str(min(offset, _NO_LIMIT)),
         )
 
     def count(self, kinds: Collection[str]) -> int:
@@ -69,7 +69,7 @@ class PostgresReader:
         first = self._entries(
             f"{where} ORDER BY pinned DESC, {_NEWEST} LIMIT %(limit)s::bigint",
             kind=number,
-            limit=str(min(limit, _MOST)),
+            limit=str(min(limit, _NO_LIMIT)),
         )
         return first, len(first) if len(first) < limit else self._count(where, kind=number)
 
@@ -91,8 +91,8 @@ class PostgresReader:
             f" WHERE {OWN} AND {SEEN} ORDER BY ended DESC, name, project NULLS FIRST"
         )
         return [
-            Session(name.decode(), project and project.decode(), count, last, *map(_time, times))
-            for name, project, count, last, *times in found
+            SessionRow(name.decode(), project and project.decode(), *numbers).session()
+            for name, project, *numbers in found
         ]
 
     def session_named(self, handle: str) -> str | None:
@@ -110,13 +110,15 @@ class PostgresReader:
         found = self._tx.rows(sql, role=role, **rows.span(session))
         return next(iter(rows.messages(found).values()), None)
 
-    def fingerprints(self, session: str, sent: Collection[str] | None = None) -> list[Fingerprint]:
+    def fingerprints(
+        self, session: str, id_hashes: Collection[str] | None = None
+    ) -> list[Fingerprint]:
         sql = (
-            f"SELECT {_MARK} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
-            if sent is None
-            else each("messages", _MARK, "sent", "text", rows.IN_SPAN)
+            f"SELECT {_FINGERPRINT} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
+            if id_hashes is None
+            else each("messages", _FINGERPRINT, "sent", "text", rows.IN_SPAN)
         )
-        found = self._tx.rows(sql, each=encoding.array(set(sent or ())), **rows.span(session))
+        found = self._tx.rows(sql, each=encoding.array(set(id_hashes or ())), **rows.span(session))
         return sorted(map(Fingerprint._make, found))
 
     def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
@@ -144,7 +146,3 @@ class PostgresReader:
     def _count(self, where: str, **values: Any) -> int:
         found = self._tx.rows(f"SELECT count(*) {_ENTRIES} AND {where}", **values)
         return found[0][0] if found else 0
-
-
-def _time(micros: int) -> datetime:
-    return clock.EPOCH + timedelta(microseconds=micros)

@@ -6,16 +6,14 @@ import json
 import os
 from collections.abc import Callable, Sequence
 
-from citemem import clock
 from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry
-from citemem.model.fields import searchable
 from citemem.model.json_object import Json
-from citemem.protocols.store import Changes, Table
+from citemem.protocols.store import LASTING_TABLES, Changes, Table
 from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows, vectors
 from citemem.stores.postgres.messages import add, erase
 from citemem.stores.postgres.transaction import OWN, Row, Transaction
-from citemem.text.measure import canonical
+from citemem.stores.rows import entry_row
 
 _ENTRY = (
     "entry_key text, key bigint, position bigint, id uuid, kind smallint, place bigint,"
@@ -29,7 +27,7 @@ _BATCH = 200
 def apply(tx: Transaction, changes: Changes) -> None:
     if changes.erase_user:
         _erase_user(tx)
-        _state(tx, {key: record for key, record in changes.state.items() if key[0] == "erased"})
+        _state(tx, {at: record for at, record in changes.state.items() if at[0] in LASTING_TABLES})
         return
     if changes.put or changes.messages or changes.history:
         tx.user.name = encoding.optional(tx.scope.user)
@@ -71,13 +69,21 @@ def _entries(tx: Transaction, changes: Changes) -> set[str]:
 
 
 def _row(key: int, entry: Entry, position: int) -> Row:
+    row = entry_row(entry)
     return (
-        *(entry.key, key, position, encoding.hashed(entry.id), encoding.kind(entry.kind)),
-        *(encoding.place(entry.project), encoding.optional(entry.project)),
-        *(entry.confirmed, entry.pinned, clock.micros(entry.updated)),
-        encoding.hashed(canonical(entry.text)) if entry.kind == "fact" else None,
-        encoding.utf8(searchable(entry)),
-        _json(entry),
+        row.entry_key,
+        key,
+        position,
+        encoding.hashed(row.id),
+        encoding.kind(row.kind),
+        encoding.place(row.project),
+        encoding.optional(row.project),
+        row.confirmed,
+        row.pinned,
+        row.updated,
+        row.canonical and encoding.hashed(row.canonical),
+        encoding.utf8(row.searchable),
+        encoding.utf8(row.json),
     )
 
 
@@ -124,7 +130,10 @@ def _erase_user(tx: Transaction) -> None:
     index_writer.clear(tx)
     for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes"):
         tx.queue(f"DELETE FROM {table} WHERE {OWN}")
-    tx.queue(f"DELETE FROM state WHERE {OWN} AND shelf <> 'erased'")
+    tx.queue(
+        f"DELETE FROM state WHERE {OWN} AND shelf <> ALL(%(lasting)s::text[])",
+        lasting=encoding.array(LASTING_TABLES),
+    )
     tx.user.generation, tx.user.name = os.urandom(12).hex(), None
 
 

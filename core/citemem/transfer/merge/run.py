@@ -11,7 +11,7 @@ from citemem.transfer.snapshot import Snapshot
 
 
 def merge(store: ScopedStore, given: Snapshot) -> Report:
-    """`given` must be checked, and `view` must see every project."""
+    """`given` must be checked, and `store` must see every project."""
 
     def job(reader: Reader, changes: Changes) -> tuple[Report, set[str]]:
         report = Report()
@@ -30,7 +30,7 @@ def merge(store: ScopedStore, given: Snapshot) -> Report:
 
     report, added = store.write(job)
     # Only now, so that an import that was cut short can be run again.
-    added.update(given.state.get(("erased", tombstones.KEY), {}).get("origins", ()))
+    added.update(given.state.get(("tombstones", tombstones.KEY), {}).get("origins", ()))
     store.write(lambda reader, changes: tombstones.add(reader, changes, [added]))
     return report
 

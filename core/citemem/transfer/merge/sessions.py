@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from citemem.distill.cursors import Cursor
-from citemem.entries import superseded, tombstones
+from citemem.entries import superseded
 from citemem.model.citation import Citation
 from citemem.model.ids import state_key
 from citemem.model.json_object import Json
@@ -37,16 +37,16 @@ class Sessions:
 
     def merge(self) -> None:
         given = self._given
-        # Of a session that was erased whole there are only marks, under a hash of its name.
+        # Of a session that was erased whole there are only fingerprints, under a hash of its name.
         guesses = {session for turns in given.ties.values() for session, _ in turns}
         guesses.update(self._cited, (name for name, _ in self._held))
-        names = dict.fromkeys([*given.sessions, *sorted(filter(self._given_marks, guesses))])
+        names = dict.fromkeys([*given.sessions, *sorted(filter(self._given_erased, guesses))])
         for name in names:
             self._session(name, {m.seq: m for m in given.sessions.get(name, ())})
-        done = {tombstones.KEY, *map(state_key, names)}
+        done = set(map(state_key, names))
         for (table, key), record in given.state.items():
             if table == "erased" and key not in done:
-                self._bury(key, _marks(record))
+                self._record_tombstones(key, _fingerprints(record))
         self._report.sessions += len({message.session for message in self._changes.messages})
         self._report.messages += len(self._changes.messages)
         self._cursors()
@@ -64,36 +64,47 @@ class Sessions:
         return replace(citation, session=self.name_of(citation.session, citation.start))
 
     def _session(self, name: str, messages: dict[int, Message]) -> None:
-        own, others, buried = self._branch(name), self._relatives(name), self._given_marks(name)
+        own, others, erased = self._branch(name), self._relatives(name), self._given_erased(name)
         if not own.end and not others:
             self._changes.messages += messages.values()
-            self._bury(state_key(name), buried)
+            self._record_tombstones(state_key(name), erased)
             return
-        gone = {mark[:2] for branch in (own, *others) for mark in branch.erased}
+        gone = {fingerprint[:2] for branch in (own, *others) for fingerprint in branch.erased}
         live = {message.fingerprint for message in messages.values()}
         if others or not own.fits(live):  # a copy in another branch would not be hidden
             held = (m for branch in (own, *others) for m in self._reader.messages(branch.name))
             gone.update(message.fingerprint[:2] for message in held if message.hidden)
-        marks = sorted([*live, *buried], key=lambda mark: mark[:2])
+        fingerprints = sorted([*live, *erased], key=lambda fingerprint: fingerprint[:2])
         spans = [(m.turn, m.seq) for m in messages.values()] + self._cited.get(name, [])
-        for branch, run in branches.place(marks, spans, own, others, lambda: self._unused(name)):
+        for branch, run in branches.place(
+            fingerprints, spans, own, others, lambda: self._unused(name)
+        ):
             if branch is not own:
-                self._moved |= {(name, mark.seq): branch.name for mark in run}
-            for mark in (mark for mark in run if mark in live):
-                if mark[:2] in gone and mark not in branch.live:
-                    self.refused[name].add(mark.seq)
+                self._moved |= {(name, fingerprint.seq): branch.name for fingerprint in run}
+            for fingerprint in (fingerprint for fingerprint in run if fingerprint in live):
+                if fingerprint[:2] in gone and fingerprint not in branch.live:
+                    self.refused[name].add(fingerprint.seq)
                     self._report.gone += 1
-                elif branch.had(mark):
+                elif branch.had(fingerprint):
                     self._report.present += 1
                 else:
-                    self._changes.messages.append(replace(messages[mark.seq], session=branch.name))
-            absent = [mark for mark in run if mark not in live or mark[:2] in gone]
-            self._bury(state_key(branch.name), [mark for mark in absent if not branch.had(mark)])
+                    self._changes.messages.append(
+                        replace(messages[fingerprint.seq], session=branch.name)
+                    )
+            absent = [
+                fingerprint
+                for fingerprint in run
+                if fingerprint not in live or fingerprint[:2] in gone
+            ]
+            self._record_tombstones(
+                state_key(branch.name),
+                [fingerprint for fingerprint in absent if not branch.had(fingerprint)],
+            )
 
     def _branch(self, name: str) -> Branch:
         if name not in self._branches:
             live = self._reader.fingerprints(name) if name in self._by_trunk[trunk(name)] else ()
-            erased = _marks(self._erased.get(state_key(name), {}))
+            erased = _fingerprints(self._erased.get(state_key(name), {}))
             self._branches[name] = Branch(name, set(live), set(erased))
         return self._branches[name]
 
@@ -118,17 +129,17 @@ class Sessions:
         return branch
 
     def _is_given(self, name: str) -> bool:
-        return name in self._given.sessions or bool(self._given_marks(name))
+        return name in self._given.sessions or bool(self._given_erased(name))
 
-    def _given_marks(self, name: str) -> list[Fingerprint]:
-        return _marks(self._given.state.get(("erased", state_key(name)), {}))
+    def _given_erased(self, name: str) -> list[Fingerprint]:
+        return _fingerprints(self._given.state.get(("erased", state_key(name)), {}))
 
-    def _bury(self, key: str, marks: list[Fingerprint]) -> None:
-        if not marks:
+    def _record_tombstones(self, key: str, fingerprints: list[Fingerprint]) -> None:
+        if not fingerprints:
             return
-        held = _marks(self._changes.state.get(("erased", key)) or self._erased.get(key, {}))
-        if new := set(marks) - set(held):
-            merged = sorted([*held, *new], key=lambda mark: mark[:2])
+        held = _fingerprints(self._changes.state.get(("erased", key)) or self._erased.get(key, {}))
+        if new := set(fingerprints) - set(held):
+            merged = sorted([*held, *new], key=lambda fingerprint: fingerprint[:2])
             self._changes.state["erased", key] = {"marks": list(map(list, merged))}
 
     def _cursors(self) -> None:
@@ -174,5 +185,5 @@ class Sessions:
                     self._changes.state[table, key] = merged
 
 
-def _marks(record: Json) -> list[Fingerprint]:
-    return [Fingerprint(*mark) for mark in record.get("marks", ())]
+def _fingerprints(record: Json) -> list[Fingerprint]:
+    return [Fingerprint(*fingerprint) for fingerprint in record.get("marks", ())]

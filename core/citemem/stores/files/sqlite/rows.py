@@ -8,11 +8,12 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Any
 
-from citemem import clock, limits
+from citemem import limits
 from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message
 from citemem.stores.files.sqlite import postings
+from citemem.stores.rows import MessageRow, message_row
 
 SEQ_MASK = (1 << SEQ_BITS) - 1
 EACH = "(SELECT value FROM json_each(?))"
@@ -69,15 +70,10 @@ def hits(db: Connection, keys: Collection[int]) -> dict[int, Hit]:
 
 def add_messages(db: Connection, number: int, added: Collection[Message]) -> None:
     first = number << SEQ_BITS
+    columns = ("key", *MessageRow._fields)
     db.executemany(
-        "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            (
-                *(first | m.seq, m.role, clock.iso(m.at), m.name, m.given_id, m.project),
-                *(m.turn, m.hidden, *m.fingerprint[1:], m.text),
-            )
-            for m in added
-        ],
+        f"INSERT INTO messages({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+        [(first | message.seq, *message_row(message)) for message in added],
     )
     queue(db, [first | message.seq for message in added if not message.hidden])
 

@@ -33,9 +33,9 @@ CREATE TABLE activity(
 ) WITHOUT ROWID;
 CREATE TABLE messages(
     key INTEGER PRIMARY KEY, role TEXT, at TEXT, name TEXT, given_id TEXT, project TEXT,
-    turn INTEGER, hidden INTEGER, said TEXT, sent TEXT, text TEXT
+    turn INTEGER, hidden INTEGER, content_hash TEXT, id_hash TEXT, text TEXT
 );
-CREATE INDEX messages_by_mark ON messages(key >> {SEQ_BITS}, sent) WHERE sent IS NOT NULL;
+CREATE INDEX messages_by_id ON messages(key >> {SEQ_BITS}, id_hash) WHERE id_hash IS NOT NULL;
 CREATE TABLE ties(entry_key TEXT PRIMARY KEY, turns TEXT) WITHOUT ROWID;
 CREATE TABLE tied(
     session TEXT, turn INTEGER, entry_key TEXT, PRIMARY KEY(session, turn, entry_key)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from sqlite3 import Connection
 from typing import TypeVar
 
-from citemem import clock
 from citemem.formats import messages as transcripts
 from citemem.formats.common import NOT_UTF8, Unreadable, lines
 from citemem.model.ids import handle
@@ -18,6 +17,7 @@ from citemem.protocols.store import Turn
 from citemem.stores.files.disk import atomic, layout
 from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.sqlite import hidden_turns, rows, stale_files
+from citemem.stores.rows import session_rows
 
 T = TypeVar("T")
 _Problems = list[tuple[int, str]]
@@ -166,17 +166,12 @@ class IndexUpdate:
 
     def _add(self, number: int, messages: list[Message], held: Collection[int] = ()) -> None:
         rows.add_messages(self._db, number, [m for m in messages if m.seq not in held])
-        for project in {message.project for message in messages}:
-            own = [message for message in messages if message.project == project]
-            times = [message.at for message in own]
+        for row in session_rows(messages):
             self._db.execute(
                 "INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
                 " ON CONFLICT(number, project) DO UPDATE SET messages = messages + ?3,"
                 " last_seq = max(last_seq, ?4), started = min(started, ?5), ended = max(ended, ?6)",
-                (
-                    *(number, project or "", len(own), max(message.seq for message in own)),
-                    *(clock.micros(min(times)), clock.micros(max(times))),
-                ),
+                (number, row.project or "", row.messages, row.last_seq, row.started, row.ended),
             )
 
 

@@ -1,0 +1,110 @@
+"""Entries, messages and session summaries as the named values that both stores keep in columns."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import NamedTuple
+
+from citemem import clock
+from citemem.model.entry import Entry
+from citemem.model.fields import searchable
+from citemem.model.message import Message, Role, Session
+from citemem.text.measure import canonical
+
+
+class EntryRow(NamedTuple):
+    id: str
+    entry_key: str
+    kind: str
+    project: str | None
+    confirmed: bool
+    pinned: bool
+    updated: int
+    """Microseconds since 1970."""
+    canonical: str | None
+    """A fact's text in the form that its restatements share."""
+    searchable: str
+    json: str
+    """The whole entry. The other values only serve queries."""
+
+
+class MessageRow(NamedTuple):
+    """All of a message but its session and number, which are in its key."""
+
+    role: Role
+    at: str
+    name: str | None
+    given_id: str | None
+    project: str | None
+    turn: int
+    hidden: bool
+    content_hash: str
+    id_hash: str | None
+    text: str
+
+
+class SessionRow(NamedTuple):
+    """A summary of the messages that one session holds in one project."""
+
+    id: str
+    project: str | None
+    messages: int
+    last_seq: int
+    started: int
+    """Microseconds since 1970, as is `ended`."""
+    ended: int
+
+    def session(self) -> Session:
+        started = clock.EPOCH + timedelta(microseconds=self.started)
+        ended = clock.EPOCH + timedelta(microseconds=self.ended)
+        return Session(self.id, self.project, self.messages, self.last_seq, started, ended)
+
+
+def entry_row(entry: Entry) -> EntryRow:
+    return EntryRow(
+        id=entry.id,
+        entry_key=entry.key,
+        kind=entry.kind,
+        project=entry.project,
+        confirmed=entry.confirmed,
+        pinned=entry.pinned,
+        updated=clock.micros(entry.updated),
+        canonical=canonical(entry.text) if entry.kind == "fact" else None,
+        searchable=searchable(entry),
+        json=entry.to_json(),
+    )
+
+
+def message_row(message: Message) -> MessageRow:
+    fingerprint = message.fingerprint
+    return MessageRow(
+        role=message.role,
+        at=clock.iso(message.at),
+        name=message.name,
+        given_id=message.given_id,
+        project=message.project,
+        turn=message.turn,
+        hidden=message.hidden,
+        content_hash=fingerprint.content_hash,
+        id_hash=fingerprint.id_hash,
+        text=message.text,
+    )
+
+
+def session_rows(messages: Iterable[Message]) -> list[SessionRow]:
+    groups: dict[tuple[str, str | None], list[Message]] = defaultdict(list)
+    for message in messages:
+        groups[message.session, message.project].append(message)
+    return [
+        SessionRow(
+            id=session,
+            project=project,
+            messages=len(group),
+            last_seq=max(message.seq for message in group),
+            started=clock.micros(min(message.at for message in group)),
+            ended=clock.micros(max(message.at for message in group)),
+        )
+        for (session, project), group in groups.items()
+    ]
