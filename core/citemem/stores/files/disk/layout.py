@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from citemem.model.ids import digest
 from citemem.model.scope import Scope
-from citemem.protocols.store import Table
+from citemem.protocols.store import LASTING_TABLES, Table
 from citemem.stores.files.disk import atomic, json_files, safe_names
 
 FACTS = "memory.jsonl"
@@ -64,8 +64,8 @@ class Layout:
         return os.path.join(self.home, STATE, "locks", f"{self._user_hash}-{name}.lock")
 
     def table_path(self, table: Table) -> str:
-        if table == "erased":
-            return os.path.join(self.home, STATE, table, self._user_hash)
+        if table in LASTING_TABLES:
+            return os.path.join(self.home, STATE, "erased", self._user_hash)
         return self.path(f"{STATE}/{table}")
 
     def refresh(self, *, force: bool = False) -> None:

@@ -9,19 +9,17 @@ from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from citemem import clock
 from citemem.formats import lessons, notes
 from citemem.formats.by_kind import FORMATS
 from citemem.formats.common import Complain, Unreadable
 from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry
-from citemem.model.fields import searchable
 from citemem.model.ids import digest
 from citemem.model.kinds import NOTE_TYPES
 from citemem.stores.files.disk import layout
 from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.sqlite import rows
-from citemem.text.measure import canonical
+from citemem.stores.rows import entry_row
 
 _NOT_OURS = (
     "it has no '<!-- dsh-memory: {…} -->' header, and citemem has not written to this folder;"
@@ -160,12 +158,9 @@ def _row(
     claimed: str,
     flaws: list[str],
 ) -> tuple[Any, ...]:
+    row = entry_row(entry)
     return (
         *(rows.next_number(db) << SEQ_BITS, path, position, chunk, claimed),
         json.dumps(flaws) if flaws else "",
-        *(entry.id, entry.key, entry.kind, entry.project, entry.confirmed, entry.pinned),
-        clock.micros(entry.updated),
-        digest(canonical(entry.text)) if entry.kind == "fact" else None,
-        searchable(entry),
-        entry.to_json(),
+        *row._replace(canonical=row.canonical and digest(row.canonical)),
     )
