@@ -67,14 +67,14 @@ def open_memory(
     """Open the store that the plugin uses with this config. `settings` go to `Memory`."""
     folder, keys = dsh_home(home), checked(config or {})
     root = store_root(folder, keys)
-    chosen = {name: keys[key] for key, name in SETTINGS.items() if key in keys}
-    chosen |= {key: keys[key] for key in ("user", "project") if key in keys}
+    options = {name: keys[key] for key, name in SETTINGS.items() if key in keys}
+    options |= {key: keys[key] for key in ("user", "project") if key in keys}
     if keys.get("recall.enabled") is False:
-        chosen |= {"max_index_tokens": 0, "max_recall_bytes": 0}
+        options |= {"max_index_tokens": 0, "max_recall_bytes": 0}
     if isinstance(root, Path) and (lessons := _lessons_file(folder, root, keys)):
-        chosen["lessons_file"] = lessons
-    chosen |= settings
-    chosen.setdefault("single_user", chosen.get("user") is None)
+        options["lessons_file"] = lessons
+    options |= settings
+    options.setdefault("single_user", options.get("user") is None)
 
     def project_of(directory: str) -> str | None:
         # A directory that has since been moved no longer says which repository it was.
@@ -84,7 +84,7 @@ def open_memory(
     def host_log(citation: Citation) -> list[Message] | None:
         return logs.cited(folder, citation, project_of)
 
-    memory = Memory(root, host_log=host_log, **chosen)
+    memory = Memory(root, host_log=host_log, **options)
     return memory
 
 
@@ -122,16 +122,16 @@ def store_root(home: Path, keys: Mapping[str, Any]) -> Path | str:
 
 
 def _lessons_file(home: Path, root: Path, keys: Mapping[str, Any]) -> str | None:
-    """Where the lessons are, unless the store already knows."""
+    """The lessons file to use, or None if the store's own setting applies."""
     if keys.get("memoryFile"):
         return str(_path(keys["memoryFile"]))
     if _records_lessons_file(root):
         return None
-    usual, own = home / "memory.md", root / "memory.md"
+    in_home, in_store = home / "memory.md", root / "memory.md"
     if root != home / "memory":
-        return str(usual) if usual.exists() and not own.exists() else None
-    inside = [path.name for path in (own, root / "global_memory.md") if path.exists()]
-    return inside[0] if inside and not usual.exists() else "../memory.md"
+        return str(in_home) if in_home.exists() and not in_store.exists() else None
+    inside = [path.name for path in (in_store, root / "global_memory.md") if path.exists()]
+    return inside[0] if inside and not in_home.exists() else "../memory.md"
 
 
 def _records_lessons_file(root: Path) -> bool:

@@ -29,15 +29,18 @@ def messages(events: Iterable[Json], *, subagent: bool) -> Iterator[tuple[int, J
             if body["source"]["kind"] != "user":
                 continue
             # A subagent's prompt was written by the model that started it.
-            said = {"role": "assistant" if subagent else "user", "content": _text(body["content"])}
+            message = {
+                "role": "assistant" if subagent else "user",
+                "content": _text(body["content"]),
+            }
         elif kind == "assistant/message":
-            said = _reply(body["content"])
+            message = _reply(body["content"])
         elif kind == "tool/result":
-            said = _result(body, tools)
+            message = _result(body, tools)
         else:
             continue
-        if said["content"] or said.get("tool_calls"):
-            yield event["seq"], {**said, "id": body.get("id"), "at": event["time"]}
+        if message["content"] or message.get("tool_calls"):
+            yield event["seq"], {**message, "id": body.get("id"), "at": event["time"]}
 
 
 def _reply(blocks: list[Json]) -> Json:

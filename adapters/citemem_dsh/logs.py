@@ -46,8 +46,10 @@ def read_log(path: str | os.PathLike[str]) -> SessionLog:
             inherited = row["seq"]
         elif row["type"] == "request/header":
             route = row.get("data", {}).get("header", {}).get("config")
-    own = [said for seq, said in _messages(Path(path), header, rows) if seq >= inherited]
-    return SessionLog(header["id"], header.get("cwd"), own, route)
+    own_messages = [
+        message for seq, message in _messages(Path(path), header, rows) if seq >= inherited
+    ]
+    return SessionLog(header["id"], header.get("cwd"), own_messages, route)
 
 
 def find_logs(folder: str | os.PathLike[str]) -> list[Path]:
@@ -109,25 +111,25 @@ def cited(
                 Message(
                     citation.session,
                     seq,
-                    said["role"],
-                    _with_calls(said),
-                    datetime.fromtimestamp(said["at"] / 1000, UTC),
-                    name=said.get("name"),
-                    given_id=said["id"],
+                    message["role"],
+                    _with_calls(message),
+                    datetime.fromtimestamp(message["at"] / 1000, UTC),
+                    name=message.get("name"),
+                    given_id=message["id"],
                     project=project,
                 )
-                for seq, said in _messages(path, header, rows)
+                for seq, message in _messages(path, header, rows)
                 if citation.start <= seq <= citation.end
             ]
     return None
 
 
-def _with_calls(said: Json) -> str:
+def _with_calls(message: Json) -> str:
     calls = [
         f"[calls {call['name']}] {json.dumps(call['args'], ensure_ascii=False)}"
-        for call in said.get("tool_calls", ())
+        for call in message.get("tool_calls", ())
     ]
-    return "\n".join(filter(None, [said["content"], *calls]))
+    return "\n".join(filter(None, [message["content"], *calls]))
 
 
 def _by_version(folder: Path) -> list[Path]:

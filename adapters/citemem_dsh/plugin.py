@@ -47,22 +47,22 @@ class Plugin:
     def log(self, session: Json, batch: list[Json]) -> None:
         if session.get("route"):
             self._routes[session["id"]] = session["route"]
-        said = events.messages(batch, subagent=session["subagent"])
-        self._talk(session).log([message for _, message in said])
+        numbered = events.messages(batch, subagent=session["subagent"])
+        self._conversation(session).log([message for _, message in numbered])
 
     def sections(self, session: Json) -> Json:
-        prompt = self._talk(session).prompt()
+        prompt = self._conversation(session).prompt()
         return {"guidance": prompt.guidance, "profile": prompt.profile}
 
     def recall(self, session: Json, query: str, visible: int | None) -> str:
-        return self._talk(session).prompt(query, visible=visible).recall
+        return self._conversation(session).prompt(query, visible=visible).recall
 
     def call(self, session: Json, name: str, arguments: Any) -> Json:
-        reply = self._talk(session).call(name, arguments)
+        reply = self._conversation(session).call(name, arguments)
         return {"text": reply.text, "failed": reply.failed}
 
     def command(self, session: Json, line: str) -> str:
-        talk = self._talk(session)
+        talk = self._conversation(session)
         if line.strip() != "distill":
             return slash_command.run(talk, line)
         if not self._distills:
@@ -80,7 +80,7 @@ class Plugin:
     def _distills(self) -> bool:
         return bool(self._keys.get("distill.enabled", True) and self._keys.get("remember", True))
 
-    def _talk(self, session: Json) -> Conversation:
+    def _conversation(self, session: Json) -> Conversation:
         assert self._host, "The bundle sends nothing until `start` has succeeded."
         return self._host.conversation(
             session["id"],

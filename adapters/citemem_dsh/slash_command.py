@@ -3,7 +3,7 @@
 from citemem import Conversation, InvalidInput, Memory
 from citemem.kit import hit_line
 
-_LISTED = 50
+_MAX_LISTED = 50
 
 
 def run(talk: Conversation, line: str) -> str:
@@ -24,16 +24,16 @@ def run(talk: Conversation, line: str) -> str:
             memory.restore(id)
             return f"Restored {id}."
         case _:
-            return _shown(memory, line.strip())
+            return _entry_with_citations(memory, line.strip())
 
 
 def _listing(memory: Memory) -> str:
-    entries = memory.entries(limit=_LISTED + 1)
-    more = ["… and more. Try /memory search WORDS"] if len(entries) > _LISTED else []
-    return "\n".join([*map(hit_line, entries[:_LISTED]), *more]) or "No memories yet."
+    entries = memory.entries(limit=_MAX_LISTED + 1)
+    more = ["… and more. Try /memory search WORDS"] if len(entries) > _MAX_LISTED else []
+    return "\n".join([*map(hit_line, entries[:_MAX_LISTED]), *more]) or "No memories yet."
 
 
-def _shown(memory: Memory, id: str) -> str:
+def _entry_with_citations(memory: Memory, id: str) -> str:
     cited = memory.expand(id)
     if cited.entry is None:
         return str(cited)

@@ -1,4 +1,4 @@
-// One run of the Python process, and the JSON lines to and from it (see channel.py).
+// One run of the Python process, and the JSON lines to and from it (see rpc.py).
 
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'

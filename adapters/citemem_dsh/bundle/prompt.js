@@ -1,7 +1,7 @@
 // Puts the guidance and profile in the system prompt, and recall after the user's message.
 
 import { userMessage } from './model.js'
-import { describe, typed, visibleCount } from './session.js'
+import { describe, typedText, visibleCount } from './session.js'
 
 const SECTION_ORDER = 10150
 const SECTIONS = { 'citemem:guidance': 'guidance', 'citemem:profile': 'profile' }
@@ -28,7 +28,7 @@ export function addPrompt(ctx, memory, warn) {
 
   // DSH has its own work to do between taking a message and our hooks. Ours overlaps with it.
   ctx.on('agent/inbox/claimed', ({ agent: { session }, message }) => {
-    const query = typed([message])
+    const query = typedText([message])
     if (!query || early.has(session)) return
     const questions = { sections: {}, recall: { query, visible: visibleCount(session) } }
     early.set(session, new Map())
@@ -84,7 +84,7 @@ function lostALine(before, now) {
 function addRecall(ctx, answer) {
   ctx.on('agent/pre-step', async ({ agent: { session } }, next) => {
     const decision = await next()
-    const query = decision.kind === 'enter' && typed(decision.messages)
+    const query = decision.kind === 'enter' && typedText(decision.messages)
     if (!query) return decision
     const recall = await answer(session, 'recall', { query, visible: visibleCount(session) })
     if (!recall) return decision

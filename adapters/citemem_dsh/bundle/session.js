@@ -34,7 +34,7 @@ export function messageListener(send) {
 }
 
 /** The text that was typed among a step's new messages. */
-export function typed(messages) {
+export function typedText(messages) {
   return messages
     .filter((message) => message.source?.kind === 'user')
     .flatMap((message) => message.content.filter((block) => block.type === 'text'))

@@ -1,4 +1,4 @@
-// Keeps a child running, and keeps its troubles away from the turn.
+// Keeps a child running, so that its crashes and hangs never fail or stall a turn.
 
 import { Child, Refusal } from './child.js'
 
@@ -7,7 +7,7 @@ const UNLOAD_MS = 3_000
 const MAX_DOUBLINGS = 6
 const HEALTHY_MS = 600_000
 const MAX_BACKLOG = 1_000
-const MAX_DELIVERIES = 3
+const MAX_ATTEMPTS = 3
 
 export class Supervisor {
   #options
@@ -39,7 +39,7 @@ export class Supervisor {
   /** The child's answer, or an error within `timeoutMs`. */
   async ask(method, params) {
     if (this.#overdue) throw new Error('it is still busy with an earlier request')
-    const send = () => this.#watched(method, params)
+    const send = () => this.#askOrKill(method, params)
     const answer = this.#ready && this.#child.alive ? send() : this.start().then(send)
     const late = Promise.withResolvers()
     const timer = setTimeout(() => {
@@ -57,10 +57,10 @@ export class Supervisor {
 
   /** Send without waiting, and again to the next child if this one dies first. */
   deliver(method, params) {
-    const parcel = { method, params, deliveries: 0 }
-    this.#backlog.add(parcel)
+    const delivery = { method, params, attempts: 0 }
+    this.#backlog.add(delivery)
     if (this.#backlog.size > MAX_BACKLOG) this.#backlog.delete(this.#backlog.values().next().value)
-    if (this.#ready && this.#child.alive) this.#hand(parcel)
+    if (this.#ready && this.#child.alive) this.#attempt(delivery)
     else this.start()
   }
 
@@ -86,7 +86,7 @@ export class Supervisor {
       onStart(await child.ask('start', { config }))
       this.#ready = true
       this.#failedStarts = 0
-      for (const parcel of this.#backlog) this.#hand(parcel)
+      for (const delivery of this.#backlog) this.#attempt(delivery)
     } catch (error) {
       this.#child?.kill(error.message)
       this.#failure = error
@@ -98,27 +98,27 @@ export class Supervisor {
     }
   }
 
-  async #hand(parcel) {
+  async #attempt(delivery) {
     // The limit keeps a message that kills the child from killing every child.
-    if (++parcel.deliveries >= MAX_DELIVERIES) this.#backlog.delete(parcel)
+    if (++delivery.attempts >= MAX_ATTEMPTS) this.#backlog.delete(delivery)
     try {
-      await this.#watched(parcel.method, parcel.params)
+      await this.#askOrKill(delivery.method, delivery.params)
     } catch (error) {
       if (!(error instanceof Refusal)) return
-      this.#options.warn(`could not ${parcel.method}: ${error.message}`)
+      this.#options.warn(`could not ${delivery.method}: ${error.message}`)
     }
-    this.#backlog.delete(parcel)
+    this.#backlog.delete(delivery)
   }
 
   /** Each hang doubles the next child's time, so that slow work such as indexing gets done. */
-  async #watched(method, params) {
+  async #askOrKill(method, params) {
     if (!this.#ready) throw this.#failure
     const child = this.#child
-    const patience = this.#options.timeoutMs * 2 ** Math.min(this.#hangs + 1, MAX_DOUBLINGS)
+    const limitMs = this.#options.timeoutMs * 2 ** Math.min(this.#hangs + 1, MAX_DOUBLINGS)
     const timer = setTimeout(() => {
       this.#hangs++
-      child.kill(`no answer in ${patience} ms`)
-    }, patience)
+      child.kill(`no answer in ${limitMs} ms`)
+    }, limitMs)
     try {
       return await child.ask(method, params)
     } finally {

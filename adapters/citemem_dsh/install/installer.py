@@ -14,7 +14,7 @@ from citemem import InvalidInput
 from citemem.kit import redact
 from citemem_dsh.config import dsh_home, flattened
 from citemem_dsh.events import Json
-from citemem_dsh.install.legacy_plugins import OlderPlugin, carried, older_plugins
+from citemem_dsh.install.legacy_plugins import OlderPlugin, carry_over_config, older_plugins
 from citemem_dsh.install.profile import Profile
 
 BUNDLE = Path(__file__).parent.with_name("bundle")
@@ -52,7 +52,7 @@ def install(
     installed = _row(rows, _ROW)
     older = list(older_plugins(rows))
     clashing = [plugin for plugin in older if plugin.running]
-    keys, left = carried(target.home, clashing or ([] if installed else older))
+    keys, dropped = carry_over_config(target.home, clashing or ([] if installed else older))
     for plugin in clashing:
         _check_reachable(target, plugin)
         if not confirm(
@@ -67,17 +67,20 @@ def install(
         added["distill.enabled"] = distill
     patches, manifest = target.patches(), target.manifest()
     for plugin in clashing:
-        _patch(patches, plugin.row)["disabled"] = True
+        _patch_for(patches, plugin.row)["disabled"] = True
     _configure(patches, added)
 
-    switched_off = {*_record(target).get("switchedOff", ()), *(each.row for each in clashing)}
+    switched_off = {
+        *_install_record(target).get("switchedOff", ()),
+        *(each.row for each in clashing),
+    }
     _copy_bundle(target, {"python": sys.executable, "switchedOff": sorted(switched_off)})
     target.write_patches(patches)
     manifest.setdefault("dependencies", {})[_PACKAGE] = f"file:./{_PACKAGE}"
     if _PACKAGE not in _bundles(manifest):
         _bundles(manifest).append(_PACKAGE)
     target.write_manifest(manifest)
-    return Report(True, list(_summary(target, clashing, added, left)))
+    return Report(True, list(_summary(target, clashing, added, dropped)))
 
 
 def uninstall(profile: str, *, home: str | os.PathLike[str] | None = None) -> Report:
@@ -89,7 +92,7 @@ def uninstall(profile: str, *, home: str | os.PathLike[str] | None = None) -> Re
 
     patches = target.patches()
     lines = [f"Removed citemem from the profile {profile}. Every memory is kept."]
-    for row in _record(target).get("switchedOff", ()):
+    for row in _install_record(target).get("switchedOff", ()):
         if (patch := _row(patches, row)) and patch.get("disabled") is True:
             del patch["disabled"]
             if list(patch) == ["id"]:
@@ -98,7 +101,7 @@ def uninstall(profile: str, *, home: str | os.PathLike[str] | None = None) -> Re
     while patch := _row(patches, _ROW):
         patches.remove(patch)
         if keys := dict(flattened(patch.get("config") or {})):
-            lines.append(f"Its settings were: {_listed(keys)}.")
+            lines.append(f"Its settings were: {_describe_keys(keys)}.")
 
     _bundles(manifest).remove(_PACKAGE)
     manifest.get("dependencies", {}).pop(_PACKAGE, None)
@@ -110,15 +113,15 @@ def uninstall(profile: str, *, home: str | os.PathLike[str] | None = None) -> Re
 
 
 def _summary(
-    target: Profile, replaced: list[OlderPlugin], added: Json, left: list[str]
+    target: Profile, replaced: list[OlderPlugin], added: Json, dropped: list[str]
 ) -> Iterator[str]:
     yield f"Installed citemem in the profile {target.name}, to run with {sys.executable}."
     for plugin in replaced:
         yield f"Switched off {plugin.package}. Its {plugin.keeps} open where they are."
     if added:
-        yield f"Set in {target.patch_file}: {_listed(added)}."
-    if left:
-        yield f"Not carried over, as citemem has no such setting: {', '.join(left)}."
+        yield f"Set in {target.patch_file}: {_describe_keys(added)}."
+    if dropped:
+        yield f"Not carried over, as citemem has no such setting: {', '.join(dropped)}."
     row = _row(target.rows(), _ROW)
     if row is None:
         yield "But DSH does not load it. It needs DSH 0.2 or later."
@@ -132,7 +135,7 @@ def _summary(
     yield "Restart DSH to load it."
 
 
-def _listed(keys: Json) -> str:
+def _describe_keys(keys: Json) -> str:
     return redact(", ".join(f"{key} = {json.dumps(keys[key], default=str)}" for key in keys))
 
 
@@ -153,7 +156,7 @@ def _row(rows: list[Json], id: str) -> Json | None:
     return next((row for row in reversed(rows) if row.get("id") == id), None)
 
 
-def _patch(patches: list[Json], id: str) -> Json:
+def _patch_for(patches: list[Json], id: str) -> Json:
     if (patch := _row(patches, id)) is None:
         patches.append(patch := {"id": id})
     return patch
@@ -161,12 +164,12 @@ def _patch(patches: list[Json], id: str) -> Json:
 
 def _configure(patches: list[Json], keys: Json) -> None:
     for key, value in keys.items():
-        place = _patch(patches, _ROW)
+        section = _patch_for(patches, _ROW)
         *groups, name = ["config", *key.split(".")]
         for group in groups:
-            place[group] = place.get(group) or {}
-            place = place[group]
-        place[name] = value
+            section[group] = section.get(group) or {}
+            section = section[group]
+        section[name] = value
 
 
 def _bundles(manifest: Json) -> list[str]:
@@ -189,7 +192,7 @@ def _copy_bundle(target: Profile, record: Json) -> None:
         (folder / _RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
-def _record(target: Profile) -> Json:
+def _install_record(target: Profile) -> Json:
     path = _copies(target)[0] / _RECORD
     return json.loads(path.read_bytes()) if path.exists() else {}
 

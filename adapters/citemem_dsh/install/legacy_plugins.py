@@ -46,18 +46,18 @@ def _keeps(row: str, package: str) -> Keeps | None:
     return "facts" if "dsh-memory" in (row, package) else None
 
 
-def carried(home: Path, plugins: list[OlderPlugin]) -> tuple[Json, list[str]]:
-    """The config, under dotted keys, that continues these plugins, and the keys left behind."""
+def carry_over_config(home: Path, plugins: list[OlderPlugin]) -> tuple[Json, list[str]]:
+    """These plugins' config as citemem's, under dotted keys, and the keys that citemem lacks."""
     _refuse_two_stores(home, plugins)
     given = {key: value for plugin in plugins for key, value in plugin.keys.items()}
     keys = {key: value for key, value in given.items() if key in PLUGIN_KEYS or key in SETTINGS}
-    left = [key for key in given if key not in keys]
+    dropped = [key for key in given if key not in keys]
     if any(plugin.keeps == "notes" for plugin in plugins):
         # Its users' instructions may name `memory_read`, which is otherwise off.
         keys.setdefault("tools", _EVERY_TOOL.split())
     elif plugins:
         keys["distill.enabled"] = False
-    return keys, left
+    return keys, dropped
 
 
 def _refuse_two_stores(home: Path, plugins: list[OlderPlugin]) -> None:

@@ -43,7 +43,7 @@ class Profile:
         dsh = shutil.which("dsh", path=search)
         if dsh is None:
             raise Error("The dsh command was not found. Put it on PATH and try again.")
-        done = subprocess.run(
+        process = subprocess.run(
             [dsh, f"--profile={self.name}", "--dump-config"],
             env={**os.environ, "DSH_HOME": str(self.home)},
             stdin=subprocess.DEVNULL,
@@ -51,10 +51,10 @@ class Profile:
             encoding="utf-8",
             errors="replace",
         )
-        if done.returncode:
-            said = [line for line in done.stderr.splitlines() if not line.startswith("    at ")]
-            raise Error(f"DSH could not open the profile {self.name}:\n" + "\n".join(said))
-        return _rows(done.stdout, "DSH's list of plugins")
+        if process.returncode:
+            lines = [line for line in process.stderr.splitlines() if not line.startswith("    at ")]
+            raise Error(f"DSH could not open the profile {self.name}:\n" + "\n".join(lines))
+        return _rows(process.stdout, "DSH's list of plugins")
 
     def manifest(self) -> Json:
         try:

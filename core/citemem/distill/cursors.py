@@ -15,10 +15,11 @@ FIRST_WAIT = 30.0
 
 class Cursor(NamedTuple):
     done: int = 0
-    """The last message that was distilled whole."""
+    """The `seq` of the last message that was distilled whole."""
     offset: int = 0
-    """How much of the next one was, if it was too long for one window."""
+    """How many characters of the next message were distilled, if it needs several windows."""
     failures: int = 0
+    """How many passes in a row have failed."""
     retry_at: float = 0.0
 
     def failed(self) -> "Cursor":
@@ -44,11 +45,14 @@ def write(changes: Changes, session: str, project: str | None, cursor: Cursor) -
 
 
 def pending(reader: Reader, only: str | None = None) -> list[tuple[Session, Cursor]]:
-    """The sessions that have new messages, oldest first, so that later ones correct them."""
+    """The sessions that have new messages, oldest first, so that later ones correct them.
+
+    `only` limits them to the session of that name.
+    """
     sessions = [session for session in reversed(reader.sessions()) if only in (None, session.id)]
     if only is None:
-        known = reader.state("cursors")
-        found = [(s, Cursor(**known.get(state_key(s.id, s.project), {}))) for s in sessions]
+        stored = reader.state("cursors")
+        found = [(s, Cursor(**stored.get(state_key(s.id, s.project), {}))) for s in sessions]
     else:
         found = [(s, read(reader, s.id, s.project)) for s in sessions]
     return [(session, cursor) for session, cursor in found if cursor.done < session.last_seq]

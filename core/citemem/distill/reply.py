@@ -11,11 +11,11 @@ from citemem.text.measure import well_formed
 _THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
 _START = re.compile(r"""\{\s*["'“]?\w{1,20}["'”]?\s*:|\[\s*[{\]]""")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"?', re.DOTALL)
-_MOST_PROPOSALS = 200
+_MAX_PROPOSALS = 200
 
 
 class BadReply(ValueError):
-    """Its message holds nothing that the model wrote."""
+    """The message never quotes the reply, so it can stay in the log after an erasure."""
 
 
 class Proposal(NamedTuple):
@@ -39,8 +39,8 @@ def proposals(reply: object) -> list[Proposal]:
     if len(reply) > limits.REPLY_CHARS:
         raise BadReply(f"the reply is longer than {limits.REPLY_CHARS:,} characters")
     items = _items(_json(_THINKING.sub("", reply)))
-    if len(items) > _MOST_PROPOSALS:
-        raise BadReply(f"the reply has more than {_MOST_PROPOSALS} entries")
+    if len(items) > _MAX_PROPOSALS:
+        raise BadReply(f"the reply has more than {_MAX_PROPOSALS} entries")
     found = [_proposal(item) for item in items]
     # Neither says anything of the messages, so neither may pass for "nothing to remember".
     if found and all(each.quote == request.BLANK for each in found):

@@ -77,18 +77,23 @@ def window(new: Sequence[Message], offset: int, through: int, cap: int) -> Windo
     return Window(list(new), lines, through)
 
 
-def shown(related: Sequence[Entry], cap: int) -> list[Entry]:
+def entries_that_fit(related: Sequence[Entry], cap: int) -> list[Entry]:
     """As many of the related entries as fit in their share of the input."""
     room, kept = cap * _ENTRY_SHARE, []
     for entry in related:
-        if (cost := tokens(_entry(entry)) + 1) <= room:
+        if (cost := tokens(_entry_line(entry)) + 1) <= room:
             kept.append(entry)
             room -= cost
     return kept
 
 
 def render(lines: Sequence[str], entries: Sequence[Entry], kinds: Sequence[str]) -> str:
-    lessons = ", and a lesson where a failure was followed by a fix" * ("lesson" in kinds)
+    lessons = ", and a lesson where a failure was followed by a fix" if "lesson" in kinds else ""
+    saved = (
+        ["Saved entries:\n" + tagged("data", "\n".join(map(_entry_line, entries)))]
+        if entries
+        else []
+    )
     adding = [text for kind, text in _KINDS.items() if kind in kinds]
     # A small model copies out a request that does not end in a question, and any worked example.
     return "\n\n".join(
@@ -96,17 +101,14 @@ def render(lines: Sequence[str], entries: Sequence[Entry], kinds: Sequence[str])
             _TASK.format(lessons=lessons),
             _RULES.format(kinds="\n".join(adding) or 'Do not use "add".'),
             _FORM,
-            *(
-                ["Saved entries:\n" + tagged("data", "\n".join(map(_entry, entries)))]
-                * bool(entries)
-            ),
+            *saved,
             "New messages:\n" + tagged("data", "\n".join(lines)),
             _CLOSING,
         ]
     )
 
 
-def _entry(entry: Entry) -> str:
+def _entry_line(entry: Entry) -> str:
     label = entry.kind if entry.confirmed else f"unconfirmed {entry.kind}"
     plain = entry.text == entry.heading
     body = "" if plain else f" Body: {shorten(entry.text, _BODY_BYTES)}"

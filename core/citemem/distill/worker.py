@@ -17,17 +17,19 @@ log = logging.getLogger("citemem")
 ModelFor = Callable[[str], Completion | None]
 """The model for a session, or None to leave that session for later."""
 _Key = tuple[Scope, str | None]
-"""One session, or None for all that the scope has left. A scope of `EVERYONE` is each user's."""
+"""A scope and one session, or None for all its undistilled sessions."""
 EVERYONE = Scope(user="", every_project=True)
+"""Stands for the scopes of all users."""
 
 
 @dataclass
-class _Waiting:
+class _Scheduled:
     model_for: ModelFor
     due: float = 0
+    """When to distil it, in seconds since the epoch."""
     messages: int = 0
     retry: bool = False
-    """It failed, or another process has it: `flush` does not wait for it."""
+    """Set if its pass failed or another process holds its lease. `flush` does not wait for it."""
 
 
 class Worker:
@@ -36,27 +38,27 @@ class Worker:
     def __init__(self, store: ScopedStore) -> None:
         self._store = store
         self._changed = threading.Condition()
-        self._waiting: dict[_Key, _Waiting] = {}
+        self._scheduled: dict[_Key, _Scheduled] = {}
         self._caught_up: set[Scope] = set()
         self._running: _Key | None = None
         self._thread: threading.Thread | None = None
 
     def catch_up(self, scope: Scope, model_for: ModelFor, *, again: bool = False) -> None:
-        """Distils what an earlier process left. Once for a scope, unless asked `again`."""
+        """Distils what an earlier process cursor. Once for a scope, unless asked `again`."""
         with self._changed:
             if again or scope not in self._caught_up:
                 self._caught_up.add(scope)
-                self._waiting[scope, None] = _Waiting(model_for)
+                self._scheduled[scope, None] = _Scheduled(model_for)
                 self._wake()
 
     def notice(self, scope: Scope, session: str, count: int, model_for: ModelFor) -> None:
-        """A session gained messages. It is distilled once it is idle, or has enough of them."""
+        """Schedules a session with `count` new messages: now if it has enough, else when idle."""
         settings, key = self._store.settings, (Scope(scope.user, scope.project), session)
         with self._changed:
-            count += self._waiting[key].messages if key in self._waiting else 0
+            count += self._scheduled[key].messages if key in self._scheduled else 0
             enough = count >= settings.distill_after_messages
             due = 0 if enough else time.time() + settings.distill_idle_seconds
-            self._waiting[key] = _Waiting(model_for, due, count)
+            self._scheduled[key] = _Scheduled(model_for, due, count)
             self._wake()
 
     def flush(self, user: str | None) -> None:
@@ -67,7 +69,7 @@ class Worker:
 
         with self._changed:
             while True:
-                ready = [w for key, w in self._waiting.items() if wanted(key) and not w.retry]
+                ready = [w for key, w in self._scheduled.items() if wanted(key) and not w.retry]
                 if not ready and not wanted(self._running):
                     return
                 for waiting in ready:
@@ -76,10 +78,10 @@ class Worker:
                 self._changed.wait(1)
 
     def drop(self, model_for: ModelFor | None = None) -> None:
-        """Forgets what waits for these models, or for any. The next start catches up."""
+        """Cancels the work scheduled with `model_for`, or all work. The next start catches up."""
         with self._changed:
-            kept = self._waiting.items() if model_for else ()
-            self._waiting = {key: w for key, w in kept if w.model_for != model_for}
+            kept = self._scheduled.items() if model_for else ()
+            self._scheduled = {key: w for key, w in kept if w.model_for != model_for}
             self._caught_up.clear()
             self._changed.notify_all()
 
@@ -93,27 +95,27 @@ class Worker:
         self._thread.start()
 
     def _run(self) -> None:
-        while taken := self._take():
+        while work := self._wait_for_due_work():
             try:
-                self._work(*taken)
+                self._distill(*work)
             except Exception as error:
                 log.warning("Distillation stopped, and will be tried again: %s", error)
-                self._retry(*taken, time.time() + cursors.FIRST_WAIT * 10)
+                self._retry(*work, time.time() + cursors.FIRST_WAIT * 10)
 
-    def _take(self) -> tuple[_Key, ModelFor] | None:
+    def _wait_for_due_work(self) -> tuple[_Key, ModelFor] | None:
         with self._changed:
             self._running = None
             self._changed.notify_all()
-            while self._waiting:
-                key = min(self._waiting, key=lambda key: self._waiting[key].due)
-                if (wait := self._waiting[key].due - time.time()) <= 0:
+            while self._scheduled:
+                key = min(self._scheduled, key=lambda key: self._scheduled[key].due)
+                if (wait := self._scheduled[key].due - time.time()) <= 0:
                     self._running = key
-                    return key, self._waiting.pop(key).model_for
+                    return key, self._scheduled.pop(key).model_for
                 self._changed.wait(min(wait, 3600))
             self._thread = None
             return None
 
-    def _work(self, key: _Key, model_for: ModelFor) -> None:
+    def _distill(self, key: _Key, model_for: ModelFor) -> None:
         scope, name = key
         if scope.user == EVERYONE.user:
             for user in self._store.backend.users():
@@ -121,18 +123,20 @@ class Worker:
             return
         store = replace(self._store, scope=scope)
         for session, _ in store.read(partial(cursors.pending, only=name)):
-            own = Scope(scope.user, session.project), session.id
-            # A session that is in use here has its own time, and perhaps its own model.
-            if (name is None and own in self._waiting) or not (model := model_for(session.id)):
+            session_key = Scope(scope.user, session.project), session.id
+            # Catching up skips a session that is already scheduled, perhaps with another model.
+            if name is None and session_key in self._scheduled:
                 continue
-            for _ in passes(store, model, session, patient=True):
+            if not (model := model_for(session.id)):
+                continue
+            for _ in passes(store, model, session, respect_backoff=True):
                 if not model_for(session.id):
                     return
-            left = store.read(partial(cursors.read, session=session.id, project=session.project))
-            if left.done < session.last_seq and not left.given_up:
+            cursor = store.read(partial(cursors.read, session=session.id, project=session.project))
+            if cursor.done < session.last_seq and not cursor.given_up:
                 soon = time.time() + cursors.FIRST_WAIT
-                self._retry(own, model_for, left.retry_at if not left.is_due else soon)
+                self._retry(session_key, model_for, cursor.retry_at if not cursor.is_due else soon)
 
     def _retry(self, key: _Key, model_for: ModelFor, due: float) -> None:
         with self._changed:
-            self._waiting.setdefault(key, _Waiting(model_for, due, retry=True))
+            self._scheduled.setdefault(key, _Scheduled(model_for, due, retry=True))

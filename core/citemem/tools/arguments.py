@@ -10,11 +10,16 @@ from citemem.errors import InvalidInput
 from citemem.model import validation
 from citemem.tools.schemas import Schema
 
-_WORDS = {"object": "an object", "array": "a list", "integer": "a whole number", "string": "text"}
+_TYPE_NAMES = {
+    "object": "an object",
+    "array": "a list",
+    "integer": "a whole number",
+    "string": "text",
+}
 
 
 def checked(schema: Schema, value: Any, where: str = "arguments") -> Any:
-    """The value in the schema's types. Slips that can mean only one thing are put right."""
+    """The value in the schema's types. Unambiguous mistakes, such as "5" for 5, are fixed."""
     kind = schema["type"]
     if isinstance(value, str) and kind in ("object", "array") and value.lstrip()[:1] in ("[", "{"):
         with suppress(ValueError, RecursionError):
@@ -28,7 +33,7 @@ def checked(schema: Schema, value: Any, where: str = "arguments") -> Any:
         return int(float(value))
     if kind == "string" and type(value) in (str, int):
         return validation.choice(where, value, schema["enum"]) if "enum" in schema else str(value)
-    raise InvalidInput(f"{where} must be {_WORDS[kind]}; got {value!r:.60}.")
+    raise InvalidInput(f"{where} must be {_TYPE_NAMES[kind]}; got {value!r:.60}.")
 
 
 def _fields(schema: Schema, given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
