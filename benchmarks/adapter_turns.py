@@ -33,8 +33,7 @@ import citemem_llamaindex
 from benchmarks import conversations
 from benchmarks.filler import Filler
 from citemem import Host, Memory
-from citemem_langchain import MemoryMiddleware, runs
-from citemem_langchain.capture import Capture
+from citemem_langchain import MemoryMiddleware
 from citemem_mcp import create_server
 
 Turn = Callable[[str, str], Awaitable[object]]
@@ -136,18 +135,16 @@ async def searches(memory: Memory, questions: list[str], clock: Clock) -> list[f
         return (await timed([search], questions, clock))[0]
 
 
-def logging(memory: Memory, texts: Iterator[str], clock: Clock, *, resent: bool) -> list[str]:
+def logging(memory: Memory, texts: Iterator[str], clock: Clock) -> list[str]:
     """The middleware's logging alone, since LangGraph's own time grows with a thread."""
-    capture, taken = Capture(Host(memory)), []
+    talk, taken = Host(memory).conversation("long"), []
     messages: list[BaseMessage] = []
-    run = first = runs.started(None, {"configurable": {"thread_id": "long"}})
     for turn in range(1_010):
         asked, answer = HumanMessage(next(texts), id=f"u{turn}"), next(texts)
-        messages.append(asked)
         start = clock()
-        run = capture.log({**(first if resent else run), "stage": "started"}, messages)
-        messages.append(AIMessage(answer, id=f"a{turn}"))
-        run = capture.log(run, messages)
+        for message in (asked, AIMessage(answer, id=f"a{turn}")):
+            messages.append(message)
+            talk.sync(messages)
         taken.append((clock() - start) * 1000)
     assert len(memory.messages("long")) == len(messages)
     return [median(taken[around - 10 : around + 10]) for around in (10, 1_000)]
@@ -197,12 +194,8 @@ def main() -> None:
 
         print("", row("Logging a turn, median ms", "Turn 10", "Turn 1,000"), sep="\n")
         print(row("---", "---:", "---:"))
-        for name, resent in [
-            ("LangChain, checkpointer", False),
-            ("LangChain, history resent", True),
-        ]:
-            for memory in copies(stores[-1:]):
-                print(row(name, *logging(memory, filler.texts("long"), clock, resent=resent)))
+        for memory in copies(stores[-1:]):
+            print(row("LangChain", *logging(memory, filler.texts("long"), clock)))
         for memory in copies(stores[-1:]):
             print(row("LlamaIndex", *asyncio.run(putting(memory, filler.texts("long"), clock))))
 

@@ -1,44 +1,38 @@
-"""Saving messages that are summarised away before the model, and so the log, has seen them.
+"""Logging messages that are summarised away before the model has seen them.
 
 Messages are logged when the model is called, since only then has all redacting middleware run. An
-earlier sight of them is as good only if the summariser was the one other hook since.
+earlier snapshot of them is as safe only if the summariser was the one other hook since.
 """
 
 from collections.abc import Sequence
 
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_config
 
-from citemem.lru import LRU
-from citemem_langchain.messages import role
-
-_Sight = tuple[int, Sequence[BaseMessage]]
+_MOST_RUNS = 256
 
 
-class Sightings:
+class Snapshots:
     """Held here, not in the agent's state, which is streamed and checkpointed."""
 
     def __init__(self) -> None:
-        self._seen: LRU[str, list[_Sight]] = LRU(256)
+        self._by_run: dict[str, list[tuple[int, Sequence[BaseMessage]]]] = {}
 
-    def note(self, run: str, messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
-        if messages:
-            self._seen.set(run, [*(self._seen.get(run) or [])[-1:], (_step(config), messages)])
+    def take(self, run: str, messages: Sequence[BaseMessage]) -> None:
+        self._by_run[run] = [*self._by_run.pop(run, [])[-1:], (_graph_step(), messages)]
+        for abandoned in list(self._by_run)[:-_MOST_RUNS]:
+            self._by_run.pop(abandoned, None)
 
-    def whole(
-        self, run: str, messages: Sequence[BaseMessage], config: RunnableConfig
-    ) -> Sequence[BaseMessage]:
+    def before_summary(self, run: str, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
         """The messages as they were before this step's summary, if that is safe to log."""
-        if not messages or not (sights := self._seen.get(run)):
-            return messages
-        self._seen.set(run, [])
-        for own, (step, seen) in enumerate(reversed(sights)):
-            others = _step(config) - step - 1 - own
-            if others == 1 and role(messages[0]) == "summary" and seen[0].id != messages[0].id:
-                return seen
+        summarised = messages and messages[0].additional_kwargs.get("lc_source") == "summarization"
+        for own_hooks, (step, snapshot) in enumerate(reversed(self._by_run.pop(run, []))):
+            other_hooks = _graph_step() - step - 1 - own_hooks
+            if summarised and other_hooks == 1 and snapshot and snapshot[0].id != messages[0].id:
+                return snapshot
         return messages
 
 
-def _step(config: RunnableConfig) -> int:
+def _graph_step() -> int:
     """Each hook is a step of the agent's graph."""
-    return int(config.get("metadata", {}).get("langgraph_step", 0))
+    return int(get_config().get("metadata", {}).get("langgraph_step", 0))

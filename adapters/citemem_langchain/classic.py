@@ -15,8 +15,7 @@ from langchain_core.messages import (
 )
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from citemem import Conversation, Host, InvalidInput, Memory, Message, Reader
-from citemem_langchain.capture import read
+from citemem import Conversation, Host, InvalidInput, Memory
 from citemem_langchain.distiller import Distiller, distiller
 
 
@@ -53,8 +52,8 @@ class CitedMemory(BaseMemory):
     ) -> None:
         """Without a `session`, each instance is a new one."""
         super().__init__(**fields)
-        own = Host(memory).conversation(user=user_id, project=project).memory
-        host = Host(own, distill_with=distiller(distill_with))
+        scoped = Host(memory).conversation(user=user_id, project=project).memory
+        host = Host(scoped, distill_with=distiller(distill_with))
         name = f"chain-{uuid4().hex[:12]}" if session is None else session
         self._talk = host.conversation(name, remember=remember)
         self._latest = deque(maxlen=self.window)
@@ -80,7 +79,7 @@ class CitedMemory(BaseMemory):
     def clear(self) -> None:
         """Empties the window of latest messages. Nothing is forgotten or erased."""
         self._latest.clear()
-        self._cleared = max([self._cleared, *(m.seq for m in self._stored() or ())])
+        self._cleared = max([self._cleared, *(m.seq for m in self._talk.latest(self.window) or ())])
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled."""
@@ -88,28 +87,19 @@ class CitedMemory(BaseMemory):
 
     def _input(self, inputs: Mapping[str, Any]) -> str:
         # A chain hands back what `load_memory_variables` gave it.
-        own = {key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")}
-        return _chosen("input_key", self.input_key, own, ("input", "question", "query"))
+        given = {
+            key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")
+        }
+        return _chosen("input_key", self.input_key, given, ("input", "question", "query"))
 
     def _window(self) -> list[BaseMessage]:
-        if (stored := self._stored()) is None:
+        if (stored := self._talk.latest(self.window)) is None:
             return list(self._latest)
-        scope = self._talk.memory._store.scope
         return [
             HumanMessage(m.text) if m.role == "user" else AIMessage(m.text)
             for m in stored
-            if m.seq > self._cleared and m.role != "tool" and not m.hidden and scope.sees(m.project)
+            if m.seq > self._cleared and m.role != "tool"
         ]
-
-    def _stored(self) -> list[Message] | None:
-        talk, session = self._talk, self._talk.session or ""
-
-        def latest(reader: Reader) -> list[Message]:
-            last = reader.last(session)
-            return reader.messages(session, last.seq - self.window + 1) if last else []
-
-        written = talk.remember and talk.memory.settings.keeps_transcripts
-        return read(talk, latest) if written else None
 
 
 def _chosen(

@@ -1,8 +1,8 @@
 """The whole integration for `create_agent`: tools, prompt, recall and capture."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, Literal, NotRequired
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated, Any, Literal, NotRequired, TypeVar
 
 from langchain.agents.middleware.types import (
     AgentMiddleware,
@@ -12,21 +12,19 @@ from langchain.agents.middleware.types import (
     ModelResponse,
     PrivateStateAttr,
 )
-from langchain_core.messages import SystemMessage
+from langchain_core.messages import BaseMessage, SystemMessage
 from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from citemem import Host, Memory, ScopeError
-from citemem.model import validation
+from citemem import Edit, Host, InvalidInput, Memory, ScopeError
 from citemem_langchain import runs
-from citemem_langchain.before_summary import Sightings
-from citemem_langchain.capture import Capture
+from citemem_langchain.before_summary import Snapshots
 from citemem_langchain.distiller import Distiller, distiller
-from citemem_langchain.messages import after, count_logged, extended, last_asked, role
 from citemem_langchain.runs import Run
 from citemem_langchain.tools import memory_tools
 
+M = TypeVar("M", bound=BaseMessage)
 Update = dict[str, Any] | None
 
 
@@ -46,12 +44,11 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         distill_with: Distiller | None = None,
         placement: Literal["system", "message"] = "system",
     ) -> None:
-        """`placement="message"` puts the profile with the user's message, and leaves the system
-        prompt unchanged by what is saved.
-        """
-        self._placement = validation.choice("placement", placement, ("system", "message"))
+        """`placement="message"` puts the profile with a user's message."""
+        if placement not in ("system", "message"):
+            raise InvalidInput(f"placement must be system or message; got {placement!r:.60}.")
+        self._placement, self._snapshots = placement, Snapshots()
         self._host = Host(memory, distill_with=distiller(distill_with))
-        self._capture, self._sightings = Capture(self._host), Sightings()
         self.tools = memory_tools(memory)
 
     def flush(self) -> None:
@@ -63,25 +60,20 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         self._host.close()
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
-        config, messages = get_config(), state["messages"]
-        run = runs.started(runtime.context, config)
-        user = runs.conversation(self._host, run).memory.user
+        run, messages = runs.started(runtime.context, get_config()), state["messages"]
+        talk = runs.conversation(self._host, run)
         if last := state.get("citemem"):
-            if (last["user"] or self._host.memory.user) != user:
+            if (last["user"] or self._host.memory.user) != talk.memory.user:
                 raise ScopeError("This thread is another user's. Give each user their own threads.")
             run["logged"] = last["logged"]
-            if not last["remember"] and (start := after(messages, last["logged"])):
-                # If that run was cut short, its last replies lie beyond its cursor.
-                while start < len(messages) and role(messages[start]) != "user":
-                    run["logged"], start = messages[start].id, start + 1
-        if not run["remember"] and messages:
-            run = self._capture.withhold(run, messages)
-        self._sightings.note(run["id"], messages, config)
+        if messages and not talk.remember:
+            run["logged"] = messages[-1].id
+        self._snapshots.take(run["id"], messages)
         return {"citemem": run}
 
     def before_model(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         if run := state.get("citemem"):
-            self._sightings.note(run["id"], state["messages"], get_config())
+            self._snapshots.take(run["id"], state["messages"])
         return None
 
     def wrap_model_call(
@@ -103,37 +95,38 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         # A run that other middleware ended before any model call may hold unredacted input.
         if not pinned or pinned["stage"] != "answering":
             return None
-        run, messages = runs.resumed(pinned, runtime.context, get_config()), state["messages"]
-        start = after(messages, run["logged"]) or 0
-        end = next((n for n in range(start, len(messages)) if role(messages[n]) == "user"), None)
-        return {"citemem": {**self._capture.log(run, messages[:end]), "stage": "ended"}}
+        run, messages = runs.resumed(pinned, runtime.context, get_config()), list(state["messages"])
+        while messages and messages[-1].type == "human":
+            messages.pop()
+        return {"citemem": {**self._log(run, messages), "stage": "ended"}}
 
     async def aafter_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         return await asyncio.to_thread(self.after_agent, state, runtime)
 
     def _step(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
         """Logs what is new, and adds memory to the request. The agent's messages stay as is."""
-        config, said = get_config(), request.state["messages"]
-        state: dict[str, Any] = dict(request.state)
-        run = runs.resumed(state.get("citemem"), request.runtime.context, config)
-        run = self._capture.log(run, self._sightings.whole(run["id"], said, config))
+        pinned, state = runs.field(request.state, "citemem"), request.state["messages"]
+        run = runs.resumed(pinned, request.runtime.context, get_config())
+        run = self._log(run, self._snapshots.before_summary(run["id"], state))
 
-        asked, messages = last_asked(said), list(request.messages)
-        query = "" if asked is None else str(said[asked].text)
-        prompt = runs.conversation(self._host, run).prompt(query, count_logged(messages))
-        system, beside = prompt.system, prompt.recall
-        if (place := last_asked(messages)) is not None:
-            if self._placement == "message":
-                system = prompt.guidance
-                beside = "\n\n".join(filter(None, [prompt.profile, prompt.recall]))
-            if beside:
-                messages[place] = extended(messages[place], beside)
+        messages, system = list(request.messages), request.system_message
+        plan = runs.conversation(self._host, run).plan(messages, placement=self._placement)
+        for position, edit in plan.edits.items():
+            messages[position] = _edited(messages[position], edit)
+        if plan.system and system is None and messages and messages[0].type == "system":
+            messages[0] = _edited(messages[0], Edit(plan.system))  # Many providers take only one.
+        elif plan.system:
+            system = _edited(system or SystemMessage(""), Edit(plan.system))
+        update: Command[Any] = Command(update={"citemem": {**run, "stage": "answering"}})
+        return request.override(system_message=system, messages=messages), update
 
-        own = request.system_message
-        if system and own is None and messages and role(messages[0]) == "system":
-            # Many providers take only one system message.
-            messages[0] = extended(messages[0], system)
-        elif system:
-            own = extended(own or SystemMessage(""), system)
-        changed = request.override(system_message=own, messages=messages)
-        return changed, Command(update={"citemem": run})
+    def _log(self, run: Run, messages: Sequence[BaseMessage]) -> Run:
+        """Returns the run, with the session's name if these messages gave it one."""
+        talk = runs.conversation(self._host, run).named_after(messages)
+        ends = (n + 1 for n, message in enumerate(messages) if message.id == run["logged"])
+        talk.sync(messages, withheld=next(ends, 0) if run["logged"] else 0)
+        return {**run, "session": talk.session}
+
+
+def _edited(message: M, edit: Edit) -> M:
+    return message.model_copy(update={"content": edit.apply(message.content)})

@@ -1,7 +1,6 @@
 """Memory's search as a LangChain retriever."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import ConfigDict
 
-from citemem import Hit, Host, Memory, StoreError, describe
+from citemem import Host, Memory, describe
 from citemem_langchain import runs
 
 
@@ -30,35 +29,20 @@ class MemoryRetriever(BaseRetriever):
     def invoke(
         self, input: str, config: RunnableConfig | None = None, **kwargs: Any
     ) -> list[Document]:
-        return super().invoke(input, config, **kwargs, scoped=self._scoped(config))
+        talk = runs.without_session(Host(self.memory), ensure_config(config))
+        return super().invoke(input, config, **kwargs, talk=talk)
 
     async def ainvoke(
         self, input: str, config: RunnableConfig | None = None, **kwargs: Any
     ) -> list[Document]:
-        return await super().ainvoke(input, config, **kwargs, scoped=self._scoped(config))
+        return await asyncio.to_thread(self.invoke, input, config, **kwargs)
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
     ) -> list[Document]:
-        k, kinds = kwargs.get("k", self.k), kwargs.get("kinds", self.kinds)
-        try:
-            return [_document(hit) for hit in kwargs["scoped"].search(query, k, kinds=kinds)]
-        except StoreError as error:
-            logging.getLogger("citemem").warning("Memory could not be searched: %s", error)
-            return []
-
-    async def _aget_relevant_documents(
-        self, query: str, *, run_manager: Any, **kwargs: Any
-    ) -> list[Document]:
-        return await asyncio.to_thread(
-            self._get_relevant_documents, query, run_manager=run_manager, **kwargs
+        hits = kwargs["talk"].search(
+            query, kwargs.get("k", self.k), kwargs.get("kinds", self.kinds)
         )
-
-    def _scoped(self, config: RunnableConfig | None) -> Memory:
-        host, whole = Host(self.memory), ensure_config(config)
-        return runs.conversation(host, runs.started(runs.context(), whole)).memory
-
-
-def _document(hit: Hit) -> Document:
-    text, metadata = describe(hit)
-    return Document(text, id=metadata["ref"], metadata=metadata)
+        return [
+            Document(text, id=about["ref"], metadata=about) for text, about in map(describe, hits)
+        ]

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.runtime import get_runtime
 
 from citemem import Conversation, Host, InvalidInput, ScopeError
-from citemem.model.ids import digest
-from citemem.scoping.resolve import label
+from citemem.kit import label
 
 
 class Run(TypedDict):
@@ -21,10 +20,10 @@ class Run(TypedDict):
     remember: bool
     session: str | None
     """Without a thread id, None until the conversation's messages have named it."""
+    parent: str | None
     delegated: bool
-    """Whether another agent's tool started this run."""
     logged: str | None
-    """The id of the last message that has been dealt with."""
+    """No turn is logged that starts at or before the message with this id."""
     stage: Literal["started", "answering", "ended"]
 
 
@@ -33,16 +32,17 @@ def started(context: object, config: RunnableConfig) -> Run:
     if wrong := [value for value in remember if not isinstance(value, bool)]:
         raise InvalidInput(f"remember must be True or False; got {wrong[0]!r:.60}.")
     keys = config.get("configurable") or {}
-    session = None if keys.get("thread_id") is None else label("thread_id", keys["thread_id"])
-    # A subagent inherits the thread id, and its task is not something that the user said.
+    thread = None if keys.get("thread_id") is None else label("thread_id", keys["thread_id"])
+    # An agent that a tool starts inherits the thread id, and its namespace names that tool call.
     outer = str(keys.get("checkpoint_ns", "")).rpartition("|")[0]
     delegated = any(part.startswith("tools:") for part in outer.split("|"))
     return Run(
         id=uuid4().hex,
-        user=_named("user_id", context, config),
-        project=_named("project", context, config),
+        user=_one("user_id", context, config),
+        project=_one("project", context, config),
         remember=all(remember),
-        session=f"subagent-{digest(outer, size=6)}" if delegated else session,
+        session=f"subagent-{uuid5(NAMESPACE_OID, outer).hex[:12]}" if delegated else thread,
+        parent=thread if delegated else None,
         delegated=delegated,
         logged=None,
         stage="started",
@@ -56,33 +56,36 @@ def resumed(pinned: Run | None, context: object, config: RunnableConfig) -> Run:
         return now
     for key in ("user", "project"):
         if now[key] not in (None, pinned[key]):
-            raise ScopeError(
-                f"This run was started for another {key}, so it cannot go on for {now[key]!r:.60}."
-            )
-    return {**pinned, "remember": pinned["remember"] and now["remember"]}
-
-
-def context() -> object:
-    """The context of the graph that is running, if one is."""
-    try:
-        return getattr(get_runtime(), "context", None)
-    except (RuntimeError, KeyError):
-        return None
+            raise ScopeError(f"This run was started for another {key}, not for {now[key]!r:.60}.")
+    return {**now, **pinned, "remember": pinned["remember"] and now["remember"]}
 
 
 def conversation(host: Host, run: Run) -> Conversation:
-    return host.conversation(
-        run["session"], user=run["user"], project=run["project"], remember=run["remember"]
-    )
+    keys = ("session", "user", "project", "remember", "parent", "delegated")
+    return host.conversation(**{key: field(run, key) for key in keys})
 
 
-def _named(key: str, context: object, config: RunnableConfig) -> str | None:
-    found = {label(key, value) for value in _values(key, context, config)}
-    if len(found) > 1:
+def without_session(host: Host, config: RunnableConfig) -> Conversation:
+    """For a tool or retriever that is shown no messages, inside a graph or outside any."""
+    try:
+        context = getattr(get_runtime(), "context", None)
+    except (RuntimeError, KeyError):
+        context = None
+    return conversation(host, {**started(context, config), "session": None})
+
+
+def field(holder: object, name: str) -> Any:
+    """A graph's context or state is a dict or an object."""
+    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+
+
+def _one(key: str, context: object, config: RunnableConfig) -> str | None:
+    values = {label(key, value) for value in _values(key, context, config)}
+    if len(values) > 1:
         raise ScopeError(f"The run's context and its config give different values for {key}.")
-    return found.pop() if found else None
+    return values.pop() if values else None
 
 
 def _values(key: str, context: object, config: RunnableConfig) -> list[Any]:
-    own = context.get(key) if isinstance(context, Mapping) else getattr(context, key, None)
-    return [v for v in (own, (config.get("configurable") or {}).get(key)) if v is not None]
+    given = field(context, key), field(config.get("configurable"), key)
+    return [value for value in given if value is not None]

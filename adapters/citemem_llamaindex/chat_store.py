@@ -1,85 +1,52 @@
 """Where the short-term chat history is kept."""
 
-from collections import defaultdict
 from collections.abc import Callable
+from hashlib import blake2b
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, MessageStatus
-from pydantic import Field
 
-from citemem.model.ids import digest
-
-_ACTIVE = MessageStatus.ACTIVE
-_Lists = defaultdict[tuple[str, MessageStatus], list[ChatMessage]]
+Status = MessageStatus | None
 
 
-class Window(AsyncDBChatStore):
-    """Lists, in place of LlamaIndex's default: a database and a thread for each instance."""
+class InProcess:
+    """One session's messages, with the calls that LlamaIndex's `Memory` makes of a chat store.
 
-    lists: _Lists = Field(default_factory=lambda: _Lists(list), repr=False)
+    Its default store starts a database and a thread for each instance.
+    """
 
-    def add(self, key: str, messages: list[ChatMessage], status: MessageStatus = _ACTIVE) -> None:
-        self.lists[key, status] += map(copied, messages)
+    def __init__(self, messages: list[ChatMessage]) -> None:
+        self._lists = {MessageStatus.ARCHIVED: [], MessageStatus.ACTIVE: [*map(copied, messages)]}
 
-    async def get_messages(
-        self,
-        key: str,
-        status: MessageStatus | None = _ACTIVE,
-        limit: int | None = None,
-        offset: int | None = None,
-    ) -> list[ChatMessage]:
-        found: list[ChatMessage] = []
-        for each in _statuses(status):
-            found += self.lists[key, each]
-        return found[offset:][:limit]
-
-    async def count_messages(self, key: str, status: MessageStatus | None = _ACTIVE) -> int:
-        return len(await self.get_messages(key, status))
-
-    async def add_message(
-        self, key: str, message: ChatMessage, status: MessageStatus = _ACTIVE
-    ) -> None:
-        self.add(key, [message], status)
+    async def get_messages(self, key: str, status: Status) -> list[ChatMessage]:
+        return [m for each, held in self._lists.items() if status in (None, each) for m in held]
 
     async def add_messages(
-        self, key: str, messages: list[ChatMessage], status: MessageStatus = _ACTIVE
+        self, key: str, messages: list[ChatMessage], status: MessageStatus
     ) -> None:
-        self.add(key, messages, status)
+        self._lists[status] += map(copied, messages)
 
     async def set_messages(
-        self, key: str, messages: list[ChatMessage], status: MessageStatus = _ACTIVE
+        self, key: str, messages: list[ChatMessage], status: MessageStatus
     ) -> None:
-        await self.delete_messages(key)
-        self.add(key, messages, status)
+        await self.delete_messages(key, None)
+        await self.add_messages(key, messages, status)
 
-    async def delete_message(self, key: str, idx: int) -> ChatMessage | None:
-        active = self.lists[key, _ACTIVE]
-        return active.pop(idx) if 0 <= idx < len(active) else None
+    async def delete_messages(self, key: str, status: Status) -> None:
+        self._lists |= {each: [] for each in self._lists if status in (None, each)}
 
-    async def delete_messages(self, key: str, status: MessageStatus | None = None) -> None:
-        for each in _statuses(status):
-            self.lists.pop((key, each), None)
-
-    async def delete_oldest_messages(self, key: str, n: int) -> list[ChatMessage]:
-        active = self.lists[key, _ACTIVE]
-        oldest, active[:n] = active[:n], []
-        return oldest
-
-    async def archive_oldest_messages(self, key: str, n: int) -> list[ChatMessage]:
-        oldest = await self.delete_oldest_messages(key, n)
-        self.lists[key, MessageStatus.ARCHIVED] += oldest
-        return oldest
-
-    async def get_keys(self) -> list[str]:
-        return list({key: None for (key, _), held in self.lists.items() if held})
+    async def archive_oldest_messages(self, key: str, n: int) -> None:
+        self._lists[MessageStatus.ARCHIVED] += self._lists[MessageStatus.ACTIVE][:n]
+        del self._lists[MessageStatus.ACTIVE][:n]
 
 
 class OneUser:
     """A shared chat store under one user's own keys, since two users may use one session id."""
 
     def __init__(self, store: AsyncDBChatStore, user: str) -> None:
-        self._store, self._prefix = store, digest(user, size=16) + ":"
+        hashed = blake2b(f"{len(user)}:{user}".encode(), digest_size=16).hexdigest()
+        self._store, self._prefix = store, f"{hashed}:"
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         method = getattr(self._store, name)
@@ -91,7 +58,3 @@ def copied(message: ChatMessage) -> ChatMessage:
     blocks = [block.model_copy() for block in message.blocks]
     extra = dict(message.additional_kwargs)
     return message.model_copy(update={"blocks": blocks, "additional_kwargs": extra})
-
-
-def _statuses(status: MessageStatus | None) -> tuple[MessageStatus, ...]:
-    return (MessageStatus.ARCHIVED, _ACTIVE) if status is None else (status,)

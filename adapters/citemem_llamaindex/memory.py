@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from asyncio import to_thread
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, Self, cast
+from typing import Any, NoReturn, Self
 from uuid import UUID, uuid4
 
 from llama_index.core.async_utils import asyncio_run
@@ -12,17 +11,15 @@ from llama_index.core.base.llms.base import BaseLLM
 from llama_index.core.base.llms.types import ChatMessage, ContentBlock
 from llama_index.core.memory import Memory as ShortTermMemory
 from llama_index.core.memory.memory import DEFAULT_TOKEN_LIMIT
-from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore
+from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, MessageStatus
 from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
 from pydantic import ConfigDict, Field
 
-from citemem import Conversation, Host, InvalidInput, Memory, Prompt
-from citemem.transcripts.normalize import Incoming
-from citemem_llamaindex.chat_store import OneUser, Window, copied
-from citemem_llamaindex.messages import translated
-from citemem_llamaindex.placement import placed, question, unplaced
+from citemem import AsyncConversation, Host, Incoming, InvalidInput, Memory
+from citemem_llamaindex.chat_store import InProcess, OneUser, copied
+from citemem_llamaindex.messages import incoming, translated
+from citemem_llamaindex.placement import placed, unplaced
 from citemem_llamaindex.run import Run
-from citemem_llamaindex.token_cache import Size, Sizes
 
 Label = str | int | UUID
 _DATABASE = ("table_name", "async_database_uri", "async_engine", "db_schema")
@@ -34,9 +31,9 @@ class CitedMemory(ShortTermMemory):
     # A misspelt `user_id` must not be ignored.
     model_config = ConfigDict(extra="forbid")
 
-    conversation: Any = Field(exclude=True, repr=False)
-    sizes: Sizes = Field(default_factory=Sizes, exclude=True, repr=False)
-    unanswered: list[Any] = Field(default_factory=list, exclude=True, repr=False)
+    talk: Any = Field(exclude=True, repr=False)
+    sql_store: Any = Field(exclude=True, repr=False)
+    token_counts: dict[int, tuple[int, Any]] = Field(default_factory=dict, exclude=True, repr=False)
     opening: list[ChatMessage] = Field(default_factory=list, exclude=True, repr=False)
     """The constructor's `chat_history`, which is logged at first use, off the event loop."""
 
@@ -56,27 +53,21 @@ class CitedMemory(ShortTermMemory):
     ) -> None:
         """`options` are those of LlamaIndex's own `Memory.from_defaults`."""
         # Scoped first, so that this user's model is never sent another user's sessions.
-        own, model = scoped(memory, user_id, project), _model(distill_with)
-        conversation = Host(own, model if remember else None).conversation(
-            uuid4() if session_id is None else session_id, remember=remember
-        )
+        scoped = Host(memory).conversation(user=user_id, project=project).memory
+        host = Host(scoped, _model(distill_with) if remember else None)
+        talk = host.conversation(uuid4() if session_id is None else session_id, remember=remember)
         options = {name: value for name, value in options.items() if value is not None}
         database = {name: options.pop(name) for name in _DATABASE if name in options}
         if chat_store is None and database:
             chat_store = SQLAlchemyChatStore(**{"table_name": "llama_index_memory", **database})
-        super().__init__(
-            session_id=str(conversation.session),
-            sql_store=Window() if chat_store is None else chat_store,
-            token_limit=token_limit,
-            **{"conversation": conversation, "opening": unplaced(chat_history or []), **options},
-        )
-        if isinstance(self.sql_store, Window):
-            self.sql_store.add(self.session_id, self.opening)
-            return
-        if own.user is not None:
-            self.sql_store = cast(AsyncDBChatStore, OneUser(self.sql_store, own.user))
-        if self.opening:
-            asyncio_run(self.sql_store.set_messages(self.session_id, self.opening))
+        opening = unplaced(chat_history or [])
+        store: Any = InProcess(opening)
+        if chat_store is not None:
+            store = chat_store if scoped.user is None else OneUser(chat_store, scoped.user)
+            if opening:
+                asyncio_run(store.set_messages(talk.session, opening))
+        options |= {"talk": AsyncConversation(talk), "opening": opening, "sql_store": store}
+        super().__init__(session_id=str(talk.session), token_limit=token_limit, **options)
 
     @classmethod
     def from_defaults(cls, memory: Memory, **options: Any) -> Self:  # type: ignore[override]
@@ -92,44 +83,40 @@ class CitedMemory(ShortTermMemory):
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         run = await self._run()
-        rest = await run.rest(messages) if run else None
-        await to_thread(self._log, translated(messages, self.unanswered) if rest is None else rest)
+        steps = await run.unlogged_among(messages) if run else None
+        await self._log(translated(messages) if steps is None else steps)
         await super().aput_messages(unplaced(messages))
 
     async def aset(self, messages: list[ChatMessage]) -> None:
         """Replaces the short-term history. The transcript gains only what it lacks."""
-        self.opening = unplaced(messages)
+        self.opening, self.token_counts = unplaced(messages), {}
         await super().aset(self.opening)
-        await to_thread(self._log, [])
+        await self._log([])
 
     async def aget(
         self, input: str | ChatMessage | None = None, **block_kwargs: Any
     ) -> list[ChatMessage]:
-        """The short-term history with the guidance, the profile and this turn's recall."""
-        window = await self.sql_store.get_messages(self.session_id)
-        history = await super().aget(input, **block_kwargs) if self.memory_blocks else window
-        run = await self._run()
-        new, under_way = await run.progress() if run else ([], 0)
-        query, index = question(history, input.content if isinstance(input, ChatMessage) else input)
-        visible = under_way + self._total(window).logged
-
-        def read() -> Prompt:
-            self._log(new)
-            conversation: Conversation = self.conversation
-            # A run that logs nothing holds none of the transcript's messages.
-            return conversation.prompt(query, visible if conversation.remember else 0)
-
-        spare = run is not None and run.may_drop_system_message
+        """The short-term history, with the guidance, the profile and recall."""
+        if self.memory_blocks:
+            history = await super().aget(input, **block_kwargs)
+        else:
+            history = await self.aget_all(MessageStatus.ACTIVE)
         history[-1:] = map(copied, history[-1:])
-        return placed(history, await to_thread(read), index, self.insert_method, spare=spare)
+        run = await self._run()
+        await self._log(await run.unlogged() if run else [])
+        question = ChatMessage(input) if isinstance(input, str) else input
+        pending = [question] if question and history[-1:] != [question] else []
+        request = map(incoming, [*history, *pending])
+        plan = await self.talk.plan(request, placement=self.insert_method.value)
+        return placed(history, plan, spare=run is not None and run.may_drop_system_message)
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled. It may wait for the model."""
-        self._log([])
-        self.conversation.flush()
+        asyncio_run(self.aflush())
 
     async def aflush(self) -> None:
-        await to_thread(self.flush)
+        await self._log([])
+        await self.talk.flush()
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         """A workflow copies its state to edit it, and this is a handle on one session."""
@@ -146,28 +133,24 @@ class CitedMemory(ShortTermMemory):
         run = await Run.current()
         return run if run and run.memory is self else None
 
-    def _log(self, said: list[Incoming]) -> None:
+    async def _log(self, messages: list[Incoming]) -> None:
         if opening := self.opening:
             self.opening = []
-            self.conversation.log(translated(opening), history=True)
-        if said:
-            self.conversation.log(said)
+            await self.talk.log(translated(opening), history=True)
+        if messages:
+            await self.talk.log(messages)
 
-    def _total(self, window: list[ChatMessage]) -> Size:
-        return self.sizes.total(window, super()._estimate_token_count)
+    # The two overrides below are of private methods, for want of public hooks.
 
-    async def _manage_queue(self) -> None:
-        window = await self.sql_store.get_messages(self.session_id)
-        if self._total(window).tokens > self.token_limit * self.chat_history_token_ratio:
-            await super()._manage_queue()
-
-    def _estimate_token_count(
-        self, message_or_blocks: str | ChatMessage | list[ChatMessage] | list[ContentBlock]
-    ) -> int:
-        # Other stores make new objects at each read, which are not worth keeping.
-        if type(message_or_blocks) is ChatMessage and type(self.sql_store) is Window:
-            return self.sizes.of(message_or_blocks, super()._estimate_token_count).tokens
-        return super()._estimate_token_count(message_or_blocks)
+    def _estimate_token_count(self, message_or_blocks: Any) -> int:
+        """LlamaIndex tokenises the whole history at each call, so each turn gets slower."""
+        if type(message_or_blocks) is not ChatMessage or type(self.sql_store) is not InProcess:
+            return super()._estimate_token_count(message_or_blocks)
+        # The message is held with its count, so that no other object can take its `id`.
+        if id(message_or_blocks) not in self.token_counts:
+            count = super()._estimate_token_count(message_or_blocks)
+            self.token_counts[id(message_or_blocks)] = count, message_or_blocks
+        return self.token_counts[id(message_or_blocks)][0]
 
     def _insert_memory_content(
         self,
@@ -178,10 +161,6 @@ class CitedMemory(ShortTermMemory):
         if memory_content:  # It is inserted in place.
             chat_history = [message.model_copy() for message in chat_history]
         return super()._insert_memory_content(chat_history, memory_content, chat_message_data)
-
-
-def scoped(memory: Memory, user: Label | None, project: Label | None) -> Memory:
-    return Host(memory).conversation(user=user, project=project).memory
 
 
 def _model(given: BaseLLM | Callable[[str], str] | None) -> Callable[[str], str] | None:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from llama_index.core.base.llms.types import ChatMessage, TextBlock
-from llama_index.core.memory.memory import InsertMethod
 
-from citemem import Prompt
+from citemem import Plan
 
 
 class Remembered(TextBlock):
@@ -19,37 +18,18 @@ class Remembered(TextBlock):
         return self
 
 
-def question(history: Sequence[ChatMessage], given: str | None) -> tuple[str, int | None]:
-    """The user's message that awaits an answer, and its index if the history holds it yet."""
-    for index in range(len(history) - 1, -1, -1):
-        if history[index].role == "user":
-            text = history[index].content or ""
-            if history[-1].role != "assistant" and given in (None, text):
-                return text, index
-            break
-    return given or "", None
-
-
-def placed(
-    history: Sequence[ChatMessage],
-    prompt: Prompt,
-    index: int | None,
-    method: InsertMethod,
-    *,
-    spare: bool,
-) -> list[ChatMessage]:
-    """`index` is the question's. `spare` opens with a system message that can be dropped."""
+def placed(history: Sequence[ChatMessage], plan: Plan, *, spare: bool) -> list[ChatMessage]:
+    """`spare` opens with a system message that can be dropped."""
     messages = list(history)
-    system, late = (prompt.system, prompt.recall) if method == InsertMethod.SYSTEM else ("", prompt)
-    if late := str(late):
-        if index is None:
-            messages.append(_message("user", late))
+    for position, edit in plan.edits.items():
+        if position >= len(history):  # A chat engine adds the question itself.
+            messages.append(_message("user", edit.text))
         else:
-            blocks = [Remembered(text=late), *messages[index].blocks]
-            messages[index] = messages[index].model_copy(update={"blocks": blocks})
-    if system:
+            blocks = [Remembered(text=edit.text), *messages[position].blocks]
+            messages[position] = messages[position].model_copy(update={"blocks": blocks})
+    if plan.system:
         start = next((n for n, m in enumerate(messages) if m.role != "system"), len(messages))
-        texts = ["Memory follows.", system] if spare and not start else [system]
+        texts = ["Memory follows.", plan.system] if spare and not start else [plan.system]
         messages[start:start] = [_message("system", text) for text in texts]
     return messages
 

@@ -1,6 +1,5 @@
 """Memory as a source for query engines."""
 
-import logging
 from asyncio import to_thread
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from citemem import Hit, Memory, StoreError, describe
-from citemem_llamaindex.memory import Label, scoped
+from citemem import Hit, Host, Memory, describe
+from citemem_llamaindex.memory import Label
 
 
 class MemoryRetriever(BaseRetriever):
@@ -26,17 +25,11 @@ class MemoryRetriever(BaseRetriever):
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self._memory = scoped(memory, user_id, project)
+        self._talk = Host(memory).conversation(user=user_id, project=project)
         self.similarity_top_k, self.kinds = similarity_top_k, kinds
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        try:
-            hits = self._memory.search(
-                query_bundle.query_str, self.similarity_top_k, kinds=self.kinds
-            )
-        except StoreError as error:
-            logging.getLogger("citemem").warning("Memory could not be searched: %s", error)
-            return []
+        hits = self._talk.search(query_bundle.query_str, self.similarity_top_k, self.kinds)
         return [NodeWithScore(node=_node(hit), score=1 / rank) for rank, hit in enumerate(hits, 1)]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

@@ -16,7 +16,7 @@ from llama_index.core.memory import BaseMemory
 from workflows import Context
 from workflows.errors import WorkflowRuntimeError
 
-from citemem.transcripts.normalize import Incoming
+from citemem import Incoming
 from citemem_llamaindex.messages import result, translated
 
 _LOGGED = "citemem_logged_"
@@ -51,17 +51,15 @@ class Run:
         agent = self.agent
         return agent is None or (isinstance(agent, ReActAgent) and not agent.system_prompt)
 
-    async def progress(self) -> tuple[list[Incoming], int]:
-        """The steps that were not yet logged, and how many the turn has had in all."""
+    async def unlogged(self) -> list[Incoming]:
+        """The turn's steps that were not yet logged."""
         new: list[Incoming] = []
-        total = 0
         for key, steps in (await self._steps()).items():
-            said = translated(steps)
-            new += said[await self._mark(key, len(said)) :]
-            total += len(said)
-        return new, total
+            messages = translated(steps)
+            new += messages[await self._swap_logged(key, len(messages)) :]
+        return new
 
-    async def rest(self, messages: Sequence[ChatMessage]) -> list[Incoming] | None:
+    async def unlogged_among(self, messages: Sequence[ChatMessage]) -> list[Incoming] | None:
         """If these are the turn's steps, handed over at its end: those not yet logged."""
         for key, steps in (await self._steps()).items():
             if isinstance(steps[0], ChatMessage):
@@ -70,15 +68,15 @@ class Run:
                 trace = "\n".join(step.get_content() for step in steps)
                 handed_over = [message.content for message in messages] == [trace]
             if handed_over:
-                return translated(steps)[await self._mark(key, 0) :]
+                return translated(steps)[await self._swap_logged(key, 0) :]
         return None
 
     async def seen(self) -> list[Incoming]:
-        """All that the model has read, for a run whose memory keeps no transcript."""
-        said = translated(await self.memory.aget_all())
+        """All that the model has read."""
+        messages = translated(await self.memory.aget_all())
         for done in await self.context.store.get("current_tool_calls", default=[]):
-            said += result(done.tool_name, done.tool_output.content)
-        return said
+            messages += result(done.tool_name, done.tool_output.content)
+        return messages
 
     async def _steps(self) -> dict[str, list[Any]]:
         store = self.context.store
@@ -90,7 +88,7 @@ class Run:
         )
         return {key: steps for key in keys if (steps := await store.get(key, default=None))}
 
-    async def _mark(self, key: str, count: int) -> int:
+    async def _swap_logged(self, key: str, count: int) -> int:
         """Sets how many of a list's steps are logged, and returns how many were."""
         before: int = await self.context.store.get(_LOGGED + key, default=0)
         if count != before:

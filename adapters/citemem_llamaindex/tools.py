@@ -1,6 +1,5 @@
 """citemem's tools, for agents."""
 
-from asyncio import to_thread
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 from llama_index.core.async_utils import asyncio_run
 from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 
-from citemem import Conversation, Host, Memory, ScopeError, Tool
-from citemem.transcripts.normalize import Incoming
+from citemem import AsyncConversation, Conversation, Host, Memory, ScopeError, Tool
 from citemem_llamaindex.memory import CitedMemory
 from citemem_llamaindex.run import Run
 
@@ -31,7 +29,7 @@ class _Metadata(ToolMetadata):
 
 class MemoryTool(AsyncBaseTool):
     def __init__(self, host: Host, tool: Tool) -> None:
-        self._host, self._name = host, tool.name
+        self._host, self._tool = host, tool
         self._metadata = _Metadata(tool.description, tool.name, parameters=tool.parameters)
 
     @property
@@ -46,32 +44,29 @@ class MemoryTool(AsyncBaseTool):
         # For a tool with one parameter, LlamaIndex's `call_tool` passes its value by position.
         arguments = dict(zip(self._metadata.parameters["properties"], given, strict=False)) | named
         run = await Run.current()
-        conversation, logged = self._conversation(run)
-        saves = self._name == "memory"
-        seen: list[Incoming] = await run.seen() if run and saves and not logged else []
-        reply = await to_thread(conversation.call, self._name, arguments, seen=seen)
+        talk = AsyncConversation(self._conversation(run))
+        seen = await run.seen() if run and self._tool.writes else []
+        reply = await talk.call(self._tool.name, arguments, seen)
         return ToolOutput(
-            self._name,
+            self._tool.name,
             reply.text,
             raw_input=arguments,
             raw_output=reply.text,
             is_error=reply.failed,
         )
 
-    def _conversation(self, run: Run | None) -> tuple[Conversation, bool]:
-        """The conversation, and whether its transcript is in the store that these tools use."""
+    def _conversation(self, run: Run | None) -> Conversation:
+        """The run's conversation, in the store that these tools use."""
         if run is None or not isinstance(run.memory, CitedMemory):
-            return self._host.conversation(), False
-        theirs: Conversation = run.memory.conversation
+            return self._host.conversation()
+        theirs: Conversation = run.memory.talk.conversation
         if theirs.memory.user is None and self._host.memory.user is not None:
             raise ScopeError(
                 "These tools are one user's, but the run's CitedMemory has no user_id."
             )
-        logged = theirs.memory._store.backend is self._host.memory._store.backend
-        ours = self._host.conversation(
+        return self._host.conversation(
             theirs.session,
             user=theirs.memory.user,
             project=theirs.memory.project,
             remember=theirs.remember,
         )
-        return ours, logged

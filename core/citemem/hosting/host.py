@@ -48,13 +48,19 @@ class Host:
         project: object = None,
         directory: str | os.PathLike[str] | None = None,
         remember: bool = True,
+        parent: object = None,
+        delegated: bool = False,
     ) -> Conversation:
-        """Cheap. Raises `ScopeError` unless the run's user, or the `Memory`, says whose this is."""
+        """Cheap. Raises `ScopeError` unless the run's user, or the `Memory`, says whose this is.
+
+        `parent` is the session that this one was forked or delegated from. In a `delegated`
+        session, such as a subagent's, another agent writes in the user's place.
+        """
         if not isinstance(remember, bool):  # "false", from a query string, would count as true
             raise InvalidInput(f"remember must be True or False; got {remember!r:.60}.")
         memory = self.memory
-        if own := user_of_run(memory.user, user, single_user=memory.single_user):
-            memory = memory.scoped(user=own)
+        if run_user := user_of_run(memory.user, user, single_user=memory.single_user):
+            memory = memory.scoped(user=run_user)
         if project is not None:
             memory = memory.scoped(project=label("project", project))
         elif directory is not None and memory.project is None:
@@ -64,7 +70,9 @@ class Host:
                 root, remote = repository(directory)
                 memory = memory.scoped(project=remote or root)
         name = None if session is None else label("session", session)
-        return Conversation(memory, name, remember, self.flush, self._notify_new_messages)
+        source = None if parent is None else label("parent", parent)
+        notify = self._notify_new_messages
+        return Conversation(memory, name, remember, source, delegated, self.flush, notify)
 
     def flush(self) -> None:
         """Stores the messages that are waiting, and returns once all are distilled."""
@@ -86,7 +94,7 @@ class Host:
             worker = memory._runtime.worker(memory._store)
             worker.notice(memory._store.scope, session, count, self._model_for)
             if memory.user != self.memory.user:
-                worker.catch_up(self._reach(memory.user), self._model_for)
+                worker.catch_up(self._scope_to_distill(memory.user), self._model_for)
 
     def _catch_up(self, *, again: bool) -> None:
         if self._models:
@@ -95,10 +103,10 @@ class Host:
             memory = self.memory
             user = memory.user if memory.user or memory.single_user else EVERYONE.user
             memory._runtime.worker(memory._store).catch_up(
-                self._reach(user), self._model_for, again=again
+                self._scope_to_distill(user), self._model_for, again=again
             )
 
-    def _reach(self, user: str | None) -> Scope:
+    def _scope_to_distill(self, user: str | None) -> Scope:
         """A `Memory` with no project takes its projects from the runs, so all are its to distil."""
         return Scope(user, self.memory.project, every_project=self.memory.project is None)
 

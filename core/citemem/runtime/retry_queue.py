@@ -14,7 +14,7 @@ log = logging.getLogger("citemem")
 
 class Batch(NamedTuple):
     drafts: list[Message]
-    store: Callable[[list[Message]], None]
+    write: Callable[[list[Message]], None]
 
 
 class RetryQueue:
@@ -28,7 +28,7 @@ class RetryQueue:
             batches = [*self._waiting.pop(key, []), *new]
         while batches:
             try:
-                batches[0].store(batches[0].drafts)
+                batches[0].write(batches[0].drafts)
             except Exception as error:
                 log.warning("Messages could not be stored, and wait for the next turn: %s", error)
                 self._keep(key, batches)
@@ -52,14 +52,14 @@ class RetryQueue:
     def _keep(self, key: SessionKey, batches: list[Batch]) -> None:
         with self._lock:
             self._waiting[key] = batches + self._waiting.pop(key, [])
-            excess = sum(len(batch.drafts) for some in self._waiting.values() for batch in some)
+            excess = sum(len(batch.drafts) for kept in self._waiting.values() for batch in kept)
             excess -= limits.WAITING_MESSAGES
             if excess > 0:
                 log.warning("Too many messages are waiting, so the oldest %d are dropped.", excess)
             while excess > 0:
-                oldest, some = next(iter(self._waiting.items()))
-                rest = some[0]._replace(drafts=some[0].drafts[excess:])
-                excess -= len(some[0].drafts)
-                some[:1] = [rest] if rest.drafts else []
-                if not some:
+                oldest, kept = next(iter(self._waiting.items()))
+                rest = kept[0]._replace(drafts=kept[0].drafts[excess:])
+                excess -= len(kept[0].drafts)
+                kept[:1] = [rest] if rest.drafts else []
+                if not kept:
                     del self._waiting[oldest]

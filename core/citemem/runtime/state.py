@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from citemem.entries.retention import expire
 from citemem.errors import StoreError
 from citemem.lru import LRU
-from citemem.model.message import Message
 from citemem.model.scope import Scope, SessionKey
+from citemem.runtime.live_session import LiveSession
 from citemem.runtime.retry_queue import RetryQueue
+from citemem.tools import schemas
+from citemem.transcripts.normalize import ToolCalls
 
 if TYPE_CHECKING:
     from citemem.distill.worker import Worker
@@ -26,10 +28,19 @@ class RuntimeState:
         self.retry_queue = RetryQueue()
         self.directories: LRU[tuple[str | None, str], Scope] = LRU()
         self.recalled: LRU[SessionKey, tuple[object, str]] = LRU()
-        self.unlogged: LRU[SessionKey, list[Message]] = LRU()
-        self._sweeps: dict[str | None, float] = {}
+        self.withheld: LRU[str, bool] = LRU(10_000)
+        """Hashes of the user messages of runs that were not to be remembered."""
+        self._sessions: LRU[SessionKey, LiveSession] = LRU()
+        self._next_sweeps: dict[str | None, float] = {}
         self._worker: Worker | None = None
         self._lock = threading.Lock()
+
+    def live(self, store: ScopedStore, session: str | None) -> LiveSession:
+        key = store.scope, session
+        with self._lock:
+            return self._sessions.get(key) or self._sessions.set(
+                key, LiveSession(ToolCalls(schemas.names(store.settings)))
+            )
 
     def worker(self, store: ScopedStore) -> Worker:
         from citemem.distill.worker import Worker
@@ -40,8 +51,8 @@ class RuntimeState:
 
     def sweep(self, store: ScopedStore) -> None:
         """Applies `keep_days`: at a user's first call, and then hourly."""
-        if store.settings.keep_days and time.time() >= self._sweeps.get(store.scope.user, 0):
-            self._sweeps[store.scope.user] = time.time() + _HOUR
+        if store.settings.keep_days and time.time() >= self._next_sweeps.get(store.scope.user, 0):
+            self._next_sweeps[store.scope.user] = time.time() + _HOUR
             try:
                 expire(store)
             except StoreError as error:
@@ -49,7 +60,8 @@ class RuntimeState:
 
     def erased(self, user: str | None, session: str | None = None) -> None:
         self.retry_queue.discard(user, session)
-        self.recalled, self.unlogged = LRU(), LRU()
+        self.recalled.discard(lambda key: key[0].user == user)
+        self._sessions.discard(lambda key: key[0].user == user and session in (None, key[1]))
 
     def close(self) -> None:
         self.retry_queue.drain()

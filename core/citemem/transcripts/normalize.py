@@ -1,10 +1,9 @@
 """What is kept of a message that a host hands over."""
 
-import json
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
 
 from citemem import clock, limits
 from citemem.errors import InvalidInput
@@ -14,91 +13,78 @@ from citemem.model.message import Message, Role
 from citemem.text import data_tags
 from citemem.text.measure import CUT, one_line, shorten, well_formed
 from citemem.text.secrets import redact
+from citemem.transcripts.providers import PLACEHOLDERS, Parsed, Part, fields_of, parse
 
-Incoming = Mapping[str, Any]
-"""`role` and `content`, and optionally `id`, `name`, `at` and `tool_calls`."""
-
-_ROLES: dict[str, Role | None] = {
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model", "chatbot"), "assistant"),
-    **dict.fromkeys(("tool", "function"), "tool"),
-    **dict.fromkeys(("system", "developer", "summary"), None),
-}
-_UNSAID = ("reasoning", "thinking", "redacted_thinking")
-_CALLS = ("tool_use", "tool_call", "tool-call", "function_call", "tool_call_chunk")
 _DATA_URL = re.compile(r"data:([\w.+-]{1,40})/[\w.+-]{1,80};base64,[A-Za-z0-9+/=]{64,}")
+_MCP_PREFIX = re.compile(r"^(mcp_+)?citemem[_.:-]+")
+"""Over MCP, hosts put the server's name before a tool's."""
 _CALL_BYTES = 2000
+_CALLS_KEPT = 256
+UNREADABLE = Parsed("tool", [Part("result", "[unreadable message]")], {})
+"""Logged for a message that could not be read, since it may have held anything."""
+
+
+class ToolCalls:
+    """A session's latest tool calls. Most providers' results name only their call, not its tool."""
+
+    def __init__(self, own: Collection[str] = TOOLS) -> None:
+        """`own` has the names under which the model is offered citemem's tools."""
+        self._own = own
+        self._tools: dict[str, list[str | None]] = {}
+
+    def note(self, calls: list[Part]) -> None:
+        """Notes one message's calls. Some providers give them all the same id."""
+        for id in {call.call_id for call in calls if call.call_id}:
+            self._tools.pop(id, None)
+            self._tools[id] = [call.tool for call in calls if call.call_id == id]
+        for oldest in list(self._tools)[:-_CALLS_KEPT]:
+            self._tools.pop(oldest, None)
+
+    def tool_of(self, result: Part) -> str | None:
+        tools = self._tools.get(result.call_id or "") or [None]
+        called = tools.pop(0) if len(tools) > 1 else tools[0]
+        return result.tool or called
+
+    def is_own(self, tool: str | None) -> bool:
+        name = str(tool)
+        return name in self._own or (name not in TOOLS and _MCP_PREFIX.sub("", name) in TOOLS)
 
 
 def drafts(
-    session: str, project: str | None, messages: Iterable[Incoming], *, skip_invalid: bool = False
+    session: str,
+    project: str | None,
+    messages: Iterable[object],
+    *,
+    skip_invalid: bool = False,
+    calls: ToolCalls | None = None,
 ) -> list[Message]:
     """The messages worth keeping, masked and cut, but not yet numbered."""
-    if isinstance(messages, Mapping):
-        messages = [messages]
-    if isinstance(messages, str | bytes) or not isinstance(messages, Iterable):
-        raise InvalidInput('Messages must be a list like [{"role": "user", "content": "Hello"}].')
-    kept, now = [], clock.now()
-    own_calls: list[object] = []
-    for position, message in enumerate(messages, 1):
+    kept: list[Message] = []
+    calls, now = calls or ToolCalls(), clock.now()
+    for position, message in enumerate(listed(messages), 1):
         try:
-            for role, text, name in _parts(message, own_calls):
-                id, at = message.get("id"), message.get("at")
-                id = None if id in (None, "") else validation.name("id", str(id))
-                time = now if at in (None, "") else clock.parse(at)
-                kept.append(Message(session, 0, role, text, time, name, id, project))
+            parsed = message if isinstance(message, Parsed) else parse(message)
+            kept += _drafts_of(parsed, session, project, calls, now)
         except InvalidInput as error:
             if not skip_invalid:
                 raise InvalidInput(f"Message {position}: {error}") from None
             logging.getLogger("citemem").warning("A message was not logged: %s", error)
+            kept += _drafts_of(UNREADABLE, session, project, calls, now)
     return kept
 
 
-def _parts(message: Incoming, own_calls: list[object]) -> Iterator[tuple[Role, str, str | None]]:
-    """The message's role, text and name, after those of any tool output that it carries."""
-    if not isinstance(message, Mapping) or not ("content" in message or "tool_calls" in message):
-        raise InvalidInput(
-            f'it must be a dict with "role" and "content"; got {type(message).__name__}.'
-        )
-    role = _ROLES[validation.choice("role", message.get("role"), _ROLES)]
-    name = one_line(well_formed(str(message.get("name") or "")))[: limits.NAME_CHARS] or None
-    if role is None or (role == "tool" and _is_own(name, message, own_calls)):
-        return
-    content, calls = message.get("content"), message.get("tool_calls") or []
-    pieces: list[tuple[Role, Any]] = [(role, content)]
-    if not isinstance(content, str) or calls:
-        blocks = content if isinstance(content, list | tuple) else [content]
-        shown = [(_is_result(block), _block(block, own_calls)) for block in blocks]
-        shown += [
-            (False, _call(c, own_calls)) for c in (calls if isinstance(calls, list) else [calls])
-        ]
-        # Providers put a tool's output in user and assistant messages. It must not pass as theirs.
-        if role == "user" and any(outside for outside, _ in shown):
-            role = "tool"
-        own = [text for outside, text in shown if text and (role == "tool" or not outside)]
-        carried = [text for outside, text in shown if outside and role != "tool"]
-        pieces = [
-            ("tool", "\n".join(carried)),
-            (role, "\n".join(dict.fromkeys(own) if calls else own)),
-        ]
-    for speaker, text in pieces:
-        text = clean(text, limits.TOOL_OUTPUT_BYTES if speaker == "tool" else limits.MESSAGE_BYTES)
-        if text and not text.isspace():
-            yield speaker, text, name and redact(name)
+def listed(messages: Iterable[object]) -> list[object]:
+    """One message alone counts as a list of it."""
+    if isinstance(messages, Mapping) or {"role", "type"} & fields_of(messages).keys():
+        return [messages]
+    if isinstance(messages, str | bytes) or not isinstance(messages, Iterable):
+        raise InvalidInput('Messages must be a list like [{"role": "user", "content": "Hello"}].')
+    return list(messages)
 
 
-def has_attachment(message: Message) -> bool:
-    """Whether a file or picture came with it. Like tool output, those can hold instructions."""
-    return "[file]" in message.text or "[image]" in message.text
-
-
-def _kind(block: Mapping[Any, Any]) -> str:
-    """Bedrock and Gemini give a block no type, and name it by its one key."""
-    return str(block.get("type") or (next(iter(block)) if len(block) == 1 else "")).lower()
-
-
-def _is_result(block: object) -> bool:
-    return isinstance(block, Mapping) and _kind(block).endswith(("result", "response"))
+def holds_outside_text(message: Message) -> bool:
+    """Whether the model may have read in it something that neither it nor the user wrote."""
+    return message.role == "tool" or any(mark in message.text for mark in (*PLACEHOLDERS, CUT))
 
 
 def clean(text: str, limit: int) -> str:
@@ -106,53 +92,51 @@ def clean(text: str, limit: int) -> str:
     margin = limit // 2 + 32_000
     if len(text) > 2 * margin:
         text = text[:margin] + CUT + text[-margin:]
-    text = data_tags.without_tagged(well_formed(text))
+    text = well_formed(text)
     if ";base64," in text:
-        text = _DATA_URL.sub(r"[\1]", text)
+        text = _DATA_URL.sub(_placeholder, text)
     return shorten(redact(text), limit)
 
 
-def _is_own(name: object, result: Incoming, own_calls: list[object]) -> bool:
-    keys = ("tool_call_id", "tool_use_id", "toolCallId")
-    return _own_tool(name) or any(key in result and result[key] in own_calls for key in keys)
+def _drafts_of(
+    message: Parsed, session: str, project: str | None, calls: ToolCalls, now: datetime
+) -> list[Message]:
+    id, at = message.fields.get("id"), message.fields.get("at")
+    id = None if id in (None, "") else validation.name("id", str(id))
+    time = now if at in (None, "") else clock.parse(at)
+    kept = [
+        Message(session, 0, role, text, time, _speaker_name(name), id, project)
+        for role, text, name in _pieces(message, calls)
+        if text and not text.isspace()
+    ]
+    # Two texts under one id would read as a message and its edit.
+    for number, carried in enumerate(kept[:-1] if id else (), 1):
+        carried.given_id = f"{id}/{number}"
+    return kept
 
 
-def _own_tool(name: object) -> bool:
-    """Over MCP, hosts put the server's name before a tool's."""
-    return isinstance(name, str) and re.sub(r"^(mcp_+)?citemem[_.:-]+", "", name) in TOOLS
+def _pieces(message: Parsed, calls: ToolCalls) -> Iterator[tuple[Role, str, object]]:
+    """The role, text and name of each tool output that a message carries, and then its own."""
+    if message.speaker == "system" or message.speaker == "summary":
+        return
+    calls.note([part for part in message.parts if part.kind == "call"])
+    written: list[str] = []
+    for part in message.parts:
+        if part.kind == "text":
+            written.append(data_tags.without_tagged(part.text))
+        elif part.kind == "call" and not calls.is_own(part.tool):
+            written.append(f"[calls {part.tool}] {clean(part.text, _CALL_BYTES)}")
+        elif part.kind == "result" and not calls.is_own(tool := calls.tool_of(part)):
+            yield "tool", clean(part.text, limits.TOOL_OUTPUT_BYTES), tool
+    if text := "\n".join(filter(None, written)):
+        yield message.speaker, clean(text, limits.MESSAGE_BYTES), message.fields.get("name")
 
 
-def _block(block: object, own_calls: list[object]) -> str:
-    if block is None or isinstance(block, str):
-        return block or ""
-    if not isinstance(block, Mapping):
-        return "[file]" if isinstance(block, bytes) else str(block)
-    kind = _kind(block)
-    if kind in _UNSAID:
-        return ""
-    if kind in _CALLS:
-        return _call(block, own_calls)
-    if _is_result(block) and "content" in block:
-        inner = block["content"]
-        blocks = inner if isinstance(inner, list) else [inner]
-        own = _is_own(block.get("name"), block, own_calls)
-        return "" if own else "\n".join(_block(part, own_calls) for part in blocks)
-    if isinstance(block.get("text"), str) and kind != "text-plain":
-        return str(block["text"])
-    for medium in ("image", "audio", "video", "file", "document", "text-plain", "inline"):
-        if medium in kind:
-            return f"[{medium if medium in ('image', 'audio', 'video') else 'file'}]"
-    return json.dumps(block, ensure_ascii=False, default=str, skipkeys=True)
+def _speaker_name(name: object) -> str | None:
+    text = one_line(well_formed(str(name or "")))[: limits.NAME_CHARS]
+    return redact(text) if text else None
 
 
-def _call(call: object, own_calls: list[object]) -> str:
-    if not isinstance(call, Mapping):
-        raise InvalidInput('each of tool_calls must be a dict with "name" and "args".')
-    function = call["function"] if isinstance(call.get("function"), Mapping) else call
-    if _own_tool(name := function.get("name")):
-        own_calls += filter(None, [call.get("id")])
-        return ""
-    arguments = next((function[k] for k in ("args", "arguments", "input") if k in function), "")
-    if not isinstance(arguments, str):
-        arguments = json.dumps(arguments, ensure_ascii=False, default=str, skipkeys=True)
-    return f"[calls {name}] {clean(arguments, _CALL_BYTES)}"
+def _placeholder(data_url: re.Match[str]) -> str:
+    medium = f"[{data_url[1]}]"
+    return medium if medium in PLACEHOLDERS else "[file]"

@@ -1,10 +1,18 @@
 """Recognising the messages that a host has sent before."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
-from citemem.model.message import Fingerprint
+from citemem.model.ids import digest
+from citemem.model.message import Fingerprint, Message
 from citemem.protocols.store import Reader
+from citemem.transcripts.erased import erased_fingerprints
+
+TAIL = 6
+"""How many messages at the end of a history are enough to recognise it."""
+_DERIVED_NAME = re.compile("chat-[0-9a-f]{12}")
+_RECENT_SESSIONS = 50
 
 
 def overlap(stored: Sequence[str], resent: Sequence[str]) -> int:
@@ -26,22 +34,92 @@ def resent_positions(
     reader: Reader,
     session: str,
     held: list[Fingerprint],
-    gone: list[Fingerprint],
+    erased: list[Fingerprint],
     history: list[Fingerprint],
 ) -> set[int]:
     """The positions in a history of the messages that are already held, or were erased."""
-    stored, said = [mark.content_hash for mark in held], [mark.content_hash for mark in history]
-    start = overlap(stored, said)
+    stored, sent = _content_hashes(held), _content_hashes(history)
+    start = overlap(stored, sent)
     # A host may also alter or add a message in the middle. What follows is no newer for that.
-    spare = Counter(stored) - Counter(said[:start])
-    again = set()
-    for position in range(start, len(said)):
-        if spare[said[position]] > 0:
-            spare[said[position]] -= 1
-            again.add(position)
-    if again:
-        # A lone match may be the same words said anew, but what was taken away stays away.
+    unmatched = Counter(stored) - Counter(sent[:start])
+    later = set()
+    for position in range(start, len(sent)):
+        if unmatched[sent[position]] > 0:
+            unmatched[sent[position]] -= 1
+            later.add(position)
+    if later:
+        # A lone match may be the same words said anew, so it counts only beside another match.
+        # An erased or forgotten message is never logged again.
         hidden = [message.fingerprint for message in reader.messages(session) if message.hidden]
-        removed, whole = {mark.content_hash for mark in [*gone, *hidden]}, stored[0] == said[0]
-        again = {n for n in again if said[n] in removed or (whole and {n - 1, n + 1} & again)}
-    return {*range(start), *again}
+        removed, same_start = set(_content_hashes([*erased, *hidden])), stored[0] == sent[0]
+        later = {n for n in later if sent[n] in removed or (same_start and {n - 1, n + 1} & later)}
+    return {*range(start), *later}
+
+
+def not_yet_logged(
+    reader: Reader, session: str, drafts: list[Message], after: int
+) -> list[Message]:
+    """What the transcript lacks of the history that a model is being sent.
+
+    `drafts` is all of that history if `after` is 0, or else what follows message `after`.
+    """
+    erased = [each for each in erased_fingerprints(reader, session) if each.seq > after]
+    if after:
+        stored = [message.fingerprint for message in reader.messages(session, after + 1)]
+    else:
+        stored = reader.fingerprints(session)
+    held = sorted([*erased, *stored], key=lambda fingerprint: fingerprint.seq)
+    sent = [draft.fingerprint for draft in drafts]
+    resent = resent_positions(reader, session, held, erased, sent)
+    if not after and has_derived_name(session):
+        # It may have been erased under another name, before its start was trimmed away.
+        erased_anywhere = _erased_in_any_session(reader)
+        resent |= {n for n, each in enumerate(sent) if each.content_hash in erased_anywhere}
+    if drafts[-1].role == "user" and _content_hashes(held[-1:]) != _content_hashes(sent[-1:]):
+        resent.discard(len(drafts) - 1)  # The words were answered before, and are said again.
+    return [draft for position, draft in enumerate(drafts) if position not in resent]
+
+
+def count_visible(reader: Reader, session: str, oldest: Message, at_least: int) -> int:
+    """How many of a session's latest messages a model sees, if `oldest` is the first."""
+    if (last := reader.last(session)) is None:
+        return 0
+    wanted = oldest.fingerprint.content_hash
+    if wanted in _content_hashes([m.fingerprint for m in reader.messages(session, 1, 1)]):
+        return last.seq
+    copies = (each.seq for each in reader.fingerprints(session) if each.content_hash == wanted)
+    counts = [last.seq - seq + 1 for seq in copies]
+    return min((count for count in counts if count >= at_least), default=at_least)
+
+
+def derived_name(opening: Sequence[Message]) -> str:
+    """The name of a session that its host gave none, from its first user message."""
+    return "chat-" + digest(*(message.fingerprint.content_hash for message in opening), size=6)
+
+
+def has_derived_name(session: str) -> bool:
+    return bool(_DERIVED_NAME.fullmatch(session))
+
+
+def session_ending_with(reader: Reader, tail: Sequence[Message], likeliest: str) -> str:
+    """The recent unnamed session that holds the end of a history, or else `likeliest`."""
+    wanted = {message.fingerprint.content_hash for message in tail}
+
+    def holds(session: str) -> bool:
+        last = reader.last(session)
+        recent = reader.messages(session, last.seq - 4 * TAIL) if last else []
+        return wanted <= {message.fingerprint.content_hash for message in recent}
+
+    if len(wanted) < 2 or holds(likeliest):
+        return likeliest
+    unnamed = [session.id for session in reader.sessions() if has_derived_name(session.id)]
+    return next(filter(holds, unnamed[:_RECENT_SESSIONS]), likeliest)
+
+
+def _erased_in_any_session(reader: Reader) -> set[str]:
+    records = reader.state("erased").values()
+    return {Fingerprint(*each).content_hash for r in records for each in r.get("marks", ())}
+
+
+def _content_hashes(fingerprints: Sequence[Fingerprint]) -> list[str]:
+    return [fingerprint.content_hash for fingerprint in fingerprints]

@@ -5,6 +5,14 @@ from collections import defaultdict
 from citemem import Host, Memory
 from citemem.testing import Driver, Outside, Request, Script
 
+ONLY_TOOLS = {
+    **dict.fromkeys(
+        ["profile", "live", "capture", "recall", "distill"],
+        "Tools alone neither log a conversation nor add to the prompt.",
+    ),
+    "refuses": "With tools alone, the run starts, and each call of a tool is refused.",
+}
+
 
 class Core(Driver):
     title = "Your own loop"

@@ -16,7 +16,8 @@ from pydantic import Field
 
 from citemem import Memory
 from citemem.testing import Call, Driver, Outside, Request, Script
-from citemem_langchain import MemoryMiddleware
+from citemem_langchain import MemoryMiddleware, memory_tools
+from tests.contract.drivers.core import ONLY_TOOLS
 
 
 class ScriptedModel(BaseChatModel):
@@ -119,6 +120,17 @@ class Resent(Checkpointed):
         history[:] = [each.model_copy(update={"id": None}) for each in state["messages"]]
 
 
+class ToolsOnly(Checkpointed):
+    """`memory_tools` without the middleware."""
+
+    title = "LangChain tools"
+    cannot = ONLY_TOOLS
+
+    def _agent(self, **options):
+        tools = [self._model.fetch_tool(), *memory_tools(self._memory)]
+        return create_agent(self._model, tools, **options)
+
+
 class _Distiller:
     def __init__(self, distill):
         self.distill = distill
@@ -127,4 +139,4 @@ class _Distiller:
         return self.distill(request.said)
 
 
-DRIVERS = [Checkpointed, Resent]
+DRIVERS = [Checkpointed, Resent, ToolsOnly]

@@ -1,9 +1,16 @@
 """LlamaIndex's two kinds of agent, each with a `CitedMemory` for a session."""
 
 import asyncio
+from typing import ClassVar
+
+from llama_index.core.agent import workflow
+from llama_index.core.memory import ChatMemoryBuffer
 
 from citemem import Memory
 from citemem.testing import Driver
+from citemem_llamaindex import CitedMemory, memory_tools
+from tests.contract.drivers.core import ONLY_TOOLS
+from tests.llamaindex.scripted import agent
 
 
 class Function(Driver):
@@ -15,11 +22,6 @@ class Function(Driver):
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
-        from llama_index.core.agent import workflow
-
-        from citemem_llamaindex import CitedMemory, memory_tools
-        from tests.llamaindex.scripted import agent
-
         key = session, user, project, remember
         if key not in self._sessions:
             self._sessions[key] = CitedMemory(
@@ -30,10 +32,13 @@ class Function(Driver):
                 remember=remember,
                 distill_with=self.distill,
             )
-        running = agent(getattr(workflow, self.agent), *script, tools=memory_tools(self._memory))
+        return self._turn(text, script, self._memory, self._sessions[key])
+
+    def _turn(self, text, script, memory, short_term):
+        running = agent(getattr(workflow, self.agent), *script, tools=memory_tools(memory))
 
         async def turn():
-            await running.run(text, memory=self._sessions[key])
+            await running.run(text, memory=short_term)
 
         asyncio.run(turn())
         return running.llm.script.requests
@@ -59,4 +64,16 @@ class ReAct(Function):
     agent = "ReActAgent"
 
 
-DRIVERS = [Function, ReAct]
+class ToolsOnly(Function):
+    """`memory_tools` on a `Memory` that has the run's scope, and no `CitedMemory`."""
+
+    title = "LlamaIndex tools"
+    cannot: ClassVar = {**ONLY_TOOLS, "read_only": "`remember` is an option of `CitedMemory`."}
+
+    def say(self, text, *script, session, user=None, project=None, remember=True):
+        scoped = self._memory.scoped(project=project, **({"user": user} if user else {}))
+        history = self._sessions.setdefault((session, user), ChatMemoryBuffer.from_defaults())
+        return self._turn(text, script, scoped, history)
+
+
+DRIVERS = [Function, ReAct, ToolsOnly]

@@ -1,0 +1,32 @@
+"""What a process knows of a session that it is serving, beyond what the store holds."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from citemem.model.message import Message
+from citemem.transcripts.history import Anchor
+from citemem.transcripts.normalize import ToolCalls
+
+_KEPT_OF_EACH_ROLE = 8
+_KEPT_CHARS = 8000
+
+
+class Cursor(NamedTuple):
+    """A history is logged up to `anchor`, and the transcript then ended at `seq`."""
+
+    anchor: Anchor
+    seq: int
+
+
+@dataclass
+class LiveSession:
+    calls: ToolCalls
+    cursor: Cursor | None = None
+    """Spares comparing a whole history with the transcript at each step."""
+    unlogged: list[Message] = field(default_factory=list)
+    """Where no transcript is kept, just enough to tell whose word a saved fact is."""
+
+    def note_unlogged(self, drafts: list[Message]) -> None:
+        known = [*self.unlogged, *(replace(m, text=m.text[:_KEPT_CHARS]) for m in drafts)]
+        by_role = ([m for m in known if m.role == r] for r in ("assistant", "tool", "user"))
+        self.unlogged = [m for messages in by_role for m in messages[-_KEPT_OF_EACH_ROLE:]]
