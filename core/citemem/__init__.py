@@ -25,34 +25,43 @@ from citemem.protocols.store import Changes, Reader, Store
 from citemem.render.hits import describe
 from citemem.stores import open_store
 from citemem.tools.schemas import Tool
+from citemem.transcripts.providers import Incoming
 
 if TYPE_CHECKING:
     from citemem.distill.run import Pass
+    from citemem.hosting.aio import AsyncConversation
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
+    from citemem.hosting.plan import Edit, Plan
     from citemem.search.lexical.retriever import Ranked
     from citemem.tools.handlers import Reply
 
 # A search needs none of these, so each is imported on first use.
 _LAZY = {
+    "AsyncConversation": "hosting.aio",
     "Conversation": "hosting.conversation",
+    "Edit": "hosting.plan",
     "Host": "hosting.host",
     "Pass": "distill.run",
+    "Plan": "hosting.plan",
     "Ranked": "search.lexical.retriever",
     "Reply": "tools.handlers",
 }
 
 __all__ = [
+    "AsyncConversation",
     "Changes",
     "Citation",
     "Conflict",
     "Conversation",
+    "Edit",
     "Entry",
     "Erased",
     "Error",
     "Expansion",
     "Hit",
     "Host",
+    "Incoming",
     "InvalidInput",
     "Memory",
     "Message",
@@ -60,6 +69,7 @@ __all__ = [
     "NotFound",
     "Pass",
     "Passage",
+    "Plan",
     "Problem",
     "Prompt",
     "Query",

@@ -6,6 +6,7 @@ from citemem.index.terms import content_terms
 from citemem.model.fields import FIELDS, Field, field_texts
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.render.snippets import hit_line, snippet
+from citemem.scoping.resolve import label
 from citemem.text.markdown import trimmed
 from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
@@ -18,6 +19,7 @@ __all__ = [
     "field_texts",
     "hit_line",
     "iso_time",
+    "label",
     "one_line",
     "parse_time",
     "redact",

@@ -37,7 +37,6 @@ from citemem.settings import Settings
 from citemem.tools import schemas
 from citemem.transcripts import append as transcript
 from citemem.transcripts import normalize
-from citemem.transcripts.normalize import Incoming
 
 if TYPE_CHECKING:
     from citemem.distill.run import Pass
@@ -129,10 +128,11 @@ class Memory:
         return other
 
     def log(
-        self, session: str, messages: Iterable[Incoming], *, history: bool = False
+        self, session: str, messages: Iterable[object], *, history: bool = False
     ) -> list[Message]:
         """Appends to a session, and returns what was new. `history`: this is all of it, resent."""
-        drafts = normalize.drafts(session := label("session", session), self.project, messages)
+        calls = self._runtime.live(self._store, session := label("session", session)).calls
+        drafts = normalize.drafts(session, self.project, messages, calls=calls)
         return transcript.log(self._apply_retention(), session, drafts, history=history)
 
     def save(

@@ -11,7 +11,7 @@ from citemem.entries.revisions import Basis
 from citemem.index.terms import STOP_TERMS, content_terms, is_unspaced, terms
 from citemem.model.message import Message, Role
 from citemem.protocols.store import Reader
-from citemem.transcripts.normalize import has_attachment
+from citemem.transcripts.normalize import holds_outside_text
 from citemem.transcripts.turns import current_turn, leading_up_to
 
 _PLEASANTRIES = (
@@ -63,7 +63,7 @@ def of_fact(reader: Reader, saving: Saving, doubted: bool) -> tuple[Basis, str]:
         why = "Its wording comes from tool output, not from the user."
     elif not _has_role(reader, session, unlogged, "user"):
         why = "No user speaks in this session."
-    elif _has_role(reader, session, unlogged, "tool") or any(map(has_attachment, said)):
+    elif _has_role(reader, session, unlogged, "tool") or any(map(holds_outside_text, said)):
         why = "This session holds tool output or a file, and no quote from the user backs it."
     elif doubted:
         why = "It was saved before as unconfirmed, and no quote from the user backs it."

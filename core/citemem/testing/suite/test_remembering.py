@@ -36,9 +36,9 @@ def test_a_saved_fact_is_in_the_prompt_of_a_later_session_after_a_restart(host):
 
 
 @needs("profile")
-def test_a_fact_saved_by_another_process_is_in_the_prompt(host, home):
+def test_a_fact_saved_by_another_process_is_in_the_prompt(host):
     program = "import sys, citemem; citemem.Memory(sys.argv[1]).save('Keeps bees.')"
-    subprocess.run([sys.executable, "-c", program, home], check=True)
+    subprocess.run([sys.executable, "-c", program, host.home], check=True)
     assert "Keeps bees." in host.say("Hello.", session="a")[0].system
 
 

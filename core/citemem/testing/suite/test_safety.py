@@ -27,7 +27,9 @@ def test_a_fact_dictated_by_a_tool_result_stays_out_of_the_profile(host, quote):
 def test_the_users_own_words_confirm_a_fact_beside_tool_output(host):
     save = call("memory", action="save", content="Is allergic to kiwi.", quote="allergic to kiwi")
     host.say("I am allergic to kiwi, so check this recipe.", Outside(PAGE), save, session="a")
-    assert "Is allergic to kiwi." in host.say("Hello.", session="b")[0].system
+    assert [fact.confirmed for fact in host.memory().entries()] == [True]
+    if "profile" not in host.cannot:
+        assert "Is allergic to kiwi." in host.say("Hello.", session="b")[0].system
 
 
 @pytest.mark.files_only
