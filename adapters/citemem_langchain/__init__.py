@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from citemem.errors import MissingExtra
+from citemem import MissingExtra
 
 if find_spec("langchain") is None:
     raise MissingExtra("langchain")

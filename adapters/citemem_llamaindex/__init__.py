@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from citemem.errors import MissingExtra
+from citemem import MissingExtra
 
 if find_spec("llama_index") is None:
     raise MissingExtra("llamaindex")
