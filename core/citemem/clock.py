@@ -1,12 +1,20 @@
 """Times: now, as people and programs write them, and as the files hold them."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
 from citemem.errors import InvalidInput
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ZONE_HOURS = {
+    "HST": -10, "AKST": -9, "AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5,
+    "EDT": -4, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "HKT": 8,
+    "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+}  # fmt: skip
+"""Only names that mean one zone. CST is Chicago's, China's and Cuba's."""
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[年./-]\s*(\d{1,2})\s*[月./-]\s*(\d{1,2})\s*日?")
+_COMPACT = r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?"
+"""Like 20261014 or 20261014203000. As epoch numbers these would be long before or after today."""
 
 
 def now() -> datetime:
@@ -27,6 +35,8 @@ def parse(value: object) -> datetime:
     try:
         if isinstance(value, str):
             value = _read(value.strip())
+        if isinstance(value, int) and re.fullmatch(_COMPACT, str(value)):
+            value = _read(str(value))
         if isinstance(value, int | float) and not isinstance(value, bool):
             value = EPOCH + timedelta(milliseconds=value if abs(value) > 1e11 else value * 1000)
         if not isinstance(value, date):
@@ -43,6 +53,8 @@ def parse(value: object) -> datetime:
 
 
 def _read(text: str) -> datetime | float:
+    if compact := re.fullmatch(_COMPACT, text):
+        return datetime.fromisoformat("T".join(filter(None, compact.groups())))
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
         return float(text)
     try:
@@ -54,12 +66,31 @@ def _read(text: str) -> datetime | float:
     if len(text) > 100:
         raise ValueError("it is too long")
     text, year_first = _YEAR_FIRST.subn(r"\1-\2-\3 ", text, count=1)
+    # People write UTC+8 for eight hours ahead, which dateutil, like POSIX, reads as behind.
+    text = re.sub(r"(?i)\(?\b(?:UTC|GMT) ?([+−-]\d{1,2}(?::?\d\d)?)(?:\)| \(.*\))?", _offset, text)
+    text = re.sub(r"(?<=[+-]\d{4}) [A-Z]{3,5}$", "", text)  # Go adds the zone's name
     # Two readings that differ in all that the text leaves open agree only if it leaves nothing.
-    one = parser.parse(text, default=datetime(2001, 1, 1))
-    other = parser.parse(text, default=datetime(2002, 2, 2), dayfirst=not year_first)
+    one = parser.parse(text, default=datetime(2001, 1, 1), tzinfos=_zone)
+    other = parser.parse(text, default=datetime(2002, 2, 2), tzinfos=_zone, dayfirst=not year_first)
     if one != other:
         raise ValueError("its day, month or year is missing or ambiguous")
     return one
+
+
+def _offset(written: re.Match[str]) -> str:
+    sign, digits = written[1][0].replace("−", "-"), written[1][1:].replace(":", "")
+    return sign + (digits.zfill(4) if len(digits) > 2 else digits.zfill(2) + "00")
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    """For dateutil, which would take a name that it does not know for local time."""
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name is None:
+        return None
+    if name not in _ZONE_HOURS:
+        raise ValueError(f"the zone {name} is unknown, or the name of several; give its offset")
+    return timezone(timedelta(hours=_ZONE_HOURS[name]))
 
 
 def _to_millisecond(time: datetime) -> datetime:
