@@ -1,3 +1,8 @@
+import json
+import random
+import string
+from pathlib import Path
+
 import pytest
 
 from citemem import Memory
@@ -44,6 +49,21 @@ PEM = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{RANDOM * 2}\n{RANDOM}=="
         ("(my password for the router is {})", "Xk29mQp77"),
         ("my password is {} ok", "Tr0ub4dor&3"),
         ("https://x.example/?access_token={}", RANDOM),
+        ("DB_PASSWORD_PROD={}", "swordfish"),
+        ("API_KEY_2={}", RANDOM),
+        ("Here's my API key:\n\n{}\nThanks", RANDOM),
+        ("- name: DB_PASSWORD\n  value: {}", "Xk29mQp77"),
+        ("mysql -u root -p{} shop", "swordfish"),
+        ("sshpass -p {} ssh ada@host", "swordfish"),
+        ("docker login -u ada -p {}", "swordfish"),
+        ("CREATE ROLE ada WITH PASSWORD '{}';", "swordfish"),
+        ("define('DB_PASSWORD', '{}');", "swordfish"),
+        ("Cookie: theme=dark; session={}", RANDOM),
+        ("the password was {}", "hunter22"),
+        ("密码 {}", "hunter22"),
+        ("Twilio: {}", "SK" + "3f9a8b7c6d5e4f3a2b1c0d9e8f7a6b5c"),
+        ("bot {}", f"7312845906:AAH{RANDOM}"),
+        ("use {}", f"lin_api_{RANDOM}AbCd1234"),
     ],
 )
 def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
@@ -79,10 +99,50 @@ def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
         "http://localhost:8080/users/@ada and git@example.com:ada/shop.git",
         "the bearer of bad news, a bearer authentication scheme",
         "Unexpected token 'undefined' at line 3",
+        '{"sessionId":"123e4567-e89b-12d3-a456-426614174000"}',
+        "PWD=/Users/Bo/Projects/shop",
+        "S3_KEY=exports/2026/report.csv",
+        "SHOULD_PASS=False",
+        "the password is SHA-256 hashed",
     ],
 )
 def test_hashes_ids_and_code_are_left_alone(text):
     assert redact(text) == text
+
+
+def samples(name):
+    """Model-written, with invented secrets."""
+    lines = (Path(__file__).parent / "masking" / name).read_text("utf-8").splitlines()
+    return list(map(json.loads, lines))
+
+
+def test_nearly_all_secrets_of_many_kinds_are_masked_for_good():
+    # They are kept back to front, so that no scanner takes the file for a leak.
+    cases = [(each["text"][::-1], each["secret"][::-1]) for each in samples("secrets.jsonl")]
+    missed = [text for text, secret in cases if secret in redact(text)]
+    assert len(missed) <= len(cases) // 50, missed
+    assert [text for text, _ in cases if redact(redact(text)) != redact(text)] == []
+
+
+def test_texts_that_only_talk_of_secrets_are_left_alone():
+    assert [text for text in samples("harmless.jsonl") if redact(text) != text] == []
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [
+        "0123456789abcdef",
+        string.ascii_letters,
+        string.ascii_lowercase + string.digits,
+        string.ascii_uppercase + "234567",
+        string.ascii_letters + string.digits + "+/",
+        string.ascii_letters + string.digits + "-_",
+    ],
+)
+def test_a_random_key_is_masked_whatever_its_alphabet(alphabet):
+    draw = random.Random(7)
+    keys = ["".join(draw.choices(alphabet, k=length)) for length in (20, 32, 48) * 100]
+    assert len([key for key in keys if key in redact(f"API_KEY={key}")]) <= 3
 
 
 def test_a_secret_reaches_no_file_model_or_citation(folder):

@@ -1,0 +1,28 @@
+"""Masking secrets before anything is stored, embedded or distilled.
+
+Each module here finds secrets by one kind of sign, and yields where they stand. A mask cannot be
+undone, so a value is masked only if it also looks like a secret; `values.py` decides that.
+
+Every pattern bounds what it may go back over, so the time is linear in the text. Patterns are
+compiled on first use, and only for a text that holds one of their cue words.
+"""
+
+from citemem.text.secrets import commands, labelled, shapes, tables
+from citemem.text.secrets.labels import labels_in
+from citemem.text.secrets.values import MASK
+
+__all__ = ["MASK", "redact"]
+
+
+def redact(text: str) -> str:
+    """Masks keys, tokens, private keys and passwords. Hashes, UUIDs and code are left alone."""
+    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    spans = [*shapes.find(text), *commands.find(text, lower)]
+    if labels := labels_in(text, lower):
+        spans += [*labelled.find(text, labels), *tables.find(text, labels)]
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
