@@ -7,11 +7,8 @@ from datetime import datetime
 from math import ceil
 from typing import TYPE_CHECKING
 
-from citemem.entries import superseded
 from citemem.prompt import recall
 from citemem.prompt.profile import profile
-from citemem.search import run as search
-from citemem.search.run import prepare, query_for
 from citemem.text.measure import size, tokens
 from citemem.tools.schemas import guidance
 
@@ -51,10 +48,8 @@ def prompt(
 
     `recalled` keeps each session's recall, so that it is made once for a user turn.
     """
-    settings, asked = store.settings, None
-    if query != "" and settings.max_recall_bytes and not settings.is_plain:
-        limit = recall.hits_for(settings.max_recall_bytes)
-        prepare(store, asked := query_for(store, query, limit, now=now, for_recall=True))
+    settings, budget = store.settings, store.settings.max_recall_bytes
+    asked = recall.query_for_turn(store, query, budget, now)
 
     def job(reader: Reader) -> Prompt:
         standing = profile(reader, settings)
@@ -71,9 +66,10 @@ def prompt(
             and known[0] == turn
         ):
             return replace(made, recall=known[1])
-        unseen = replace(asked, skip=_still_visible(reader, session, visible))
-        hits = superseded.without(reader, search.hits(store, unseen, reader))
-        text = recall.recall(asked.text, hits, standing.shown, settings.max_recall_bytes)
+        skip = _still_visible(reader, session, visible)
+        text, _ = recall.recall(
+            store, reader, asked, skip=skip, shown=standing.shown, budget=budget
+        )
         if turn and recalled:
             recalled.set((store.scope, session), (turn, text))
         return replace(made, recall=text)
