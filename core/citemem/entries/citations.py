@@ -14,6 +14,7 @@ from citemem.model.citation import Citation, digest_of
 from citemem.model.entry import Entry
 from citemem.model.ids import handle
 from citemem.model.message import Message
+from citemem.text.cuts import before_cuts
 from citemem.text.secrets import redact
 from citemem.transcripts.erased import erased_fingerprints
 
@@ -73,7 +74,9 @@ class Expansion(list[Message]):
 
 
 def cite(messages: Sequence[Message], quote: tuple[int, int] | None = None) -> Citation:
+    """`quote` is a span of the first message's `text`."""
     first = messages[0]
+    quote = quote and before_cuts(quote, first.cuts)
     return Citation(first.session, first.seq, messages[-1].seq, digest_of(messages), quote)
 
 

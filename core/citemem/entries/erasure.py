@@ -118,6 +118,7 @@ def erase_messages(
         changes.erase_messages[session] = {message.seq for message in targets}
     ids = {entry.id for entry in changes.erase_entries}
     changes.scrub_pass = lambda record: scrubbed(record, ids)
+    changes.rewrite_shown = lambda records: [{"kind": "erased"}]
     weakened = [
         entry.id
         for entry in staying

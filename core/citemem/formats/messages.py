@@ -4,14 +4,15 @@ Each record names its session and stands alone.
 """
 
 import re
-from typing import cast, get_args
+from functools import cache
+from typing import Any, cast, get_args, get_type_hints
 
 from citemem import clock, limits
 from citemem.errors import InvalidInput
 from citemem.formats import common
 from citemem.model import validation
 from citemem.model.json_object import Json
-from citemem.model.message import Message, Role
+from citemem.model.message import DETAILS, Message, Role
 
 _WHOLE_NUMBER = re.compile(r"\d{1,9}(\.0)?")
 _SEQ = re.compile(r'\s*\{\s*"seq":\s*(\d{1,9})\s*,')
@@ -33,6 +34,7 @@ def from_record(record: Json) -> Message:
             given_id=_optional_text(record, "id"),
             project=_optional_text(record, "project"),
             turn=_number(record, "turn"),
+            **{name: _detail(name, record[name]) for name in DETAILS if name in record},
         )
     except KeyError as error:
         raise common.Unreadable(f"the message has no {error}") from None
@@ -62,7 +64,8 @@ def to_record(message: Message) -> Json:
         "at": clock.iso(message.at),
         "role": message.role,
         "name": message.name,
-        "content": message.text,
+        **message.details,
+        "content": message.whole.text,
     }
     return {key: value for key, value in record.items() if value is not None}
 
@@ -83,3 +86,17 @@ def _text(record: Json, key: str) -> str:
 
 def _optional_text(record: Json, key: str) -> str | None:
     return _text(record, key) if record.get(key) else None
+
+
+def _detail(name: str, value: object) -> Any:
+    import msgspec  # slow to import, and most messages have no optional field
+
+    try:
+        return msgspec.convert(value, _field_types()[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f'"{name}": {error}') from None
+
+
+@cache
+def _field_types() -> dict[str, Any]:
+    return get_type_hints(Message)

@@ -55,10 +55,13 @@ class Reader(Protocol):
         """How many entries there are of these kinds."""
 
     def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
-        """The first confirmed entries of a kind, pinned then newest, and how many there are."""
+        """The first confirmed entries of a kind, heaviest then newest, and how many there are."""
 
     def generation(self) -> str:
-        """A random token that is replaced whenever any of the user's entries changes."""
+        """A random token that is replaced when an entry changes, or a stored message does.
+
+        A message changes when any of it is hidden, superseded, rewritten or erased.
+        """
 
     def restated(self, text: str) -> list[Entry]:
         """The facts whose `measure.canonical` text is that of `text`."""
@@ -66,7 +69,7 @@ class Reader(Protocol):
     def history(self, id: str | None = None) -> list[Entry]:
         """Revisions that have ended, of one id or of all, oldest first."""
 
-    def sessions(self) -> list[Session]:
+    def sessions(self, limit: int | None = None) -> list[Session]:
         """Most recently active first."""
 
     def session_named(self, handle: str) -> str | None:
@@ -92,6 +95,9 @@ class Reader(Protocol):
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         """One record of a table, or all, by key."""
 
+    def shown(self, session: str) -> list[Json]:
+        """The records of what memory a session was shown, oldest first."""
+
     def passes(self) -> list[Json]:
         """The distillation log, oldest first."""
 
@@ -109,9 +115,19 @@ class Changes:
     """By entry key, replacing earlier ties. While no entry has that key, the turns are hidden."""
     state: dict[tuple[Table, str], Json] = field(default_factory=dict)
     passes: list[Json] = field(default_factory=list)
+    shown: dict[str, list[Json]] = field(default_factory=dict)
+    """By session, records to append. They are never searched or exported."""
+    clear_shown: set[str] = field(default_factory=set)
+    """Sessions whose earlier `shown` records are dropped."""
     vectors: dict[str, dict[int, bytes]] = field(default_factory=dict)
     """Derived data: by embedding model, the vector for each key of the index."""
 
+    rewrite_messages: list[Message] = field(default_factory=list)
+    """Each replaces the stored message that has its session and number."""
+    rewrite_history: Callable[[Entry], Entry | None] | None = None
+    """Replaces each revision in the history, or drops it by returning None."""
+    rewrite_shown: Callable[[list[Json]], list[Json]] | None = None
+    """Replaces the `shown` records of each session."""
     erase_messages: dict[str, set[int]] = field(default_factory=dict)
     erase_entries: list[Entry] = field(default_factory=list)
     """Entries to remove together with their history."""

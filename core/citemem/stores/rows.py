@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from citemem import clock
@@ -20,7 +21,7 @@ class EntryRow(NamedTuple):
     kind: str
     project: str | None
     confirmed: bool
-    pinned: bool
+    weight: int
     updated: int
     """Microseconds since 1970."""
     canonical: str | None
@@ -42,6 +43,8 @@ class MessageRow(NamedTuple):
     hidden: bool
     content_hash: str
     id_hash: str | None
+    details: str | None
+    """The optional fields, as JSON."""
     text: str
 
 
@@ -69,7 +72,7 @@ def entry_row(entry: Entry) -> EntryRow:
         kind=entry.kind,
         project=entry.project,
         confirmed=entry.confirmed,
-        pinned=entry.pinned,
+        weight=entry.weight,
         updated=clock.micros(entry.updated),
         canonical=canonical(entry.text) if entry.kind == "fact" else None,
         searchable=searchable(entry),
@@ -89,7 +92,28 @@ def message_row(message: Message) -> MessageRow:
         hidden=message.hidden,
         content_hash=fingerprint.content_hash,
         id_hash=fingerprint.id_hash,
-        text=message.text,
+        details=json.dumps(details) if (details := message.details) else None,
+        text=message.whole.text,
+    )
+
+
+def read_message(
+    session: str,
+    seq: int,
+    role: Role,
+    at: str,
+    name: str | None,
+    given_id: str | None,
+    project: str | None,
+    turn: int,
+    hidden: bool,
+    details: str | None,
+    text: str,
+) -> Message:
+    """From the values of a `MessageRow` that are not derived from the others."""
+    time, optional = datetime.fromisoformat(at), json.loads(details) if details else {}
+    return Message(
+        session, seq, role, text, time, name, given_id, project, turn, bool(hidden), **optional
     )
 
 

@@ -5,7 +5,7 @@ import os
 from sqlite3 import Connection
 
 from citemem.errors import StoreError
-from citemem.formats.common import Unreadable, dump, load, quoted
+from citemem.formats.common import Unreadable, load, quoted
 from citemem.model.ids import entry_key
 from citemem.protocols.store import Changes
 from citemem.stores.files.disk import atomic, json_files, layout
@@ -42,11 +42,10 @@ def traces(paths: Layout, changes: Changes) -> None:
 
     def own_pass(line: str) -> str:
         try:
-            return dump(scrub(load(line))) + "\n" if scrub else line
+            return line if load(line) else ""
         except Unreadable:
             return ""
 
-    scrub = changes.scrub_pass
     named = [*ids, *(quoted(session) for session in changes.erase_messages)]
     json_files.rewrite_lines(paths.path(layout.HISTORY), revision)
     json_files.rewrite_lines(paths.path(layout.PASSES), own_pass)

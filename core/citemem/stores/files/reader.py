@@ -71,7 +71,7 @@ class FileReader:
 
     def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
         where = "kind = ? AND confirmed = 1"
-        first = self._entries(f"{where} ORDER BY pinned DESC, {_NEWEST} LIMIT ?", kind, limit)
+        first = self._entries(f"{where} ORDER BY weight DESC, {_NEWEST} LIMIT ?", kind, limit)
         return first, len(first) if len(first) < limit else self._count(where, kind)
 
     def generation(self) -> str:
@@ -91,12 +91,12 @@ class FileReader:
                 found.append(Entry.from_json(line))
         return [entry for entry in reversed(found) if id in (None, entry.id)]
 
-    def sessions(self) -> list[Session]:
+    def sessions(self, limit: int | None = None) -> list[Session]:
         found = self._db.execute(
             "SELECT id, nullif(project, ''), messages, last_seq, started, ended"
             " FROM activity JOIN sessions USING (number)"
-            " WHERE project IN ('', ?) OR ? ORDER BY ended DESC, id, project",
-            self._scope_values,
+            " WHERE project IN ('', ?) OR ? ORDER BY ended DESC, id, project LIMIT ?",
+            [*self._scope_values, -1 if limit is None else limit],
         )
         return [SessionRow._make(row).session() for row in found]
 
@@ -153,6 +153,9 @@ class FileReader:
             if last := max(saved, last_lesson(self._db)):
                 found["lessons"] = {"last": last}
         return found
+
+    def shown(self, session: str) -> list[Json]:
+        return list(json_files.read_lines(self._layout.path(layout.shown_path(session))))
 
     def passes(self) -> list[Json]:
         return list(json_files.read_lines(self._layout.path(layout.PASSES)))

@@ -7,13 +7,15 @@ import os
 from collections.abc import Callable
 from functools import partial
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from citemem.errors import StoreError
 from citemem.formats import common
 from citemem.formats.messages import render, seq_of
+from citemem.model.entry import Entry
+from citemem.model.json_object import Json
 from citemem.model.message import Message
-from citemem.protocols.store import LASTING_TABLES, Changes, Turn
+from citemem.protocols.store import LASTING_TABLES, Changes, Table, Turn
 from citemem.stores.files import erasure
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
@@ -23,6 +25,8 @@ from citemem.stores.files.sqlite.sync import IndexUpdate, describe
 
 if TYPE_CHECKING:
     from citemem.stores.files.edits import Edit
+
+_FIRST: tuple[Table, ...] = (*LASTING_TABLES, "counters")
 
 
 class StaleFile(Exception):
@@ -51,7 +55,7 @@ class Writer:
 
             edits = plan(self._db, self._layout, changes, self._current)
         # Records of what must not come back go first, and a cursor after the work that it covers.
-        self._state(changes, *LASTING_TABLES, "counters")
+        self._state(changes, *_FIRST)
         json_files.append_lines(
             self._layout.path(layout.HISTORY),
             [entry.to_record() for entry in changes.history],
@@ -59,8 +63,11 @@ class Writer:
         self._messages(changes.messages)
         if changes.erases:
             erasure.traces(self._layout, changes)
-        for session, seqs in changes.erase_messages.items():
-            self._erase_messages(session, seqs)
+        self._rewrite_logs(changes)
+        rewritten = _by_session(changes.rewrite_messages)
+        for session in {*changes.erase_messages, *rewritten}:
+            erased = changes.erase_messages.get(session, set())
+            self._rewrite_transcript(session, erased, rewritten.get(session, []))
         # A turn linked to a missing entry counts as forgotten, so links are written after a new
         # entry and before a removal.
         self._tie({key: turns for key, turns in changes.ties.items() if not turns})
@@ -69,7 +76,11 @@ class Writer:
         self._tie({key: turns for key, turns in changes.ties.items() if turns})
         for edit in (edit for edit in edits if edit.only_removes):
             self._edit(edit)
-        self._state(changes, "outdated", "cursors")
+        self._state(changes, *(table for table in get_args(Table) if table not in _FIRST))
+        for session in changes.clear_shown:
+            atomic.remove(self._layout.path(layout.shown_path(session)))
+        for session, records in changes.shown.items():
+            json_files.append_lines(self._layout.path(layout.shown_path(session)), records)
         json_files.append_lines(self._layout.path(layout.PASSES), changes.passes)
 
     def _state(self, changes: Changes, *tables: str) -> None:
@@ -83,9 +94,7 @@ class Writer:
             self._append(Source(layout.TIES, "ties"), hidden_turns.render(ties))
 
     def _messages(self, messages: list[Message]) -> None:
-        sessions: dict[str, list[Message]] = {}
-        for message in messages:
-            sessions.setdefault(message.session, []).append(message)
+        sessions = _by_session(messages)
         many = len(sessions) > 1
         for session, added in sessions.items():
             source, text = layout.session_source(session), "".join(map(render, added))
@@ -96,15 +105,35 @@ class Writer:
         if many:
             atomic.sync_folder(self._layout.path(layout.SESSIONS))
 
-    def _erase_messages(self, session: str, seqs: set[int]) -> None:
+    def _rewrite_transcript(self, session: str, erased: set[int], changed: list[Message]) -> None:
         source = layout.session_source(session)
         lines = common.lines(self._current(source, read=True))
-        numbered = [(seq_of(line), line) for line in lines]
+        new_lines: dict[int | None, str] = {message.seq: render(message) for message in changed}
+        new_lines.update(dict.fromkeys(erased, ""))
         sql = "SELECT sum(messages) FROM activity JOIN sessions USING (number) WHERE id = ?"
-        held = self._db.execute(sql, [session]).fetchone()[0] or 0
-        # With the last readable message go the lines that could not be read.
-        kept = "" if len(seqs) >= held else "".join(line for n, line in numbered if n not in seqs)
-        self._replace(source, kept)
+        if len(erased) >= (self._db.execute(sql, [session]).fetchone()[0] or 0):
+            lines = []  # with the last readable message go the lines that could not be read
+        self._replace(source, "".join(new_lines.get(seq_of(line), line) for line in lines))
+
+    def _rewrite_logs(self, changes: Changes) -> None:
+        if rewrite_history := changes.rewrite_history:
+
+            def revision(record: Json) -> Json | None:
+                old = Entry.from_record(record)
+                if (new := rewrite_history(old)) is None:
+                    return None
+                return record if new == old else new.to_record()
+
+            _rewrite_records(self._layout.path(layout.HISTORY), revision)
+        if changes.rewrite_shown:
+            for name in atomic.listing(self._layout.path(layout.SHOWN)):
+                path = self._layout.path(f"{layout.SHOWN}/{name}")
+                records = changes.rewrite_shown(list(json_files.read_lines(path)))
+                text = "".join(common.dump(record) + "\n" for record in records)
+                if text != json_files.text_of(path):
+                    atomic.replace(path, text)
+        if changes.scrub_pass:
+            _rewrite_records(self._layout.path(layout.PASSES), changes.scrub_pass)
 
     def _edit(self, edit: Edit) -> None:
         source, text, added, swapped, _ = edit
@@ -156,3 +185,23 @@ class Writer:
         if not readable:
             raise StoreError(str(describe(self._layout, source.path, json.loads(problems))[0]))
         self._stamps[source.path] = stamp
+
+
+def _by_session(messages: list[Message]) -> dict[str, list[Message]]:
+    sessions: dict[str, list[Message]] = {}
+    for message in messages:
+        sessions.setdefault(message.session, []).append(message)
+    return sessions
+
+
+def _rewrite_records(path: str, rewrite: Callable[[Json], Json | None]) -> None:
+    """A record that becomes None is dropped. A line that cannot be read stays."""
+
+    def rewrite_line(line: str) -> str:
+        try:
+            new = rewrite(old := common.load(line))
+        except ValueError:
+            return line
+        return line if new == old else "" if new is None else common.dump(new) + "\n"
+
+    json_files.rewrite_lines(path, rewrite_line)

@@ -23,7 +23,8 @@ _GROWN = (
 )
 _MESSAGE = (
     "key bigint, place bigint, turn integer, hidden boolean, role text, at text, said text,"
-    " sent text, session bytea, project bytea, name bytea, given_id bytea, text bytea"
+    " sent text, session bytea, project bytea, name bytea, given_id bytea, details bytea,"
+    " text bytea"
 )
 
 
@@ -44,7 +45,7 @@ def add(tx: Transaction, messages: Sequence[Message]) -> None:
         index_writer.add(tx, shown)
 
 
-def erase(tx: Transaction, session: str, seqs: Collection[int]) -> None:
+def delete(tx: Transaction, session: str, seqs: Collection[int]) -> None:
     found = tx.rows(
         f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}", **rows.span(session)
     )
@@ -106,5 +107,6 @@ def _row(key: int, message: Message, hidden: bool) -> Row:
         optional(row.project),
         optional(row.name),
         optional(row.given_id),
+        optional(row.details),
         utf8(row.text),
     )

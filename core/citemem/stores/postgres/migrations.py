@@ -80,6 +80,12 @@ ALTER TABLE postings ALTER owner SET (n_distinct = 1);
 """
 _SECOND = """
 UPDATE state SET shelf = 'tombstones' WHERE shelf = 'erased' AND key = 'entries';
+ALTER TABLE entries ALTER pinned TYPE smallint USING pinned::integer * 100;
+ALTER TABLE entries RENAME pinned TO weight;
+ALTER TABLE messages ADD details bytea;
+CREATE TABLE shown(
+    owner uuid, session uuid, position bigint, json bytea, PRIMARY KEY(owner, session, position)
+);
 """
 MIGRATIONS = (_FIRST, _SECOND)
 """Only ever add to it. A schema's version is how many of these it has had."""

@@ -67,7 +67,7 @@ class PostgresReader:
     def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
         where, number = "confirmed AND kind = %(kind)s::smallint", encoding.kind(kind)
         first = self._entries(
-            f"{where} ORDER BY pinned DESC, {_NEWEST} LIMIT %(limit)s::bigint",
+            f"{where} ORDER BY weight DESC, {_NEWEST} LIMIT %(limit)s::bigint",
             kind=number,
             limit=str(min(limit, _NO_LIMIT)),
         )
@@ -85,10 +85,12 @@ class PostgresReader:
         sql = f"SELECT position, json FROM history WHERE {OWN} AND {which} ORDER BY position"
         return list(rows.entries(self._tx.rows(sql, id=encoding.hashed(id))).values())
 
-    def sessions(self) -> list[Session]:
+    def sessions(self, limit: int | None = None) -> list[Session]:
         found = self._tx.rows(
             "SELECT name, project, messages, last_seq, started, ended FROM sessions"
             f" WHERE {OWN} AND {SEEN} ORDER BY ended DESC, name, project NULLS FIRST"
+            " LIMIT %(limit)s::bigint",
+            limit=str(_NO_LIMIT if limit is None else min(limit, _NO_LIMIT)),
         )
         return [
             SessionRow(name.decode(), project and project.decode(), *numbers).session()
@@ -134,6 +136,10 @@ class PostgresReader:
         which = "true" if key is None else "key = %(key)s"
         sql = f"SELECT key, json FROM state WHERE {OWN} AND shelf = %(shelf)s AND {which}"
         return {key: json.loads(text) for key, text in self._tx.rows(sql, shelf=table, key=key)}
+
+    def shown(self, session: str) -> list[Json]:
+        sql = f"SELECT json FROM shown WHERE {OWN} AND session = %(id)s::uuid ORDER BY position"
+        return [json.loads(text) for (text,) in self._tx.rows(sql, id=encoding.hashed(session))]
 
     def passes(self) -> list[Json]:
         found = self._tx.rows(f"SELECT json FROM passes WHERE {OWN} ORDER BY position")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from datetime import datetime
+from typing import Any
 
 from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry, Hit
@@ -11,8 +11,9 @@ from citemem.model.message import Message
 from citemem.stores.postgres import encoding
 from citemem.stores.postgres.encoding import SEQ_MASK
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
+from citemem.stores.rows import read_message
 
-MESSAGE = "key, session, role, text, at, name, given_id, project, turn, hidden"
+MESSAGE = "key, session, role, at, name, given_id, project, turn, hidden, details, text"
 NUMBER = f"(SELECT number FROM sessions WHERE {OWN} AND session = %(session)s::uuid LIMIT 1)"
 _FIRST = f"({NUMBER} << {SEQ_BITS})"
 IN_SPAN = f"key BETWEEN {_FIRST} + %(start)s::integer AND {_FIRST} + %(end)s::integer"
@@ -27,21 +28,11 @@ def span(session: str, start: int = 0, end: int | None = None) -> dict[str, str]
 
 def messages(rows: Iterable[Row]) -> dict[int, Message]:
     """From rows of `MESSAGE`."""
-    return {
-        key: Message(
-            session.decode(),
-            key & SEQ_MASK,
-            role,
-            text.decode(),
-            datetime.fromisoformat(at),
-            None if name is None else name.decode(),
-            None if id is None else id.decode(),
-            None if project is None else project.decode(),
-            turn,
-            hidden,
-        )
-        for key, session, role, text, at, name, id, project, turn, hidden in rows
-    }
+    found = {}
+    for key, *stored in rows:
+        values: list[Any] = [each.decode() if type(each) is bytes else each for each in stored]
+        found[key] = read_message(values[0], key & SEQ_MASK, *values[1:])
+    return found
 
 
 def entries(rows: Collection[Row]) -> dict[int, Entry]:

@@ -11,13 +11,13 @@ from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 from citemem.protocols.store import LASTING_TABLES, Changes, Table
 from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows, vectors
-from citemem.stores.postgres.messages import add, erase
+from citemem.stores.postgres.messages import add, delete
 from citemem.stores.postgres.transaction import OWN, Row, Transaction
 from citemem.stores.rows import entry_row
 
 _ENTRY = (
     "entry_key text, key bigint, position bigint, id uuid, kind smallint, place bigint,"
-    " project bytea, confirmed boolean, pinned boolean, updated bigint, canonical uuid,"
+    " project bytea, confirmed boolean, weight smallint, updated bigint, canonical uuid,"
     " searchable bytea, json bytea"
 )
 _PASS = "position bigint, json bytea"
@@ -36,11 +36,18 @@ def apply(tx: Transaction, changes: Changes) -> None:
         vectors.save(tx, model, made)
     _state(tx, changes.state)
     _history(tx, changes.history, changes.erase_entries)
-    for session, seqs in changes.erase_messages.items():
-        erase(tx, session, seqs)
+    if changes.rewrite_history:
+        _rewrite_history(tx, changes.rewrite_history)
+    leaving = {session: set(seqs) for session, seqs in changes.erase_messages.items()}
+    for message in changes.rewrite_messages:
+        leaving.setdefault(message.session, set()).add(message.seq)
+    for session, seqs in leaving.items():
+        delete(tx, session, seqs)
+        tx.user.generation = os.urandom(12).hex()
     hidden_turns.retie(tx, changes.ties, _entries(tx, changes))
-    add(tx, changes.messages)
-    if changes.erases and changes.scrub_pass:
+    add(tx, [*changes.rewrite_messages, *changes.messages])
+    _shown(tx, changes)
+    if changes.scrub_pass:
         _scrub(tx, changes.scrub_pass)
     tx.insert("passes", _PASS, [(tx.user.next_number(), encoding.dump(p)) for p in changes.passes])
 
@@ -79,7 +86,7 @@ def _row(key: int, entry: Entry, position: int) -> Row:
         encoding.place(row.project),
         encoding.optional(row.project),
         row.confirmed,
-        row.pinned,
+        row.weight,
         row.updated,
         row.canonical and encoding.hashed(row.canonical),
         encoding.utf8(row.searchable),
@@ -88,22 +95,66 @@ def _row(key: int, entry: Entry, position: int) -> Row:
 
 
 def _history(tx: Transaction, ended: Sequence[Entry], erased: Sequence[Entry]) -> None:
-    for batch in encoding.batches(ended, _BATCH):
-        tx.insert(
-            "history",
-            "id uuid, version text, entry_key text, position bigint, json bytea",
-            [
-                (encoding.hashed(entry.id), version, entry.key, tx.user.next_number(), _json(entry))
-                for version, entry in {entry.version: entry for entry in batch}.items()
-            ],
-            "ON CONFLICT(owner, id, version) DO UPDATE SET position = excluded.position",
-        )
+    _add_history(tx, {tx.user.next_number(): entry for entry in ended})
     for entry in erased:
         tx.queue(
             f"DELETE FROM history WHERE {OWN} AND id = %(id)s::uuid AND entry_key = %(key)s",
             id=encoding.hashed(entry.id),
             key=entry.key,
         )
+
+
+def _rewrite_history(tx: Transaction, rewrite: Callable[[Entry], Entry | None]) -> None:
+    stored = rows.entries(tx.rows(f"SELECT position, json FROM history WHERE {OWN}"))
+    changed = {position: new for position, old in stored.items() if (new := rewrite(old)) != old}
+    tx.queue(
+        f"DELETE FROM history WHERE {OWN} AND position = ANY(%(positions)s::bigint[])",
+        positions=encoding.array(changed),
+    )
+    _add_history(tx, {position: entry for position, entry in changed.items() if entry})
+
+
+def _add_history(tx: Transaction, by_position: dict[int, Entry]) -> None:
+    by_version = {entry.version: (position, entry) for position, entry in by_position.items()}
+    for batch in encoding.batches(list(by_version.items()), _BATCH):
+        tx.insert(
+            "history",
+            "id uuid, version text, entry_key text, position bigint, json bytea",
+            [
+                (encoding.hashed(entry.id), version, entry.key, position, entry.to_json().encode())
+                for version, (position, entry) in batch
+            ],
+            "ON CONFLICT(owner, id, version) DO UPDATE SET position = excluded.position",
+        )
+
+
+def _shown(tx: Transaction, changes: Changes) -> None:
+    replaced = {} if changes.rewrite_shown is None else _rewritten_shown(tx, changes.rewrite_shown)
+    replaced.update({encoding.hashed(session): [] for session in changes.clear_shown})
+    if replaced:
+        sql = f"DELETE FROM shown WHERE {OWN} AND session = ANY(%(sessions)s::uuid[])"
+        tx.queue(sql, sessions=encoding.array(replaced))
+    added = [(encoding.hashed(session), records) for session, records in changes.shown.items()]
+    tx.insert(
+        "shown",
+        "session uuid, position bigint, json bytea",
+        [
+            (session, tx.user.next_number(), encoding.dump(record))
+            for session, records in [*replaced.items(), *added]
+            for record in records
+        ],
+    )
+
+
+def _rewritten_shown(
+    tx: Transaction, rewrite: Callable[[list[Json]], list[Json]]
+) -> dict[str, list[Json]]:
+    """By the hash of each session whose records change, the new ones."""
+    stored: dict[str, list[Json]] = {}
+    sql = f"SELECT session, json FROM shown WHERE {OWN} ORDER BY session, position"
+    for session, text in tx.rows(sql):
+        stored.setdefault(session.hex, []).append(json.loads(text))
+    return {session: new for session, old in stored.items() if (new := rewrite(old)) != old}
 
 
 def _state(tx: Transaction, state: dict[tuple[Table, str], Json]) -> None:
@@ -128,14 +179,10 @@ def _scrub(tx: Transaction, scrub: Callable[[Json], Json]) -> None:
 
 def _erase_user(tx: Transaction) -> None:
     index_writer.clear(tx)
-    for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes"):
+    for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes", "shown"):
         tx.queue(f"DELETE FROM {table} WHERE {OWN}")
     tx.queue(
         f"DELETE FROM state WHERE {OWN} AND shelf <> ALL(%(lasting)s::text[])",
         lasting=encoding.array(LASTING_TABLES),
     )
     tx.user.generation, tx.user.name = os.urandom(12).hex(), None
-
-
-def _json(entry: Entry) -> bytes:
-    return entry.to_json().encode()

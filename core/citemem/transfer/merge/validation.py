@@ -20,7 +20,7 @@ from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
 
 # In a file, another program's fields stand beside ours, and must not pass for them.
-_COMMON = ("citations", "rev", "saidAt", "unconfirmed", "updatedAt")
+_COMMON = ("citations", "rev", "saidAt", "uid", "unconfirmed", "updatedAt")
 _OURS = {
     "fact": (*_COMMON, "id", "content", "tags", "createdAt"),
     "lesson": (*_COMMON, "project", "indent"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from sqlite3 import Connection
 from typing import Any
 
@@ -13,15 +12,15 @@ from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message
 from citemem.stores.files.sqlite import postings
-from citemem.stores.rows import MessageRow, message_row
+from citemem.stores.rows import MessageRow, message_row, read_message
 
 SEQ_MASK = (1 << SEQ_BITS) - 1
 EACH = "(SELECT value FROM json_each(?))"
 BATCH = 5000
 _BATCH_CHARS = 4 * limits.MESSAGE_BYTES
 _MESSAGES = (
-    f"SELECT key, id, key & {SEQ_MASK}, role, text, at, name, given_id, project, turn, hidden"
-    f" FROM messages CROSS JOIN sessions ON number = key >> {SEQ_BITS} WHERE "
+    f"SELECT key, id, key & {SEQ_MASK}, role, at, name, given_id, project, turn, hidden, details,"
+    f" text FROM messages CROSS JOIN sessions ON number = key >> {SEQ_BITS} WHERE "
 )
 
 
@@ -43,13 +42,7 @@ def session_number(db: Connection, session: str) -> int | None:
 
 
 def messages(db: Connection, where: str, values: Sequence[Any]) -> dict[int, Message]:
-    time = datetime.fromisoformat
-    return {
-        key: Message(session, seq, role, text, time(at), name, id, project, turn, hidden == 1)
-        for key, session, seq, role, text, at, name, id, project, turn, hidden in db.execute(
-            _MESSAGES + where, values
-        )
-    }
+    return {row[0]: read_message(*row[1:]) for row in db.execute(_MESSAGES + where, values)}
 
 
 def entries(db: Connection, where: str, values: Sequence[Any]) -> dict[int, Entry]:

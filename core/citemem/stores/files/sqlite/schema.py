@@ -16,14 +16,14 @@ CREATE INDEX files_by_folder ON files(folder);
 CREATE INDEX files_with_lessons ON files(last_lesson) WHERE last_lesson;
 CREATE TABLE entries(
     key INTEGER PRIMARY KEY, path TEXT, position INTEGER, chunk TEXT, claimed TEXT, flaws TEXT,
-    id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, pinned INTEGER,
+    id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, weight INTEGER,
     updated INTEGER, canonical TEXT, searchable TEXT, json TEXT
 );
 CREATE INDEX entries_by_path ON entries(path, position, chunk);
 CREATE INDEX entries_by_id ON entries(id);
 CREATE INDEX entries_by_key ON entries(entry_key);
 CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
-CREATE INDEX entries_by_age ON entries(kind, confirmed, pinned, updated, position, id, project);
+CREATE INDEX entries_by_age ON entries(kind, confirmed, weight, updated, position, id, project);
 CREATE INDEX entries_by_time ON entries(updated, position, id, kind, project);
 CREATE TABLE sessions(number INTEGER PRIMARY KEY, id TEXT UNIQUE, handle TEXT, path TEXT UNIQUE);
 CREATE INDEX sessions_by_handle ON sessions(handle);
@@ -33,7 +33,7 @@ CREATE TABLE activity(
 ) WITHOUT ROWID;
 CREATE TABLE messages(
     key INTEGER PRIMARY KEY, role TEXT, at TEXT, name TEXT, given_id TEXT, project TEXT,
-    turn INTEGER, hidden INTEGER, content_hash TEXT, id_hash TEXT, text TEXT
+    turn INTEGER, hidden INTEGER, content_hash TEXT, id_hash TEXT, details TEXT, text TEXT
 );
 CREATE INDEX messages_by_id ON messages(key >> {SEQ_BITS}, id_hash) WHERE id_hash IS NOT NULL;
 CREATE TABLE ties(entry_key TEXT PRIMARY KEY, turns TEXT) WITHOUT ROWID;

@@ -42,6 +42,7 @@ class IndexUpdate:
         self._db, self._layout = db, places
         self._entries: set[str] = set()
         self._turns: set[Turn] = set()
+        self._messages_left = False
         self.problems: list[Problem] = []
 
     def read(self, source: Source) -> None:
@@ -103,7 +104,7 @@ class IndexUpdate:
         for key in self._entries:
             self._turns.update(hidden_turns.ties(self._db, key).get(key, ()))
         hidden_turns.reconcile(self._db, self._turns)
-        if self._entries:
+        if self._entries or self._turns or self._messages_left:
             self._db.execute("UPDATE meta SET generation = ?", [os.urandom(12).hex()])
 
     def _record(self, source: Source, stamp: int, problems: _Problems | None, last: int) -> None:
@@ -141,6 +142,7 @@ class IndexUpdate:
             old = rows.messages(db, "key BETWEEN ? AND ?", rows.span(row[0]))
             same = {m.seq for m in messages if old.get(rows.span(row[0], m.seq)[0]) == m}
             rows.delete(db, "messages", [key for key, m in old.items() if m.seq not in same])
+            self._messages_left |= len(same) < len(old)
             db.execute("DELETE FROM activity WHERE number = ?", row)
         if messages:
             self._add(self._number(source, messages[0].session), messages, held=same)
