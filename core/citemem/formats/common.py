@@ -94,6 +94,7 @@ def take_common(record: Json, created: object, complain: Complain) -> dict[str, 
     except (TypeError, ValueError, LookupError, OverflowError):
         raise Unreadable("each citation needs a sessionId, a start and an end") from None
     fields["confirmed"] = record.pop("unconfirmed", False) in (False, None, "false")
+    fields["uid"] = str(record.pop("uid", None) or "")
     return {**fields, "extra": record}
 
 
@@ -104,6 +105,7 @@ def common_keys(entry: Entry) -> Json:
         "rev": entry.rev if entry.rev != 1 else None,
         "saidAt": entry.said and utc(entry.said),
         "unconfirmed": not entry.confirmed,
+        "uid": entry.uid,
     }
     return {**entry.extra, **{key: value for key, value in ours.items() if value}}
 

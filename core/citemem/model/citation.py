@@ -31,4 +31,4 @@ class Citation:
 
 
 def digest_of(messages: Iterable[Message]) -> str:
-    return digest(*(part for message in messages for part in (message.role, message.text)))
+    return digest(*(part for message in messages for part in (message.role, message.whole.text)))

@@ -40,6 +40,8 @@ class Entry:
     ended: Ending | None = None
     """On a revision in the history: why it is no longer current."""
     merged_into: str | None = None
+    uid: str = ""
+    """The `identity`, if it was written down so as to outlast a new id, project or date."""
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
     """Fields that another program wrote, kept through every rewrite."""
 
@@ -65,6 +67,18 @@ class Entry:
     @property
     def key(self) -> str:
         return entry_key(self.kind, self.id, self.project)
+
+    @property
+    def identity(self) -> str:
+        """What its history and links follow. Two stores can mint one lesson id or note name."""
+        if self.uid or self.kind == "fact":
+            return self.uid or self.key
+        return digest(self.key, self.created.isoformat())
+
+    @property
+    def weight(self) -> int:
+        """The profile shows the heaviest entries first."""
+        return 100 if self.pinned else 0
 
     @property
     def version(self) -> str:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, MISSING, dataclass, fields, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from citemem.model.ids import digest, handle
+from citemem.model.json_object import Json
+from citemem.text.cuts import Span, after_cuts, cut, cuts_for
 
 Role = Literal["user", "assistant", "tool"]
 
@@ -21,9 +24,20 @@ class Fingerprint(NamedTuple):
     """Of `content_hash` and the caller's id, if the caller gave one."""
 
 
+class _Cut:
+    """Holds what was forgotten outside the fields, so that no repr, `asdict` or JSON shows it."""
+
+    __slots__ = ("_cuts", "_whole")
+    _cuts: list[Span]
+    _whole: Message
+
+    def _keep(self, whole: Message, cuts: list[Span]) -> None:
+        self._whole, self._cuts = whole, cuts
+
+
 @dataclass(slots=True)
-class Message:
-    """One message of a session, as it was said, with secrets masked."""
+class Message(_Cut):
+    """One message of a session, with secrets masked and forgotten sentences left out."""
 
     session: str
     seq: int
@@ -37,8 +51,46 @@ class Message:
     turn: int = 0
     """The `seq` of the message that opened its turn: the user's, and all replies to it."""
     hidden: bool = False
-    """Whether its turn was forgotten."""
+    """Whether all of it was forgotten. Its `text` is then empty."""
+    superseded: tuple[str, ...] = ()
+    """The sentences of `text` whose claim was later corrected."""
     kind: Literal["message"] = "message"
+
+    # Every store and format keeps the fields below, unless they have `compare=False`. Each needs a
+    # default, and values that are JSON's.
+    _: KW_ONLY
+    parent: str | None = None
+    """In a subagent's session: the session that delegated to it."""
+    forked_from: str | None = None
+    """The session whose messages this one began with."""
+
+    @property
+    def whole(self) -> Message:
+        """The message as it is stored, forgotten sentences included. It is not for a model."""
+        return getattr(self, "_whole", self)
+
+    @property
+    def cuts(self) -> list[Span]:
+        """The spans of `whole.text` that `text` lacks."""
+        return getattr(self, "_cuts", [])
+
+    def marked(self, forgotten: Sequence[Span], superseded: Sequence[Span]) -> Message:
+        """The message as it is read, given the marked spans of its whole text."""
+        whole = self.whole
+        if not forgotten and not superseded:
+            return whole
+        cuts = cuts_for(whole.text, forgotten)
+        text = cut(whole.text, cuts)
+        outdated = (text[slice(*after_cuts(span, cuts))].strip() for span in superseded)
+        marked = replace(whole, text=text, hidden=not text, superseded=(*filter(None, outdated),))
+        marked._keep(whole, cuts)
+        return marked
+
+    @property
+    def details(self) -> Json:
+        """The optional fields that are set."""
+        values = ((name, getattr(self, name), default) for name, default in DETAILS.items())
+        return {name: value for name, value, default in values if value != default}
 
     @property
     def ref(self) -> str:
@@ -57,9 +109,17 @@ class Message:
 
     @property
     def fingerprint(self) -> Fingerprint:
-        content_hash = digest(self.role, self.text)
+        content_hash = digest(self.role, self.whole.text)
         id_hash = None if self.given_id is None else digest(content_hash, self.given_id)
         return Fingerprint(self.seq, content_hash, id_hash)
+
+
+DETAILS = {
+    each.name: each.default if each.default_factory is MISSING else each.default_factory()
+    for each in fields(Message)
+    if each.kw_only and each.compare
+}
+"""The optional fields of a message, and their defaults."""
 
 
 class Session(NamedTuple):

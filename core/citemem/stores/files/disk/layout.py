@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from citemem.model.ids import digest
+from citemem.model.ids import digest, state_key
 from citemem.model.scope import Scope
 from citemem.protocols.store import LASTING_TABLES, Table
 from citemem.stores.files.disk import atomic, json_files, safe_names
@@ -19,6 +19,7 @@ STATE = "_state"
 USERS = "_users"
 HISTORY = "_history.jsonl"
 PASSES = "_distill.log"
+SHOWN = "_state/shown"
 TIES = "_state/ties.jsonl"
 OWNERS = "_state/folders.json"
 USER_NAME = "_state/user.json"
@@ -38,6 +39,10 @@ class Source(NamedTuple):
 
 def session_source(session: str) -> Source:
     return Source(f"{SESSIONS}/{safe_names.key(session)}.jsonl", "message")
+
+
+def shown_path(session: str) -> str:
+    return f"{SHOWN}/{state_key(session)}.jsonl"
 
 
 class Layout:
