@@ -49,12 +49,12 @@ class Machine(RuleBasedStateMachine):
     def say(self, project, resend):
         turn = [user(next(self.words)), assistant(next(self.words))]
         earlier = [message for each in self.turns[project] for message in each] * resend
-        assert len(self._store(project).log(f"s-{project}", earlier + turn, history=resend)) == 2
+        assert len(self.view(project).log(f"s-{project}", earlier + turn, history=resend)) == 2
         self.turns[project].append(turn)
 
     @rule(project=projects, lesson=st.booleans())
     def save(self, project, lesson):
-        view, text = self._store(project), next(self.words)
+        view, text = self.view(project), next(self.words)
         where = {"session": f"s-{project}", "scope": "project" if project else "user"}
         entry = view.record("Title", text, ["k"], **where) if lesson else view.save(text, **where)
         assert entry.id not in self.used
@@ -71,7 +71,7 @@ class Machine(RuleBasedStateMachine):
             path = self.file_of(id, project)
             path.write_text(path.read_text().replace(old, new))
         else:
-            self._store(project).update(id, text=new)
+            self.view(project).update(id, text=new)
         self.entries[id] = new, project, turn
 
     @precondition(lambda self: self.entries)
@@ -80,7 +80,7 @@ class Machine(RuleBasedStateMachine):
         id = self.pick(self.entries, number)
         text, project, turn = held = self.entries.pop(id)
         if how == "erase":
-            self._store(project).erase(id)
+            self.view(project).erase(id)
             self.erased += [turn] * bool(turn)
         elif how == "by hand" and self.folder and not id.startswith("memory"):
             path = self.file_of(id, project)
@@ -88,7 +88,7 @@ class Machine(RuleBasedStateMachine):
             self.absent[id] = (*held, (path, next(line for line in lines if text in line)))
             path.write_text("".join(line for line in lines if text not in line))
         else:
-            self._store(project).forget(id)
+            self.view(project).forget(id)
             self.absent[id] = (*held, None)
 
     @precondition(lambda self: self.absent)
@@ -99,13 +99,13 @@ class Machine(RuleBasedStateMachine):
         if line:
             line[0].write_text(line[1] + line[0].read_text())
         else:
-            self._store(held[1]).restore(id)
+            self.view(held[1]).restore(id)
         self.entries[id] = tuple(held)
 
     @rule(project=projects)
     def erase_session(self, project):
         if self.turns[project]:
-            self._store(project).erase_session(f"s-{project}")
+            self.view(project).erase_session(f"s-{project}")
             self.erased += self.turns[project]
 
     @rule(drop_index=st.booleans())
@@ -125,7 +125,7 @@ class Machine(RuleBasedStateMachine):
     def every_view_matches_the_model(self):
         gone = self.erased + [turn for _, _, turn, _ in self.absent.values()]
         for project in PROJECTS:
-            view, seen = self._store(project), {None, project}
+            view, seen = self.view(project), {None, project}
             entries = {id: held for id, held in self.entries.items() if held[1] in seen}
             assert {e.id: e.text for e in view.entries()} == {i: h[0] for i, h in entries.items()}
             said = [m["content"] for p in seen for t in self.turns[p] if t not in gone for m in t]

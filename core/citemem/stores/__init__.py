@@ -1,9 +1,16 @@
 """Where memory is kept: in a folder of plain files, or in PostgreSQL."""
 
 import os
+import re
 
 from citemem.errors import InvalidInput
 from citemem.protocols.store import Store
+
+# A URL, even one that a `Path` has mangled, or `key=value` pairs that name a server or password.
+_POSTGRES = (
+    r"\s*(postgres(ql)?(\+\w+)?:[/\\]"
+    r"|(\w+\s*=.*[\s;])?(host|hostaddr|dbname|service|password|pwd)\s*=)"
+)
 
 
 def open_store(
@@ -20,12 +27,17 @@ def open_store(
 
 
 def _open(home: str, lessons_file: str | None) -> Store:
-    if home.startswith(("postgresql://", "postgres://")):
+    # No message here quotes the whole of `home`, which may hold a password.
+    if re.match(_POSTGRES, home, re.IGNORECASE):
+        if os.path.isdir(home):
+            raise InvalidInput(
+                "The store reads as a PostgreSQL address, but there is also a folder of that "
+                "name. Put ./ before it to open the folder, or move the folder to use PostgreSQL."
+            )
         from citemem.stores.postgres import PostgresStore
 
         return PostgresStore(home)
     if not home.strip() or "://" in home or "\0" in home:
-        # The rest of an address may hold a password.
         raise InvalidInput(
             f"A store is a folder or a postgresql:// URL; got {home.partition('://')[0]!r:.40}."
         )

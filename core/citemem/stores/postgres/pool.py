@@ -11,11 +11,13 @@ from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
-from psycopg.errors import DeadlockDetected, SerializationFailure
+from psycopg.errors import DeadlockDetected, ReadOnlySqlTransaction, SerializationFailure
 from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from citemem import limits
+from citemem.errors import StoreError
+from citemem.stores.blame import raised_by_store
 from citemem.stores.postgres.url import Address
 
 T = TypeVar("T")
@@ -23,6 +25,8 @@ Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 Pool: TypeAlias = ConnectionPool[Connection]
 
 MOST_CONNECTIONS = 10
+MOST_READS = MOST_CONNECTIONS - 2
+"""A read may run a user's slow retriever, so some connections are kept for writes."""
 RESTART_SECONDS = 10.0
 """How long calls wait for a server that went away. After that, each tries once."""
 _RETRY_SECONDS = 0.1
@@ -37,9 +41,25 @@ class Connections:
         self._pool: Pool | None = None
         self._closer: weakref.finalize[[], Connections] | None = None
         self._guard = threading.Lock()
+        self._read_slots = threading.Semaphore(MOST_READS)
+        self._readers: set[int] = set()
         self._has_connected = False
         self._lost_at: float | None = None
         _all_pools.add(self)
+
+    def read(self, work: Callable[[Connection], T]) -> T:
+        """Like `run`, but waits while `MOST_READS` other threads are reading."""
+        if (thread := threading.get_ident()) in self._readers:  # a retriever may itself read
+            return self.run(work)
+        slots = self._read_slots
+        if not slots.acquire(timeout=limits.LOCK_SECONDS):
+            raise StoreError(f"Other reads held every connection to {self._address}. Try again.")
+        self._readers.add(thread)
+        try:
+            return self.run(work)
+        finally:
+            self._readers.discard(thread)
+            slots.release()
 
     def run(self, work: Callable[[Connection], T], in_doubt: Callable[[], bool] = bool) -> T:
         """Runs `work`, and again if its connection is lost. What it does not commit is undone.
@@ -51,6 +71,8 @@ class Connections:
             try:
                 result = self._attempt(work)
             except psycopg.Error as error:
+                if not raised_by_store(error):
+                    raise
                 doubt = "The write may or may not have been made." if in_doubt() else ""
                 failure = self._address.failure(error, doubt)
                 if not (self._has_connected and isinstance(error, _TransientError)):
@@ -82,6 +104,7 @@ class Connections:
             self._closer.detach()
             _parent_pools.append(self._pool)
         self._pool, self._closer, self._guard = None, None, threading.Lock()
+        self._read_slots, self._readers = threading.Semaphore(MOST_READS), set()
 
     def _attempt(self, work: Callable[[Connection], T]) -> T:
         try:
@@ -95,6 +118,10 @@ class Connections:
         try:
             return work(connection)
         except psycopg.Error as error:
+            if not raised_by_store(error):
+                raise
+            if isinstance(error, ReadOnlySqlTransaction):
+                connection.close()  # after a failover, a new connection reaches the new primary
             if connection.closed or isinstance(error, DeadlockDetected | SerializationFailure):
                 raise _TransientError(str(error)) from None
             raise

@@ -70,7 +70,7 @@ class PostgresStore:
         def work(connection: Connection) -> T:
             return job(Transaction(connection, self._schema, scope).read())
 
-        return self._connections.run(work)
+        return self._connections.read(work)
 
     def _write(self, scope: Scope, job: Callable[[Reader, Changes], T], *, reindex: bool) -> T:
         unanswered: list[tuple[commit_receipts.Receipt, T]] = []

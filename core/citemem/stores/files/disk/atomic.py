@@ -7,6 +7,8 @@ from contextlib import suppress
 from operator import attrgetter
 
 from citemem import limits
+from citemem.errors import StoreError
+from citemem.stores.files.disk.system import WINDOWS, flush_to_drive, open_file, when_not_in_use
 
 TEMPORARY = ".citemem-tmp"
 MISSING = 0
@@ -31,23 +33,27 @@ def stamp(path: str) -> int:
         return MISSING
 
 
-def stamps(folder: str, endings: tuple[str, ...], also: str = "") -> dict[str, int]:
-    """By name, for the visible files with these endings. A search waits for this."""
+def stamps(folder: str, names: list[str], prefix: str) -> dict[str, int]:
+    """For those of a folder's files that exist, by `prefix` + name. Every search waits for this."""
     found, stat = {}, os.stat
-    names = [n for n in listing(folder) if n[0] != "." and (n.endswith(endings) or n == also)]
     # A name is resolved faster from an open folder, which Windows does not have.
-    opened = os.open(folder, os.O_RDONLY) if names and os.name != "nt" else None
-    prefix = os.path.join(folder, "") if opened is None else ""
+    opened = os.open(folder, os.O_RDONLY) if names and not WINDOWS else None
+    start = os.path.join(folder, "") if opened is None else ""
     try:
         for name in names:
             try:
-                found[name] = hash(_fields(stat(prefix + name, dir_fd=opened)))
+                found[prefix + name] = hash(_fields(stat(start + name, dir_fd=opened)))
             except FileNotFoundError:
                 continue
     finally:
         if opened is not None:
             os.close(opened)
     return found
+
+
+def touch(path: str) -> int:
+    """Gives a file or folder a new stamp, which the very next change will alter again."""
+    return _stamp(_backdate(path))
 
 
 def listing(folder: str) -> list[str]:
@@ -60,7 +66,7 @@ def listing(folder: str) -> list[str]:
 def read(path: str) -> str:
     """The text, or nothing if there is no such file. Raises `UnicodeDecodeError`."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", opener=open_file) as file:
             if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
                 raise OSError(f"{path} is larger than {limits.FILE_BYTES:,} bytes")
             data = file.read()
@@ -99,7 +105,7 @@ def append(path: str, text: str, expected: int | None = None, *, in_batch: bool 
     After a batch that may have made new files, the caller syncs their folder once.
     """
     try:
-        file = open(path, "a+b", buffering=0, opener=_private)  # noqa: SIM115
+        file = open(path, "a+b", buffering=0, opener=open_file)  # noqa: SIM115
     except FileNotFoundError:
         make_folder(os.path.dirname(path))
         return append(path, text, expected) if not os.path.islink(path) else replace(path, text)
@@ -109,11 +115,12 @@ def append(path: str, text: str, expected: int | None = None, *, in_batch: bool 
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # a crash or an editor left the last line open
                 data = b"\n" + data
+        _check_size(path, before.st_size + len(data))
         try:
             rest = memoryview(data)
             while rest:
                 rest = rest[file.write(rest) :]
-            os.fsync(file.fileno())
+            flush_to_drive(file.fileno())
         except BaseException:
             file.truncate(before.st_size)
             raise
@@ -128,16 +135,21 @@ def replace(path: str, text: str, expected: int | None = None) -> int:
     """Swaps the content atomically, unless the stamp is no longer `expected`."""
     path = os.path.realpath(path)
     make_folder(os.path.dirname(path))
-    temporary = path + TEMPORARY
-    try:
-        with open(temporary, "wb", opener=_private) as file:
-            file.write(text.encode(errors="surrogateescape"))
-            file.flush()
-            os.fsync(file.fileno())
-        written = _backdate(temporary)
+    temporary, data = path + TEMPORARY, text.encode(errors="surrogateescape")
+    _check_size(path, len(data))
+
+    def swap() -> None:
         if expected is not None and stamp(path) != expected:
             raise Changed(path)
         os.replace(temporary, path)
+
+    try:
+        with open(temporary, "wb", opener=open_file) as file:
+            file.write(data)
+            file.flush()
+            flush_to_drive(file.fileno())
+        written = _backdate(temporary)
+        when_not_in_use(swap)
     except BaseException:
         with suppress(OSError):
             os.remove(temporary)
@@ -159,19 +171,26 @@ def remove(path: str, expected: int | None = None, *, behind_link: bool = True) 
     elif os.path.lexists(path):
         if behind_link and os.path.islink(path):
             remove(os.path.realpath(path))
-        os.remove(path)
+        when_not_in_use(lambda: os.remove(path))
     else:
         return MISSING
     sync_folder(os.path.dirname(path))
     return MISSING
 
 
+def rename(path: str, new_path: str) -> None:
+    when_not_in_use(lambda: os.replace(path, new_path))
+
+
+def remove_unless_in_use(folder: str) -> None:
+    """For a folder that holds nothing of worth, so it is not worth waiting for."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def _stamp(status: os.stat_result) -> int:
     return hash(_fields(status))
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
 
 
 def _backdate(path: str) -> os.stat_result:
@@ -183,9 +202,17 @@ def _backdate(path: str) -> os.stat_result:
 
 
 def sync_folder(folder: str) -> None:
-    if os.name != "nt":  # Windows cannot open a folder
+    if not WINDOWS:  # it cannot open a folder
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            flush_to_drive(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _check_size(path: str, size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise StoreError(
+            f"{path} would grow past {limits.FILE_BYTES:,} bytes, and could then not be read, so "
+            "it was not changed. Go on in a new session, or erase what you no longer need."
+        )

@@ -53,6 +53,7 @@ class Layout:
         self.lesson_files: list[str] = []
         self.folders: list[str] = []
         self.owners: dict[str, str] = {}
+        self.stamp = 0
         self._unsaved: dict[str, str] = {}
         self._listed: tuple[int, int] | None = None
         self._prefix = os.path.join(self.root, "")
@@ -73,7 +74,7 @@ class Layout:
             return os.path.join(self.home, STATE, "erased", self._user_hash)
         return self.path(f"{STATE}/{table}")
 
-    def refresh(self, *, force: bool = False) -> None:
+    def refresh(self, scope: Scope | None = None, *, force: bool = False) -> None:
         """Lists the root again if it changed."""
         stamps = atomic.stamp(self.root), atomic.stamp(self._prefix + OWNERS)
         if stamps == self._listed and not force:
@@ -95,6 +96,7 @@ class Layout:
             ),
         ]
         self.owners = self._unsaved | json_files.read_one(self.path(OWNERS))
+        self.stamp = int(digest(repr((self.folders, self.owners, self.lesson_files)), size=7), 16)
         self._listed = stamps if settled else None
 
     def owner(self, folder: str) -> str:
@@ -119,7 +121,7 @@ class Layout:
             json_files.write_one(self.path(OWNERS), self.owners | claimed)
         else:
             self._unsaved |= claimed
-        self.owners = self.owners | claimed
+        self.refresh(force=True)
 
     def folder_for(self, project: str) -> str:
         """Where the project's new entries go. The caller holds the lock."""

@@ -5,13 +5,38 @@ import os
 from typing import Any
 
 from citemem.errors import StoreError
-from citemem.stores.files.disk import atomic, json_files, layout
+from citemem.stores.files.disk import atomic, json_files, layout, locks
+from citemem.stores.files.disk.layout import Layout
 
 FORMAT = 1
 _IGNORED = [
     *(f"/{name}/" for name in (layout.SESSIONS, layout.INDEX, layout.STATE, layout.USERS)),
     *(layout.HISTORY, layout.PASSES, "*" + atomic.TEMPORARY),
 ]
+
+
+class StoreSetup:
+    """Writes these files when they are due. All users share them, so they have their own lock."""
+
+    def __init__(self, home: str, lessons_file: str) -> None:
+        self._home, self._lessons_file = home, lessons_file
+        self._lock_path = os.path.join(home, layout.STATE, "locks", "setup.lock")
+        self._settings_stamp = atomic.UNSURE
+
+    def before_index(self) -> None:
+        with locks.locked(self._lock_path):
+            _write_gitignore(self._home)
+
+    def before_write(self, paths: Layout) -> None:
+        settings = os.path.join(self._home, layout.SETTINGS)
+        if atomic.stamp(settings) != self._settings_stamp:
+            with locks.locked(self._lock_path):
+                _write_gitignore(self._home)
+                _write_settings(self._home, self._lessons_file)
+                self._settings_stamp = atomic.stamp(settings)
+        named_by_folder = paths.user is None or paths.root.endswith(os.sep + paths.user)
+        if not named_by_folder and not os.path.exists(path := paths.path(layout.USER_NAME)):
+            json_files.write_one(path, {"name": paths.user})
 
 
 def read_settings(home: str) -> dict[str, Any]:
@@ -34,7 +59,7 @@ def read_settings(home: str) -> dict[str, Any]:
     return values
 
 
-def write_settings(home: str, lessons_file: str) -> None:
+def _write_settings(home: str, lessons_file: str) -> None:
     """Records the format, and where the lessons are so that every host finds them."""
     path = os.path.join(home, layout.SETTINGS)
     stamp, text = atomic.stamp(path), json_files.text_of(path)
@@ -46,7 +71,7 @@ def write_settings(home: str, lessons_file: str) -> None:
         atomic.replace(path, new, stamp)
 
 
-def write_gitignore(home: str) -> None:
+def _write_gitignore(home: str) -> None:
     """Git may see the owner's entries and settings, and never a transcript or another user."""
     path = os.path.join(home, ".gitignore")
     present = {line.strip() for line in json_files.text_of(path).splitlines()}

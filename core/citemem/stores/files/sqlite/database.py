@@ -1,4 +1,4 @@
-"""The SQLite file of one user's index: its tables, and opening, discarding and scrubbing it."""
+"""The SQLite file of one user's index: opening, clearing and scrubbing it."""
 
 import os
 import sqlite3
@@ -21,7 +21,7 @@ def is_damage(error: BaseException) -> bool:
     return isinstance(error, sqlite3.DatabaseError) and not any(word in name for word in other)
 
 
-def is_unwritable(error: BaseException) -> bool:
+def is_unwritable(error: BaseException | None) -> bool:
     name = getattr(error, "sqlite_errorname", "")
     return isinstance(error, OSError) or any(word in name for word in _DISK_FAULTS)
 
@@ -36,6 +36,16 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
         db.rollback()
 
 
+def sync_token(db: sqlite3.Connection) -> int:
+    """Changes when the index is cleared, or takes in files that were changed from outside."""
+    token: int = db.execute("PRAGMA user_version").fetchone()[0]
+    return token
+
+
+def renew_sync_token(db: sqlite3.Connection) -> None:
+    db.execute(f"PRAGMA user_version = {int.from_bytes(os.urandom(4)) >> 1}")
+
+
 class Database:
     """On disk if the file exists and can be written; otherwise in memory."""
 
@@ -45,14 +55,14 @@ class Database:
         self._inode: int | None = None
         self.read_only = False
 
-    def open(self, *, create: bool = False) -> tuple[sqlite3.Connection, bool]:
-        """The connection, and whether it is a new one. Creating needs the store's lock."""
+    def open(self, *, create: bool = False) -> sqlite3.Connection:
+        """Creating needs the store's lock."""
         inode = None if self.read_only else self._current_inode()
         if create and inode is None:
             self._create()
             inode = self._current_inode()
         if self._db and inode == self._inode:
-            return self._db, False
+            return self._db
         self.close()
         self._inode = inode
         db = sqlite3.connect(
@@ -64,14 +74,15 @@ class Database:
         try:
             # The files are the truth and are synced, so the index need only stay consistent.
             db.executescript(
-                "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                "PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON;"
+                "PRAGMA secure_delete = ON;"
                 f"PRAGMA cache_size = -16000; {SCHEMA if inode is None else ''}"
             )
         except BaseException:
             db.close()
             raise
         self._db = db
-        return db, True
+        return db
 
     @property
     def on_disk(self) -> bool:
@@ -82,11 +93,22 @@ class Database:
             self._db.close()
         self._db = None
 
-    def discard(self) -> None:
-        """Deletes every index file. The caller holds the store's lock."""
-        self.close()
-        for name in sorted(atomic.listing(self._folder)):
-            atomic.remove(os.path.join(self._folder, name))
+    def clear(self) -> None:
+        """Empties the index, and leaves no trace of what it held. The caller holds the lock.
+
+        It is overwritten in place, since Windows deletes no file that another process has open.
+        """
+        try:
+            db = self.open()
+            with closing(sqlite3.connect(":memory:")) as empty:
+                empty.executescript(SCHEMA)
+                empty.backup(db)
+            db.execute("PRAGMA journal_mode = WAL")
+            self._remove_traces(db)
+        except sqlite3.Error:  # too damaged to open, or no room to write
+            self.close()
+            for name in sorted(atomic.listing(self._folder)):
+                atomic.remove(os.path.join(self._folder, name))
 
     def plan_scrub(self) -> None:
         """If we are killed before `scrub`, whoever syncs next does it."""
@@ -98,7 +120,15 @@ class Database:
         if not (self._db and self.on_disk and os.path.exists(due)):
             return
         self._db.execute("VACUUM")
-        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        self._remove_traces(self._db)
+
+    def truncate_log_unless_busy(self) -> None:
+        with closing(sqlite3.connect(self._path, timeout=0)) as impatient:
+            impatient.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _remove_traces(self, db: sqlite3.Connection) -> None:
+        """This waits for reads that are under way, since they still see the old text."""
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             raise StoreError(f"Another process keeps {self._path} busy, so it still holds traces.")
         for name in sorted(atomic.listing(self._folder), key=_SCRUB_DUE.__eq__):
             if not name.startswith(FILE_NAME):
@@ -122,4 +152,4 @@ class Database:
             # If a power cut damages it, it is made again.
             unsynced = "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
             db.executescript(f"{unsynced}; BEGIN; {SCHEMA}; COMMIT; PRAGMA journal_mode = WAL;")
-        os.replace(draft, self._path)
+        atomic.rename(draft, self._path)

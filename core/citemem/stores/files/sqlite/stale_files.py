@@ -1,125 +1,195 @@
-"""Finding the files that changed since the index saw them, in few system calls."""
+"""Finding the files that differ from the index, at a cost that does not grow with the sessions.
 
-import sqlite3
-import time
-from dataclasses import dataclass
+Every call compares each file of a small folder. For a large one, the index keeps the folder's own
+stamp, which changes when a file is added, removed or replaced. That misses only an edit in place,
+so once a second all of its notes are compared, or the next sample of its transcripts. A transcript
+is also compared whenever a job has read from it.
+"""
+
+import os
+from collections.abc import Collection, Iterator
+from sqlite3 import Connection
+from time import monotonic, sleep
+from typing import NamedTuple
 
 from citemem.model.scope import Scope
 from citemem.stores.files.disk import atomic, layout
 from citemem.stores.files.disk.layout import Layout, Source
 
+SCHEMA = "CREATE TABLE folders(name TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;"
 LARGE_FOLDER = 200
-"""Files in a larger folder are checked when the folder changes, and otherwise once a second."""
+"""A folder with more files than this is large."""
+SAMPLE = 500
+"""How many transcripts of a large folder are compared each second."""
 _TOP_LEVEL = ""
-"""The group of the files that are not in a folder of their kind."""
+"""Stands for the files at fixed paths. Its stamp is that of the layout: which folders there are."""
 
 
-@dataclass
-class _Seen:
-    stamps: dict[str, int]
-    folder: int
-    at: float
+class FolderStamp(NamedTuple):
+    """What the index should record for a folder, once it has that folder's files."""
+
+    name: str
+    stamp: int | None
+    """None for a folder that is no longer large."""
+
+
+Difference = Source | FolderStamp
 
 
 def group_of(source: Source) -> str:
+    """The folder with which a file is compared."""
     in_folder = source.holds in ("note", "message") or source.project is not None
     return source.path.rpartition("/")[0] if in_folder else _TOP_LEVEL
+
+
+def record(db: Connection, folder: FolderStamp) -> None:
+    if folder.stamp is None:
+        db.execute("DELETE FROM folders WHERE name = ?", [folder.name])
+    else:
+        db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", folder)
 
 
 class ChangeDetector:
     def __init__(self, paths: Layout) -> None:
         self._layout = paths
-        self._seen: dict[str, _Seen] = {}
-        self._stale_groups: list[str] = []
-        self._shape: object = None
+        self._compared_at: dict[str, float] = {}
+        self._sampled_up_to: int | None = None
+        self._compared_all_transcripts = False
 
-    def reset(self) -> None:
-        """Makes the next call compare every file with the index."""
-        self._shape = None
-
-    def stale(self, db: sqlite3.Connection, scope: Scope, *, sessions: bool) -> list[Source]:
-        """The sources that the index does not match, in the order in which to read them."""
-        self._layout.refresh(force=self._shape is None)
-        shape = self._layout.folders, self._layout.owners, self._layout.lesson_files
-        if shape != self._shape:
-            self._shape = shape
-            self._seen.clear()
-            # Folders that went or changed hands are found only by asking the index.
-            indexed = [group for (group,) in db.execute("SELECT DISTINCT folder FROM files")]
-            groups = [_TOP_LEVEL, layout.USER_NOTES, *self._layout.folders, *indexed]
+    def differences(
+        self, db: Connection, scope: Scope, *, transcripts: bool, thorough: bool = False
+    ) -> Iterator[Difference]:
+        """In the order in which to index them. Asking only for the first is always cheap."""
+        self._compared_all_transcripts = False
+        recorded = dict(db.execute("SELECT name, stamp FROM folders"))
+        paths = self._layout
+        paths.refresh(scope, force=thorough)
+        if paths.stamp != recorded.get(_TOP_LEVEL):
+            paths.refresh(scope, force=True)
+        layout_changed = paths.stamp != recorded.get(_TOP_LEVEL)
+        if layout_changed or thorough:
+            # Only the index still knows of a folder that is gone.
+            gone = db.execute("SELECT DISTINCT folder FROM files WHERE project IS NOT NULL")
+            project_folders = list(dict.fromkeys([*paths.folders, *(name for (name,) in gone)]))
         else:
-            groups = [
-                _TOP_LEVEL,
-                layout.USER_NOTES,
-                *self._layout.folders_of(scope),
-                *self._stale_groups,
-            ]
-        groups = [group for group in dict.fromkeys(groups) if group != layout.SESSIONS]
-        if sessions:
-            groups.append(layout.SESSIONS)
-        stale = {group: found for group in groups if (found := self._stale_in(db, group))}
-        self._stale_groups = list(stale)
-        return [source for found in stale.values() for source in found]
+            project_folders = paths.folders_of(scope)
+        yield from self._compare(db, _TOP_LEVEL)
+        for name in (layout.USER_NOTES, *project_folders):
+            yield from self._in_folder(db, name, recorded.get(name), thorough or layout_changed)
+        if transcripts:
+            yield from self._in_folder(db, layout.SESSIONS, recorded.get(layout.SESSIONS), thorough)
+        if layout_changed and os.path.isdir(paths.root):
+            yield FolderStamp(_TOP_LEVEL, paths.stamp)
 
-    def wrote(self, source: Source, stamp: int, folder_before: int) -> None:
-        """Our own write is in the index, so it need not cause a scan of its folder."""
-        group = group_of(source)
-        if seen := self._seen.get(group):
-            name = source.path.removeprefix(group and group + "/")
-            seen.stamps[name] = stamp
-            if stamp == atomic.MISSING:
-                del seen.stamps[name]
-            if seen.folder == folder_before and stamp != atomic.UNSURE:
-                seen.folder = self.folder_stamp(source)
+    def stale_transcripts(self, db: Connection, sessions: Collection[str]) -> list[Source]:
+        """Those of these sessions that differ, unless `differences` just compared them all."""
+        if self._compared_all_transcripts:
+            return []
+        return [
+            source for source in map(layout.session_source, sessions) if self._differs(db, source)
+        ]
 
-    def folder_stamp(self, source: Source) -> int:
-        return atomic.stamp(self._layout.path(group_of(source)))
+    def before_write(self, db: Connection, *, appends_messages: bool) -> list[FolderStamp]:
+        """The large folders that match the index now, for `after_write`."""
+        recorded = db.execute("SELECT name, stamp FROM folders WHERE name != ?", [_TOP_LEVEL])
+        matching = [
+            FolderStamp(name, stamp)
+            for name, stamp in recorded
+            if atomic.stamp(self._layout.path(name)) == stamp
+        ]
+        if appends_messages and any(name == layout.SESSIONS for name, _ in matching):
+            # If we are killed before the index has the messages, this makes the next call look.
+            atomic.touch(self._layout.path(layout.SESSIONS))
+        return matching
 
-    def _stale_in(self, db: sqlite3.Connection, group: str) -> list[Source]:
-        path, seen, now = self._layout.path, self._seen.get(group), time.monotonic()
-        folder = atomic.MISSING if group == _TOP_LEVEL else atomic.stamp(path(group))
-        if seen and len(seen.stamps) > LARGE_FOLDER and folder == seen.folder and now - seen.at < 1:
-            facts = atomic.stamp(path(f"{group}/{layout.FACTS}"))
-            if facts == seen.stamps.get(layout.FACTS, atomic.MISSING):
-                return []
-        stamps = self._scan(group) if folder or group == _TOP_LEVEL else {}
-        if not seen or stamps != seen.stamps:
-            project = self._project(group)
-            rows = db.execute("SELECT path, stamp, project FROM files WHERE folder = ?", [group])
-            known = {row[0]: row for row in rows}
-            prefix = group and group + "/"
-            present = {prefix + name: stamp for name, stamp in stamps.items() if name.isprintable()}
-            gone = [Source(p, "gone") for p in known if p not in present]
-            changed = [
-                self._source(group, p)
-                for p, stamp in present.items()
-                if p not in known or known[p][1:] != (stamp, project)
-            ]
-            if gone or changed:
-                self._seen.pop(group, None)
-                return gone + changed
-        self._seen[group] = _Seen(stamps, folder, now)
-        return []
+    def after_write(self, db: Connection, matched: list[FolderStamp]) -> None:
+        """Records the stamps that our own write gave to folders, so that nobody scans for it."""
+        for name, stamp in matched:
+            if atomic.stamp(path := self._layout.path(name)) not in (stamp, atomic.MISSING):
+                record(db, FolderStamp(name, atomic.touch(path)))
 
-    def _scan(self, group: str) -> dict[str, int]:
-        """The stamps of a group's files, by name."""
-        if group == _TOP_LEVEL:
-            paths = [layout.FACTS, *self._layout.lesson_files, layout.TIES]
-            return {p: found for p in paths if (found := atomic.stamp(self._layout.path(p)))}
-        endings = (".jsonl",) if group == layout.SESSIONS else (".md", ".MD")
-        return atomic.stamps(
-            self._layout.path(group), endings, layout.FACTS * bool(self._project(group))
-        )
+    def _in_folder(
+        self, db: Connection, name: str, recorded: int | None, thorough: bool
+    ) -> Iterator[Difference]:
+        path = self._layout.path(name)
+        if recorded is None:
+            files = self._list(name)
+            if len(files) <= LARGE_FOLDER:
+                self._compared_all_transcripts = name == layout.SESSIONS
+                yield from self._compare(db, name, files)
+                return
+        if (stamp := atomic.stamp(path)) != recorded:
+            yield FolderStamp(name, None)
+            sleep(atomic.seconds_until_settled(path))
+            stamp, files = atomic.stamp(path), self._list(name)
+            yield from self._compare(db, name, files)
+            if len(files) > LARGE_FOLDER:
+                yield FolderStamp(name, stamp)
+        elif thorough:
+            yield from self._compare(db, name)
+        elif monotonic() >= self._compared_at.get(name, float("-inf")) + 1:
+            yield from self._sample(db) if name == layout.SESSIONS else self._compare(db, name)
+        else:
+            facts = self._source(name, f"{name}/{layout.FACTS}")
+            if facts.project is not None and self._differs(db, facts):
+                yield facts
+            return
+        self._compared_at[name] = monotonic()
 
-    def _project(self, group: str) -> str | None:
-        user_wide = group in (_TOP_LEVEL, layout.USER_NOTES, layout.SESSIONS)
-        return None if user_wide else self._layout.owner(group)
+    def _compare(self, db: Connection, folder: str, files: list[str] | None = None) -> list[Source]:
+        prefix = folder and folder + "/"
+        if folder == _TOP_LEVEL:
+            fixed = [layout.FACTS, *self._layout.lesson_files, layout.TIES]
+            present = {p: stamp for p in fixed if (stamp := atomic.stamp(self._layout.path(p)))}
+        else:
+            files = self._list(folder) if files is None else files
+            present = atomic.stamps(self._layout.path(folder), files, prefix)
+        # A file whose folder went to another project counts as changed.
+        sql = "SELECT path, CASE WHEN project IS ? THEN stamp END FROM files WHERE folder = ?"
+        indexed = dict(db.execute(sql, (self._project(folder), folder)))
+        if present == indexed:
+            return []
+        gone = [Source(path, "gone") for path in indexed if path not in present]
+        return gone + [self._source(folder, p) for p in present if present[p] != indexed.get(p)]
 
-    def _source(self, group: str, path: str) -> Source:
-        if group == layout.SESSIONS:
+    def _sample(self, db: Connection) -> Iterator[Source]:
+        """Goes round all the transcripts, from a random one so that short processes do too."""
+        if self._sampled_up_to is None:
+            sql = "SELECT abs(random() % (SELECT max(rowid) FROM files))"
+            self._sampled_up_to = db.execute(sql).fetchone()[0] or 0
+        sql = "SELECT path, stamp, rowid FROM files WHERE folder = ? AND rowid > ? ORDER BY rowid"
+        sample = db.execute(sql, (layout.SESSIONS, self._sampled_up_to)).fetchmany(SAMPLE)
+        if len(sample) < SAMPLE:
+            sample += db.execute(sql, (layout.SESSIONS, 0)).fetchmany(SAMPLE - len(sample))
+        indexed, prefix = {path: stamp for path, stamp, _ in sample}, layout.SESSIONS + "/"
+        files = [path.removeprefix(prefix) for path in indexed]
+        present = atomic.stamps(self._layout.path(layout.SESSIONS), files, prefix)
+        yield from (Source(p, "message") for p in indexed if present.get(p) != indexed[p])
+        self._sampled_up_to = sample[-1][2] if sample else 0
+
+    def _differs(self, db: Connection, source: Source) -> bool:
+        row = db.execute("SELECT stamp FROM files WHERE path = ?", [source.path]).fetchone()
+        return atomic.stamp(self._layout.path(source.path)) != (row[0] if row else atomic.MISSING)
+
+    def _list(self, folder: str) -> list[str]:
+        """The names of the files that the index should have."""
+        endings = (".jsonl",) if folder == layout.SESSIONS else (".md", ".MD")
+        facts = layout.FACTS if self._project(folder) else None
+        return [
+            name
+            for name in atomic.listing(self._layout.path(folder))
+            if (name.endswith(endings) or name == facts) and name[0] != "." and name.isprintable()
+        ]
+
+    def _project(self, folder: str) -> str | None:
+        user_wide = folder in (_TOP_LEVEL, layout.USER_NOTES, layout.SESSIONS)
+        return None if user_wide else self._layout.owner(folder)
+
+    def _source(self, folder: str, path: str) -> Source:
+        if folder == layout.SESSIONS:
             return Source(path, "message")
         if path == layout.TIES:
             return Source(path, "ties")
         if path.rpartition("/")[2] == layout.FACTS:
-            return Source(path, "fact", self._project(group))
-        return Source(path, "lesson" if group == _TOP_LEVEL else "note", self._project(group))
+            return Source(path, "fact", self._project(folder))
+        return Source(path, "lesson" if folder == _TOP_LEVEL else "note", self._project(folder))

@@ -1,0 +1,95 @@
+"""Lending each call a `UserStore` of its own, so that a slow call holds up no other."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from citemem.stores.files.user_store import UserStore
+
+_MAX_IDLE = 32
+"""Each holds three file handles, and macOS gives a process 256."""
+
+
+class UserStorePool:
+    def __init__(self) -> None:
+        self._idle: list[UserStore] = []
+        """The most recently used is last."""
+        _fork_gate.pools.add(self)
+
+    @contextmanager
+    def borrow(
+        self, user: str | None, make: Callable[[str | None], UserStore]
+    ) -> Iterator[UserStore]:
+        with _fork_gate:
+            borrowed = self._take_idle(user) or make(user)
+            try:
+                yield borrowed
+            finally:
+                self._idle.append(borrowed)
+                if len(self._idle) > _MAX_IDLE:
+                    self.close(keep=_MAX_IDLE)
+
+    def close(self, keep: int = 0) -> None:
+        """Closes the idle ones, except the `keep` that were used last."""
+        with _fork_gate:
+            with _fork_gate.changed:
+                closing = [self._idle.pop(0) for _ in range(len(self._idle) - keep)]
+            for user_store in closing:
+                user_store.close()
+
+    def _take_idle(self, user: str | None) -> UserStore | None:
+        with _fork_gate.changed:
+            for position in reversed(range(len(self._idle))):
+                if self._idle[position].layout.user == user:
+                    return self._idle.pop(position)
+        return None
+
+
+class _ForkGate:
+    """No SQLite connection may cross a fork, so one waits for the calls inside and closes all."""
+
+    def __init__(self) -> None:
+        self.pools: weakref.WeakSet[UserStorePool] = weakref.WeakSet()
+        self.changed = threading.Condition()
+        self._inside: list[int] = []
+        """A thread's id for each call. A retriever can make one call within another."""
+        self._forking: set[int] = set()
+
+    def __enter__(self) -> None:
+        me = threading.get_ident()
+        with self.changed:
+            while self._forking and me not in self._forking and me not in self._inside:
+                self.changed.wait()
+            self._inside.append(me)
+
+    def __exit__(self, *exception: object) -> None:
+        with self.changed:
+            self._inside.remove(threading.get_ident())
+            if self._forking:
+                self.changed.notify_all()
+
+    def before_fork(self) -> None:
+        with self.changed:
+            self._forking.add(threading.get_ident())
+            self.changed.wait_for(lambda: self._forking.issuperset(self._inside))
+        for pool in list(self.pools):
+            pool.close()
+
+    def in_parent(self) -> None:
+        with self.changed:
+            self._forking.discard(threading.get_ident())
+            self.changed.notify_all()
+
+    def in_child(self) -> None:
+        self.changed, self._forking = threading.Condition(), set()
+
+
+_fork_gate = _ForkGate()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_fork_gate.before_fork,
+        after_in_parent=_fork_gate.in_parent,
+        after_in_child=_fork_gate.in_child,
+    )
