@@ -1,10 +1,11 @@
 """A bounded cache that threads can share."""
 
-import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from cachetools import LRUCache
+
+from citemem import forks
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -18,7 +19,7 @@ class LRU(Generic[K, V]):
 
     def __init__(self, size: int = 1000, weight: Callable[[V], int] | None = None) -> None:
         self._values: LRUCache[K, V] = LRUCache(size, weight)
-        self._lock = threading.Lock()
+        self._lock = forks.thread_lock()
 
     def get(self, key: K) -> V | None:
         with self._lock:

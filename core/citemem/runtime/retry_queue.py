@@ -1,11 +1,10 @@
 """Messages on their way to a store that may be failing."""
 
 import logging
-import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from citemem import limits
+from citemem import forks, limits
 from citemem.model.message import Message
 from citemem.model.scope import SessionKey
 
@@ -20,7 +19,7 @@ class Batch(NamedTuple):
 class RetryQueue:
     def __init__(self) -> None:
         self._waiting: dict[SessionKey, list[Batch]] = {}
-        self._lock = threading.Lock()
+        self._lock = forks.thread_lock()
 
     def send(self, key: SessionKey, *new: Batch) -> list[Message]:
         """Stores the session's earlier batches and then these. Returns what still waits."""

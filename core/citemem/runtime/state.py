@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import logging
-import threading
 import time
 from typing import TYPE_CHECKING
 
+from citemem import forks
 from citemem.entries.retention import expire
 from citemem.errors import StoreError
 from citemem.lru import LRU
@@ -33,7 +33,7 @@ class RuntimeState:
         self._sessions: LRU[SessionKey, LiveSession] = LRU()
         self._next_sweeps: dict[str | None, float] = {}
         self._worker: Worker | None = None
-        self._lock = threading.Lock()
+        self._lock = forks.thread_lock()
 
     def live(self, store: ScopedStore, session: str | None) -> LiveSession:
         key = store.scope, session

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 import re
-import threading
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from citemem import forks
 from citemem.errors import StoreError
 from citemem.index.document import searched_text
 from citemem.index.terms import terms
@@ -49,7 +49,7 @@ class Semantic:
         self.weights = weights or Weights()
         self._given = embedder
         self._embedder: Embedder | None = None
-        self._lock = threading.Lock()
+        self._lock = forks.thread_lock()
         self._probes: LRU[str, Probe] = LRU(_PROBES_KEPT)
 
     def prepare(self, store: ScopedStore, query: Query) -> None:

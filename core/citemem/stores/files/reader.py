@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any
@@ -29,15 +29,10 @@ _NEWEST = "updated DESC, position DESC, id DESC"
 
 
 class FileReader:
-    def __init__(
-        self,
-        db: Connection,
-        paths: Layout,
-        scope: Scope,
-        freshen: Callable[[str], None] | None = None,
-    ) -> None:
-        """`freshen` syncs one session, for a writer, who need not pay for checking them all."""
-        self._db, self._layout, self.scope, self._freshen = db, paths, scope, freshen
+    def __init__(self, db: Connection, paths: Layout, scope: Scope) -> None:
+        self._db, self._layout, self.scope = db, paths, scope
+        self.sessions_read: set[str] = set()
+        """Whose messages were asked for or returned. The store then checks their transcripts."""
         self._in_scope = "(project IS NULL OR project = ? OR ?)"
         self._scope_values = [scope.project, scope.every_project]
 
@@ -100,6 +95,10 @@ class FileReader:
         )
         return [SessionRow._make(row).session() for row in found]
 
+    def projects(self) -> list[str]:
+        found = self._db.execute("SELECT project FROM entries UNION SELECT project FROM activity")
+        return sorted(project for (project,) in found if project)
+
     def session_named(self, handle: str) -> str | None:
         row = self._db.execute("SELECT id FROM sessions WHERE handle = ?", [handle]).fetchone()
         return row[0] if row else None
@@ -161,14 +160,15 @@ class FileReader:
         return list(json_files.read_lines(self._layout.path(layout.PASSES)))
 
     def _number(self, session: str) -> int | None:
-        if self._freshen:
-            self._freshen(session)
+        self.sessions_read.add(session)
         return rows.session_number(self._db, session)
 
     def _hits(self, keys: Collection[int]) -> dict[int, Hit]:
+        found = rows.hits(self._db, keys)
+        self.sessions_read.update(hit.session for hit in found.values() if hit.kind == "message")
         return {
             key: hit
-            for key, hit in rows.hits(self._db, keys).items()
+            for key, hit in found.items()
             if self.scope.sees(hit.project) and not (hit.kind == "message" and hit.hidden)
         }
 

@@ -20,7 +20,6 @@ from citemem.stores.files import erasure
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.sqlite import hidden_turns
-from citemem.stores.files.sqlite.stale_files import ChangeDetector
 from citemem.stores.files.sqlite.sync import IndexUpdate, describe
 
 if TYPE_CHECKING:
@@ -39,8 +38,8 @@ class StaleFile(Exception):
 class Writer:
     """The caller holds the store's lock, and afterwards runs `steps` to update the index."""
 
-    def __init__(self, db: Connection, paths: Layout, watch: ChangeDetector) -> None:
-        self._db, self._layout, self._watch = db, paths, watch
+    def __init__(self, db: Connection, paths: Layout) -> None:
+        self._db, self._layout = db, paths
         self._stamps: dict[str, int] = {}
         self._erasing = False
         self.steps: list[Callable[[IndexUpdate], None]] = []
@@ -161,13 +160,11 @@ class Writer:
     def _change(self, source: Source, act: Callable[..., int]) -> int:
         if source.path not in self._stamps:
             self._know(source)
-        folder = self._watch.folder_stamp(source)
         try:
             stamp = act(self._layout.path(source.path), expected=self._stamps[source.path])
         except atomic.Changed:
             raise StaleFile(source) from None
         self._stamps[source.path] = stamp
-        self._watch.wrote(source, stamp, folder)
         return stamp
 
     def _current(self, source: Source, *, read: bool) -> str:

@@ -3,7 +3,7 @@
 from citemem.index import terms
 from citemem.index.keys import SEQ_BITS
 from citemem.model.ids import digest
-from citemem.stores.files.sqlite import postings
+from citemem.stores.files.sqlite import postings, stale_files
 
 SCHEMA = f"""
 CREATE TABLE meta(generation TEXT, number INTEGER);
@@ -13,6 +13,7 @@ CREATE TABLE files(
     readable INTEGER, problems TEXT, last_lesson INTEGER
 );
 CREATE INDEX files_by_folder ON files(folder);
+CREATE INDEX files_in_projects ON files(folder) WHERE project IS NOT NULL;
 CREATE INDEX files_with_lessons ON files(last_lesson) WHERE last_lesson;
 CREATE TABLE entries(
     key INTEGER PRIMARY KEY, path TEXT, position INTEGER, chunk TEXT, claimed TEXT, flaws TEXT,
@@ -43,6 +44,7 @@ CREATE TABLE tied(
 CREATE TABLE hidden(session TEXT, turn INTEGER, PRIMARY KEY(session, turn)) WITHOUT ROWID;
 CREATE TABLE unposted(key INTEGER PRIMARY KEY);
 {postings.SCHEMA}
+{stale_files.SCHEMA}
 """
 _REVISION = "1"
 """Raise it with any change to what a file's text becomes in these tables."""

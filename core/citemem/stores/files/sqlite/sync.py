@@ -28,11 +28,6 @@ def describe(places: Layout, path: str, problems: _Problems) -> list[Problem]:
     return [Problem(f"{file}:{line}" if line else file, what) for line, what in problems]
 
 
-def stamp_of(db: Connection, source: Source) -> int:
-    row = db.execute("SELECT stamp FROM files WHERE path = ?", [source.path]).fetchone()
-    return row[0] if row else atomic.MISSING
-
-
 def last_lesson(db: Connection) -> int:
     return db.execute("SELECT max(last_lesson) FROM files WHERE last_lesson").fetchone()[0] or 0
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from citemem import forks
 from citemem.lru import LRU
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Products(NamedTuple):
 
 class _Matrix:
     def __init__(self) -> None:
-        self.lock = threading.Lock()
+        self.lock = forks.thread_lock()
         self.last = self.removals = self.used = 0
         self.vectors = np.empty((0, 0), "<f4")
         self.rows = np.empty((4, 0), np.int64)
