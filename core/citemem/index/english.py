@@ -34,3 +34,11 @@ _IRREGULAR = """
 """
 FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(";")) for form in forms}
 """The plain form of words that a stemmer cannot bring together."""
+
+ONLY_ENGLISH = _words("""
+    the and but if than then that this these those there with from about you your his she it its
+    our they them their were been does did have would could should what which who when where why
+    how not very really please thanks thank up out get got some any yes yeah new now know think
+    i'm i've i'll i'd it's that's let's you're we're don't doesn't didn't isn't can't won't
+""")
+"""Common words that other languages lack or seldom use, unlike "was", "in", "to" and "my"."""
