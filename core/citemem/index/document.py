@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from citemem import clock
 from citemem.index import word_lists
 from citemem.index.terms import STOP_TERMS, content_terms, is_character, keyword_term, terms
+from citemem.index.word_forms import vocabulary_terms
 from citemem.model.entry import Entry, Hit
 from citemem.model.ids import digest
 
@@ -71,6 +72,7 @@ def document(hit: Hit) -> Document:
     if hit.kind == "message" and not STOP_TERMS.issuperset(codes):
         for term in STOP_TERMS.intersection(codes):
             del codes[term]
+    codes.update(dict.fromkeys(vocabulary_terms(text), STATED))
     if hit.kind == "message":
         return _of_message(hit, codes, shape)
     codes.update(dict.fromkeys(terms(_heading(hit)), STATED))

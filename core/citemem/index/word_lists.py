@@ -7,10 +7,11 @@ from citemem.index.terms import chunk_terms
 
 
 def _terms(words: str) -> frozenset[str]:
-    return frozenset(chunk_terms(word)[-1] for word in words.split())
+    """Words that are not ASCII are written as their terms, so that an import loads no table."""
+    return frozenset(chunk_terms(word)[-1] if word.isascii() else word for word in words.split())
 
 
-FIRST_PERSON = _terms("i im ive me my we our weve 我 咱 私 僕")
+FIRST_PERSON = _terms("i im ive me my we our weve 我 咱 私 仆")
 TIME = _terms("""
     yesterday today tonight tomorrow ago recently last next since weekend week month year
     monday tuesday wednesday thursday friday saturday sunday january february march april june

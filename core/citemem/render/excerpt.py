@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Set
 from itertools import accumulate
 
-from citemem.index.terms import chunk_terms, unaccented
+from citemem.index.folding import unaccented
+from citemem.index.terms import chunk_terms
 from citemem.text.measure import head, one_line, size
 
 _UNSPACED_PIECE = 12

@@ -76,7 +76,7 @@ def _is_idle(term: str) -> bool:
 
 
 def _subject(question: Question) -> set[str]:
-    others = {*question.speakers, *question.period_terms}
+    others = {*question.speakers, *question.period_terms, *question.grammar}
     return {term for term in question.sought if not (_is_idle(term) or term in others)}
 
 

@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import chain
 from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index import word_lists
 from citemem.index.document import ALIKE, NAMING, NUMBERED, TIMED
 from citemem.index.keys import CODE_BITS, SEQ_BITS
+from citemem.index.languages import function_terms
 from citemem.index.terms import STOP_TERMS, is_pair, keyword_term, terms
 from citemem.search.keywords import asked_keywords
 from citemem.search.query import spelling
 from citemem.search.query.dates import named_period
+from citemem.search.query.forms import Forms, word_forms_in_index
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
@@ -66,6 +69,8 @@ class Question:
     skipped: range
     speakers: dict[str, int]
     """Those that it names, in order, with how many messages each has."""
+    grammar: Collection[str] = ()
+    """Its stop words and endings, in a language other than English."""
     spans: Sequence[tuple[int, int]] = ()
     """The period that it names."""
     period_terms: Collection[str] = ()
@@ -114,6 +119,7 @@ def read(query: Query, index: Index, weights: Weights) -> Question:
         size=sum([tally[kind] for kind in kinds]),
         skipped=_skipped(query, index),
         speakers={term: tally["@" + term] for term in sought if "@" + term in tally},
+        grammar=function_terms(query.text),
     )
     if not kinds:
         return question
@@ -126,9 +132,11 @@ def read(query: Query, index: Index, weights: Weights) -> Question:
     source = _Source(index, kinds, question.skipped)
     keywords = sorted(asked_keywords(query)) if question.terse else [keyword_term(query.text)]
     alike = [each for term in sought for each in word_lists.ALIKE.get(term, ())]
+    forms = word_forms_in_index(query.text, index)
+    alike += [each for by_term in forms for others in by_term.values() for each in others]
     found = source.runs(sought + alike, keywords)
     question.keywords = [found[keyword].entries for keyword in keywords if keyword in found]
-    _weigh(question, found, source, weights)
+    _weigh(question, found, forms, source, weights)
     return question
 
 
@@ -178,19 +186,27 @@ class _Source(NamedTuple):
         return run if start == end else [*run[:start], *run[end:]]
 
 
-def _weigh(question: Question, found: dict[str, _Runs], source: _Source, weights: Weights) -> None:
+def _weigh(
+    question: Question, found: dict[str, _Runs], forms: Forms, source: _Source, weights: Weights
+) -> None:
     size, speakers = question.size, question.speakers
+    for term, others in forms.same.items():
+        inflected = [found[each] for each in (term, *others) if each in found]
+        found[term] = _Runs(*[sorted(chain(*runs)) for runs in zip(*inflected, strict=True)])
     counts = {term: found[term].size if term in found else 0 for term in question.sought}
     rare = [
         term
         for term, count in counts.items()
         if count <= 3 + size // 1000
         and spelling.is_word(term)
+        and term not in question.grammar
         and not (term in word_lists.LIGHT or term in speakers or term in question.period_terms)
     ]
     rare = sorted(rare, key=counts.__getitem__)[:_MOST_RESPELT]
     spellings = spelling.similar({term: counts[term] > 0 for term in rare}, source.source)
     found.update(source.runs({each for near in spellings.values() for each in near} - found.keys()))
+    for term, others in forms.related.items():
+        spellings[term] = spellings.get(term, []) + others
 
     weighed = []
     for term, count in counts.items():
@@ -230,7 +246,7 @@ def _with_alike(own: Sequence[int], others: Sequence[Sequence[int]]) -> Sequence
 
 def _share(term: str, question: Question, weights: Weights) -> float:
     """How much of its rarity a term is worth."""
-    if term in question.period_terms:
+    if term in question.period_terms or term in question.grammar:
         return weights.light**2
     if is_pair(term):
         idle = sum([character in STOP_TERMS or character in word_lists.LIGHT for character in term])
