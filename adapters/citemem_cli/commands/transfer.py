@@ -31,11 +31,12 @@ _MOST_LINES = 20
 def import_files(
     target: Target, store: Memory, paths: Sequence[str], no_distill: bool, as_json: bool
 ) -> None:
-    """Import chats, an older plugin's memories, or an export.
+    """Import chats, another tool's memories, or an export.
 
-    A PATH is a file, a folder, a .zip, or - for stdin. It can hold ChatGPT exports, Claude Code and
-    DSH sessions, and JSON lists of messages. What names no project of its own becomes user-wide,
-    unless you give --project. Repeating an import changes nothing.
+    A PATH is a file, a folder, a .zip, or - for stdin. It can hold exports of ChatGPT, Claude.ai
+    and Mem0, sessions of Claude Code, Codex, Gemini CLI and DSH, CLAUDE.md or MEMORY.md, and JSON
+    lists of messages. What names no project of its own becomes user-wide, unless you give
+    --project. Repeating an import changes nothing.
     """
     from citemem.transfer import import_paths
     from citemem_dsh import logs
@@ -126,8 +127,13 @@ def _tell(report: "Report") -> None:
     for why, number in skipped.items():
         if number:
             terminal.remark(Styled(f"  Skipped {number:,}: {why}", "dim"))
+    stranded = [
+        f"{folder} is not on this machine, so it is a project of its own; "
+        "`citemem projects merge` moves it into another."
+        for folder in report.missing_folders
+    ]
     for label, lines in (
-        (Styled("Note: ", "warn"), report.remarks),
+        (Styled("Note: ", "warn"), [*report.remarks, *stranded]),
         (Styled("Not imported: ", "bad"), report.problems),
     ):
         for line in lines[:_MOST_LINES]:

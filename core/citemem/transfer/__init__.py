@@ -1,9 +1,39 @@
 """Bringing chats and memories into a store, and taking all of it out again."""
 
-from citemem.transfer.archive import export
-from citemem.transfer.chat import Chat
-from citemem.transfer.importing import import_paths
-from citemem.transfer.report import Report
-from citemem.transfer.sources.host_logs import LogSource
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Chat", "LogSource", "Report", "export", "import_paths"]
+from citemem.transfer.chat import DISTILLING_FOLDER, Chat
+from citemem.transfer.report import Report
+
+if TYPE_CHECKING:
+    from citemem.transfer.archive import export
+    from citemem.transfer.following import follow, typed_words
+    from citemem.transfer.importing import import_paths
+    from citemem.transfer.sources.host_logs import LogSource
+
+# A hook needs only `follow`, and must start quickly, so each is imported on first use.
+_LAZY = {
+    "LogSource": "sources.host_logs",
+    "export": "archive",
+    "follow": "following",
+    "import_paths": "importing",
+    "typed_words": "following",
+}
+
+__all__ = [
+    "DISTILLING_FOLDER",
+    "Chat",
+    "LogSource",
+    "Report",
+    "export",
+    "follow",
+    "import_paths",
+    "typed_words",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'citemem.transfer' has no attribute {name!r}")
+    return getattr(import_module(f"citemem.transfer.{_LAZY[name]}"), name)

@@ -5,6 +5,9 @@ from typing import Any
 
 Located = tuple[str, Any]
 """Where in its file a value stands, as a problem would name it, and the value."""
+DISTILLING_FOLDER = "citemem-distilling"
+"""A coding agent that serves as the distilling model runs in a folder of this name. Its sessions
+hold citemem's own requests and replies, and are never imported."""
 
 
 @dataclass
@@ -18,3 +21,11 @@ class Chat:
     """The time of messages that have none."""
     messages: list[Located] = field(default_factory=list)
     """Each as `Memory.log` takes it."""
+    remote: str | None = None
+    """The URL of the directory's git remote, which names the project if the directory is gone."""
+    forked_from: str | None = None
+    """The session of whose messages this one holds copies."""
+
+    @property
+    def is_distillation(self) -> bool:
+        return (self.directory or "").endswith(DISTILLING_FOLDER)

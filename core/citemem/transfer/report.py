@@ -1,8 +1,11 @@
 """What an import or an export did."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from citemem.errors import InvalidInput
 from citemem.model.problem import Problem
 
 
@@ -21,6 +24,8 @@ class Report:
     """What was given a new name, or needs the user's eye."""
     problems: list[Problem] = field(default_factory=list)
     """What should have been taken and could not be."""
+    missing_folders: list[str] = field(default_factory=list)
+    """Folders that are not on this machine, and so became projects of their own."""
 
     def add(self, other: "Report") -> None:
         for name, value in vars(other).items():
@@ -30,3 +35,15 @@ class Report:
 
     def problem(self, where: str, what: object) -> None:
         self.problems.append(Problem(where, str(what)))
+
+    @contextmanager
+    def reading(self, where: str, what: str) -> Iterator[None]:
+        """A record of an unexpected shape is reported, and costs only itself."""
+        try:
+            yield
+        except InvalidInput as error:
+            self.problem(where, error)
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+            self.problem(
+                where, f"not {what} that can be read ({type(error).__name__}: {error!s:.60})"
+            )

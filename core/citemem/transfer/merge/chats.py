@@ -1,26 +1,18 @@
 """Adding chats from other programs to the transcript, each message once."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from citemem.distill import cursors
-from citemem.errors import InvalidInput
-from citemem.memory import Memory
-from citemem.model import validation
 from citemem.model.ids import digest
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
-from citemem.transcripts import normalize
 from citemem.transcripts.append import append
 from citemem.transcripts.erased import erased_fingerprints
 from citemem.transcripts.resent import resent_positions
-from citemem.transfer.chat import Chat
 from citemem.transfer.report import Report
 
-_NOT_KEPT = "system prompts, reasoning, empty messages and citemem's own tools"
 _CHANCE_MATCHES = 3
 """Two different chats may share this many messages, such as a greeting and a "yes"."""
 
@@ -28,21 +20,6 @@ _CHANCE_MATCHES = 3
 class CheckedChat(NamedTuple):
     session: str | None
     drafts: list[Message]
-
-
-def checked_chat(memory: Memory, chat: Chat, saved: datetime, report: Report) -> CheckedChat:
-    """Checked and masked. A message with no time gets the one before it, or else `saved`."""
-    session = None if chat.session is None else validation.name("session", chat.session)
-    project = _project_of(memory, chat)
-    messages = [message for _, message in chat.messages]
-    try:
-        drafts = _dated_drafts(project, messages, chat.started or saved)
-    except InvalidInput:
-        messages = [message for where, message in chat.messages if _valid(where, message, report)]
-        drafts = _dated_drafts(project, messages, saved)
-    if len(messages) > len(drafts):
-        report.left_out[_NOT_KEPT] += len(messages) - len(drafts)
-    return CheckedChat(session, drafts)
 
 
 def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, distill: bool) -> Report:
@@ -58,33 +35,6 @@ def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, disti
             if not distill:
                 _mark_distilled(reader, changes, added)
     return report
-
-
-def _project_of(memory: Memory, chat: Chat) -> str | None:
-    if not chat.directory:
-        return validation.name("project", chat.project) if chat.project else memory.project
-    directory = validation.name("directory", chat.directory)
-    # A path from another system would be read as one inside the working directory.
-    is_local = os.path.isabs(directory) and "\0" not in directory
-    return memory.in_directory(directory).project if is_local else directory
-
-
-def _dated_drafts(project: str | None, messages: list[dict[str, Any]], at: object) -> list[Message]:
-    times = [m["at"] for m in messages if m.get("at") not in (None, "")]
-    at, dated = times[0] if times else at, []
-    for message in messages:
-        at = at if message.get("at") in (None, "") else message["at"]
-        dated.append({**message, "at": at})
-    return normalize.drafts("", project, dated)
-
-
-def _valid(where: str, message: dict[str, Any], report: Report) -> bool:
-    try:
-        normalize.drafts("", None, [message])
-    except InvalidInput as error:
-        report.problem(where, str(error).removeprefix("Message 1: "))
-        return False
-    return True
 
 
 def _mark_distilled(reader: Reader, changes: Changes, added: list[Message]) -> None:

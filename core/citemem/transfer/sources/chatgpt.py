@@ -1,4 +1,4 @@
-"""ChatGPT's export. A conversation is a tree, of which the user last saw one branch."""
+"""ChatGPT's export."""
 
 import json
 import re
@@ -8,10 +8,13 @@ from contextlib import suppress
 from citemem.model.json_object import Json
 from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
+from citemem.transfer.sources import message_trees
 
 _NOT_SHOWN = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
+_HIDDEN = ("is_visually_hidden_from_conversation", "is_user_system_message")
 # Private-use characters mark what the app draws as a source, a link or a named thing.
-_WIDGET = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue203-\ue206]")
+# Older replies name a source as 【7†source】.
+_WIDGET = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue203-\ue206]|【[\\d:]+†[^【】]*】")
 
 
 def recognises(value: object) -> bool:
@@ -24,66 +27,73 @@ def recognises(value: object) -> bool:
 
 def chats(values: Sequence[Located], report: Report) -> Iterator[Chat]:
     for where, conversation in values:
-        try:
-            yield _chat(where, conversation, report)
-        except (LookupError, TypeError, AttributeError) as error:
-            report.problem(where, f"not a ChatGPT conversation that can be read ({error!r:.80})")
+        with report.reading(where, "a ChatGPT conversation"):
+            if conversation.get("is_do_not_remember"):
+                report.left_out["conversations that ChatGPT was told not to remember"] += 1
+            else:
+                yield _chat(where, conversation, report)
 
 
 def _chat(where: str, conversation: Json, report: Report) -> Chat:
     nodes = conversation["mapping"]
+    messages = {key: node["message"] for key, node in nodes.items() if node.get("message")}
+    leaf = conversation.get("current_node")
+    if leaf not in nodes:
+        leaf = max(
+            reversed(messages), key=lambda k: messages[k].get("create_time") or 0, default=""
+        )
+    branch = message_trees.branch({key: node.get("parent") for key, node in nodes.items()}, leaf)
+    shown = [key for key in branch if key in messages]
+    report.left_out[message_trees.REPLACED] += len(messages) - len(shown)
     id = conversation.get("conversation_id") or conversation.get("id")
-    chat = Chat(id and f"chatgpt:{id}", started=conversation.get("create_time"))
-    branch = _branch(nodes, conversation.get("current_node"))
-    if replaced := sum(1 for key in nodes if key not in branch and nodes[key].get("message")):
-        report.left_out["messages that were edited or regenerated"] += replaced
-    for key in reversed(branch):
-        if not (message := nodes[key].get("message")):
-            continue
-        if converted := _message(message):
-            chat.messages.append((f"{where}, message {key}", {**converted, "id": key}))
-        else:
+    chat = Chat(f"chatgpt:{id}" if id else None, started=conversation.get("create_time"))
+    for key in shown:
+        if _is_hidden(messages[key]):
             report.left_out["hidden context and reasoning"] += 1
+        else:
+            chat.messages.append(
+                (f"{where}, message {key}", {**_message(messages[key]), "id": key})
+            )
     return chat
 
 
-def _branch(nodes: Json, key: str | None) -> dict[str, None]:
-    """From the current node up to the root. Without one, from the newest message."""
-    if key not in nodes:
-        times = {
-            k: (node.get("message") or {}).get("create_time") or 0 for k, node in nodes.items()
-        }
-        key = max(reversed(times), key=times.__getitem__, default=None)
-    branch: dict[str, None] = {}
-    while key is not None and key in nodes and key not in branch:
-        branch[key] = None
-        key = nodes[key].get("parent")
-    return branch
+def _is_hidden(message: Json) -> bool:
+    author, metadata = message["author"], message.get("metadata") or {}
+    if (message.get("content") or {}).get("content_type") in _NOT_SHOWN:
+        return True
+    if author["role"] == "tool" and (
+        author.get("name") == "a8km123" or "finished_text" in metadata
+    ):
+        return True  # o1's reasoning, which the app folds under "Thought for 9 seconds"
+    is_to_itself = message.get("channel") == "analysis" and message.get("recipient") == "all"
+    return (is_to_itself and author["role"] == "assistant") or any(map(metadata.get, _HIDDEN))
 
 
-def _message(message: Json) -> Json | None:
+def _message(message: Json) -> Json:
     author, content = message["author"], message.get("content") or {}
-    metadata, role = message.get("metadata") or {}, author["role"]
-    hidden = ("is_visually_hidden_from_conversation", "is_user_system_message")
-    if content.get("content_type") in _NOT_SHOWN or any(map(metadata.get, hidden)):
-        return None
     parts = content.get("parts") or [content.get("text") or content.get("result")]
-    text = "\n".join(filter(None, map(_part, parts)))
-    converted = {"role": role, "name": author.get("name"), "at": message.get("create_time") or None}
-    if role != "assistant":
-        return {**converted, "content": text}
-    if (tool := message.get("recipient") or "all") != "all" and text:
-        return {**converted, "content": "", "tool_calls": [{"name": tool, "args": text}]}
-    return {**converted, "content": _WIDGET.sub(_label, text)}
+    common = {"role": author["role"], "name": author.get("name")}
+    common["at"] = message.get("create_time") or None
+    blocks = [block for block in map(_block, parts) if block]
+    if author["role"] != "assistant":
+        # A picture is both a part and an attachment. Other uploads are only attachments.
+        uploads = (message.get("metadata") or {}).get("attachments") or ()
+        has_files = len(uploads) > sum(not isinstance(block, str) for block in blocks)
+        return {**common, "content": [*blocks, {"type": "file"}] if has_files else blocks}
+    if (tool := message.get("recipient") or "all") != "all" and blocks:
+        arguments = "\n".join(block for block in blocks if isinstance(block, str))
+        return {**common, "content": "", "tool_calls": [{"name": tool, "args": arguments}]}
+    plain = [_WIDGET.sub(_label, block) if isinstance(block, str) else block for block in blocks]
+    return {**common, "content": plain}
 
 
-def _part(part: str | Json | None) -> str:
+def _block(part: str | Json | None) -> str | Json | None:
     if part is None or isinstance(part, str):
-        return part or ""
+        return part
     if isinstance(part.get("text"), str):  # what was said aloud
         return str(part["text"])
     kind = str(part.get("content_type"))
-    return "" if "audio" in kind else "[image]" if "image" in kind else "[file]"
+    return None if "audio" in kind else {"type": "image" if "image" in kind else "file"}
 
 
 def _label(widget: re.Match[str]) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 import zipfile
 import zlib
@@ -18,9 +19,11 @@ from citemem.stores.files.disk import layout
 from citemem.transfer.report import Report
 
 STDIN = Path("-")
-UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error)
+UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 _JSON = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_JSON, ".md", ".zip", ".zstd")
+_CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
+_EXPORT_FILES = frozenset(("chat.html", "message_feedback.json", "user.json", "users.json"))
 
 
 class Source(NamedTuple):
@@ -32,6 +35,12 @@ class Source(NamedTuple):
 
     def text(self) -> IO[str]:
         return io.TextIOWrapper(self.open(), encoding="utf-8-sig")
+
+    def whole(self) -> str:
+        with self.text() as file:
+            if len(text := file.read(limits.FILE_BYTES + 1)) > limits.FILE_BYTES:
+                raise InvalidInput(f"it is larger than {limits.FILE_BYTES:,} bytes")
+        return text
 
     def start(self) -> bytes:
         with self.open() as file:
@@ -54,11 +63,17 @@ def walk(folder: Path, report: Report) -> Iterator[Path]:
             yield Path(parent)
             continue
         folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
-        paths = (Path(parent, name) for name in sorted(files) if _may_matter(name, _SUFFIXES))
+        names = sorted(name for name in files if _may_matter(name, _SUFFIXES))
+        if any(map(_CONVERSATIONS.fullmatch, names)):
+            is_whole_export = not _EXPORT_FILES.isdisjoint(files)
+            if is_whole_export:
+                folders.clear()
+            names = _without_uploads(names, report, is_whole_export=is_whole_export)
+        paths = (Path(parent, name) for name in names)
         yield from filter(Path.is_file, paths)
 
 
-def opened(path: Path, *, named: bool) -> Iterator[Source]:
+def opened(path: Path, report: Report, *, named: bool) -> Iterator[Source]:
     """The file itself or, if it is an archive, each JSON file in it."""
     if path == STDIN or not path.is_file():  # a pipe, which can be read only once
         with nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb") as pipe:
@@ -72,10 +87,23 @@ def opened(path: Path, *, named: bool) -> Iterator[Source]:
         yield source
         return
     with source.open() as file, zipfile.ZipFile(file) as archive:
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if _may_matter(member.filename.rpartition("/")[2], _JSON):
-                inner = Path(f"{path}/{member.filename}")
-                yield Source(inner, partial(_member, archive, member), source.saved, False)
+        names = sorted(n for n in archive.namelist() if _may_matter(n.rpartition("/")[2], _JSON))
+        if any(map(_CONVERSATIONS.fullmatch, names)):
+            names = _without_uploads(names, report, is_whole_export=True)
+        for name in names:
+            member = partial(_member, archive, archive.getinfo(name))
+            yield Source(Path(f"{path}/{name}"), member, source.saved, named=False)
+
+
+def _without_uploads(names: list[str], report: Report, *, is_whole_export: bool) -> list[str]:
+    """A chat app's export also holds the files that were uploaded to it, which anyone may have
+    written. Whatever they look like, they are not the user's conversations."""
+    if is_whole_export:
+        kept = list(filter(_CONVERSATIONS.fullmatch, names))
+    else:
+        kept = [name for name in names if not name.startswith(("file-", "file_"))]
+    report.left_out["uploads and other files of a chat app's export"] += len(names) - len(kept)
+    return kept
 
 
 def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

@@ -1,0 +1,42 @@
+"""A chat's messages, checked and masked as those of any other write."""
+
+from datetime import datetime
+from typing import Any
+
+from citemem.errors import InvalidInput
+from citemem.model.message import Message
+from citemem.transcripts import normalize
+from citemem.transfer.chat import Chat
+from citemem.transfer.report import Report
+
+_NOT_KEPT = "system prompts, reasoning, empty messages and citemem's own tools"
+
+
+def drafts_of(chat: Chat, project: str | None, saved: datetime, report: Report) -> list[Message]:
+    """A message with no time gets the one before it, or else `saved`. A bad one is reported."""
+    session, messages = chat.session or "", [message for _, message in chat.messages]
+    try:
+        drafts = normalize.drafts(session, project, _dated(messages, chat.started or saved))
+    except InvalidInput:
+        messages = [message for where, message in chat.messages if _valid(where, message, report)]
+        drafts = normalize.drafts(session, project, _dated(messages, saved))
+    report.left_out[_NOT_KEPT] += max(len(messages) - len(drafts), 0)
+    return drafts
+
+
+def _dated(messages: list[Any], at: object) -> list[Any]:
+    times = [m["at"] for m in messages if m.get("at") not in (None, "")]
+    at, dated = times[0] if times else at, []
+    for message in messages:
+        at = at if message.get("at") in (None, "") else message["at"]
+        dated.append({**message, "at": at})
+    return dated
+
+
+def _valid(where: str, message: Any, report: Report) -> bool:
+    try:
+        normalize.drafts("", None, [message])
+    except InvalidInput as error:
+        report.problem(where, str(error).removeprefix("Message 1: "))
+        return False
+    return True
