@@ -5,13 +5,18 @@ import pytest
 
 from citemem import Memory
 from citemem.text.measure import size, tokens
+from tests.core.trust import undated
 from tests.talk import assistant, note, proposing, user
 
 
 def test_the_profile_has_pinned_facts_and_then_the_newest(memory):
     for text, tags in [("Old.", []), ("Pinned.", ["pinned"]), ("New.", [])]:
         memory.save(text, tags=tags)
-    assert re.findall(r"(\w+)\.$", memory.prompt().profile, re.M) == ["Pinned", "New", "Old"]
+    assert re.findall(r"(\w+)\.$", undated(memory.prompt().profile), re.M) == [
+        "Pinned",
+        "New",
+        "Old",
+    ]
 
 
 def test_no_budget_is_exceeded_and_no_entry_is_cut(home):
@@ -21,17 +26,18 @@ def test_no_budget_is_exceeded_and_no_entry_is_cut(home):
     for budget in [0, 10, 40, 60, 90, 150, 400, 1000, 1900]:
         with Memory(home, max_bytes=budget) as memory:
             profile = memory.prompt().profile
-        shown = re.findall(r"^[0-9a-f]{8} (.*)", profile, re.M)
+        shown = re.findall(r"^[0-9a-f]{8} (.*)", undated(profile), re.M)
         assert size(profile) <= budget and set(shown) <= facts
         assert bool(shown) == (budget >= 90)
         assert not profile or f"({41 - len(shown)} more not shown)" in profile
 
 
 def test_a_tight_budget_drops_the_header_before_a_fact(folder):
-    with Memory(folder, max_bytes=60) as memory:
+    with Memory(folder, max_bytes=70) as memory:
         fact = memory.save("Prefers pnpm.")
         assert (
-            memory.prompt().profile == f"<memory-facts>\n{fact.id} Prefers pnpm.\n</memory-facts>"
+            undated(memory.prompt().profile)
+            == f"<memory-facts>\n{fact.id} Prefers pnpm.\n</memory-facts>"
         )
 
 
@@ -42,7 +48,7 @@ def test_the_note_index_has_a_line_for_each_note_within_its_budget(memory):
     ]
     memory.distill(proposing(*notes))
     profile = memory.prompt().profile
-    assert re.search(r"^n-\d+ — Description \d+$", profile, re.M)
+    assert re.search(r"^n-\d+ — Description \d+$", undated(profile), re.M)
     assert 700 < tokens(profile) <= 800 and "more not shown" in profile and "BODY" not in profile
 
 

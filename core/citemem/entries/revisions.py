@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC
 from typing import Any, NamedTuple
 
 from citemem import clock, limits
@@ -41,7 +40,7 @@ class Basis(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        said_at = self.messages[0].at.astimezone(UTC) if self.messages else None
+        said_at = self.messages[0].at if self.messages else None
         return {"citations": self.citations, "said": said_at, "confirmed": self.confirmed}
 
 
@@ -186,13 +185,30 @@ def update(
         raise InvalidInput("Name a field to change, such as text=.")
 
     def job(reader: Reader, changes: Changes) -> Entry:
-        old = find(store, reader, id)
-        if version not in (None, old.version):
-            raise Conflict(f"{id} changed after you read it, so your edit was not applied.")
+        old = _unchanged(store, reader, id, version)
         checked = checked_fields(old.kind, **fields)
         return revise(reader, changes, old, turn_basis(reader, session), **checked)
 
     return store.write(job)
+
+
+def confirm(store: ScopedStore, id: str, version: str | None) -> Entry:
+    def job(reader: Reader, changes: Changes) -> Entry:
+        old = _unchanged(store, reader, id, version)
+        if old.confirmed:
+            return old
+        end(changes, old, "revised")
+        new = replace(old, confirmed=True, learned=False, said=old.as_of)
+        return put(reader, changes, replace(new, rev=old.rev + 1, updated=clock.now()))
+
+    return store.write(job)
+
+
+def _unchanged(store: ScopedStore, reader: Reader, id: str, version: str | None) -> Entry:
+    entry = find(store, reader, id)
+    if version not in (None, entry.version):
+        raise Conflict(f"{id} changed after you read it, so your edit was not applied.")
+    return entry
 
 
 def _make_room(store: ScopedStore, reader: Reader, changes: Changes, project: str | None) -> None:

@@ -5,31 +5,49 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from citemem import clock
-from citemem.model.entry import Entry, Hit
+from citemem.model.entry import Entry, Hit, Standing
+from citemem.model.ids import handle
 from citemem.text.data_tags import escape_tags
 from citemem.text.measure import one_line
 
 if TYPE_CHECKING:
+    from datetime import datetime, tzinfo
+
     from citemem.model.message import Message
 
 
-def entry_line(entry: Entry) -> str:
-    """The entry in one line, without its body."""
-    label = _label(entry)
+LABELS: dict[Standing, str] = {
+    "confirmed": "",
+    "verbatim": "said: ",
+    "learned": "(learned by the agent, not from the user) ",
+    "unconfirmed": "(unconfirmed) ",
+}
+
+
+def entry_line(entry: Entry, zone: tzinfo | None = None) -> str:
+    """The entry in one line, with its standing and date, and without its body or `wording`."""
+    claim, dated = LABELS[entry.standing] + entry.heading, day(entry.as_of, zone)
+    if entry.standing == "learned" and entry.citations:
+        cited = entry.citations[-1]
+        dated += f", from {handle(cited.session)}#{cited.start}"
     if entry.kind == "fact":
         tags = f"[{', '.join(entry.tags)}] " if entry.tags else ""
-        text = f"{entry.id} {tags}{label}{entry.text}"
+        text = f"{entry.id} {tags}{claim} ({dated})"
     elif entry.kind == "note":
-        text = f"{entry.id} — {label}{entry.description}"
+        text = f"{entry.id} — {claim} ({dated})"
     else:
-        text = f"{entry.id} {label}{entry.title} ({entry.outcome})"
+        text = f"{entry.id} {claim} ({entry.outcome}, {dated})"
     return escape_tags(one_line(text))
 
 
-def message_line(message: Message, excerpt: str) -> str:
-    return escape_tags(
-        one_line(f"[{message.ref}] {message.at:%Y-%m-%d} {message.speaker}: {excerpt}")
-    )
+def message_line(message: Message, excerpt: str, zone: tzinfo | None = None) -> str:
+    said = f"{day(message.at, zone)} {message.speaker}: {_message_label(message)}{excerpt}"
+    return escape_tags(one_line(f"[{message.ref}] {said}"))
+
+
+def day(time: datetime, zone: tzinfo | None) -> str:
+    """The date in the user's zone. The epoch stands for no date."""
+    return "undated" if time == clock.EPOCH else clock.local(time, zone).date().isoformat()
 
 
 def describe(hit: Hit) -> tuple[str, dict[str, Any]]:
@@ -40,11 +58,16 @@ def describe(hit: Hit) -> tuple[str, dict[str, Any]]:
             "role": hit.role,
             **({"name": hit.name} if hit.name else {}),
         }
-        return hit.text, {"kind": hit.kind, "ref": hit.ref, "at": clock.iso(hit.at), **origin}
+        return _message_label(hit) + hit.text, {
+            "kind": hit.kind,
+            "ref": hit.ref,
+            "at": clock.iso(hit.at),
+            **origin,
+        }
     text = "\n\n".join(dict.fromkeys(filter(None, [hit.heading, hit.text])))
-    metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.updated)}
-    return _label(hit) + text, {**metadata, "confirmed": hit.confirmed}
+    metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.as_of)}
+    return LABELS[hit.standing] + text, {**metadata, "confirmed": hit.confirmed}
 
 
-def _label(entry: Entry) -> str:
-    return "" if entry.confirmed else "(unconfirmed) "
+def _message_label(message: Message) -> str:
+    return "(superseded) " if message.superseded else ""

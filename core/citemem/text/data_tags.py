@@ -2,9 +2,9 @@
 
 import re
 
-_TAG = re.compile(r"[<＜](?=\s{0,20}/?\s{0,20}memory[\s_-]?(?:facts|notes|recall|data))", re.I)
+_TAG = re.compile(r"(?i)[<＜](?=\s{0,20}/?\s{0,20}memory[\s_-]?(?:facts|notes|recall|update|data))")
 _FRAME = re.compile(
-    r"\s{0,4}<memory-(facts|notes|recall|data)>\n(?>(?:(?!</?memory-(?:facts|notes|recall|data)>).)*)"
+    r"\s{0,4}<memory-(facts|notes|recall|update|data)>\n(?>(?:(?!</?memory-(?:facts|notes|recall|update|data)>).)*)"
     r"</memory-\1>",
     re.DOTALL,
 )

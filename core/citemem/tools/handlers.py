@@ -25,6 +25,8 @@ _MOST_HITS = 100
 class Reply(NamedTuple):
     text: str
     failed: bool = False
+    needs_user: bool = False
+    """Whether only the user's word was missing. If they approve, make the call again."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Call:
     unlogged: Sequence[Message] = ()
     in_turn: bool = False
     """Whether a model makes the call while it answers the session's current turn."""
+    outside: bool = False
+    """Whether the model may have seen more than the transcript and `unlogged`."""
+    approved: bool = False
+    """Whether the user saw this very call and agreed to it."""
 
     def run(self, name: str, given: object) -> Reply:
         """Whatever is wrong with the arguments or the store comes back as text for the model."""
@@ -67,9 +73,10 @@ def _memory(call: Call, given: dict[str, Any]) -> str:
         entry = forgetting.forget(call.writable(), given["id"], call.session)
         return f"Forgot {entry.kind} {entry.id}."
     limit = min(max(given.get("limit", 10), 1), _MOST_HITS)
+    zone = store.settings.timezone
     if action == "list":
         return store.read(
-            lambda r: replies.facts(r.entries(["fact"], limit=limit), r.count(["fact"]))
+            lambda r: replies.facts(r.entries(["fact"], limit=limit), r.count(["fact"]), zone)
         )
     if not given.get("query", "").strip():
         raise InvalidInput("Missing: query.")
@@ -77,7 +84,9 @@ def _memory(call: Call, given: dict[str, Any]) -> str:
     found = store.read(lambda reader: reader.entries(["fact"], containing=query.text, limit=limit))
     ranked = [hit for hit in search(store, query) if hit.kind != "message"]
     found = list({fact.key: fact for fact in [*found, *ranked]}.values())[:limit]
-    return replies.facts(sorted(found, key=lambda fact: fact.updated, reverse=True), len(found))
+    return replies.facts(
+        sorted(found, key=lambda fact: fact.updated, reverse=True), len(found), zone
+    )
 
 
 def _search(call: Call, given: dict[str, Any]) -> str:
@@ -92,13 +101,14 @@ def _search(call: Call, given: dict[str, Any]) -> str:
     skip = (turn[0].session, turn[0].seq) if turn else None
     limit = min(given.get("limit", 10), _MOST_HITS)
     query = query_for(call.store, " ".join(keywords), limit, keywords=keywords, skip=skip)
-    return replies.hits(search(call.store, query), keywords)
+    return replies.hits(search(call.store, query), keywords, call.store.settings.timezone)
 
 
 def _get(call: Call, given: dict[str, Any]) -> str:
     id = given.get("id", given.get("name", "")).strip()
     try:
-        return replies.entry(call.store.read(lambda reader: revisions.find(call.store, reader, id)))
+        found = call.store.read(lambda reader: revisions.find(call.store, reader, id))
+        return replies.entry(found, call.store.settings.timezone)
     except NotFound as error:
         return f"{error} A message's ref goes to memory_expand." if "#" in id else str(error)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 from citemem import clock
@@ -23,14 +24,16 @@ if TYPE_CHECKING:
 _UNCONFIRMED = "status: unconfirmed (it rests on tool output or the assistant, not the user)"
 
 
-def facts(found: Sequence[Entry], total: int) -> str:
+def facts(found: Sequence[Entry], total: int, zone: tzinfo | None) -> str:
     more = [f"({total - len(found)} more not shown)"] if total > len(found) else []
     return (
-        tagged("data", "\n".join([*map(entry_line, found), *more])) if found else "No facts found."
+        tagged("data", "\n".join([*(entry_line(fact, zone) for fact in found), *more]))
+        if found
+        else "No facts found."
     )
 
 
-def hits(found: Sequence[Hit], keywords: Sequence[str]) -> str:
+def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> str:
     """By kind and oldest first, so that a model does not take the order for a verdict."""
     if not found:
         return "Nothing found. Try other keywords."
@@ -38,9 +41,9 @@ def hits(found: Sequence[Hit], keywords: Sequence[str]) -> str:
 
     def shown(hit: Hit) -> str:
         if hit.kind == "message":
-            return message_line(hit, excerpt(searched_text(hit), wanted, 400))
+            return message_line(hit, excerpt(searched_text(hit), wanted, 400), zone)
         if hit.kind != "lesson":
-            return entry_line(hit)
+            return entry_line(hit, zone)
         matched = [keyword for keyword in hit.keywords if keyword in asked]
         rows = [
             f"[{hit.id}]",
@@ -59,7 +62,7 @@ def hits(found: Sequence[Hit], keywords: Sequence[str]) -> str:
     return tagged("data", "\n\n".join(sections))
 
 
-def entry(found: Entry) -> str:
+def entry(found: Entry, zone: tzinfo | None) -> str:
     if found.kind == "lesson":
         rows = [
             f"# {found.title} {{{found.id}}}\n",
@@ -69,7 +72,7 @@ def entry(found: Entry) -> str:
             *([] if found.confirmed else [_UNCONFIRMED]),
         ]
     else:
-        rows = [entry_line(found), f"updated: {found.updated:%Y-%m-%d}"]
+        rows = [entry_line(found, zone)]
     if found.kind != "fact":
         rows += ["", found.text]
     cited = [f"{n}: {handle(c.session)}#{c.start}-{c.end}" for n, c in enumerate(found.citations)]

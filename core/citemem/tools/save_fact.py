@@ -48,8 +48,9 @@ def save(
             fact = revisions.revise(reader, changes, old, basis, **changed)
         if not fact.confirmed:
             left_out = "Saved as unconfirmed, and left out of your profile"
-            return f"{left_out}: {entry_line(fact)}\n{doubt} {_ADVICE}"
+            return f"{left_out}: {entry_line(fact, store.settings.timezone)}\n{doubt} {_ADVICE}"
         cited = "" if fact.citations or not store.settings.keeps_transcripts else " (uncited)"
-        return f"{'Saved' if fact.rev == 1 else 'Updated'}{cited}: {entry_line(fact)}"
+        line = entry_line(fact, store.settings.timezone)
+        return f"{'Saved' if fact.rev == 1 else 'Updated'}{cited}: {line}"
 
     return store.write(job)
