@@ -22,6 +22,36 @@ def now() -> datetime:
     return _to_millisecond(datetime.now().astimezone())
 
 
+def local(time: datetime, zone: tzinfo | None) -> datetime:
+    """The time on the user's clock: in their zone, else at its own offset, else on this machine.
+
+    UTC is not taken for an offset, since hosts stamp it on messages from anywhere.
+    """
+    if zone is None and time.utcoffset():
+        return time
+    try:
+        return time.astimezone(zone)
+    except (OverflowError, OSError):  # Windows has no local time before 1970
+        return time
+
+
+def zone(value: object) -> tzinfo:
+    """A time zone, from its IANA name or its offset."""
+    if isinstance(value, tzinfo):
+        return value
+    from zoneinfo import ZoneInfo
+
+    try:
+        if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", str(value)):
+            sign, hours, minutes = offset.groups("0")
+            return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+        return ZoneInfo(str(value))
+    except (LookupError, ValueError, OSError):
+        raise InvalidInput(
+            f"timezone must be like Europe/Oslo or -08:00; got {value!r:.60}."
+        ) from None
+
+
 def micros(time: datetime) -> int:
     return (time - EPOCH) // timedelta(microseconds=1)
 

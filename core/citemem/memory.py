@@ -17,7 +17,7 @@ from citemem import stores
 from citemem.entries import citations, erasure
 from citemem.entries.forgetting import forget, forgotten, restore, revisions
 from citemem.entries.lookup import project_holding
-from citemem.entries.revisions import find, keywords_of, record, save, turn_basis, update
+from citemem.entries.revisions import confirm, find, keywords_of, record, save, turn_basis, update
 from citemem.model import validation
 from citemem.model.entry import Entry, Hit
 from citemem.model.fields import checked_fields
@@ -198,6 +198,7 @@ class Memory:
         kind: str | Sequence[str] | None = None,
         *,
         containing: str = "",
+        confirmed: bool | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
@@ -205,6 +206,9 @@ class Memory:
         kinds = self._entry_kinds(kind)
         limit = None if limit is None else validation.whole_number("limit", limit, 0)
         offset = validation.whole_number("offset", offset, 0)
+        if confirmed is not None:
+            found = self.entries(kinds, containing=containing)
+            return [entry for entry in found if entry.confirmed == confirmed][offset:][:limit]
         return self._store.read(
             lambda reader: reader.entries(kinds, containing=containing, limit=limit, offset=offset)
         )
@@ -256,19 +260,31 @@ class Memory:
         return [schemas.tool(name) for name in schemas.names(self.settings)]
 
     def call(
-        self, name: str, arguments: Mapping[str, Any] | None = None, *, session: str | None = None
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        session: str | None = None,
+        approved: bool = False,
     ) -> str:
-        """Runs a tool and returns its text. A failure is text too, starting with "Error:"."""
+        """Runs a tool and returns its text. A failure is text too, starting with "Error:".
+
+        `approved` says that the user saw this call and agreed to it, which makes it their word.
+        """
         from citemem.tools.handlers import Call
 
         own = None if session is None else label("session", session)
-        return Call(self._store, own).run(name, arguments).text
+        return Call(self._store, own, approved=approved).run(name, arguments).text
 
     def update(
         self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
     ) -> Entry:
         """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
         return update(self._store, id, fields, session, version)
+
+    def confirm(self, id: str, *, version: str | None = None) -> Entry:
+        """Accepts an entry, as it stands, as the user's word. `version` is as for `update`."""
+        return confirm(self._store, id, version)
 
     def history(self, id: str) -> list[Entry]:
         """Every revision, oldest first. Each has an `ended`, except a current one."""

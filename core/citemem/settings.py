@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
+from citemem import clock
 from citemem.errors import InvalidInput
 from citemem.model import validation
 from citemem.model.citation import Citation
@@ -40,6 +42,8 @@ class Settings:
     distill_tokens: int = 16_000
     distill_after_messages: int = 40
     distill_idle_seconds: float = 60.0
+    timezone: tzinfo | None = None
+    trusted_tools: tuple[str, ...] = ()
     lessons_file: str = "memory.md"
     retriever: Retriever | str | None = None
     embedder: Any = None
@@ -77,6 +81,10 @@ def _checked(name: str, value: Any) -> Any:
         if not (kinds := validation.choices(name, value, KINDS)):
             raise InvalidInput(f"kinds needs at least one of {', '.join(KINDS)}.")
         return kinds
+    if name == "timezone":
+        return clock.zone(value)
+    if name == "trusted_tools":
+        return tuple(validation.labels(name, value))
     if name == "lessons_file":
         return validation.name(name, value)
     if name == "distill_idle_seconds" and not (isinstance(value, int | float) and value >= 0):

@@ -71,9 +71,13 @@ def utc(time: datetime) -> str:
 
 
 def time(value: object, complain: Complain, default: datetime = clock.EPOCH) -> datetime:
+    return _time_with_offset(value, complain, default).astimezone(UTC)
+
+
+def _time_with_offset(value: object, complain: Complain, default: datetime) -> datetime:
     """A time that cannot be read is reported, and the entry is still read."""
     try:
-        return default if value in (None, "") else clock.parse(value).astimezone(UTC)
+        return default if value in (None, "") else clock.parse(value)
     except InvalidInput as error:
         complain(str(error))
         return default
@@ -84,7 +88,7 @@ def take_common(record: Json, created: object, complain: Complain) -> dict[str, 
     fields: dict[str, Any] = {"created": time(created, complain)}
     fields["updated"] = time(record.pop("updatedAt", None), complain, fields["created"])
     if said := record.pop("saidAt", None):
-        fields["said"] = time(said, complain, fields["updated"])
+        fields["said"] = _time_with_offset(said, complain, fields["updated"])
     if re.fullmatch(r"\d{1,15}(\.0)?", rev := str(record.pop("rev", None) or 1).strip()):
         fields["rev"] = int(float(rev))
     else:
@@ -95,6 +99,9 @@ def take_common(record: Json, created: object, complain: Complain) -> dict[str, 
         raise Unreadable("each citation needs a sessionId, a start and an end") from None
     fields["confirmed"] = record.pop("unconfirmed", False) in (False, None, "false")
     fields["uid"] = str(record.pop("uid", None) or "")
+    for name, kind in {"learned": bool, "verbatim": bool, "wording": str, "restated": int}.items():
+        if isinstance(value := record.pop(name, None), kind):
+            fields[name] = value
     return {**fields, "extra": record}
 
 
@@ -103,8 +110,12 @@ def common_keys(entry: Entry) -> Json:
     ours = {
         "citations": [_cited(citation) for citation in entry.citations],
         "rev": entry.rev if entry.rev != 1 else None,
-        "saidAt": entry.said and utc(entry.said),
+        "saidAt": entry.said and clock.iso(entry.said),
         "unconfirmed": not entry.confirmed,
+        "learned": entry.learned,
+        "verbatim": entry.verbatim,
+        "wording": entry.wording,
+        "restated": entry.restated,
         "uid": entry.uid,
     }
     return {**entry.extra, **{key: value for key, value in ours.items() if value}}

@@ -104,11 +104,20 @@ class Conversation:
             return Prompt(schemas.guidance(memory.settings))
 
     def call(
-        self, name: str, arguments: object, seen: Iterable[object] = (), *, log_turn: bool = False
+        self,
+        name: str,
+        arguments: object,
+        seen: Iterable[object] = (),
+        *,
+        log_turn: bool = False,
+        approved: bool = False,
+        outside: bool = False,
     ) -> Reply:
         """Runs one of the tools. `seen` is what the model has read, if not all of it is logged.
 
         `log_turn` is for a host that logs nothing else: a save logs the last turn, to cite it.
+        `approved` says that the user saw this call and agreed to it, and `outside` that the model
+        may have read things that citemem was not given.
         """
         store, runtime = self.memory._store, self.memory._runtime
         try:
@@ -118,7 +127,7 @@ class Conversation:
             waiting = runtime.retry_queue.send((store.scope, self.session))
             unlogged = [*runtime.live(store, self.session).unlogged, *waiting]
             unlogged += self._unless_logged(history)
-            call = Call(store, self.session, self.remember, unlogged, in_turn=True)
+            call = Call(store, self.session, self.remember, unlogged, True, outside, approved)
             return call.run(name, arguments)
         except Exception as error:
             log.warning("The %s tool failed: %s", name, error, exc_info=True)

@@ -85,7 +85,10 @@ def document(hit: Hit) -> Document:
 def _heading(entry: Entry) -> str:
     name = entry.id if entry.kind == "note" else ""
     return " ".join(
-        filter(None, (name, entry.title, entry.description, *entry.keywords, *entry.tags))
+        filter(
+            None,
+            (name, entry.title, entry.description, entry.wording, *entry.keywords, *entry.tags),
+        )
     )
 
 

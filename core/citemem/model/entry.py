@@ -14,6 +14,9 @@ from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
 
 Ending = Literal["revised", "forgotten", "evicted", "merged"]
+Standing = Literal["confirmed", "verbatim", "learned", "unconfirmed"]
+HEADINGS = {"fact": "text", "lesson": "title", "note": "description"}
+"""For each kind, the field that holds its `heading`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,11 +35,19 @@ class Entry:
     citations: list[Citation] = field(default_factory=list)
     rev: int = 1
     confirmed: bool = True
-    """False when it rests on tool output or the assistant alone."""
+    """Whether it is the user's word. Only such entries are in the profile."""
+    verbatim: bool = False
+    """Whether it is the user's own sentence, kept because a model's version of it said more."""
+    learned: bool = False
+    """Whether an entry that is not confirmed comes from the agent's own work."""
+    wording: str = ""
+    """What a model wrote that the user did not say. It is searched, and is in no prompt."""
+    restated: int = 0
+    """How many times it was said again."""
     created: datetime
     updated: datetime
     said: datetime | None = None
-    """When the evidence for the current text was said, if it has any."""
+    """When the evidence for the current text was said, with its message's UTC offset."""
     ended: Ending | None = None
     """On a revision in the history: why it is no longer current."""
     merged_into: str | None = None
@@ -46,7 +57,7 @@ class Entry:
     """Fields that another program wrote, kept through every rewrite."""
 
     def __post_init__(self) -> None:
-        for name in ("created", "updated", "said"):
+        for name in ("created", "updated"):
             if (time := getattr(self, name)) and time.tzinfo is not UTC:
                 object.__setattr__(self, name, time.astimezone(UTC))
 
@@ -54,6 +65,12 @@ class Entry:
     def heading(self) -> str:
         """The one line that stands for the entry in a list."""
         return self.title or self.description or self.text
+
+    @property
+    def standing(self) -> Standing:
+        if self.confirmed:
+            return "verbatim" if self.verbatim else "confirmed"
+        return "learned" if self.learned else "unconfirmed"
 
     @property
     def as_of(self) -> datetime:
@@ -77,8 +94,8 @@ class Entry:
 
     @property
     def weight(self) -> int:
-        """The profile shows the heaviest entries first."""
-        return 100 if self.pinned else 0
+        """The profile shows the heaviest entries first. Restating counts for less each time."""
+        return 100 if self.pinned else min(self.restated.bit_length(), 99)
 
     @property
     def version(self) -> str:

@@ -72,8 +72,9 @@ def checked_fields(kind: str, /, **fields: Any) -> dict[str, Any]:
 
 
 def searchable(entry: Entry) -> str:
-    """Where a substring is looked for: the heading and labels, a line each."""
-    return "\n".join(map(canonical, [entry.heading, *entry.tags, *entry.keywords]))
+    """Where a substring is looked for: the heading, the model's own and the labels, a line each."""
+    wording = entry.wording.splitlines()[:1]
+    return "\n".join(map(canonical, [entry.heading, *wording, *entry.tags, *entry.keywords]))
 
 
 def _body(kind: str, value: object) -> str:

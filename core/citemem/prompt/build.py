@@ -8,7 +8,7 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from citemem.prompt import recall
-from citemem.prompt.profile import profile
+from citemem.render.profile import profile
 from citemem.text.measure import size, tokens
 from citemem.tools.schemas import guidance
 

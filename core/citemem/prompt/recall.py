@@ -54,14 +54,16 @@ def recall(
     """
     found = superseded.without(reader, hits(store, replace(query, skip=skip), reader))
     found = [hit for hit in found if (hit.ref if hit.kind == "message" else hit.key) not in shown]
+    found = [hit for hit in found if hit.kind == "message" or hit.standing != "unconfirmed"]
     wanted = content_terms(query.text)
     lines: list[tuple[str, Hit]] = []
     used = 0
     for rank, hit in enumerate(found):
         if hit.kind != "message":
-            line = f"{hit.kind} {entry_line(hit)}"
+            line = f"{hit.kind} {entry_line(hit, store.settings.timezone)}"
         elif used < budget:
-            line = message_line(hit, excerpt(searched_text(hit), wanted, _room(rank, budget)))
+            words = excerpt(searched_text(hit), wanted, _room(rank, budget))
+            line = message_line(hit, words, store.settings.timezone)
         else:
             continue
         lines.append((line, hit))
