@@ -11,7 +11,7 @@ import click
 
 from citemem import Error, NotFound
 from citemem_cli import terminal
-from citemem_cli.commands import connect, distill, doctor, edit, read, transfer, write
+from citemem_cli.commands import connect, distill, doctor, edit, read, review, transfer, write
 from citemem_cli.target import OPTIONS, Target, hint_at_other_scopes
 
 Command = Callable[..., None]
@@ -32,6 +32,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "save": write.save,
         "record": write.record,
         "edit": edit.edit,
+        "confirm": review.confirm,
         "delete": write.delete,
         "restore": write.restore,
         "erase": write.erase,

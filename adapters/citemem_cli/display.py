@@ -7,7 +7,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from citemem import Citation, Hit, Message, Passage, Session
+from citemem import Citation, Expansion, Hit, Message, Passage, Session
 from citemem.kit import iso_time, one_line
 from citemem_cli.terminal import Line, Styled
 
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from citemem import Entry
 
 _WIDEST_COLUMN = 28
+_STANDINGS = {
+    "confirmed": "",
+    "verbatim": "the user's own sentence, since a model's wording of it said more",
+    "learned": "learned from the agent's own work, so it is recalled but not in the profile",
+    "unconfirmed": "unconfirmed: the user's own words do not back it",
+}
 
 
 def columns(rows: Sequence[Line]) -> list[Line]:
@@ -49,7 +55,7 @@ def row(hit: Hit, *, text: str = "", with_project: bool = False) -> Line:
         who, day = one_line(hit.speaker), minute(hit.at)[:10]
         return [Styled(hit.ref, "id"), who, Styled(day, "dim"), project, one_line(text or hit.text)]
     labels = ", ".join(hit.tags or hit.keywords)
-    summary = hit.heading if hit.confirmed else f"(unconfirmed) {hit.heading}"
+    summary = hit.heading if hit.confirmed else f"({hit.standing}) {hit.heading}"
     if labels:
         summary += f" [{labels}]"
     day = minute(hit.updated)[:10]
@@ -73,7 +79,8 @@ def whole(entry: Entry) -> list[Line]:
         "project": entry.project,
         "updated": f"{minute(entry.updated)} (revision {entry.rev})",
         "cites": ", ".join(citation.ref for citation in entry.citations) or "nothing",
-        "unconfirmed": not entry.confirmed and "the user's own words do not back it",
+        "standing": _STANDINGS[entry.standing],
+        "a model wrote": entry.wording,
     }
     return [
         [Styled(entry.id, "id"), " ", Styled(entry.kind, "dim")],
@@ -101,9 +108,18 @@ def conversation(messages: Sequence[Message], cited: Citation | None = None) -> 
         yield ["  ", before, Styled(quote, "quote"), Styled(after, "dim") if context else after]
 
 
+def evidence(cited: Expansion) -> Iterator[Line]:
+    for position, passage in enumerate(cited.passages):
+        if position:
+            yield []
+        if passage.explanation:
+            yield [Styled(passage.citation.ref, "id"), "  ", passage.explanation]
+        yield from conversation(passage.messages, passage.citation)
+
+
 def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
-        return {**asdict(hit), **hit.to_record(), "version": hit.version}
+        return {**asdict(hit), **hit.to_record(), "standing": hit.standing, "version": hit.version}
     shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text")
     return {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
 

@@ -64,6 +64,16 @@ def confirm(question: str) -> bool:
         return False
 
 
+def choose(question: str, letters: str) -> str | None:
+    """One of the letters, or None if there is no answer, as in a script."""
+    try:
+        choices = click.Choice(list(letters), case_sensitive=False)
+        return str(click.prompt(question, type=choices, err=True))
+    except click.Abort:
+        remark("")
+        return None
+
+
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 

@@ -207,7 +207,7 @@ class Memory:
         limit = None if limit is None else validation.whole_number("limit", limit, 0)
         offset = validation.whole_number("offset", offset, 0)
         if confirmed is not None:
-            found = self.entries(kinds, containing=containing)
+            found = self.entries(kind, containing=containing)
             return [entry for entry in found if entry.confirmed == confirmed][offset:][:limit]
         return self._store.read(
             lambda reader: reader.entries(kinds, containing=containing, limit=limit, offset=offset)

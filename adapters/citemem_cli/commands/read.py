@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-from click import IntRange, argument, option
+from click import IntRange, UsageError, argument, option
 
 from citemem import Memory, NotFound
 from citemem.kit import one_line, snippet
@@ -18,17 +18,31 @@ T = TypeVar("T")
 
 @option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
 @option("--forgotten", is_flag=True, help="List what `restore` can bring back.")
+@option("--unconfirmed", is_flag=True, help="List what waits for `confirm`.")
 @options.newest
 @options.as_json
 def list_entries(
-    memory: Memory, kind: str | None, forgotten: bool, limit: int | None, as_json: bool
+    memory: Memory,
+    kind: str | None,
+    forgotten: bool,
+    unconfirmed: bool,
+    limit: int | None,
+    as_json: bool,
 ) -> None:
     """List facts, lessons and notes, newest first."""
-    found = memory.forgotten(kind)[:limit] if forgotten else memory.entries(kind, limit=limit)
+    if forgotten and unconfirmed:
+        raise UsageError("Give --forgotten or --unconfirmed, not both.")
+    if forgotten:
+        found, none = memory.forgotten(kind)[:limit], "Nothing is forgotten here."
+    elif unconfirmed:
+        found = memory.entries(kind, confirmed=False, limit=limit)
+        none = "No entry waits for review here."
+    else:
+        found, none = memory.entries(kind, limit=limit), "There are no entries here."
     wide = memory.sees_all_projects
     listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
     if not found and not as_json:
-        terminal.remark("Nothing is forgotten here." if forgotten else "There are no entries here.")
+        terminal.remark(none)
         hint_at_other_scopes(memory)
 
 
@@ -94,11 +108,7 @@ def expand(memory: Memory, id: str, context: int, as_json: bool) -> None:
         return
     if not found.passages:
         terminal.remark(str(found))
-    for position, passage in enumerate(found.passages):
-        lines: list[Line] = [[]] if position else []
-        if passage.explanation:
-            lines.append([Styled(passage.citation.ref, "id"), "  ", passage.explanation])
-        terminal.show([*lines, *display.conversation(passage.messages, passage.citation)])
+    terminal.show(display.evidence(found))
 
 
 @argument("id")
