@@ -228,12 +228,13 @@ def test_other_programs_files_in_a_folder_are_counted_and_left(files, tmp_path):
     write(tmp_path / "in" / "chat.json", BEES)
     write(tmp_path / "in" / "inbox.json", [{"from": "lead", "text": "Ship it."}])
     write(tmp_path / "in" / "posts.jsonl", [{"content": "A blog post.", "tags": ["bees"]}])
+    (tmp_path / "in" / "agents.md").write_text("# Our API\n" + json.dumps(exchange("Example")))
     write(tmp_path / "in" / ".cache" / "old.json", exchange("Hidden."))
 
     report = import_paths(files, [tmp_path / "in"])
 
     assert (said(files), files.entries(), report.problems) == (SAID, [], [])
-    assert report.left_out == {"files of other kinds": 2}
+    assert report.left_out == {"files of other kinds": 3}
 
 
 def test_secrets_are_masked(files, folder, tmp_path):

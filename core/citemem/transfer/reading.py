@@ -34,6 +34,7 @@ KNOWN_KINDS = (
     "session of Claude Code, Codex or Gemini CLI; a DSH log, given as a file to `citemem import`; "
     "a file of entries; CLAUDE.md, AGENTS.md or MEMORY.md"
 )
+_OTHER_FILES = "files of other kinds"
 _LOOK_AHEAD = 200
 """A file's kind must show within this many values."""
 _WRAPPERS = ("conversations", "results", "memories", "data")
@@ -65,9 +66,16 @@ class FileReader(NamedTuple):
     @contextmanager
     def read(self, source: Source) -> Iterator[Content | None]:
         """None if the file is skipped or reported. An export is read while it is merged."""
-        if found := self._host_log(source) or self._markdown(source, by_suffix=True):
+        found: Content | None
+        if found := self._host_log(source):
             yield found
             return
+        if source.path.suffix.lower() == ".md":
+            found = self._markdown(source)
+            if found or not source.named:
+                self.report.left_out[_OTHER_FILES] += not found
+                yield found
+                return
         faults, name = Report(), str(source.path)
         with source.text() as file:
             rest = records(file, lambda line, what: faults.problem(f"{name}:{line}", what))
@@ -84,7 +92,11 @@ class FileReader(NamedTuple):
             values = _located_values([*first, *rest], name)
         if found := self._json(source, values):
             self.report.add(faults)
-        elif not (found := self._fact_file(source, values) or self._markdown(source)):
+        else:
+            found = self._fact_file(source, values)
+        if not found and source.named:  # it may be Markdown under another suffix
+            found = self._markdown(source)
+        if not found:
             self._unknown(source, values, faults)
         yield found
 
@@ -122,14 +134,11 @@ class FileReader(NamedTuple):
             list(entry_files.entries("fact", source.whole(), source.path, self.report))
         )
 
-    def _markdown(self, source: Source, *, by_suffix: bool = False) -> Content | None:
-        """A file that the user names may be Markdown whatever its suffix."""
+    def _markdown(self, source: Source) -> Content | None:
         path = source.path
-        if not (path.suffix.lower() == ".md" if by_suffix else source.named):
-            return None
         if kind := entry_files.markdown_kind(text := source.whole(), path):
             return EntryFile(list(entry_files.entries(kind, text, path, self.report)))
-        if not agent_notes.recognises(path):
+        if not agent_notes.recognises(path, named=source.named):
             return None
         project = self.memory.project
         if directory := agent_notes.directory(path):
@@ -143,7 +152,7 @@ class FileReader(NamedTuple):
         if faults.problems and not values and not is_markdown:
             self.report.problems.append(faults.problems[0])
         elif not source.named:
-            self.report.left_out["files of other kinds"] += 1
+            self.report.left_out[_OTHER_FILES] += 1
         elif values or faults.problems:
             self.report.problem(str(source.path), f"it is none of: {KNOWN_KINDS}")
         else:

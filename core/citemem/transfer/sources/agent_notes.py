@@ -19,7 +19,7 @@ from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import one_line
 from citemem.text.secrets import redact
 
-_INSTRUCTIONS = ("CLAUDE.MD", "CLAUDE.LOCAL.MD", "AGENTS.MD", "GEMINI.MD")
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 _CREATED = clock.EPOCH + timedelta(milliseconds=1)
 """A merge knows an entry by its name and exact creation time. A section keeps both when edited."""
 _INDEX = "MEMORY.md"
@@ -30,8 +30,11 @@ _DESCRIPTION = re.compile(r"(?m)^description:[ \t]*(.*)")
 _LINK = re.compile(r"\s*[-*] \[[^\]]*\]\(([\w.-]{1,200}\.md)\)")
 
 
-def recognises(path: Path) -> bool:
-    return path.name.upper() in _INSTRUCTIONS or path.name == _INDEX or _is_topic(path)
+def recognises(path: Path, *, named: bool) -> bool:
+    """In a folder the name must be exact, since `docs/agents.md` is some other page."""
+    names = (*_INSTRUCTIONS, _INDEX)
+    is_renamed = named and path.name.upper().endswith(tuple(name.upper() for name in names))
+    return path.name in names or is_renamed or _is_topic(path)
 
 
 def _is_topic(path: Path) -> bool:
@@ -62,6 +65,7 @@ def _working_directory(sessions: Path) -> str:
 
 def notes(text: str, path: Path, saved: datetime, project: str | None) -> Iterator[Entry]:
     used_names: set[str] = set()
+    by_agent = path.name.upper().endswith(_INDEX.upper()) or _is_topic(path)
     for heading, body in _sections(redact(trimmed(text)), path):
         name = "-".join(re.findall(r"[^\W_]+", heading.lower()))[:60].strip("-") or "section"
         while name in used_names:
@@ -77,7 +81,7 @@ def notes(text: str, path: Path, saved: datetime, project: str | None) -> Iterat
             project=project,
             created=_CREATED,
             updated=saved,
-            confirmed=path.name.upper() in _INSTRUCTIONS,
+            confirmed=not by_agent,
         )
 
 
