@@ -8,7 +8,7 @@ from typing import Any
 
 from citemem.errors import InvalidInput
 from citemem.model import validation
-from citemem.tools.schemas import Schema
+from citemem.model.json_schema import Schema
 
 _TYPE_NAMES = {
     "object": "an object",
@@ -16,6 +16,8 @@ _TYPE_NAMES = {
     "integer": "a whole number",
     "string": "text",
 }
+_NEUTRAL = {"limit": "0", "citation_index": "-1", "outcome": "unknown"}
+"""What stands for "not given" in the fields that cannot be left empty."""
 
 
 def checked(schema: Schema, value: Any, where: str = "arguments") -> Any:
@@ -43,8 +45,18 @@ def _fields(schema: Schema, given: Mapping[str, Any], prefix: str) -> dict[str, 
             raise InvalidInput(
                 f"There is no argument {prefix}{name!s:.60}. Use: {', '.join(known)}."
             )
-    # Some models fill every optional field, with null or nothing.
-    present = {k: v for k, v in given.items() if v is not None and (v != "" or k in required)}
+    present = {
+        name: value
+        for name, value in given.items()
+        if value is not None and (name in required or not _is_filler(name, value))
+    }
     if missing := [prefix + name for name in required if name not in present]:
         raise InvalidInput(f"Missing: {', '.join(missing)}.")
     return {name: checked(known[name], value, prefix + name) for name, value in present.items()}
+
+
+def _is_filler(name: str, value: Any) -> bool:
+    """In strict mode a model must send every field, so it fills those that it has no use for."""
+    items = value if isinstance(value, list | tuple) else [value]
+    empty = ("", "[]", _NEUTRAL.get(name))
+    return all(item is None or str(item).strip().removesuffix(".0") in empty for item in items)
