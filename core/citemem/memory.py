@@ -257,7 +257,7 @@ class Memory:
         return prompt.usage(self._store, made)
 
     def tools(self) -> list[schemas.Tool]:
-        return [schemas.tool(name) for name in schemas.names(self.settings)]
+        return schemas.tools(self.settings)
 
     def call(
         self,

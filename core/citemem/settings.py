@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import tzinfo
@@ -17,6 +18,8 @@ from citemem.model.message import Message
 if TYPE_CHECKING:
     from citemem.protocols.retriever import Retriever
 
+_PREFIX = r"([A-Za-z][A-Za-z0-9_-]{0,39})?"
+"""What every provider accepts at the start of a tool's name."""
 _LEAST = {
     "max_bytes": 0,
     "max_index_tokens": 0,
@@ -33,6 +36,7 @@ _LEAST = {
 class Settings:
     kinds: tuple[Kind, ...] = KINDS
     tools: tuple[str, ...] | None = None
+    tool_prefix: str = ""
     max_bytes: int = 4096
     max_index_tokens: int = 800
     max_recall_bytes: int = 2048
@@ -77,6 +81,11 @@ def _checked(name: str, value: Any) -> Any:
         return validation.whole_number(name, value, _LEAST[name])
     if name == "tools":
         return validation.choices(name, value, TOOLS)
+    if name == "tool_prefix" and not (isinstance(value, str) and re.fullmatch(_PREFIX, value)):
+        raise InvalidInput(
+            f"{name} must start with a letter, and be at most 40 letters, digits, _ or -; "
+            f"got {value!r:.60}."
+        )
     if name == "kinds":
         if not (kinds := validation.choices(name, value, KINDS)):
             raise InvalidInput(f"kinds needs at least one of {', '.join(KINDS)}.")

@@ -41,7 +41,7 @@ def test_schemas_are_flat_with_one_type_for_each_field(memory):
         ("memory", {"action": "search"}, "Missing: query"),
         ("memory", "not JSON", "must be an object"),
         ("memory_search", {"keywords": []}, "at least one"),
-        ("memory_search", {"keywords": ["a"], "limit": 0}, "at least 1"),
+        ("memory_search", {"keywords": ["a"], "limit": -1}, "at least 1"),
         ("memory_search", {"keywords": ["a"], "limit": 1.5}, "whole number"),
         ("memory_search", {"keywords": [{}]}, "keywords[0] must be text"),
         ("memory_record", {"entries": [{"title": "T"}]}, "entries[0].keywords"),

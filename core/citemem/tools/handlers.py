@@ -49,6 +49,7 @@ class Call:
             if name not in enabled:
                 listed = ", ".join(enabled)
                 raise InvalidInput(f"There is no tool {name!r:.60}. There are: {listed}.")
+            name = name.removeprefix(self.store.settings.tool_prefix)
             schema = schemas.tool(name).parameters
             checked = arguments.checked(schema, {} if given is None else given)
             return Reply(_HANDLERS[name](self, checked))
@@ -110,7 +111,8 @@ def _get(call: Call, given: dict[str, Any]) -> str:
         found = call.store.read(lambda reader: revisions.find(call.store, reader, id))
         return replies.entry(found, call.store.settings.timezone)
     except NotFound as error:
-        return f"{error} A message's ref goes to memory_expand." if "#" in id else str(error)
+        expand = call.store.settings.tool_prefix + "memory_expand"
+        return f"{error} A message's ref goes to {expand}." if "#" in id else str(error)
 
 
 def _record(call: Call, given: dict[str, Any]) -> str:
