@@ -17,7 +17,7 @@ from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from citemem import Edit, Host, InvalidInput, Memory, ScopeError
+from citemem import Host, InvalidInput, Memory, ScopeError
 from citemem_langchain import runs
 from citemem_langchain.before_summary import Snapshots
 from citemem_langchain.distiller import Distiller, distiller
@@ -112,11 +112,11 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         messages, system = list(request.messages), request.system_message
         plan = runs.conversation(self._host, run).plan(messages, placement=self._placement)
         for position, edit in plan.edits.items():
-            messages[position] = _edited(messages[position], edit)
+            messages[position] = _with(messages[position], edit.apply)
         if plan.system and system is None and messages and messages[0].type == "system":
-            messages[0] = _edited(messages[0], Edit(plan.system))  # Many providers take only one.
+            messages[0] = _with(messages[0], plan.system_prompt)  # Many providers take only one.
         elif plan.system:
-            system = _edited(system or SystemMessage(""), Edit(plan.system))
+            system = _with(system or SystemMessage(""), plan.system_prompt)
         update: Command[Any] = Command(update={"citemem": {**run, "stage": "answering"}})
         return request.override(system_message=system, messages=messages), update
 
@@ -128,5 +128,5 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         return {**run, "session": talk.session}
 
 
-def _edited(message: M, edit: Edit) -> M:
-    return message.model_copy(update={"content": edit.apply(message.content)})
+def _with(message: M, edit: Callable[[Any], Any]) -> M:
+    return message.model_copy(update={"content": edit(message.content)})

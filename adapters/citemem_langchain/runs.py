@@ -17,6 +17,7 @@ class Run(TypedDict):
     id: str
     user: str | None
     project: str | None
+    timezone: str | None
     remember: bool
     session: str | None
     """Without a thread id, None until the conversation's messages have named it."""
@@ -40,6 +41,7 @@ def started(context: object, config: RunnableConfig) -> Run:
         id=uuid4().hex,
         user=_one("user_id", context, config),
         project=_one("project", context, config),
+        timezone=next(iter(_values("timezone", context, config)), None),
         remember=all(remember),
         session=f"subagent-{uuid5(NAMESPACE_OID, outer).hex[:12]}" if delegated else thread,
         parent=thread if delegated else None,
@@ -61,7 +63,7 @@ def resumed(pinned: Run | None, context: object, config: RunnableConfig) -> Run:
 
 
 def conversation(host: Host, run: Run) -> Conversation:
-    keys = ("session", "user", "project", "remember", "parent", "delegated")
+    keys = ("session", "user", "project", "timezone", "remember", "parent", "delegated")
     return host.conversation(**{key: field(run, key) for key in keys})
 
 

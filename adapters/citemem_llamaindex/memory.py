@@ -18,8 +18,8 @@ from pydantic import ConfigDict, Field
 from citemem import AsyncConversation, Host, Incoming, InvalidInput, Memory
 from citemem_llamaindex.chat_store import InProcess, OneUser, copied
 from citemem_llamaindex.messages import incoming, translated
-from citemem_llamaindex.placement import placed, unplaced
-from citemem_llamaindex.run import Run
+from citemem_llamaindex.placement import edited, placed, remembered, unplaced
+from citemem_llamaindex.run import Run, as_called
 
 Label = str | int | UUID
 _DATABASE = ("table_name", "async_database_uri", "async_engine", "db_schema")
@@ -46,6 +46,7 @@ class CitedMemory(ShortTermMemory):
         project: Label | None = None,
         distill_with: BaseLLM | Callable[[str], str] | None = None,
         remember: bool = True,
+        timezone: str | None = None,
         chat_history: Sequence[ChatMessage] | None = None,
         chat_store: AsyncDBChatStore | None = None,
         token_limit: int = DEFAULT_TOKEN_LIMIT,
@@ -55,7 +56,8 @@ class CitedMemory(ShortTermMemory):
         # Scoped first, so that this user's model is never sent another user's sessions.
         scoped = Host(memory).conversation(user=user_id, project=project).memory
         host = Host(scoped, _model(distill_with) if remember else None)
-        talk = host.conversation(uuid4() if session_id is None else session_id, remember=remember)
+        session = uuid4() if session_id is None else session_id
+        talk = host.conversation(session, remember=remember, timezone=timezone)
         options = {name: value for name, value in options.items() if value is not None}
         database = {name: options.pop(name) for name in _DATABASE if name in options}
         if chat_store is None and database:
@@ -84,14 +86,14 @@ class CitedMemory(ShortTermMemory):
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         run = await self._run()
         steps = await run.unlogged_among(messages) if run else None
-        await self._log(translated(messages) if steps is None else steps)
+        await self._log(translated(messages) if steps is None else steps, run)
         await super().aput_messages(unplaced(messages))
 
     async def aset(self, messages: list[ChatMessage]) -> None:
         """Replaces the short-term history. The transcript gains only what it lacks."""
         self.opening, self.token_counts = unplaced(messages), {}
         await super().aset(self.opening)
-        await self._log([])
+        await self._log([], await self._run())
 
     async def aget(
         self, input: str | ChatMessage | None = None, **block_kwargs: Any
@@ -103,19 +105,29 @@ class CitedMemory(ShortTermMemory):
             history = await self.aget_all(MessageStatus.ACTIVE)
         history[-1:] = map(copied, history[-1:])
         run = await self._run()
-        await self._log(await run.unlogged() if run else [])
+        await self._log(await run.unlogged() if run else [], run)
         question = ChatMessage(input) if isinstance(input, str) else input
-        pending = [question] if question and history[-1:] != [question] else []
-        request = map(incoming, [*history, *pending])
+        # The host sends these after the history: an agent's steps, or a chat engine's question.
+        rest = next(iter((await run.steps()).values()), []) if run else []
+        rest = [question] if question and history[-1:] != [question] else rest
+        in_place = run is not None and all(isinstance(step, ChatMessage) for step in rest)
+        request = [*map(incoming, history)]
+        request += map(incoming, rest) if in_place else translated(rest)
         plan = await self.talk.plan(request, placement=self.insert_method.value)
-        return placed(history, plan, spare=run is not None and run.may_drop_system_message)
+        messages = placed(history, plan, in_agent=run is not None)
+        later = {n - len(history): edit for n, edit in plan.edits.items() if n >= len(history)}
+        if in_place:
+            rest[:] = [edited(step, later.get(n)) for n, step in enumerate(unplaced(rest))]
+        else:
+            messages += [remembered("user", edit.text) for edit in later.values() if edit.text]
+        return messages
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled. It may wait for the model."""
         asyncio_run(self.aflush())
 
     async def aflush(self) -> None:
-        await self._log([])
+        await self._log([], None)
         await self.talk.flush()
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
@@ -133,12 +145,13 @@ class CitedMemory(ShortTermMemory):
         run = await Run.current()
         return run if run and run.memory is self else None
 
-    async def _log(self, messages: list[Incoming]) -> None:
+    async def _log(self, messages: list[Incoming], run: Run | None) -> None:
+        talk = as_called(self.talk.conversation, in_own_run=run is not None)
         if opening := self.opening:
             self.opening = []
-            await self.talk.log(translated(opening), history=True)
+            await talk.log(translated(opening), history=True)
         if messages:
-            await self.talk.log(messages)
+            await talk.log(messages)
 
     # The two overrides below are of private methods, for want of public hooks.
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from llama_index.core.base.llms.types import ChatMessage, TextBlock
 
-from citemem import Plan
+from citemem import Edit, Plan
 
 
 class Remembered(TextBlock):
@@ -18,20 +18,39 @@ class Remembered(TextBlock):
         return self
 
 
-def placed(history: Sequence[ChatMessage], plan: Plan, *, spare: bool) -> list[ChatMessage]:
-    """`spare` opens with a system message that can be dropped."""
-    messages = list(history)
-    for position, edit in plan.edits.items():
-        if position >= len(history):  # A chat engine adds the question itself.
-            messages.append(_message("user", edit.text))
-        else:
-            blocks = [Remembered(text=edit.text), *messages[position].blocks]
-            messages[position] = messages[position].model_copy(update={"blocks": blocks})
+def placed(history: Sequence[ChatMessage], plan: Plan, *, in_agent: bool) -> list[ChatMessage]:
+    messages = [edited(message, plan.edits.get(n)) for n, message in enumerate(history)]
     if plan.system:
         start = next((n for n, m in enumerate(messages) if m.role != "system"), len(messages))
-        texts = ["Memory follows.", plan.system] if spare and not start else [plan.system]
-        messages[start:start] = [_message("system", text) for text in texts]
+        # A ReActAgent with no system prompt discards the first system message.
+        texts = ["", plan.system] if in_agent and not start else [plan.system]
+        messages[start:start] = [remembered("system", text) for text in texts]
     return messages
+
+
+def edited(message: ChatMessage, edit: Edit | None) -> ChatMessage:
+    if edit is None:
+        return message
+    blocks: list[Any] = [TextBlock(text=text) for text in edit.results.values()]
+    blocks = blocks or list(message.blocks)
+    if edit.drop_reasoning:
+        blocks = [block for block in blocks if block.block_type != "thinking"]
+    if edit.text:  # An agent puts its state into the last block of the user's message.
+        blocks.insert(0 if message.role == "user" else len(blocks), Remembered(text=edit.text))
+    return message.model_copy(update={"blocks": blocks})
+
+
+def merge_system_messages(messages: list[ChatMessage]) -> None:
+    """Agents and engines put their own system message before memory's. Many providers take one."""
+    while len(messages) > 1 and all(getattr(m, "role", None) == "system" for m in messages[:2]):
+        if type(messages[1].blocks[0]) is not Remembered:
+            return
+        first, ours = messages[0], messages.pop(1).content
+        if ours and first.content:
+            blocks = [*first.blocks, Remembered(text=f"\n{ours}")]
+            messages[0] = first.model_copy(update={"blocks": blocks})
+        elif ours:
+            messages[0] = remembered("system", ours)
 
 
 def unplaced(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
@@ -46,5 +65,5 @@ def unplaced(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
     return kept
 
 
-def _message(role: str, text: str) -> ChatMessage:
+def remembered(role: str, text: str) -> ChatMessage:
     return ChatMessage(role=role, blocks=[Remembered(text=text)])

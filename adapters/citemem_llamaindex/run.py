@@ -7,17 +7,18 @@ have saved what a web page dictated, so the steps are read from the run's contex
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from llama_index.core.agent.workflow import BaseWorkflowAgent, ReActAgent
+from llama_index.core.agent.workflow import AgentWorkflow, BaseWorkflowAgent
 from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.memory import BaseMemory
 from workflows import Context
 from workflows.errors import WorkflowRuntimeError
 
-from citemem import Incoming
+from citemem import AsyncConversation, Conversation, Incoming
 from citemem_llamaindex.messages import result, translated
+from citemem_llamaindex.spans import running
 
 _LOGGED = "citemem_logged_"
 """The context keeps count of what was logged, so that the count is saved and restored with it."""
@@ -39,29 +40,22 @@ class Run:
         memory = await context.store.get("memory", default=None)
         if not isinstance(memory, BaseMemory):
             return None
-        # No public call names the workflow. Without it, the agents' defaults are assumed.
-        agent: Any = getattr(getattr(context, "_face", None), "_workflow", None)
-        if isinstance(agents := getattr(agent, "agents", None), dict):
-            agent = agents.get(await context.store.get("current_agent_name", default=None))
-        return cls(context, memory, agent if isinstance(agent, BaseWorkflowAgent) else None)
-
-    @property
-    def may_drop_system_message(self) -> bool:
-        """ReActAgent discards the first system message, taking it for its own system prompt."""
-        agent = self.agent
-        return agent is None or (isinstance(agent, ReActAgent) and not agent.system_prompt)
+        agent = running.get()[-1][0] if running.get() else None
+        if isinstance(agent, AgentWorkflow):
+            agent = agent.agents.get(await context.store.get("current_agent_name", default=""))
+        return cls(context, memory, agent)
 
     async def unlogged(self) -> list[Incoming]:
         """The turn's steps that were not yet logged."""
         new: list[Incoming] = []
-        for key, steps in (await self._steps()).items():
+        for key, steps in (await self.steps()).items():
             messages = translated(steps)
             new += messages[await self._swap_logged(key, len(messages)) :]
         return new
 
     async def unlogged_among(self, messages: Sequence[ChatMessage]) -> list[Incoming] | None:
         """If these are the turn's steps, handed over at its end: those not yet logged."""
-        for key, steps in (await self._steps()).items():
+        for key, steps in (await self.steps()).items():
             if isinstance(steps[0], ChatMessage):
                 handed_over = steps == messages
             else:
@@ -78,7 +72,7 @@ class Run:
             messages += result(done.tool_name, done.tool_output.content)
         return messages
 
-    async def _steps(self) -> dict[str, list[Any]]:
+    async def steps(self) -> dict[str, list[Any]]:
         store = self.context.store
         if await store.get("user_msg_str", default=None) is None:  # Not an agent's workflow.
             return {}
@@ -94,3 +88,11 @@ class Run:
         if count != before:
             await self.context.store.set(_LOGGED + key, count)
         return before
+
+
+def as_called(talk: Conversation, *, in_own_run: bool) -> AsyncConversation:
+    """Inside another agent's run, that agent writes in the user's place."""
+    if callers := running.get()[: -1 if in_own_run else None]:
+        parent = getattr(callers[-1][1], "session_id", None)
+        talk = replace(talk, delegated=True, parent=None if parent == talk.session else parent)
+    return AsyncConversation(talk)

@@ -1,15 +1,15 @@
 """citemem's tools, for agents."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field
 from typing import Any
 
 from llama_index.core.async_utils import asyncio_run
 from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
+from pydantic import BaseModel
 
-from citemem import AsyncConversation, Conversation, Host, Memory, ScopeError, Tool
+from citemem import Conversation, Host, Memory, ScopeError, Tool
 from citemem_llamaindex.memory import CitedMemory
-from citemem_llamaindex.run import Run
+from citemem_llamaindex.run import Run, as_called
 
 
 def memory_tools(memory: Memory) -> list[Any]:
@@ -19,18 +19,14 @@ def memory_tools(memory: Memory) -> list[Any]:
     return [MemoryTool(host, tool) for tool in host.tools()]
 
 
-@dataclass
-class _Metadata(ToolMetadata):
-    parameters: dict[str, Any] = field(default_factory=dict)
-
-    def get_parameters_dict(self) -> dict[str, Any]:
-        return deepcopy(self.parameters)  # Some LLM classes edit the schema that they are given.
-
-
 class MemoryTool(AsyncBaseTool):
     def __init__(self, host: Host, tool: Tool) -> None:
         self._host, self._tool = host, tool
-        self._metadata = _Metadata(tool.description, tool.name, parameters=tool.parameters)
+        # LLM classes read a schema only from a model class, and some edit what they are given.
+        schema = {"model_json_schema": classmethod(lambda *_, **__: deepcopy(tool.parameters))}
+        self._metadata = ToolMetadata(
+            tool.description, tool.name, type(tool.name, (BaseModel,), schema)
+        )
 
     @property
     def metadata(self) -> ToolMetadata:
@@ -42,9 +38,9 @@ class MemoryTool(AsyncBaseTool):
 
     async def acall(self, /, *given: Any, **named: Any) -> ToolOutput:
         # For a tool with one parameter, LlamaIndex's `call_tool` passes its value by position.
-        arguments = dict(zip(self._metadata.parameters["properties"], given, strict=False)) | named
+        arguments = dict(zip(self._tool.parameters["properties"], given, strict=False)) | named
         run = await Run.current()
-        talk = AsyncConversation(self._conversation(run))
+        talk = as_called(self._conversation(run), in_own_run=run is not None)
         seen = await run.seen() if run and self._tool.writes else []
         reply = await talk.call(self._tool.name, arguments, seen)
         return ToolOutput(
@@ -69,4 +65,5 @@ class MemoryTool(AsyncBaseTool):
             user=theirs.memory.user,
             project=theirs.memory.project,
             remember=theirs.remember,
+            timezone=theirs.memory.settings.timezone,
         )

@@ -140,7 +140,7 @@ async def test_a_stream_is_logged_and_holds_nothing_injected(build, memory, mode
     agent = build("Sick.", "Still sick.", saved=True)
     parts = list(agent.stream(chat("How are my tomatoes?"), thread(), stream_mode=mode))
     parts += [p async for p in agent.astream(chat("And the tomatoes?"), thread(), stream_mode=mode)]
-    assert "blight" in model.sent[-1].text
+    assert "blight" in model.sent[1].text
     assert "Still sick." in repr(parts)
     assert "blight" not in repr(parts) + repr(agent.get_state(thread()).values)
     assert said(memory)[1:] == ["How are my tomatoes?", "Sick.", "And the tomatoes?", "Still sick."]
@@ -221,13 +221,16 @@ async def test_the_loop_keeps_going_while_a_write_waits_for_the_lock(build, memo
     assert [fact.text for fact in memory.entries()] == ["Keeps bees."]
 
 
-def test_the_profile_can_be_placed_so_that_the_system_prompt_never_changes(build, memory, model):
-    middleware = [MemoryMiddleware(memory, placement="message")]
-    agent = build("One.", save("Sings tenor."), middleware=middleware, saved=True)
-    for text in ["Explain tides.", "I sing tenor.", "Name a cheese."]:
+def test_the_profile_can_go_with_the_first_user_message(build, memory, model):
+    memory.save("Sings tenor.")
+    agent = build(middleware=[MemoryMiddleware(memory, placement="message")], saved=True)
+    for text in ["Explain tides.", "Name a cheese."]:
         agent.invoke(chat(text), thread())
-    assert len({request.system for request in model.script.requests}) == 1
-    assert "Sings tenor." in model.script.requests[-1].said
+    first, second = model.script.requests
+    assert first.system == memory.prompt().guidance
+    assert "Sings tenor." in first.said
+    assert second.text.startswith(first.text)
+    assert second.said == "Name a cheese."
 
 
 def test_the_callers_system_prompt_comes_first_and_stays_one_message(build, memory, model):

@@ -17,6 +17,8 @@ class AsyncConversation:
         self.conversation = conversation
         self.log = _in_thread(conversation.log)
         self.sync = _in_thread(conversation.sync)
+        self.prepare = _in_thread(conversation.prepare)
+        self.next_step = _in_thread(conversation.next_step)
         self.plan = _in_thread(conversation.plan)
         self.prompt = _in_thread(conversation.prompt)
         self.call = _in_thread(conversation.call)

@@ -65,8 +65,11 @@ class Capture:
             self.session, self.memory.project, messages, skip_invalid=True, calls=calls
         )
         for draft in made:
-            if self.delegated and draft.role == "user":
-                draft.role = "assistant"
+            if self.delegated:
+                draft.role = "assistant" if draft.role == "user" else draft.role
+                draft.parent = self.parent
+            else:
+                draft.forked_from = self.parent
         return made
 
     @property

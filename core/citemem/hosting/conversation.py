@@ -3,25 +3,30 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from citemem.errors import StoreError
+from citemem.hosting import prepare
 from citemem.hosting.capture import Capture, Notify
-from citemem.hosting.plan import Edit, Placement, Plan, joined
+from citemem.hosting.plan import Placement, Plan, Step, joined, planned
+from citemem.hosting.showing import Showing
 from citemem.memory import Memory
 from citemem.model.entry import Hit
 from citemem.model.message import Message
-from citemem.prompt.build import Prompt, prompt
+from citemem.prompt.build import Prompt, prompt, still_visible
 from citemem.protocols.store import Reader
 from citemem.tools import schemas
 from citemem.tools.handlers import Call, Reply
 from citemem.transcripts import resent
 from citemem.transcripts.history import History
-from citemem.transcripts.normalize import holds_outside_text
+from citemem.transcripts.normalize import ToolCalls, holds_outside_text
+from citemem.transcripts.shown import is_stale
 
 T = TypeVar("T")
 log = logging.getLogger("citemem")
 _SEEN_WITHIN = 400
+_REPLIES_KEPT = 50
+_ADDED = ("update", "recall")
 _READING_ACTIONS = ("search", "list")
 
 
@@ -41,12 +46,15 @@ class Conversation:
     """`Host.flush`, for an adapter that holds only the conversation."""
     _notify: Notify
 
+    def tools(self) -> list[schemas.Tool]:
+        return self.memory.tools()
+
     def named_after(self, messages: Iterable[object]) -> Self:
         """With no session, the conversation in one that is named after the first user message.
 
         If that has been trimmed away, it is the recent session that holds the end of the history.
         """
-        if self.session is not None or not (history := History(messages)):
+        if self.session is not None or not (history := History.of(messages)):
             return self
         first, end = next(iter(history.questions), 0), history.question or 0
         name = resent.derived_name(self._capture.drafts([history.messages[first]]))
@@ -65,43 +73,75 @@ class Conversation:
         This process leaves out the turns that it ran with `remember=False`. For a host that knows
         of such turns itself, `withheld` leaves out those that start in the first so many messages.
         """
-        if self.session is None or not (history := History(messages)):
+        if self.session is None or not (history := History.of(messages)):
             return
         if self.remember:
             self._capture.sync(history, withheld)
         else:
             self._capture.withhold(history)
 
+    def prepare(self, messages: Iterable[object]) -> list[Any]:
+        """Logs what is new in a history, and returns the list to send. Call it before each request.
+
+        The list has the shape of OpenAI's Chat or Responses API, or Anthropic's. What comes back
+        always opens with a system message, and begins with the list that came back the last time.
+        """
+        given = prepare.plain(messages, schemas.guidance(self.memory.settings))
+        self.sync(history := History(given))
+        return prepare.prepared(given, self.plan(history))
+
     def plan(self, messages: Iterable[object], *, placement: Placement = "system") -> Plan:
-        """What to add to the messages that a model is about to be sent."""
-        history = History(messages)
-        if (question := history.question) is None:
+        """What to add to the messages that a model is about to be sent. It logs nothing."""
+        if not (history := History.of(messages)):
             return Plan(self.prompt().system)
-        questions, session = history.questions, self.session or ""
-        oldest = self._capture.drafts([history.messages[questions[0]]])
-        at_least = 2 * len(questions) - 1 if self.remember else 0
-        visible = self._read(lambda r: resent.count_visible(r, session, oldest[-1], at_least))
-        answered = history.messages[-1].speaker == "assistant"
-        made = self.prompt("" if answered else history.messages[question].text, visible)
-        in_system = {"system": 2, "message": 1, "user": 0}[placement]
-        texts = [made.guidance, made.profile, made.recall]
-        beside = joined(*texts[in_system:])
-        return Plan(joined(*texts[:in_system]), {question: Edit(beside)} if beside else {})
+        # Conversations without a session are told apart by their first user message.
+        opening = history.anchor(next(iter(history.questions), 0))
+        showing = self._showing(self.session or f"\0{opening.checksum}")
+        calls = ToolCalls(schemas.names(self.memory.settings))
+        told = history.own_results(calls, history.last_step).values()
+
+        def skip(reader: Reader) -> tuple[str, int] | None:
+            oldest = self._capture.drafts([history.messages[opening.position]])
+            at_least = 2 * len(history.questions) - 1 if self.remember else 0
+            visible = resent.count_visible(reader, self.session or "", oldest, at_least)
+            return still_visible(reader, self.session, visible)
+
+        replies = [result.text for results in told for result in results]
+        items, _ = showing.step(history, showing.query_in(history), skip, replies, restart=False)
+        return planned(items, history, schemas.guidance(self.memory.settings), placement, calls)
+
+    def next_step(
+        self,
+        query: str = "",
+        *,
+        visible: int | None = None,
+        restart: bool = False,
+        told: Iterable[str] = (),
+    ) -> Step:
+        """What is new for a model, in a host that keeps in its history whatever it is given.
+
+        `query` is the user's text, on a turn's first step. `restart` says that the host has dropped
+        all that it was given. `told` has the results of memory's tools that another process ran.
+        """
+
+        def skip(reader: Reader) -> tuple[str, int] | None:
+            return still_visible(reader, self.session, visible)
+
+        items, new = self._showing(self.session).step(None, query, skip, told, restart)
+        update, recall = (joined(*(i.text for i in new if i.kind == k)) for k in _ADDED)
+        guidance = schemas.guidance(self.memory.settings)
+        return Step(guidance, items[0].text, update, recall, is_stale(items))
 
     def prompt(self, query: str = "", visible: int | None = None) -> Prompt:
-        """The profile is current at each call. Recall is made once for a user turn.
+        """What a new session would be told now. It changes with memory, unlike a `plan`.
 
         `visible` is how many of the session's latest messages the model can still see; None is all.
         """
-        memory = self.memory
-        recalled = memory._runtime.recalled if self.remember else None
         try:
-            return prompt(
-                memory._apply_retention(), query, self.session, visible, recalled=recalled
-            )
+            return prompt(self.memory._apply_retention(), query, self.session, visible)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
-            return Prompt(schemas.guidance(memory.settings))
+            return Prompt(schemas.guidance(self.memory.settings))
 
     def call(
         self,
@@ -125,10 +165,13 @@ class Conversation:
             if log_turn:
                 self.log(history.messages[history.question or 0 : -1])
             waiting = runtime.retry_queue.send((store.scope, self.session))
-            unlogged = [*runtime.live(store, self.session).unlogged, *waiting]
+            live = runtime.live(store, self.session)
+            unlogged = [*live.unlogged, *waiting]
             unlogged += self._unless_logged(history)
             call = Call(store, self.session, self.remember, unlogged, True, outside, approved)
-            return call.run(name, arguments)
+            reply = call.run(name, arguments)
+            live.replies = [*live.replies[-_REPLIES_KEPT:], reply.text]
+            return reply
         except Exception as error:
             log.warning("The %s tool failed: %s", name, error, exc_info=True)
             return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)
@@ -157,6 +200,10 @@ class Conversation:
     @property
     def _capture(self) -> Capture:
         return Capture(self.memory, self.session or "", self.parent, self.delegated, self._notify)
+
+    def _showing(self, name: str | None) -> Showing:
+        live = self.memory._runtime.live(self.memory._store, name)
+        return Showing(self.memory, self.session, self.remember, live)
 
     def _writes(self, name: str, arguments: object) -> bool:
         action = arguments.get("action") if isinstance(arguments, dict) else None

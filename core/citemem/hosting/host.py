@@ -5,6 +5,7 @@ An agent's turn must go on whatever happens to memory, so only a doubt about sco
 
 import os
 from collections.abc import Callable
+from datetime import tzinfo
 
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, StoreError
@@ -50,6 +51,7 @@ class Host:
         remember: bool = True,
         parent: object = None,
         delegated: bool = False,
+        timezone: str | tzinfo | None = None,
     ) -> Conversation:
         """Cheap. Raises `ScopeError` unless the run's user, or the `Memory`, says whose this is.
 
@@ -69,6 +71,10 @@ class Host:
             except StoreError:
                 root, remote = repository(directory)
                 memory = memory.scoped(project=remote or root)
+        if timezone is not None:
+            memory = memory.with_settings(timezone=timezone)
+        if not remember:
+            memory = memory.browsing()
         name = None if session is None else label("session", session)
         source = None if parent is None else label("parent", parent)
         notify = self._notify_new_messages

@@ -1,38 +1,136 @@
 """What memory adds to a request, for an adapter to put into its host's own messages."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from citemem.transcripts.providers import is_reasoning
+from citemem.transcripts.history import History
+from citemem.transcripts.normalize import ToolCalls
+from citemem.transcripts.providers import fields_of, is_reasoning
+from citemem.transcripts.shown import Item
 
 Placement = Literal["system", "message", "user"]
 """Where the profile goes: in the system prompt, or with a user's message. With `user`, the
 guidance goes there too."""
+CLEARED = "[Removed, because something has been forgotten since. Ask memory again if need be.]"
 
 
 @dataclass(frozen=True)
+class Step:
+    """For a host that keeps in its own history whatever it is given."""
+
+    guidance: str = ""
+    profile: str = ""
+    """As it was at the session's first step."""
+    update: str = ""
+    """What has changed in memory since the last step."""
+    recall: str = ""
+    stale: bool = False
+    """Whether something that the session was shown is forgotten or erased. An update said so."""
+
+    @property
+    def system(self) -> str:
+        return joined(self.guidance, self.profile)
+
+    @property
+    def text(self) -> str:
+        """All that is new. It goes with the newest message, and stays there."""
+        return joined(self.update, self.recall)
+
+
+@dataclass
 class Edit:
     """What to do to one message."""
 
     text: str = ""
     """To add to it."""
     drop_reasoning: bool = False
+    """Whether the model's reasoning in it must go, because something before it has changed."""
+    results: dict[str | None, str] = field(default_factory=dict)
+    """By the id of a call, what to put in the place of its result."""
 
     def apply(self, content: Any) -> Any:
         """An edited copy of a message's content, which is text or a list of blocks."""
-        if not isinstance(content, list):
-            return joined(content, self.text) if self.text else content
-        kept = [block for block in content if not (self.drop_reasoning and is_reasoning(block))]
-        return [*kept, {"type": "text", "text": self.text}] if self.text else kept
+        if self.results:
+            content = self._with_results(content)
+        if self.drop_reasoning and isinstance(content, list) and content:
+            # A provider refuses a message with no content.
+            content = [block for block in content if not is_reasoning(block)] or "…"
+        return _with_text(content, self.text) if self.text else content
+
+    def _with_results(self, content: Any) -> Any:
+        ids = (
+            [fields_of(b).get("tool_use_id") for b in content] if isinstance(content, list) else []
+        )
+        if not any(ids):
+            return joined(*self.results.values())
+        return [
+            {**block, "content": self.results[id]} if id in self.results else block
+            for id, block in zip(ids, content, strict=True)
+        ]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """For a host that sends its plain history at each step."""
+
     system: str = ""
     """To add to the end of the system prompt."""
     edits: dict[int, Edit] = field(default_factory=dict)
     """By the position of the message."""
 
+    def system_prompt(self, content: Any) -> Any:
+        """The host's own system prompt, as text or blocks, and then memory's."""
+        if not isinstance(content, list):
+            return joined(content, self.system)
+        return [*content, _text_block(content, self.system)] if self.system else content
+
+
+def planned(
+    items: list[Item],
+    history: History,
+    guidance: str,
+    placement: Placement,
+    calls: ToolCalls,
+) -> Plan:
+    """`items` are those of this history's request."""
+    opening = [guidance, items[0].text]
+    in_system = {"system": 2, "message": 1, "user": 0}[placement] if history.questions else 2
+    edits: dict[int, Edit] = defaultdict(Edit)
+    for item in items:
+        position = item.anchor.position if item.anchor else 0
+        if text := joined(*opening[in_system:]) if item.kind == "profile" else item.text:
+            edits[position].text = joined(edits[position].text, text)
+        if item.kind != "rebuilt":
+            continue
+        cleared = history.own_results(calls) if item.clears_results else {}
+        for at, results in cleared.items():
+            if at < position:
+                edits[at].results = {result.call_id: CLEARED for result in results}
+        for at in range(min([item.first_change, *cleared]), position):
+            if history.messages[at].speaker == "assistant":
+                edits[at].drop_reasoning = True
+    return Plan(joined(*opening[:in_system]), dict(edits))
+
 
 def joined(*texts: str | None) -> str:
     return "\n\n".join(filter(None, texts))
+
+
+def _with_text(content: Any, text: str) -> Any:
+    if not isinstance(content, list):
+        return joined(content, text)
+    last = fields_of(content[-1]) if content else {}
+    if last.get("type") == "tool_result":  # Text beside a result would start a new user turn.
+        return [*content[:-1], {**last, "content": _with_text(last.get("content"), text)}]
+    # To mark it for the cache, hosts turn the newest message's text into one block, and later back.
+    if len(content) == 1 and last.get("type") in ("text", "input_text"):
+        return [{**last, "text": joined(last["text"], text)}]
+    return [*content, _text_block(content, text)]
+
+
+def _text_block(beside: list[Any], text: str) -> dict[str, str]:
+    """OpenAI's Responses API has its own name for one."""
+    kinds = {str(fields_of(block).get("type")) for block in beside}
+    is_responses = not kinds.isdisjoint(("input_text", "input_image", "input_file"))
+    return {"type": "input_text" if is_responses else "text", "text": text}

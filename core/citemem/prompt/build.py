@@ -13,8 +13,6 @@ from citemem.text.measure import size, tokens
 from citemem.tools.schemas import guidance
 
 if TYPE_CHECKING:
-    from citemem.lru import LRU
-    from citemem.model.scope import SessionKey
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
 
@@ -42,12 +40,8 @@ def prompt(
     session: str | None = None,
     visible: int | None = None,
     now: datetime | None = None,
-    recalled: LRU[SessionKey, tuple[object, str]] | None = None,
 ) -> Prompt:
-    """Recall skips the session's last `visible` messages, or all of them if that is None.
-
-    `recalled` keeps each session's recall, so that it is made once for a user turn.
-    """
+    """Recall skips the session's last `visible` messages, or all of them if that is None."""
     settings, budget = store.settings, store.settings.max_recall_bytes
     asked = recall.query_for_turn(store, query, budget, now)
 
@@ -56,30 +50,17 @@ def prompt(
         made = Prompt(guidance(settings), str(standing))
         if asked is None:
             return made
-        last = reader.last(session, "user") if recalled and session is not None else None
-        # An entry that is forgotten or corrected in mid-turn must leave recall too.
-        turn = last and (query, last.seq, reader.generation())
-        if (
-            turn
-            and recalled
-            and (known := recalled.get((store.scope, session)))
-            and known[0] == turn
-        ):
-            return replace(made, recall=known[1])
-        skip = _still_visible(reader, session, visible)
+        skip = still_visible(reader, session, visible)
         text, _ = recall.recall(
             store, reader, asked, skip=skip, shown=standing.shown, budget=budget
         )
-        if turn and recalled:
-            recalled.set((store.scope, session), (turn, text))
         return replace(made, recall=text)
 
     return store.read(job)
 
 
-def _still_visible(
-    reader: Reader, session: str | None, count: int | None
-) -> tuple[str, int] | None:
+def still_visible(reader: Reader, session: str | None, count: int | None) -> tuple[str, int] | None:
+    """The session, and the number of the first of its last `count` messages."""
     if session is None:
         return None
     last = None if count is None else reader.last(session)

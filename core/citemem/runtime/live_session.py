@@ -6,6 +6,7 @@ from typing import NamedTuple
 from citemem.model.message import Message
 from citemem.transcripts.history import Anchor
 from citemem.transcripts.normalize import ToolCalls
+from citemem.transcripts.shown import Item
 
 _KEPT_OF_EACH_ROLE = 8
 _KEPT_CHARS = 8000
@@ -20,11 +21,17 @@ class Cursor(NamedTuple):
 
 @dataclass
 class LiveSession:
-    calls: ToolCalls
+    calls: ToolCalls = field(default_factory=ToolCalls)
     cursor: Cursor | None = None
     """Spares comparing a whole history with the transcript at each step."""
     unlogged: list[Message] = field(default_factory=list)
     """Where no transcript is kept, just enough to tell whose word a saved fact is."""
+    shown: list[Item] = field(default_factory=list)
+    """The record of what the session was shown."""
+    is_saved: bool = False
+    """Whether the store has all of `shown`."""
+    replies: list[str] = field(default_factory=list)
+    """What memory's tools have answered since the last step."""
 
     def note_unlogged(self, drafts: list[Message]) -> None:
         known = [*self.unlogged, *(replace(m, text=m.text[:_KEPT_CHARS]) for m in drafts)]

@@ -14,7 +14,6 @@ from citemem.model.scope import Scope, SessionKey
 from citemem.runtime.live_session import LiveSession
 from citemem.runtime.retry_queue import RetryQueue
 from citemem.tools import schemas
-from citemem.transcripts.normalize import ToolCalls
 
 if TYPE_CHECKING:
     from citemem.distill.worker import Worker
@@ -27,7 +26,6 @@ class RuntimeState:
     def __init__(self) -> None:
         self.retry_queue = RetryQueue()
         self.directories: LRU[tuple[str | None, str], Scope] = LRU()
-        self.recalled: LRU[SessionKey, tuple[object, str]] = LRU()
         self.withheld: LRU[str, bool] = LRU(10_000)
         """Hashes of the user messages of runs that were not to be remembered."""
         self._sessions: LRU[SessionKey, LiveSession] = LRU()
@@ -36,11 +34,11 @@ class RuntimeState:
         self._lock = forks.thread_lock()
 
     def live(self, store: ScopedStore, session: str | None) -> LiveSession:
-        key = store.scope, session
+        key = Scope(store.scope.user, store.scope.project), session
         with self._lock:
-            return self._sessions.get(key) or self._sessions.set(
-                key, LiveSession(ToolCalls(schemas.names(store.settings)))
-            )
+            live = self._sessions.get(key) or self._sessions.set(key, LiveSession())
+        live.calls.own = schemas.names(store.settings)
+        return live
 
     def worker(self, store: ScopedStore) -> Worker:
         from citemem.distill.worker import Worker
@@ -60,7 +58,6 @@ class RuntimeState:
 
     def erased(self, user: str | None, session: str | None = None) -> None:
         self.retry_queue.discard(user, session)
-        self.recalled.discard(lambda key: key[0].user == user)
         self._sessions.discard(lambda key: key[0].user == user and session in (None, key[1]))
 
     def close(self) -> None:

@@ -1,13 +1,14 @@
 """The whole list of messages that a host is about to send to a model."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
 from citemem.errors import InvalidInput
-from citemem.transcripts.normalize import UNREADABLE, listed
-from citemem.transcripts.providers import Parsed, parse
+from citemem.transcripts.normalize import UNREADABLE, ToolCalls, listed
+from citemem.transcripts.providers import Parsed, Part, parse
 
 
 class Anchor(NamedTuple):
@@ -30,6 +31,13 @@ class History:
                     checksum = crc32(written.encode("utf-8", "surrogatepass"), checksum)
             self._checksums.append(checksum)
 
+    @classmethod
+    def of(cls, messages: Iterable[object]) -> "History":
+        return messages if isinstance(messages, History) else cls(messages)
+
+    def __iter__(self) -> Iterator[Parsed]:
+        return iter(self.messages)
+
     def __len__(self) -> int:
         return len(self.messages)
 
@@ -44,14 +52,62 @@ class History:
         message = self.messages[position]
         return message.speaker == "user" and any(part.kind == "text" for part in message.parts)
 
-    @property
+    def is_answered_at(self, position: int) -> bool:
+        return position + 1 < len(self) and self.messages[position + 1].speaker == "assistant"
+
+    @cached_property
     def questions(self) -> list[int]:
+        """The positions at which the user writes."""
         return list(filter(self.asks, range(len(self))))
 
     @property
     def question(self) -> int | None:
         """The position of the user's last message."""
-        return next(filter(self.asks, reversed(range(len(self)))), None)
+        return self._last(self.asks)
+
+    @property
+    def newest(self) -> int:
+        """The position of the last message, apart from system messages."""
+        return self._last(lambda at: self.messages[at].speaker != "system") or 0
+
+    @property
+    def turn_start(self) -> int:
+        """Where the current tool loop began. What the user adds to a tool's result is inside it."""
+
+        def opens(at: int) -> bool:
+            return self.asks(at) and all(part.kind == "text" for part in self.messages[at].parts)
+
+        return self._last(opens) or 0
+
+    @property
+    def last_step(self) -> int:
+        """Where the model's last reply begins. A provider may split one into several messages."""
+        at = self._last(lambda at: self.messages[at].speaker == "assistant") or 0
+        while at and self.messages[at - 1].speaker == "assistant":
+            at -= 1
+        return at
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether it ends with nothing for the model to answer."""
+        return self.messages[self.newest].speaker in ("assistant", "system")
+
+    @property
+    def is_opening(self) -> bool:
+        return all(message.speaker != "assistant" for message in self.messages)
+
+    def own_results(self, calls: ToolCalls, start: int = 0) -> dict[int, list[Part]]:
+        """By position, what memory's own tools answered."""
+        found: dict[int, list[Part]] = {}
+        for position, message in enumerate(self.messages[start:], start):
+            calls.note([part for part in message.parts if part.kind == "call"])
+            results = (part for part in message.parts if part.kind == "result")
+            if own := [part for part in results if calls.is_own(calls.tool_of(part))]:
+                found[position] = own
+        return found
+
+    def _last(self, wanted: Callable[[int], bool]) -> int | None:
+        return next(filter(wanted, reversed(range(len(self)))), None)
 
 
 def _parsed(message: object) -> Parsed:

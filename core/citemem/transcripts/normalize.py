@@ -29,7 +29,7 @@ class ToolCalls:
 
     def __init__(self, own: Collection[str] = TOOLS) -> None:
         """`own` has the names under which the model is offered citemem's tools."""
-        self._own = own
+        self.own = own
         self._tools: dict[str, list[str | None]] = {}
 
     def note(self, calls: list[Part]) -> None:
@@ -47,7 +47,7 @@ class ToolCalls:
 
     def is_own(self, tool: str | None) -> bool:
         name = str(tool)
-        return name in self._own or (name not in TOOLS and _MCP_PREFIX.sub("", name) in TOOLS)
+        return name in self.own or (name not in TOOLS and _MCP_PREFIX.sub("", name) in TOOLS)
 
 
 def drafts(

@@ -80,11 +80,11 @@ def not_yet_logged(
     return [draft for position, draft in enumerate(drafts) if position not in resent]
 
 
-def count_visible(reader: Reader, session: str, oldest: Message, at_least: int) -> int:
+def count_visible(reader: Reader, session: str, oldest: list[Message], at_least: int) -> int:
     """How many of a session's latest messages a model sees, if `oldest` is the first."""
-    if (last := reader.last(session)) is None:
+    if not oldest or (last := reader.last(session)) is None:
         return 0
-    wanted = oldest.fingerprint.content_hash
+    wanted = oldest[-1].fingerprint.content_hash
     if wanted in _content_hashes([m.fingerprint for m in reader.messages(session, 1, 1)]):
         return last.seq
     copies = (each.seq for each in reader.fingerprints(session) if each.content_hash == wanted)

@@ -1,5 +1,6 @@
-"""The smallest agent loop that can be written on `Host`."""
+"""The smallest agent loop that can be written on `Host`, with OpenAI's shape of messages."""
 
+import json
 from collections import defaultdict
 
 from citemem import Host, Memory
@@ -7,7 +8,7 @@ from citemem.testing import Driver, Outside, Request, Script
 
 ONLY_TOOLS = {
     **dict.fromkeys(
-        ["profile", "live", "capture", "recall", "distill"],
+        ["profile", "live", "grows", "rebuilds", "capture", "recall", "distill"],
         "Tools alone neither log a conversation nor add to the prompt.",
     ),
     "refuses": "With tools alone, the run starts, and each call of a tool is refused.",
@@ -19,30 +20,30 @@ class Core(Driver):
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
+        self._histories = defaultdict(list)
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
         talk = self._host.conversation(session, user=user, project=project, remember=remember)
         history, model = self._histories[user, project, session], Script(script)
-        earlier = "\n".join(history)
-        turn, result = [], ""
-        talk.log([{"role": "user", "content": text}])
-        while True:
-            prompt = talk.prompt(text)
-            said = "\n\n".join(filter(None, [text, prompt.recall]))
-            whole = "\n".join([prompt.system, earlier, said, *turn])
-            tools = {tool.name: tool.parameters for tool in self._host.tools()}
-            reply = model.answer(Request(prompt.system, said, whole, result, tools))
-            if isinstance(reply, str):
-                talk.log([{"role": "assistant", "content": reply}])
-                history += [text, *turn, reply]
-                return model.requests
+        history.append({"role": "user", "content": text})
+        while not isinstance(reply := model.answer(_request(talk, history)), str):
             if isinstance(reply, Outside):
-                result = reply.output
-                talk.log([{"role": "tool", "name": "fetch", "content": result}])
+                name, arguments, result = "fetch", {}, reply.output
             else:
-                result = talk.call(reply.name, reply.arguments).text
-            turn.append(result)
+                name, arguments = reply.name, reply.arguments
+                result = talk.call(name, arguments).text
+            id, function = (
+                f"call_{len(history)}",
+                {"name": name, "arguments": json.dumps(arguments)},
+            )
+            history += [
+                {"role": "assistant", "tool_calls": [{"id": id, "function": function}]},
+                {"role": "tool", "tool_call_id": id, "content": result},
+            ]
+        history.append({"role": "assistant", "content": reply})
+        talk.sync(history)
+        return model.requests
 
     def flush(self):
         self._host.flush()
@@ -58,7 +59,14 @@ class Core(Driver):
     def _start(self):
         memory = Memory(self.home, single_user=self.single_user, **self.settings)
         self._host = Host(memory, distill_with=self.distill)
-        self._histories = defaultdict(list)
+
+
+def _request(talk, history):
+    sent = talk.prepare(history)
+    latest = {message["role"]: message.get("content") for message in sent}
+    whole = "\n".join(message.get("content", "") for message in sent)
+    tools = {tool.name: tool.parameters for tool in talk.tools()}
+    return Request(latest["system"], latest["user"], whole, latest.get("tool", ""), tools)
 
 
 DRIVERS = [Core]

@@ -71,6 +71,7 @@ class Checkpointed(Driver):
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
+        self._savers, self._histories = defaultdict(InMemorySaver), defaultdict(list)
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
@@ -95,7 +96,6 @@ class Checkpointed(Driver):
         distiller = self.distill and ScriptedModel(script=_Distiller(self.distill))
         self._middleware = MemoryMiddleware(self._memory, distill_with=distiller)
         self._model = ScriptedModel()
-        self._savers, self._histories = defaultdict(InMemorySaver), defaultdict(list)
 
     def _agent(self, **options):
         tools = [self._model.fetch_tool()]

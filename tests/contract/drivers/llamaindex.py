@@ -19,6 +19,7 @@ class Function(Driver):
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
+        self._histories = {}
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
@@ -31,6 +32,7 @@ class Function(Driver):
                 project=project,
                 remember=remember,
                 distill_with=self.distill,
+                chat_history=self._histories.pop(key, None),
             )
         return self._turn(text, script, self._memory, self._sessions[key])
 
@@ -48,6 +50,7 @@ class Function(Driver):
             session.flush()
 
     def restart(self):
+        self._histories = {key: session.get_all() for key, session in self._sessions.items()}
         self.close()
         self._start()
 
@@ -62,6 +65,7 @@ class Function(Driver):
 class ReAct(Function):
     title = "LlamaIndex ReAct"
     agent = "ReActAgent"
+    cannot: ClassVar = {"grows": "A ReAct agent rewrites a turn's steps as one message."}
 
 
 class ToolsOnly(Function):

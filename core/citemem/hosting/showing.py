@@ -1,0 +1,112 @@
+"""Reading and writing the record of what a session was shown, around each step.
+
+The process keeps a copy. It stands in while the store is failing, in a run that may write nothing,
+and for the rest of a turn after an erasure has taken the stored record.
+"""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from citemem.memory import Memory
+from citemem.prompt import growing, recall
+from citemem.prompt.growing import Grower
+from citemem.protocols.store import Changes, Reader
+from citemem.runtime.live_session import LiveSession
+from citemem.transcripts import shown
+from citemem.transcripts.history import History
+from citemem.transcripts.shown import Item
+
+log = logging.getLogger("citemem")
+Skip = Callable[[Reader], tuple[str, int] | None]
+
+
+@dataclass(frozen=True)
+class Showing:
+    memory: Memory
+    session: str | None
+    remember: bool
+    live: LiveSession
+
+    def step(
+        self, history: History | None, query: str, skip: Skip, told: Iterable[str], restart: bool
+    ) -> tuple[list[Item], list[Item]]:
+        """The request's items, and those of them that are new. It never raises."""
+        store, live = self.memory._apply_retention(), self.live
+        replies, live.replies = "\n".join([*live.replies, *told]), []
+
+        def job(reader: Reader) -> tuple[list[Item], list[Item], list[Item]]:
+            stored = shown.parsed(reader.shown(self.session)) if self.session is not None else []
+            record = [] if restart else self._newest(stored, history)
+            before = growing.in_request(store, record, history)
+            erased = any(item.kind == "erased" for item in stored)
+            grower = Grower(
+                store, reader, self.session, asked, lambda: skip(reader), replies, erased
+            )
+            if history is None:
+                return record, before, grower.kept_by_host(before, had_record=bool(record))
+            return record, before, grower.for_history(before, history)
+
+        try:
+            asked = recall.query_for_turn(store, query, store.settings.max_recall_bytes)
+            record, before, items = store.read(job)
+        except Exception as error:
+            log.warning("Memory could not be read, so this step goes without it: %s", error)
+            return self._without_store(history), []
+        grew = bool(before) and items[: len(before)] == before
+        new = items[len(before) :] if grew else items
+        if history is None or not history.is_answered:
+            live.shown = [*record, *new] if grew else items
+            self._save(new, rewrite=not grew, generation=items[-1].generation)
+        return items, new
+
+    def query_in(self, history: History) -> str:
+        """What to recall for. A turn that has had its recall is not embedded again at each step."""
+        if history.question is None or history.is_answered:
+            return ""
+        question = history.anchor(history.question)
+        recalled = any(i.kind == "recall" and i.anchor == question for i in self.live.shown)
+        in_mid_turn = history.question != history.newest
+        return "" if recalled and in_mid_turn else history.messages[history.question].text
+
+    def _newest(self, stored: list[Item], history: History | None) -> list[Item]:
+        """The stored record, unless this process has one that the store lacks."""
+        store, live = self.memory._store, self.live
+        live.is_saved = live.is_saved and bool(growing.in_request(store, stored, history))
+        if not live.is_saved and (own := growing.in_request(store, live.shown, history)):
+            return own  # Other branches are dropped, since nothing checks them for erased text.
+        live.is_saved = True
+        return stored
+
+    def _without_store(self, history: History | None) -> list[Item]:
+        """What was shown before. With nothing, the profile will come as an update."""
+        store, live = self.memory._store, self.live
+        if not growing.in_request(store, live.shown, history):
+            turn = history.anchor(history.turn_start) if history else None
+            live.shown = [Item("profile", turn, setup=growing.setup(store)), Item("rebuilt", turn)]
+            live.is_saved = False
+        return growing.in_request(store, live.shown, history)
+
+    def _save(self, new: list[Item], *, rewrite: bool, generation: str) -> None:
+        session, live = self.session, self.live
+        rewrite = rewrite or not live.is_saved
+        items = live.shown if rewrite else new
+        if not items:
+            return
+        live.is_saved = False
+        # A stale copy may hold erased text, which must not reach the store again.
+        if session is None or not self.remember or (items is not new and shown.is_stale(items)):
+            return
+
+        def job(reader: Reader, changes: Changes) -> bool:
+            if reader.generation() != generation:  # Likewise, an erasure may have come between.
+                return False
+            if rewrite:
+                changes.clear_shown.add(session)
+            changes.shown[session] = [item.to_record() for item in items]
+            return True
+
+        try:
+            live.is_saved = self.memory._store.write(job)
+        except Exception as error:
+            log.warning("What this session was shown could not be stored: %s", error)

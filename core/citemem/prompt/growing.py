@@ -1,0 +1,162 @@
+"""Deciding what each step adds to a session's record, so that a request only grows.
+
+Providers cache by prefix, and some refuse a model's reasoning once anything before it has changed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from citemem.model.ids import digest
+from citemem.prompt import recall, updates
+from citemem.render.profile import profile
+from citemem.text.measure import size
+from citemem.tools.schemas import guidance
+from citemem.transcripts import shown
+from citemem.transcripts.shown import Item
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from citemem.protocols.retriever import Query
+    from citemem.protocols.store import Reader
+    from citemem.scoped_store import ScopedStore
+    from citemem.transcripts.history import Anchor, History
+
+_TURNS_OF_RECALL = 16
+"""A session's budget for recall, unless it is set, in turns' budgets."""
+_SHARE_OF_REST = 4
+"""A turn may spend this fraction of what is left, so that recall thins out and never just stops."""
+
+
+def setup(store: ScopedStore) -> str:
+    return digest(store.scope.project, guidance(store.settings))
+
+
+def in_request(store: ScopedStore, record: list[Item], history: History | None) -> list[Item]:
+    """The items that belong to this request: a record also has those of abandoned branches.
+
+    There are none if the profile does not belong, as after a compaction.
+    """
+
+    def belongs(item: Item) -> bool:
+        if history is None or item.anchor is None:
+            return history is None and item.anchor is None
+        return history.has(item.anchor)
+
+    if not record or record[0].setup != setup(store) or not belongs(record[0]):
+        return []
+    return list(filter(belongs, record))
+
+
+@dataclass(frozen=True)
+class Grower:
+    """One step's view of memory. Its methods take a request's items, and return the next ones."""
+
+    store: ScopedStore
+    reader: Reader
+    session: str | None
+    query: Query | None
+    skip: Callable[[], tuple[str, int] | None]
+    """Finds the messages that the model can still see, which recall leaves out."""
+    told: str
+    """What memory's tools have answered since the last step."""
+    erased: bool
+    """Whether an erasure took the stored record."""
+
+    def kept_by_host(self, items: list[Item], *, had_record: bool) -> list[Item]:
+        """For a host that keeps in its own history whatever it is given."""
+        if not items:
+            items = [self._profile(None)]
+            if had_record:  # The host still has the old profile, and may be unable to replace it.
+                text = updates.block([updates.REMOVED if self.erased else "", items[0].text])
+                items.append(Item("update", None, text, items[0].generation, withdrawn=["profile"]))
+        items = [*items, *filter(None, [self._update(items, None)])]
+        made = self._recall(items, None)
+        return [*items, made] if made.text else items
+
+    def for_history(self, items: list[Item], history: History) -> list[Item]:
+        """For a host that sends its plain history at each step."""
+        turn, newest = history.anchor(history.turn_start), history.anchor(history.newest)
+        if not items or self._starts_again(items[0], history):
+            items = [self._profile(turn), self._rebuilt(turn, 0, clears_results=self.erased)]
+        if history.is_answered:
+            return items
+
+        update = self._update(items, newest)
+        if turn == newest and shown.is_stale(both := [*items, *filter(None, [update])]):
+            items, update = self._without_withdrawn(both, history), None
+        if turn == newest and (unserved := _first_unserved_turn(items, history)) is not None:
+            items = [*items, self._rebuilt(turn, unserved)]
+        items = [*items, update] if update else items
+
+        if history.question is not None:
+            question = history.anchor(history.question)
+            if not any(item.kind == "recall" and item.anchor == question for item in items):
+                items = [*items, replace(self._recall(items, question), late=question != newest)]
+        return items
+
+    def _starts_again(self, first: Item, history: History) -> bool:
+        """Whether a new conversation opens with the very words that an earlier one did."""
+        return history.is_opening and first.asked != self._last_asked()
+
+    def _without_withdrawn(self, items: list[Item], history: History) -> list[Item]:
+        """A fresh profile stands for all updates, and recall that is still good stays in place."""
+        turn = history.anchor(history.turn_start)
+        said_to_change = (item for item in items if item.kind == "update" and item.text)
+        outdated = {name for item in said_to_change for name in [*item.withdrawn, *item.entries]}
+        fresh = self._profile(turn)
+        changed = [history.turn_start if fresh.text == items[0].text else 0]
+        kept = [fresh]
+        for item in items[1:]:
+            is_good = item.kind == "recall" and outdated.isdisjoint([*item.entries, *item.messages])
+            if is_good or item.kind == "rebuilt":
+                kept.append(item)
+            elif item.text and item.anchor:
+                changed.append(item.anchor.position)
+        notice = Item("update", turn, updates.block([updates.REMOVED]), fresh.generation)
+        return [*kept, self._rebuilt(turn, min(changed), clears_results=True), notice]
+
+    def _profile(self, anchor: Anchor | None) -> Item:
+        made = profile(self.reader, self.store.settings)
+        entries = {key: (id, digest(line)) for key, (id, line) in made.shown.items()}
+        item = Item("profile", anchor, str(made), self.reader.generation(), entries)
+        return replace(item, setup=setup(self.store), asked=self._last_asked())
+
+    def _rebuilt(self, turn: Anchor, first_change: int, *, clears_results: bool = False) -> Item:
+        item = Item("rebuilt", turn, generation=self.reader.generation())
+        return replace(item, first_change=first_change, clears_results=clears_results)
+
+    def _update(self, items: list[Item], anchor: Anchor | None) -> Item | None:
+        return updates.since(self.reader, self.store.settings, items, self.told, anchor)
+
+    def _recall(self, items: list[Item], anchor: Anchor | None) -> Item:
+        settings, generation = self.store.settings, self.reader.generation()
+        if self.query is None:
+            return Item("recall", anchor, generation=generation)
+        whole = settings.max_session_recall_bytes
+        whole = _TURNS_OF_RECALL * settings.max_recall_bytes if whole is None else whole
+        left = whole - sum(size(item.text) for item in items if item.kind == "recall")
+        text, hits = recall.recall(
+            self.store,
+            self.reader,
+            self.query,
+            skip=self.skip(),
+            shown={*shown.known_entries(items), *shown.known_messages(items)},
+            budget=min(settings.max_recall_bytes, left // _SHARE_OF_REST),
+        )
+        return Item("recall", anchor, text, generation, *updates.hashes(hits, settings))
+
+    def _last_asked(self) -> int:
+        last = None if self.session is None else self.reader.last(self.session, "user")
+        return last.seq if last else 0
+
+
+def _first_unserved_turn(items: list[Item], history: History) -> int | None:
+    """The first turn that the model answered in a request that these items cannot reproduce."""
+    anchored = [(item, item.anchor.position) for item in items if item.anchor]
+    rebuilt_at = max((at for item, at in anchored if item.kind == "rebuilt"), default=0)
+    served = {at for item, at in anchored if item.kind == "recall" and not item.late}
+    answered = (at for at in history.questions if history.is_answered_at(at))
+    return next((at for at in answered if at >= rebuilt_at and at not in served), None)
