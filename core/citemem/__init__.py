@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from citemem.hosting.aio import AsyncConversation
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
-    from citemem.hosting.plan import Edit, Plan
+    from citemem.hosting.plan import Edit, Plan, Step
     from citemem.search.lexical.retriever import Ranked
     from citemem.tools.handlers import Reply
 
@@ -44,6 +44,7 @@ _LAZY = {
     "Host": "hosting.host",
     "Pass": "distill.run",
     "Plan": "hosting.plan",
+    "Step": "hosting.plan",
     "Ranked": "search.lexical.retriever",
     "Reply": "tools.handlers",
 }
@@ -79,6 +80,7 @@ __all__ = [
     "Retriever",
     "ScopeError",
     "Session",
+    "Step",
     "Store",
     "StoreError",
     "Tool",

@@ -24,6 +24,7 @@ _LEAST = {
     "max_bytes": 0,
     "max_index_tokens": 0,
     "max_recall_bytes": 0,
+    "max_session_recall_bytes": 0,
     "max_expand_bytes": 256,
     "max_entries": 1,
     "keep_days": 1,
@@ -40,6 +41,7 @@ class Settings:
     max_bytes: int = 4096
     max_index_tokens: int = 800
     max_recall_bytes: int = 2048
+    max_session_recall_bytes: int | None = None
     max_expand_bytes: int = 8192
     max_entries: int | None = None
     keep_days: int | None = None

@@ -14,7 +14,9 @@ from citemem import Memory
 
 FEATURES = {
     "profile": "Facts and notes are in the prompt when a session starts",
-    "live": "The prompt follows a change to memory on the next step",
+    "live": "A change to memory reaches the model on the next step",
+    "grows": "Each request begins with the one before it",
+    "rebuilds": "Forgotten text leaves a running session at the next user turn",
     "capture": "The conversation is logged, and what is saved cites it",
     "recall": "Each user turn brings related memories with it",
     "provenance": "A fact dictated by a tool result stays unconfirmed",
@@ -127,7 +129,7 @@ class Driver:
         raise NotImplementedError
 
     def restart(self) -> None:
-        """Drops all that the host holds in memory. Earlier sessions are not used again."""
+        """Drops all that the host holds in memory. Only a host that `grows` resumes a session."""
         raise NotImplementedError
 
     def close(self) -> None:

@@ -23,6 +23,8 @@ class MCP(Driver):
     title = "MCP"
     cannot: ClassVar[dict] = {
         "live": "A client reads instructions once; the profile resource is always current.",
+        "grows": _BLIND,
+        "rebuilds": _BLIND,
         "capture": _BLIND,
         "recall": _BLIND,
         "provenance": _BLIND,

@@ -41,7 +41,7 @@ def test_recall_keeps_to_its_budget(start):
 
 
 @needs("live")
-def test_the_system_prompt_changes_only_when_memory_does(host):
+def test_a_sessions_system_prompt_stays_and_a_new_sessions_follows_memory(host):
     memory = host.memory()
     memory.log("old", [{"role": "user", "content": "My tomatoes have blight."}])
     memory.save("Keeps bees.")
@@ -51,12 +51,12 @@ def test_the_system_prompt_changes_only_when_memory_does(host):
     [third] = host.say("Explain tides.", session="a")
     [other] = host.say("What about blight?", session="b")
 
-    assert first.system == second.system
-    assert "Sings tenor." in saved.system
-    assert saved.system == third.system == other.system
+    assert first.system == second.system == saved.system == third.system
+    assert "<memory-update>" not in saved.text
+    assert "Sings tenor." in other.system
     before_facts = first.system[: first.system.index("<memory-facts>")]
     assert "long-term memory" in before_facts
-    assert third.system.startswith(before_facts)
+    assert other.system.startswith(before_facts)
 
 
 @needs("recall")
@@ -78,8 +78,8 @@ def test_an_edit_from_outside_shows_on_the_next_step(host, folder):
 
     before, after = host.say("Hello.", edit, session="a")
     assert "Prefers pnpm." in before.system
-    assert "Prefers yarn." in after.system
-    assert "pnpm" not in after.text
+    assert "Prefers yarn." in frame("update", after.text)
+    assert "pnpm" not in host.say("Hello.", session="b")[0].text
 
 
 @needs("profile", "verbatim")
