@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from citemem.errors import Error, InvalidInput, MissingExtra
 from citemem.index.terms import is_character
+from citemem.index.vectors import Embedded
 from citemem.model.ids import digest
 
 try:
     import numpy as np
+
+    from citemem.index import quantised
 except ImportError as error:
     raise MissingExtra("semantic") from error
 
@@ -81,7 +84,7 @@ class Embedder:
         self._size: int | None = None
         samples = self.texts(list(_SAMPLES))
         self._size = samples.shape[1]
-        # Unlike the numbers themselves, the places of the extremes survive rounding errors.
+        # Unlike the numbers themselves, the positions of the extremes survive rounding errors.
         extremes = str([samples.argmax(1).tolist(), samples.argmin(1).tolist()])
         self.name = f"{self._size}-{digest(label, extremes)}"
         """Changes when the model does."""
@@ -91,6 +94,13 @@ class Embedder:
     def texts(self, texts: list[str]) -> Matrix:
         """One vector of length 1 for each text."""
         return self._checked(self._texts, texts)
+
+    def document(self, of_parts: Sequence[Matrix]) -> Embedded:
+        """The vectors of one text's parts, as they are stored."""
+        # What all the model's vectors have in common would make their signs much alike.
+        vectors, direction = np.array(of_parts), self._usual.direction
+        distinct = vectors - np.outer((vectors * direction).sum(1), direction)
+        return Embedded(quantised.sketch(distinct), quantised.numbers(vectors))
 
     def query(self, text: str) -> Probe:
         background = self._usual

@@ -24,6 +24,8 @@ _MODELS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
 _TOKENS = 256
+_PARALLEL_TEXTS = 64
+"""More than a batch in the background has, which so leaves the other cores to the application."""
 
 
 class OnnxModel:
@@ -52,7 +54,7 @@ class OnnxModel:
 
     def __call__(self, texts: list[str]) -> list[Any]:
         # One text a run: a quantised model's vector for a text depends on the rest of its batch.
-        if len(texts) < 16:
+        if len(texts) < _PARALLEL_TEXTS:
             return list(map(self._embed, texts))
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             return list(pool.map(self._embed, texts))

@@ -28,7 +28,8 @@ def number(project: str | None, kind: str) -> int:
     return project_hash << _KIND_BITS | KINDS.index(kind)
 
 
-def visible(scope: Scope, kinds: Collection[str]) -> Visible:
+@lru_cache(maxsize=1024)
+def visible(scope: Scope, kinds: tuple[str, ...]) -> Visible:
     """The partitions of these kinds that a scope sees."""
     projects = [None] if scope.every_project else [None, scope.project]
     numbers = sorted({number(project, kind) for project in projects for kind in kinds})

@@ -1,36 +1,36 @@
-"""The file store's `Vectors`: kept in SQLite, and searched in memory by `vector_cache.py`."""
+"""The file store's `Vectors`, in SQLite."""
 
 from __future__ import annotations
 
 import os
 from typing import TYPE_CHECKING
 
-from citemem.model.kinds import KINDS
+from citemem.index.vectors import MODELS_KEPT, SKETCH_BATCH, Embedded, ModelState, StoredVectors
 from citemem.stores.files.sqlite import partitions
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping, Sequence
+    from collections.abc import Collection, Iterator, Mapping, Sequence
     from sqlite3 import Connection
 
     from citemem.model.scope import Scope
-    from citemem.stores.files.sqlite.vector_cache import Products
 
-# `token`, `last` and `removals` tell a process whether its copy of the vectors is current.
+# A new process reads every sketch, so they are kept apart from the numbers, which are far larger.
 SCHEMA = """
 CREATE TABLE models(
-    model INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, token TEXT, last INTEGER,
+    model INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, token TEXT, last_row INTEGER,
     removals INTEGER
 );
 CREATE TABLE vectors(
     row INTEGER PRIMARY KEY AUTOINCREMENT, model INTEGER, key INTEGER, partition INTEGER,
-    vector BLOB, UNIQUE(key, model)
+    numbers BLOB, UNIQUE(key, model)
 );
+CREATE TABLE sketches(row INTEGER PRIMARY KEY, model INTEGER, partition INTEGER, sketch BLOB);
+CREATE TRIGGER vector_deleted AFTER DELETE ON vectors
+    BEGIN DELETE FROM sketches WHERE row = old.row; END;
 CREATE TABLE unembedded(key INTEGER, model INTEGER, partition INTEGER, PRIMARY KEY(key, model))
     WITHOUT ROWID;
 CREATE INDEX unembedded_by_partition ON unembedded(model, partition);
 """
-_MODELS_KEPT = 3
-"""More than one, so that programs with different embedders can share a store."""
 
 
 def mark_unembedded(db: Connection, keys_and_partitions: Sequence[tuple[int, int]]) -> None:
@@ -46,20 +46,25 @@ def discard(db: Connection, keys: Collection[int]) -> None:
         db.executemany("DELETE FROM vectors WHERE key = ?", zip(keys))
 
 
-def save_vectors(db: Connection, model: str, vectors: Mapping[int, bytes]) -> None:
+def save_vectors(db: Connection, model: str, vectors: Mapping[int, Embedded]) -> None:
     """Keeps vectors by key, except those whose document has gone meanwhile."""
     known = db.execute("SELECT model FROM models WHERE name = ?", [model]).fetchone()
     number = known[0] if known else _register(db, model)
     db.executemany(
-        "INSERT OR IGNORE INTO vectors(model, key, partition, vector)"
+        "INSERT OR IGNORE INTO vectors(model, key, partition, numbers)"
         " SELECT ?, key, partition, ? FROM documents WHERE key = ?",
-        [(number, vector, key) for key, vector in vectors.items()],
+        [(number, embedded.numbers, key) for key, embedded in vectors.items()],
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO sketches"
+        " SELECT row, model, partition, ? FROM vectors WHERE key = ? AND model = ?",
+        [(embedded.sketch, key, number) for key, embedded in vectors.items()],
     )
     db.executemany(
         "DELETE FROM unembedded WHERE key = ? AND model = ?", [(key, number) for key in vectors]
     )
     db.execute(
-        "UPDATE models SET last = max(last, (SELECT coalesce(max(row), 0) FROM vectors))"
+        "UPDATE models SET last_row = max(last_row, (SELECT coalesce(max(row), 0) FROM vectors))"
         " WHERE model = ?",
         [number],
     )
@@ -69,39 +74,44 @@ def _register(db: Connection, name: str) -> int:
     row = (name, os.urandom(16).hex())
     number = db.execute("INSERT INTO models VALUES (NULL, ?, ?, 0, 0)", row).lastrowid or 0
     for table in ("models", "vectors", "unembedded"):
-        db.execute(f"DELETE FROM {table} WHERE model <= ?", [number - _MODELS_KEPT])
+        db.execute(f"DELETE FROM {table} WHERE model <= ?", [number - MODELS_KEPT])
     db.execute("INSERT INTO unembedded SELECT key, ?, partition FROM documents", [number])
     return number
 
 
-class ModelVectors:
-    """What one scope sees of one model's vectors, within one read."""
-
+class ModelVectors(StoredVectors[int]):
     def __init__(self, db: Connection, scope: Scope, model: str) -> None:
+        sql = "SELECT model, token, last_row, removals FROM models WHERE name = ?"
+        self._number, *state = db.execute(sql, [model]).fetchone() or [None]
         self._db, self._scope = db, scope
-        self._model: tuple[int, str, int, int] | None = db.execute(
-            "SELECT model, token, last, removals FROM models WHERE name = ?", [model]
-        ).fetchone()
-        self._computed: dict[bytes, Products] = {}
+        super().__init__(ModelState(*state) if state else None)
 
     def missing(self, limit: int) -> list[int]:
-        source = (
-            f"unembedded WHERE model = {self._model[0]} AND" if self._model else "documents WHERE"
-        )
+        source = f"unembedded WHERE model = {self._number} AND" if self.model else "documents WHERE"
         sql = f"SELECT key FROM {source} {partitions.condition(self._scope)} LIMIT ?"
         return [key for (key,) in self._db.execute(sql, [limit])]
 
-    def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
-        found = self._products(vector)
-        return found.nearest(*partitions.visible(self._scope, kinds), limit) if found else {}
+    def sees(self, partition: int, kinds: Collection[str]) -> bool:
+        numbers, mask = partitions.visible(self._scope, tuple(kinds))
+        return partition & mask in numbers
 
-    def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
-        found = self._products(vector)
-        return found.of(keys, *partitions.visible(self._scope, KINDS)) if found else {}
+    def rows(self) -> Iterator[int]:
+        found = self._db.execute("SELECT row FROM sketches WHERE model = ?", [self._number])
+        return (row for (row,) in found)
 
-    def _products(self, vector: bytes) -> Products | None:
-        from citemem.stores.files.sqlite import vector_cache
+    def sketches_after(self, row: int) -> Iterator[list[tuple[int, int, bytes]]]:
+        sql = "SELECT partition, row, sketch FROM sketches WHERE row > ? AND model = ?"
+        cursor = self._db.execute(sql, (row, self._number))
+        while batch := cursor.fetchmany(SKETCH_BATCH):
+            yield batch
 
-        if self._model and vector not in self._computed:
-            self._computed[vector] = vector_cache.products(self._db, *self._model, vector)
-        return self._computed.get(vector)
+    def numbers_of_rows(self, rows: Sequence[int]) -> list[tuple[int, bytes]]:
+        sql = "SELECT v.key, numbers FROM json_each(?) CROSS JOIN vectors v ON row = value"
+        return self._db.execute(sql, [str(list(rows))]).fetchall()
+
+    def numbers_of_keys(self, keys: Sequence[int]) -> list[tuple[int, bytes]]:
+        return self._db.execute(
+            "SELECT v.key, numbers FROM json_each(?) CROSS JOIN vectors v"
+            f" ON v.key = value AND model = ? WHERE +{partitions.condition(self._scope)}",
+            (str(list(keys)), self._number),
+        ).fetchall()

@@ -1,0 +1,138 @@
+"""How close in meaning each document is to a query, and the embedding that must come first."""
+
+from __future__ import annotations
+
+import logging
+import re
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from citemem import forks
+from citemem.index.keys import SEQ_BITS
+from citemem.index.terms import terms
+from citemem.lru import LRU
+from citemem.search.query.analysis import speakers_in
+from citemem.search.query.dates import named_period
+
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from citemem.protocols.index import Index, Vectors
+    from citemem.protocols.retriever import Query
+    from citemem.protocols.store import Reader
+    from citemem.scoped_store import ScopedStore
+    from citemem.search.semantic.backlog import Backlog
+    from citemem.search.semantic.embedder import Probe
+
+_FEW = 32
+_PATIENCE_SECONDS = 0.5
+"""A turn waits so long for `_FEW` new texts, so that what was just saved is found by meaning."""
+_MOST_UNEMBEDDED = 256
+"""With so many documents still to embed, closeness would only favour the others."""
+_QUERY_END = 1000
+"""Of a longer query, this many characters from each end are embedded."""
+_PROBES_KEPT = 256
+_WORD = re.compile(r"(\w+)(['’]s\b)?")
+
+_log = logging.getLogger("citemem")
+
+
+class Closeness(NamedTuple):
+    """One query's closeness to the documents in scope: near 0 if unrelated, whatever the model."""
+
+    vectors: Vectors
+    vector: bytes
+    trust: float
+    """From 0 to 1: how well the model tells texts apart in the query's script."""
+    unembedded: list[int]
+    """The keys that have no vectors yet."""
+
+    def nearest(self, kinds: Collection[str], limit: int) -> dict[int, float]:
+        return self.vectors.nearest(self.vector, kinds, limit)
+
+    def of(self, keys: Collection[int]) -> dict[int, float]:
+        """Keys that are unembedded, or stand for no document, are left out."""
+        return self.vectors.products(self.vector, keys)
+
+
+class Meanings:
+    """An embedder, loaded on first use, with its backlog and the queries that it embedded."""
+
+    def __init__(self, embedder: Any) -> None:
+        self._given = embedder
+        self._backlog: Backlog | None = None
+        self._lock = forks.thread_lock()
+        self._probes: LRU[str, tuple[str, Probe]] = LRU(_PROBES_KEPT)
+        """By a query's text: the text that was embedded for it, and its vector."""
+
+    def prepare(self, store: ScopedStore, query: Query) -> None:
+        """Embeds the query and sees to new texts. If the model fails, terms alone are searched."""
+        from citemem.search.semantic.embedder import EmbeddingFailed
+
+        try:
+            backlog = self._loaded()
+            text, missing, wanted = store.read(partial(_survey, backlog.embedder.name, query))
+            done = backlog.embed_soon(store) if missing and not query.wait else None
+            known = self._probes.get(query.text)
+            if known is None or known[0] != text:
+                self._probes.set(query.text, (text, backlog.embedder.query(text)))
+            if missing and query.wait:
+                backlog.embed_all(store)
+            elif done and wanted and missing <= _FEW:
+                done.wait(_PATIENCE_SECONDS)
+        except EmbeddingFailed as error:
+            _log.warning("%s This search may find only what shares words with the query.", error)
+
+    def closeness(self, query: Query, index: Index) -> Closeness | None:
+        """Within the read that follows `prepare`. None if the search must go by terms alone."""
+        known = self._probes.get(query.text)
+        if known is None or self._backlog is None:
+            return None
+        vectors = index.vectors(self._backlog.embedder.name)
+        unembedded = vectors.missing(_MOST_UNEMBEDDED)
+        if len(unembedded) == _MOST_UNEMBEDDED:
+            return None
+        return Closeness(vectors, *known[1], unembedded)
+
+    def embed(self, store: ScopedStore) -> None:
+        """Returns once everything that the scope sees has its vectors."""
+        self._loaded().embed_all(store)
+
+    def stop(self) -> None:
+        """Ends the work in the background. A later search starts it again."""
+        if self._backlog:
+            self._backlog.stop()
+
+    def _loaded(self) -> Backlog:
+        from citemem.search.semantic.backlog import Backlog
+        from citemem.search.semantic.embedder import Embedder
+
+        with self._lock:
+            self._backlog = self._backlog or Backlog(Embedder(self._given))
+            return self._backlog
+
+
+def _survey(model: str, query: Query, reader: Reader) -> tuple[str, int, bool]:
+    """The text to embed, how many documents wait, and whether any is of another session."""
+    index = reader.index
+    missing = index.vectors(model).missing(_FEW + 1)
+    running = index.number(query.skip[0]) if missing and query.skip else None
+    wanted = any(key >> SEQ_BITS != running for key in missing)
+    return _first_person_text(query, speakers_in(query.text, index)), len(missing), wanted
+
+
+def _first_person_text(query: Query, speakers: Collection[str]) -> str:
+    """The query as its speaker would put it, since names and dates would swamp its meaning."""
+
+    def first_person(word: re.Match[str]) -> str:
+        named = word[1].isascii() and not set(speakers).isdisjoint(terms(word[1]))
+        return ("my" if word[2] else "I") if named else word[0]
+
+    text = _WORD.sub(first_person, query.text) if speakers else query.text
+    if period := named_period(text, query.now):
+        start = text.lower().find(period.words)
+        rest = text[:start] + text[start + len(period.words) :]
+        text = rest if rest.strip() else text
+    if len(text) > 2 * _QUERY_END:
+        return f"{text[:_QUERY_END]}\n{text[-_QUERY_END:]}"
+    return text
