@@ -184,11 +184,20 @@ class Memory:
         *,
         kinds: Sequence[str] | None = None,
         now: datetime | None = None,
+        wait: bool = True,
     ) -> list[Hit]:
-        """Entries and messages, best first. `now` is what "last week" is counted from."""
+        """Entries and messages, best first. `now` is what "last week" is counted from.
+
+        With `wait=False`, as in a turn, an embedder's backlog is left to the background.
+        """
         return search.search(
-            self._apply_retention(), query_for(self._store, query, limit, kinds, now)
+            self._apply_retention(), query_for(self._store, query, limit, kinds, now, wait=wait)
         )
+
+    def embed(self) -> None:
+        """Returns once the embedder, if there is one, has embedded all that this view sees."""
+        if meanings := search.meanings(self._store):
+            meanings.embed(self._store)
 
     def get(self, id: str) -> Entry:
         return self._store.read(lambda reader: find(self._store, reader, id))
@@ -337,6 +346,8 @@ class Memory:
 
     def close(self) -> None:
         """Stops distilling and frees the store's files or connections, for every view on it."""
+        if meanings := search.meanings(self._store):
+            meanings.stop()
         self._runtime.close()
         self._store.backend.close()
 

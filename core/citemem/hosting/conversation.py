@@ -179,7 +179,7 @@ class Conversation:
     def search(self, query: str, limit: int, kinds: Sequence[str] | None = None) -> list[Hit]:
         """For a host's retriever. It finds nothing while the store is failing."""
         try:
-            return self.memory.search(query, limit, kinds=kinds)
+            return self.memory.search(query, limit, kinds=kinds, wait=False)
         except StoreError as error:
             log.warning("Memory could not be searched: %s", error)
             return []

@@ -45,16 +45,16 @@ class Index(Protocol):
 
 
 class Vectors(Protocol):
-    """One model's vector for each document, saved by `Changes.vectors` and deleted with it.
+    """One model's vectors for each document, saved by `Changes.vectors` and deleted with it.
 
-    Vectors are little-endian float32. Stored ones have length 1, or are all zeros.
+    A query's `vector` is little-endian float32. A document's product is that of its closest part.
     """
 
     def missing(self, limit: int) -> list[int]:
         """Keys in scope that have no vector yet. Asked before every search, so it is quick."""
 
     def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
-        """The keys in scope with the greatest inner product, and that product."""
+        """Nearly always the keys in scope with the greatest inner product, and that product."""
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
         """The inner product for each of these keys that is in scope and has a vector."""

@@ -28,6 +28,8 @@ class Query:
     """A session, and the `seq` from which the model can still see its messages."""
     for_recall: bool = False
     """The hits go into a prompt unasked, so it is better to return none than weak ones."""
+    wait: bool = False
+    """No turn is held up, so an embedder's whole backlog is worth waiting for."""
 
 
 class Retriever(Protocol):

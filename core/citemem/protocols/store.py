@@ -11,6 +11,7 @@ from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 
 if TYPE_CHECKING:
+    from citemem.index.vectors import Embedded
     from citemem.model.message import Fingerprint, Message, Role, Session
     from citemem.model.problem import Problem
     from citemem.model.scope import Scope
@@ -119,8 +120,8 @@ class Changes:
     """By session, records to append. They are never searched or exported."""
     clear_shown: set[str] = field(default_factory=set)
     """Sessions whose earlier `shown` records are dropped."""
-    vectors: dict[str, dict[int, bytes]] = field(default_factory=dict)
-    """Derived data: by embedding model, the vector for each key of the index."""
+    vectors: dict[str, dict[int, Embedded]] = field(default_factory=dict)
+    """Derived data: by embedding model, the vectors of each key of the index."""
 
     rewrite_messages: list[Message] = field(default_factory=list)
     """Each replaces the stored message that has its session and number."""

@@ -18,6 +18,7 @@ from citemem.text.secrets import redact
 if TYPE_CHECKING:
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
+    from citemem.search.semantic.meaning import Meanings
     from citemem.settings import Settings
 
 
@@ -36,6 +37,11 @@ def retriever_for(settings: Settings) -> Retriever:
     from citemem.search.lexical.retriever import Ranked
 
     return Ranked()
+
+
+def meanings(store: ScopedStore) -> Meanings | None:
+    """The embedder's side of the default retriever, if that is in use and has one."""
+    return getattr(store.retriever, "meanings", None)
 
 
 def query_for(

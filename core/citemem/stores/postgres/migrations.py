@@ -87,7 +87,23 @@ CREATE TABLE shown(
     owner uuid, session uuid, position bigint, json bytea, PRIMARY KEY(owner, session, position)
 );
 """
-MIGRATIONS = (_FIRST, _SECOND)
+# Version 1 made `vectors`, on pgvector, for the first embedder. It held one vector for a text's two
+# ends, which cannot stand for its parts, so the texts are embedded again.
+_THIRD = """
+DROP TABLE IF EXISTS vectors;
+DELETE FROM models;
+ALTER TABLE models ADD token uuid, ADD last_row bigint NOT NULL DEFAULT 0,
+    ADD removals bigint NOT NULL DEFAULT 0;
+CREATE TABLE vectors(
+    owner uuid, key bigint, model uuid, row bigint, place bigint, kind smallint, sketch bytea,
+    numbers bytea, PRIMARY KEY(owner, key, model),
+    FOREIGN KEY(owner, key) REFERENCES documents ON DELETE CASCADE,
+    FOREIGN KEY(owner, model) REFERENCES models ON DELETE CASCADE
+) WITH (toast_tuple_target = 8160);
+CREATE INDEX vectors_by_row ON vectors(owner, model, row);
+ALTER TABLE vectors ALTER owner SET (n_distinct = 1), ALTER numbers SET STORAGE EXTERNAL;
+"""
+MIGRATIONS = (_FIRST, _SECOND, _THIRD)
 """Only ever add to it. A schema's version is how many of these it has had."""
 
 
