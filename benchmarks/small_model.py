@@ -1,17 +1,22 @@
-"""Distils twenty short sessions with a real, very small model, and checks all that it stored.
+"""Distils twenty short sessions with a real, small model, and checks all that it stored.
 
-    uv run --with torch --with transformers benchmarks/small_model.py
+    llama-server -m SmolLM2-1.7B-Instruct-Q8_0.gguf --port 8080
+    python benchmarks/small_model.py http://127.0.0.1:8080 [--structured]
 
-The model is poor at the job. The point is that nothing crashes, and that nothing is stored without
-its quote.
+Any server with OpenAI's chat API will do. The model is poor at the job. The point is that nothing
+crashes, and that nothing is stored without its quote.
 """
 
 import argparse
+import json
 import sys
+import urllib.request
 from collections import Counter
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from citemem import Memory
+from citemem.kit import raise_if_cut_off
 
 ROLES = {"U": "user", "A": "assistant", "T": "tool"}
 SESSIONS = """\
@@ -38,38 +43,49 @@ U I am moving to Tartu in June. | A Shall I look up flats there?
 """  # noqa: E501
 
 
-def load(name, max_tokens):
-    from transformers import pipeline
+def served(options):
+    """The server's model as a completion. With `--cache`, no request is sent twice."""
+    cache = options.cache
+    replies = json.loads(cache.read_bytes()) if cache and cache.exists() else {}
 
-    chat = pipeline("text-generation", model=name, dtype="float32")
-
-    def model(prompt):
+    def model(prompt, reply_schema=None):
         messages = [{"role": "user", "content": prompt}]
-        result = chat(messages, max_new_tokens=max_tokens, do_sample=False)
-        return result[0]["generated_text"][-1]["content"]
+        body = {"messages": messages, "max_tokens": options.max_tokens, "temperature": 0}
+        if options.structured and reply_schema:
+            form = {"name": "entries", "strict": True, "schema": reply_schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": form}
+        if (sent := json.dumps(body)) not in replies:
+            url, headers = (
+                f"{options.url}/v1/chat/completions",
+                {"Content-Type": "application/json"},
+            )
+            with urllib.request.urlopen(urllib.request.Request(url, sent.encode(), headers)) as got:
+                [replies[sent]] = json.load(got)["choices"]
+            if cache:
+                cache.write_text(json.dumps(replies))
+        print(text := replies[sent]["message"]["content"], file=sys.stderr, flush=True)
+        raise_if_cut_off(replies[sent], options.max_tokens)
+        return text
 
     return model
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--max-tokens", type=int, default=150)
+    parser.add_argument("url")
+    parser.add_argument("--structured", action="store_true", help="hold the reply to its schema")
+    parser.add_argument("--cache", type=Path, help="a file that keeps the replies")
+    parser.add_argument("--max-tokens", type=int, default=300)
     parser.add_argument("--sessions", type=int, default=20)
     options = parser.parse_args()
-    model, counts = load(options.model, options.max_tokens), Counter()
-
-    def shown(prompt):
-        reply = model(prompt)
-        print(reply, file=sys.stderr, flush=True)
-        return reply
+    model, counts = served(options), Counter()
 
     with TemporaryDirectory() as folder, Memory(folder) as memory:
         for day, line in enumerate(SESSIONS.splitlines()[: options.sessions], 1):
             at = f"2026-03-{day:02}T10:00Z"
             said = [{"role": ROLES[m[0]], "content": m[2:], "at": at} for m in line.split(" | ")]
             memory.log(f"day-{day}", said)
-            for done in memory.distill(shown, f"day-{day}"):
+            for done in memory.distill(model, f"day-{day}"):
                 print(f"-> {done}\n", file=sys.stderr, flush=True)
                 counts[f"pass failed: {done.error}" if done.error else "pass read"] += 1
                 counts.update(f"stored: {change['action']}" for change in done.changes)

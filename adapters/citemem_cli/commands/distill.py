@@ -1,14 +1,15 @@
 """Running distillation by hand, and reading its log."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from click import argument, option
+from click import UsageError, argument, option
 from click.exceptions import Exit
 
-from citemem import InvalidInput, Memory, MissingExtra, NotFound
+from citemem import Estimate, InvalidInput, Memory, MissingExtra, NotFound
 from citemem.kit import one_line, redact
 from citemem_cli import options, terminal
 from citemem_cli.target import hint_at_other_scopes
@@ -16,41 +17,83 @@ from citemem_cli.terminal import Line, Styled, counted
 
 _FAILURES_IN_A_ROW = 3
 """A wrong key fails every session, and there may be thousands."""
+_LARGE_RUN_TOKENS = 100_000
 
 
 @argument("session", required=False)
 @option(
     "--model",
     metavar="PROVIDER:NAME",
-    required=True,
     help="As LangChain names it. Needs the langchain extra and the provider's package.",
 )
+@option("--dry-run", is_flag=True, help="Say what it would send, and ask no model.")
+@option("--yes", "-y", is_flag=True, help="Do not ask before a large run.")
 @options.as_json
-def distill(memory: Memory, model: str, session: str | None, as_json: bool) -> None:
+def distill(
+    memory: Memory, model: str | None, session: str | None, dry_run: bool, yes: bool, as_json: bool
+) -> None:
     """Have a model turn new messages into entries.
 
-    It reads one SESSION, or all. Only what the model can back with a true quote is kept.
+    It reads one SESSION, or all, and first says what that will cost. Only what the model can back
+    with a true quote is kept.
     """
     if session is not None and all(each.id != session for each in memory.sessions()):
         raise NotFound(f"There is no session {session!r:.80} here.")
+    if dry_run:
+        cost = memory.estimate_distill(session)
+        if as_json:
+            terminal.show_json(cost._asdict())
+        else:
+            terminal.show([[_describe(cost)]])
+        return
+    if model is None:
+        raise UsageError("Name the model with --model.")
     ask = _chat_model(model)
     waiting = [name for name in memory.undistilled() if session in (None, name)]
-    logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed below
-    records: list[dict[str, Any]] = []
-    with terminal.progress("Distilling sessions", len(waiting)) as advance:
-        for name in waiting:
-            records += map(asdict, memory.distill(ask, name))
-            advance(1)
-            if sum(bool(r["error"]) for r in records[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
-                terminal.remark(f"Stopped after {_FAILURES_IN_A_ROW} failures in a row.")
-                break
+    if waiting:
+        _agree_on_cost(memory.estimate_distill(session), yes)
+    records, failures = _distill_each(memory, ask, waiting)
     _show(records, as_json)
     if not waiting:
         terminal.remark("There are no new messages here.")
         hint_at_other_scopes(memory)
-    if failed := sum(bool(record["error"]) for record in records):
-        terminal.complain(f"{counted(failed, 'pass', 'passes')} failed. Run it again to retry.")
+    if failures:
+        terminal.complain(f"{counted(failures, 'session')} failed. Run it again to retry.")
         raise Exit(1)
+
+
+def _describe(cost: Estimate) -> str:
+    return (
+        f"Distilling {counted(cost.messages, 'message')} in {counted(cost.sessions, 'session')} "
+        f"takes about {counted(cost.passes, 'model call')} and {cost.input_tokens:,} input tokens."
+    )
+
+
+def _agree_on_cost(cost: Estimate, yes: bool) -> None:
+    """A script is told the cost too, but is not asked."""
+    terminal.remark(_describe(cost))
+    must_ask = cost.input_tokens > _LARGE_RUN_TOKENS and sys.stdin.isatty() and not yes
+    if must_ask and not terminal.confirm("Go on?"):
+        raise Exit(1)
+
+
+def _distill_each(
+    memory: Memory, ask: Callable[[str], str], sessions: list[str]
+) -> tuple[list[dict[str, Any]], int]:
+    """Every pass, and how many sessions ended in one that failed."""
+    logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed anyway
+    records: list[dict[str, Any]] = []
+    failed: list[bool] = []
+    with terminal.progress("Distilling sessions", len(sessions)) as advance:
+        for name in sessions:
+            passes = memory.distill(ask, name)
+            records += map(asdict, passes)
+            failed += [bool(last.error) for last in passes[-1:]]
+            advance(1)
+            if sum(failed[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
+                terminal.remark(f"Stopped after {_FAILURES_IN_A_ROW} failures in a row.")
+                break
+    return records, sum(failed)
 
 
 @options.newest

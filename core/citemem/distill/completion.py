@@ -1,8 +1,51 @@
-"""The model that distils."""
+"""The model that distils, and the two things that it may do beyond turning text into text."""
 
-from __future__ import annotations
+import inspect
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from collections.abc import Callable
+from citemem.errors import CutOff
+from citemem.model.json_schema import Schema
 
 Completion = Callable[[str], str]
-"""What distils: a prompt's text in, the reply's text out."""
+"""A prompt's text in, the reply's text out.
+
+If it has a `reply_schema` parameter, that is given the reply's JSON Schema, for structured output.
+It may raise `CutOff` when the provider says that the reply reached its output cap.
+"""
+
+_STOP_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "reason")
+_CAP_REASONS = ("length", "max_tokens", "max_output_tokens")
+
+
+def ask(model: Completion, prompt: str, schema: Schema) -> object:
+    """The model's reply, which is not yet known to be text."""
+    if _takes_schema(model):
+        structured: Callable[..., str] = model
+        try:
+            return structured(prompt, reply_schema=schema)
+        except CutOff:
+            raise
+        except Exception as error:
+            # Many models and gateways refuse a schema, each with an error of its own.
+            log = logging.getLogger("citemem")
+            log.info("Structured output failed (%s), so plain text is asked for.", type(error))
+            return structured(prompt, reply_schema=None)
+    return model(prompt)
+
+
+def raise_if_cut_off(details: Mapping[str, Any], max_tokens: int | None = None) -> None:
+    """`details` is the part of a provider's response that says why the model stopped."""
+    details = details.get("incomplete_details") or details  # as OpenAI's Responses API nests it
+    for name in _STOP_FIELDS:
+        # Gemini's reason is an enum, which prints as "FinishReason.MAX_TOKENS".
+        if str(details.get(name)).rpartition(".")[2].lower() in _CAP_REASONS:
+            raise CutOff(max_tokens)
+
+
+def _takes_schema(model: Completion) -> bool:
+    try:
+        return "reply_schema" in inspect.signature(model).parameters
+    except ValueError:  # a function written in C may have no signature
+        return False

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from citemem import limits
 from citemem.distill import request
+from citemem.distill.reasoning import without_reasoning
+from citemem.errors import CutOff
 from citemem.text.measure import well_formed
 
-_THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
+_ANSWER = re.compile(r"""(^[ \t]{0,8})?(?P<json>\{\s*["'“]?entries["'”]?\s*:)""", re.I | re.M)
 _START = re.compile(r"""\{\s*["'“]?\w{1,20}["'”]?\s*:|\[\s*[{\]]""")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"?', re.DOTALL)
 _MAX_PROPOSALS = 200
@@ -33,12 +35,15 @@ class Proposal(NamedTuple):
 
 
 def proposals(reply: object) -> list[Proposal]:
-    """Empty only if the model said that there is nothing to remember."""
+    """Empty only if the model said that there is nothing to remember.
+
+    Raises `CutOff` or `BadReply`.
+    """
     if not isinstance(reply, str):
         raise BadReply(f"the model must return text, not {type(reply).__name__}")
     if len(reply) > limits.REPLY_CHARS:
         raise BadReply(f"the reply is longer than {limits.REPLY_CHARS:,} characters")
-    items = _items(_json(_THINKING.sub("", reply)))
+    items = _items(_json(without_reasoning(reply)))
     if len(items) > _MAX_PROPOSALS:
         raise BadReply(f"the reply has more than {_MAX_PROPOSALS} entries")
     found = [_proposal(item) for item in items]
@@ -51,21 +56,36 @@ def proposals(reply: object) -> list[Proposal]:
 
 
 def _json(reply: str) -> Any:
-    if not (start := _START.search(reply)):
-        raise BadReply("the reply holds no JSON" if reply.strip() else "the reply is empty")
-    text = reply[start.start() :]
-    # A repair would close a reply that was cut off, and the rest of the window would be lost.
-    bare = _STRING.sub("", text)
-    unclosed = bare.count("{") - bare.count("}")
-    if bare.count("[") > bare.count("]") or unclosed > bare.rstrip("`\n ").endswith("]"):
-        raise BadReply("the reply was cut off")
-    text = text[: max(text.rfind("}"), text.rfind("]")) + 1]
     import json_repair
 
+    if not (first := _START.search(reply)):
+        raise BadReply("the reply holds no JSON" if reply.strip() else "the reply is empty")
+    start, end = first.start(), max(reply.rfind("}"), reply.rfind("]")) + 1
+    if reply[:start].strip("` \r\n").lower() not in ("", "json"):
+        # The prose before the JSON may be reasoning that has no markers, with drafts in it.
+        if re.search(r"[\w,:]\s*\Z", reply[end:][-100:]):
+            raise CutOff
+        start = _last_answer(reply, default=start)
+    # A repair would close a reply that was cut off, and the rest of the window would be lost.
+    if _is_unclosed(reply[start:]):
+        raise CutOff
     try:
-        return json_repair.loads(text)
+        return json_repair.loads(reply[start:end])
     except (ValueError, RecursionError):
         raise BadReply("the reply is not valid JSON") from None
+
+
+def _last_answer(reply: str, default: int) -> int:
+    """Where the last object with "entries" starts. One that begins a line beats one in prose."""
+    found = [(match[1] is not None, match.start("json")) for match in _ANSWER.finditer(reply)]
+    return max(found)[1] if found else default
+
+
+def _is_unclosed(text: str) -> bool:
+    bare = _STRING.sub("", text)
+    # Nothing is lost if the list is whole and only the brace after it is missing.
+    forgiven_braces = 1 if bare.rstrip("`\n ").endswith("]") else 0
+    return bare.count("[") > bare.count("]") or bare.count("{") > bare.count("}") + forgiven_braces
 
 
 def _items(value: Any) -> list[Mapping[str, Any]]:
@@ -92,7 +112,7 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
             dict.fromkeys(filter(None, (_text(v).strip() for some in values for v in some)))
         )
 
-    quotes = texts("quote")
+    quotes, outcome = texts("quote"), text("outcome").strip().lower()
     return Proposal(
         action=text("action").strip().lower() or "add",
         ids=texts("id", "ids"),
@@ -101,7 +121,7 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
         summary=text("summary", "description", "title"),
         body=text("body"),
         keywords=texts("keywords"),
-        outcome=text("outcome").strip().lower(),
+        outcome="" if outcome == "unknown" else outcome,  # a schema makes a model give one
         quote=quotes[0] if quotes else "",
     )
 

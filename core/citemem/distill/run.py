@@ -4,14 +4,17 @@ import logging
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
+from typing import NamedTuple
 
 from citemem import clock
-from citemem.distill import cursors, reply, request
+from citemem.distill import completion, cursors, reply, request
 from citemem.distill.apply import Applying, Refused
 from citemem.distill.completion import Completion
 from citemem.distill.cursors import Cursor
-from citemem.errors import InvalidInput
+from citemem.distill.window import Window, next_window
+from citemem.errors import CutOff, InvalidInput
 from citemem.model.entry import Entry
 from citemem.model.ids import state_key
 from citemem.model.json_object import Json
@@ -21,13 +24,15 @@ from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label
 from citemem.search.run import query_for, search
-from citemem.text.measure import size, well_formed
+from citemem.text.measure import size, tokens, well_formed
 from citemem.text.secrets import redact
 
 log = logging.getLogger("citemem")
-_READ_AHEAD = 2000
-_RELATED = 30
+
 _MAX_QUERIES = 20
+_REGROWTH = 1.25
+_LEAST_WINDOW_TOKENS = 50
+"""About one short exchange. If the reply to so little is cut off, a smaller window is no cure."""
 
 
 @dataclass(frozen=True)
@@ -65,101 +70,136 @@ def distill(store: ScopedStore, model: Completion, session: str | None = None) -
 def passes(
     store: ScopedStore, model: Completion, session: Session, *, respect_backoff: bool
 ) -> Iterator[Pass]:
-    """Distils a session's windows in order until one fails. Skips a session that is leased."""
-    store = replace(store, scope=replace(store.scope, project=session.project, every_project=False))
+    """Distils a session's windows in order until one fails. Skips a session that is leased.
+
+    After a reply that was cut off, half of the window is sent at once. Each whole reply lets
+    the window grow back a little.
+    """
+    store = of_session(store, session)
+    room = full_room = request.room_for_messages(store.settings)
     with store.backend.lease(store.scope, state_key(session.id, session.project)) as held:
-        while held and (
-            work := store.read(lambda reader: _next_window(store, reader, session, respect_backoff))
-        ):
-            done = _run_pass(store, model, session, *work)
+        while held:
+            cursor = store.read(partial(cursors.read, session=session.id, project=session.project))
+            if cursor.done >= session.last_seq or (respect_backoff and not cursor.is_due):
+                return
+            window = next_window(store, session, cursor, room)
+            if not window.lines:
+                if not store.write(partial(_move, session=session, old=cursor, new=window.end)):
+                    return
+                continue
+            answer = _ask(store, model, session, window)
+            if answer.cut_off and min(room, window.tokens) / 2 >= _LEAST_WINDOW_TOKENS:
+                moved, room = cursor, min(room, window.tokens) / 2
+            elif answer.record.error:
+                moved = cursor.failed()
+            else:
+                moved, room = window.end, min(room * _REGROWTH, full_room)
+            done = _store(store, session, window, answer, cursor, moved)
             if done is None:
                 return
             if done.error:
                 log.warning("Distilling session %s failed: %s", session.id, done.error)
-            if done.bytes_in:
-                yield done
-            if done.error:
+            yield done
+            if moved.failures > cursor.failures:
                 return
 
 
-def _next_window(
-    store: ScopedStore, reader: Reader, session: Session, respect_backoff: bool
-) -> tuple[Cursor, request.Window] | None:
-    cursor = cursors.read(reader, session.id, session.project)
-    if cursor.done >= session.last_seq or (respect_backoff and not cursor.is_due):
-        return None
-    through = min(cursor.done + _READ_AHEAD, session.last_seq)
-    ahead = reader.messages(session.id, cursor.done + 1, through)
-    new = [m for m in ahead if m.project == session.project and not m.hidden]
-    offset = cursor.offset if new and new[0].seq == cursor.done + 1 else 0
-    return cursor, request.window(new, offset, through, store.settings.distill_tokens)
+def of_session(store: ScopedStore, session: Session) -> ScopedStore:
+    """The store as the session's own project sees it."""
+    return replace(store, scope=replace(store.scope, project=session.project, every_project=False))
 
 
-def _run_pass(
-    store: ScopedStore, model: Completion, session: Session, cursor: Cursor, window: request.Window
+class _Answer(NamedTuple):
+    record: Pass
+    shown: list[Entry]
+    proposals: list[reply.Proposal]
+    cut_off: bool
+
+
+def _ask(store: ScopedStore, model: Completion, session: Session, window: Window) -> _Answer:
+    shown = request.entries_that_fit(_related_entries(store, window), window, store.settings)
+    prompt = request.render(window, shown, store.settings)
+    text, proposals, error, detail, cut_off = "", [], None, "", False
+    try:
+        answer = completion.ask(model, prompt, request.reply_schema())
+        text = well_formed(str(answer))
+        proposals = reply.proposals(answer)
+    except CutOff as cut:
+        error, detail, cut_off = _cut_off_error(cut, text), text, True
+    except reply.BadReply as bad:
+        error, detail = str(bad), text
+    except Exception as raised:
+        error, detail = f"the model raised {type(raised).__name__}", str(raised)
+    first, last = window.messages[0].seq, window.messages[-1].seq
+    record = Pass(session.id, session.project, first, last, size(prompt), size(text))
+    record = replace(record, error=error, detail=_log_excerpt(detail))
+    return _Answer(record, shown, proposals, cut_off)
+
+
+def _cut_off_error(cut: CutOff, text: str) -> str:
+    if cut.max_tokens:
+        where = f"at the model's output cap of {cut.max_tokens:,} tokens"
+    elif text:
+        where = f"after about {tokens(text):,.0f} tokens, probably at the model's output cap"
+    else:
+        where = "at the model's output cap"
+    return f"the reply was cut off {where}; raise its max_tokens"
+
+
+def _store(
+    store: ScopedStore,
+    session: Session,
+    window: Window,
+    answer: _Answer,
+    cursor: Cursor,
+    moved: Cursor,
 ) -> Pass | None:
-    """None if the session was erased, or another pass got there first."""
-    sent, shown = window.messages, []
-    proposals: list[reply.Proposal] = []
-    record = Pass(session.id, session.project, cursor.done + 1, window.done, 0)
-    if sent:
-        shown = request.entries_that_fit(
-            _related_entries(store, window), store.settings.distill_tokens
-        )
-        text = request.render(window.lines, shown, store.settings.kinds)
-        record = replace(record, start=sent[0].seq, end=sent[-1].seq, bytes_in=size(text))
-        record, proposals = _ask(model, text, record)
+    """Applies the proposals, moves the cursor and logs the pass, all or none."""
+    record = answer.record
+    sent = [*filter(None, [window.question]), *window.messages]
 
     def job(reader: Reader, changes: Changes) -> Pass | None:
-        current = cursors.read(reader, session.id, session.project)
-        if current != cursor or not reader.last(session.id):
+        if not _move(reader, changes, session, cursor, moved):
             return None
-        moved = cursor.failed() if record.error else Cursor(window.done, window.offset)
-        cursors.write(changes, session.id, session.project, moved)
-        if not sent:
-            return record
-        now = {m.seq: m for m in reader.messages(session.id, record.start, record.end)}
-        unchanged = [message for message in sent if now.get(message.seq) == message]
+        now = {m.seq: m for m in reader.messages(session.id, sent[0].seq, record.end)}
+        unchanged = [message for message in window.messages if now.get(message.seq) == message]
         # If anything that the model saw has gone meanwhile, its words must not reach the log.
-        intact = unchanged == sent and all(reader.entry(entry.id) for entry in shown)
+        intact = all(now.get(message.seq) == message for message in sent) and all(
+            reader.entry(entry.id) for entry in answer.shown
+        )
         done = replace(record, changes=[], refused=[], detail=record.detail if intact else "")
-        applying = Applying(store, reader, changes, unchanged, shown)
-        for proposal in proposals:
+        applying = Applying(store, reader, changes, unchanged, answer.shown)
+        for proposal in answer.proposals:
             try:
                 done.changes.append(applying.apply(proposal))
             except Refused as refusal:
-                words = {
-                    "summary": _log_excerpt(proposal.summary),
-                    "quote": _log_excerpt(proposal.quote),
-                }
-                done.refused.append({"reason": str(refusal), **(words if intact else {})})
+                words = {"summary": proposal.summary, "quote": proposal.quote} if intact else {}
+                excerpts = {name: _log_excerpt(text) for name, text in words.items()}
+                done.refused.append({"reason": str(refusal), **excerpts})
         changes.passes.append({"at": clock.iso(clock.now()), **asdict(done)})
         return done
 
     return store.write(job)
 
 
-def _ask(model: Completion, text: str, record: Pass) -> tuple[Pass, list[reply.Proposal]]:
-    try:
-        answer = model(text)
-    except Exception as error:
-        failure = f"the model raised {type(error).__name__}"
-        return replace(record, error=failure, detail=_log_excerpt(str(error))), []
-    record = replace(record, bytes_out=size(well_formed(str(answer))))
-    try:
-        return record, reply.proposals(answer)
-    except reply.BadReply as error:
-        return replace(record, error=str(error), detail=_log_excerpt(str(answer))), []
+def _move(reader: Reader, changes: Changes, session: Session, old: Cursor, new: Cursor) -> bool:
+    """False if the session was erased, or another pass got there first."""
+    if cursors.read(reader, session.id, session.project) != old or not reader.last(session.id):
+        return False
+    cursors.write(changes, session.id, session.project, new)
+    return True
 
 
-def _related_entries(store: ScopedStore, window: request.Window) -> list[Entry]:
+def _related_entries(store: ScopedStore, window: Window) -> list[Entry]:
     """Search hits for the messages, then the newest entries, as a correction may share no word."""
     user_texts = [m.text for m in window.messages if m.role == "user"] or window.lines
     step = math.ceil(len(user_texts) / _MAX_QUERIES)
     texts = [" ".join(user_texts[at : at + step]) for at in range(0, len(user_texts), step)]
-    found = [search(store, query_for(store, t, _RELATED, ENTRY_KINDS)) for t in texts]
+    found = [search(store, query_for(store, t, request.MAX_RELATED, ENTRY_KINDS)) for t in texts]
     ranked = [hit for rank in zip_longest(*found) for hit in rank if isinstance(hit, Entry)]
-    newest = store.read(lambda reader: reader.entries(store.settings.kinds, limit=_RELATED))
+    newest = store.read(
+        lambda reader: reader.entries(store.settings.kinds, limit=request.MAX_RELATED)
+    )
     return list({entry.key: entry for entry in [*ranked, *newest]}.values())
 
 

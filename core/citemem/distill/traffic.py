@@ -1,0 +1,97 @@
+"""Which of a session's tool traffic is worth a model's attention.
+
+Most of a coding session is file dumps and edits, and its prose says what they came to. So a busy
+turn is reduced to its prose, its failures, and the first steps that were taken after each.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from citemem.model.message import Message
+from citemem.text.measure import head, shorten, size
+
+_FEW_RESULTS = 3
+"""A turn with no more tool results than this shows a little of each."""
+_FIX_STEPS = 4
+"""How many steps after a failure are taken for its fix."""
+_CALL_BYTES = 300
+_FAILURE_BYTES = 500
+_RESULT_BYTES = 300
+_FIX_RESULT_BYTES = 120
+
+_CALL = re.compile(r"^(?=\[calls [^\]\n]{1,200}\])", re.MULTILINE)
+_LOOKS_ONLY = re.compile(r"read|view|grep|glob|search|find|list|fetch|todo", re.IGNORECASE)
+_SIGNS = [
+    r"(?i:exit(?:ed with| ?code| status)\D{0,12}[1-9])",
+    r"\b(?:ERROR|ERR!|FAIL|FAILED|FAILURE|FATAL|Traceback)(?!\w)",
+    r"(?i:(?:error|exception|fatal|panic|failed)(?:\[\w+\]| [A-Z]+\d+)?[:>])",
+    r"(?i:\b(?:not found|no such file|permission denied|connection refused|timed out)\b)",
+    r"错误|失败|エラー",
+]
+# Source code mentions errors too, but in strings and comments.
+_BEFORE_A_SIGN = r'(?:(?!//|/\*)[^"`]){0,120}?'
+_JSON_ERROR = r'\W{0,20}error":\s?["{]'
+_DIAGNOSTIC = r"\S{1,200}:\d+:\d+: "
+_FAILURE_LINE = re.compile(f"{_BEFORE_A_SIGN}(?:{'|'.join(_SIGNS)})|{_JSON_ERROR}|{_DIAGNOSTIC}")
+
+
+def shown_texts(messages: Sequence[Message]) -> Iterator[tuple[Message, str]]:
+    """Each message, with as much of its text as a model is shown. That may be none."""
+    for _, turn in groupby(messages, key=lambda message: message.turn):
+        yield from _of_turn(list(turn))
+
+
+def _of_turn(turn: list[Message]) -> Iterator[tuple[Message, str]]:
+    failures = {m.seq: lines for m in turn if m.role == "tool" and (lines := _failure(m))}
+    is_quiet = sum(message.role == "tool" for message in turn) <= _FEW_RESULTS
+    fix_steps_left, failed_tool = 0, None
+    for position, message in enumerate(turn):
+        if message.seq in failures:
+            fix_steps_left, failed_tool = _FIX_STEPS, message.name
+            yield message, failures[message.seq]
+        elif message.role == "tool" and is_quiet:
+            yield message, _cut(message.text, _RESULT_BYTES)
+        elif message.role == "tool":
+            is_retry = fix_steps_left and message.name == failed_tool
+            yield message, _cut(message.text, _FIX_RESULT_BYTES) if is_retry else ""
+        elif message.role == "assistant":
+            prose, *calls = _CALL.split(message.text)
+            if not is_quiet and not _next_results_fail(turn, position, failures):
+                calls = [call for call in calls if _acts(call)][:fix_steps_left]
+                fix_steps_left -= len(calls)
+            yield message, " ".join([prose, *(_cut(call, _CALL_BYTES) for call in calls)]).strip()
+        else:
+            yield message, message.text
+
+
+def _next_results_fail(turn: list[Message], position: int, failures: dict[int, str]) -> bool:
+    for later in range(position + 1, len(turn)):
+        if turn[later].role != "tool":
+            break
+        if turn[later].seq in failures:
+            return True
+    return False
+
+
+def _acts(call: str) -> bool:
+    return not _LOOKS_ONLY.search(call.partition("]")[0])
+
+
+def _failure(result: Message) -> str:
+    """The lines of a tool's output that report a failure, each with the two after it."""
+    lines = [line for line in result.text.splitlines() if line.strip()]
+    # A file or a page can hold anything. If reading it failed, the first line says so.
+    searched = lines[:1] if _LOOKS_ONLY.search(result.name or "") else lines
+    found = [number for number, line in enumerate(searched) if _FAILURE_LINE.match(line)]
+    if not found:
+        return ""
+    if size(result.text) <= _FAILURE_BYTES:
+        return result.text
+    numbers = sorted({number + step for number in found for step in range(3)})
+    kept = dict.fromkeys(head(lines[n].strip(), 240) for n in numbers if n < len(lines))
+    return _cut("\n".join(kept), _FAILURE_BYTES)
+
+
+def _cut(text: str, limit: int) -> str:
+    return shorten(text.strip(), limit)
