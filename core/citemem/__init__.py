@@ -7,6 +7,7 @@ from citemem.entries.citations import Expansion, Passage
 from citemem.entries.erasure import Erased
 from citemem.errors import (
     Conflict,
+    CutOff,
     Error,
     InvalidInput,
     MissingExtra,
@@ -28,6 +29,7 @@ from citemem.tools.schemas import Tool
 from citemem.transcripts.providers import Incoming
 
 if TYPE_CHECKING:
+    from citemem.distill.estimate import Estimate
     from citemem.distill.run import Pass
     from citemem.hosting.aio import AsyncConversation
     from citemem.hosting.conversation import Conversation
@@ -41,6 +43,7 @@ _LAZY = {
     "AsyncConversation": "hosting.aio",
     "Conversation": "hosting.conversation",
     "Edit": "hosting.plan",
+    "Estimate": "distill.estimate",
     "Host": "hosting.host",
     "Pass": "distill.run",
     "Plan": "hosting.plan",
@@ -55,10 +58,12 @@ __all__ = [
     "Citation",
     "Conflict",
     "Conversation",
+    "CutOff",
     "Edit",
     "Entry",
     "Erased",
     "Error",
+    "Estimate",
     "Expansion",
     "Hit",
     "Host",

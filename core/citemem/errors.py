@@ -21,6 +21,14 @@ class Conflict(Error):
     """The entry changed after the caller read it."""
 
 
+class CutOff(Error):
+    """A distilling model's reply stopped before its end. `max_tokens` is its cap, if known."""
+
+    def __init__(self, max_tokens: int | None = None) -> None:
+        super().__init__(max_tokens)
+        self.max_tokens = max_tokens
+
+
 class StoreError(Error):
     """The store could not be read or written."""
 

@@ -2,6 +2,7 @@
 
 from citemem.clock import iso as iso_time
 from citemem.clock import parse as parse_time
+from citemem.distill.completion import raise_if_cut_off
 from citemem.index.terms import content_terms
 from citemem.model.fields import FIELDS, Field, field_texts
 from citemem.model.kinds import ENTRY_KINDS
@@ -22,6 +23,7 @@ __all__ = [
     "label",
     "one_line",
     "parse_time",
+    "raise_if_cut_off",
     "redact",
     "snippet",
     "trimmed",

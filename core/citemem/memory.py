@@ -39,6 +39,7 @@ from citemem.transcripts import append as transcript
 from citemem.transcripts import normalize
 
 if TYPE_CHECKING:
+    from citemem.distill.estimate import Estimate
     from citemem.distill.run import Pass
     from citemem.model.json_object import Json
 
@@ -170,6 +171,12 @@ class Memory:
         from citemem.distill.run import distill
 
         return distill(self._apply_retention(), model, session)
+
+    def estimate_distill(self, session: str | None = None) -> Estimate:
+        """How many calls and input tokens `distill` would take now. It asks no model."""
+        from citemem.distill.estimate import estimate
+
+        return estimate(self._store, session)
 
     def undistilled(self) -> list[str]:
         """The sessions that have messages for `distill`, oldest first."""
