@@ -1,16 +1,9 @@
-"""Deciding whose memory, and which project's, a call is for."""
+"""Checking the names that a host gives, and deciding whose memory a run is for."""
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING
-
 from citemem.errors import InvalidInput, ScopeError
 from citemem.model import validation
-from citemem.model.scope import Scope
-
-if TYPE_CHECKING:
-    from citemem.scoped_store import ScopedStore
 
 
 def label(what: str, value: object) -> str:
@@ -36,13 +29,3 @@ def user_of_run(own: str | None, given: object, *, single_user: bool) -> str | N
     if own not in (None, user):
         raise ScopeError(f"The run's user_id is {user!r:.60}, but this Memory is {own!r:.60}'s.")
     return user
-
-
-def of_directory(store: ScopedStore, directory: str | os.PathLike[str]) -> Scope:
-    from citemem.scoping.git import repository
-
-    root, remote = repository(directory)
-    # A repository that had memories before it had a remote keeps them.
-    project = remote if remote and root not in store.backend.projects(store.scope) else root
-    folders = {os.path.basename(os.path.abspath(directory)), os.path.basename(root)}
-    return Scope(store.scope.user, label("project", project), folders=tuple(sorted(folders)))

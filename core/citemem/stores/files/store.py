@@ -61,11 +61,6 @@ class FileStore:
             }
         return sorted(name for name in names if safe_names.key(name) in keys)
 
-    def projects(self, scope: Scope) -> list[str]:
-        whole = Scope(scope.user, every_project=True)
-        with self._borrow(scope) as user_store:
-            return user_store.read(whole, lambda reader: reader.projects())
-
     def problems(self, scope: Scope) -> list[Problem]:
         from citemem.stores.files.problems import problems
 

@@ -43,7 +43,7 @@ class UserStore:
         self._detector = ChangeDetector(paths)
         self._database = Database(paths.path(layout.INDEX))
 
-    def read(self, scope: Scope, job: Callable[[FileReader], T]) -> T:
+    def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
         return self._or_from_memory(lambda: self._read(scope, job))
 
     def inspect(self, scope: Scope, job: Callable[[sqlite3.Connection], T]) -> T:
@@ -98,7 +98,7 @@ class UserStore:
         with self._locked():
             self._database.clear()
 
-    def _read(self, scope: Scope, job: Callable[[FileReader], T]) -> T:
+    def _read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
         """The job runs with no lock held, and again if it turns out to have read stale text."""
         db = self._open()
         synced = database.sync_token(db)

@@ -51,11 +51,6 @@ class PostgresStore:
         sql = "SELECT name FROM users WHERE name IS NOT NULL"
         return sorted(name.decode() for (name,) in self._statement(Scope(), sql, create=False))
 
-    def projects(self, scope: Scope) -> list[str]:
-        where = f"WHERE {OWN} AND project IS NOT NULL"
-        sql = f"SELECT project FROM entries {where} UNION SELECT project FROM sessions {where}"
-        return sorted(name.decode() for (name,) in self._read(scope, lambda tx: tx.rows(sql)))
-
     def problems(self, scope: Scope) -> list[Problem]:
         return []
 
