@@ -30,7 +30,7 @@ from citemem.prompt.build import Prompt
 from citemem.protocols.store import Store
 from citemem.runtime.state import RuntimeState
 from citemem.scoped_store import ScopedStore
-from citemem.scoping.resolve import label, of_directory
+from citemem.scoping.resolve import label
 from citemem.search import run as search
 from citemem.search.run import query_for, retriever_for
 from citemem.settings import Settings
@@ -96,10 +96,11 @@ class Memory:
             own = Scope(own.user, name, upkeep=own.upkeep)
         return self._with(own)
 
-    def in_directory(self, directory: str | os.PathLike[str]) -> Self:
-        """A view whose project is the directory's repository."""
-        known, key = self._runtime.directories, (self.user, os.path.abspath(directory))
-        return self._with(known.get(key) or known.set(key, of_directory(self._store, directory)))
+    def in_directory(self, directory: str | os.PathLike[str], *, remote: str | None = None) -> Self:
+        """A view whose project is the directory's repository. `remote`: its URL, if it is gone."""
+        from citemem.scoping.projects import of_directory
+
+        return self._with(of_directory(self._store, directory, remote))
 
     @property
     def sees_all_projects(self) -> bool:
@@ -335,7 +336,7 @@ class Memory:
         return self._store.backend.users()
 
     def projects(self) -> list[str]:
-        return self._store.backend.projects(self._store.scope)
+        return self._store.whole_user().read(lambda reader: reader.projects())
 
     def passes(self) -> list[Json]:
         """The distillation log, oldest first."""

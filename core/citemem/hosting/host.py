@@ -63,18 +63,18 @@ class Host:
         memory = self.memory
         if run_user := user_of_run(memory.user, user, single_user=memory.single_user):
             memory = memory.scoped(user=run_user)
+        if not remember:
+            memory = memory.browsing()
         if project is not None:
             memory = memory.scoped(project=label("project", project))
         elif directory is not None and memory.project is None:
             try:
                 memory = memory.in_directory(directory)
             except StoreError:
-                root, remote = repository(directory)
-                memory = memory.scoped(project=remote or root)
+                found = repository(directory)
+                memory = memory.scoped(project=found.remote or found.root)
         if timezone is not None:
             memory = memory.with_settings(timezone=timezone)
-        if not remember:
-            memory = memory.browsing()
         name = None if session is None else label("session", session)
         source = None if parent is None else label("parent", parent)
         notify = self._notify_new_messages

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Turn = tuple[str, int]
 """A session, and the `turn` of some of its messages."""
-Table = Literal["cursors", "counters", "outdated", "erased", "tombstones"]
+Table = Literal["cursors", "counters", "projects", "outdated", "erased", "tombstones"]
 """Small records under file-safe keys."""
 LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones")
 """Hashes of erased messages, and of entries that were once held. They outlive `erase_user`."""
@@ -72,6 +72,9 @@ class Reader(Protocol):
 
     def sessions(self, limit: int | None = None) -> list[Session]:
         """Most recently active first."""
+
+    def projects(self) -> list[str]:
+        """All in which the user has entries or messages, sorted."""
 
     def session_named(self, handle: str) -> str | None:
         """The session whose `ids.handle` this is."""
@@ -165,9 +168,6 @@ class Store(Protocol):
 
     def users(self) -> list[str]:
         """The named users, sorted."""
-
-    def projects(self, scope: Scope) -> list[str]:
-        """The projects in which the user has entries or messages, sorted."""
 
     def problems(self, scope: Scope) -> Sequence[Problem]:
         """What could not be read, and what others could read."""

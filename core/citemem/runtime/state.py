@@ -25,7 +25,6 @@ _HOUR = 3600
 class RuntimeState:
     def __init__(self) -> None:
         self.retry_queue = RetryQueue()
-        self.directories: LRU[tuple[str | None, str], Scope] = LRU()
         self.withheld: LRU[str, bool] = LRU(10_000)
         """Hashes of the user messages of runs that were not to be remembered."""
         self._sessions: LRU[SessionKey, LiveSession] = LRU()

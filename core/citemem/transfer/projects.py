@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 from citemem.memory import Memory
 from citemem.model import validation
@@ -15,7 +14,8 @@ _INNER_WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].
 
 def project_of(memory: Memory, chat: Chat, report: Report) -> str | None:
     if chat.remote and not os.path.isdir(chat.directory or ""):
-        return git._canonical_address(validation.name("remote", chat.remote), Path())
+        remote = validation.name("remote", chat.remote)
+        return memory.in_directory(chat.directory or os.curdir, remote=remote).project
     if chat.directory:
         return project_of_directory(memory, chat.directory, report)
     return validation.name("project", chat.project) if chat.project else memory.project
@@ -25,8 +25,8 @@ def project_of_directory(memory: Memory, directory: str, report: Report) -> str 
     if not os.path.isdir(directory):
         directory = _INNER_WORKTREE.sub("", directory) or directory
     project: str | None = validation.name("directory", directory)
-    # A path from another system would be read as one inside the working directory.
-    if os.path.isabs(directory) and "\0" not in directory:
+    # A relative path would be read as one inside the working directory.
+    if (os.path.isabs(directory) or git.is_foreign(directory)) and "\0" not in directory:
         project = memory.in_directory(directory).project
     if project == directory and not os.path.isdir(directory):
         report.missing_folders.append(directory)

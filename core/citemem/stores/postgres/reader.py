@@ -97,6 +97,11 @@ class PostgresReader:
             for name, project, *numbers in found
         ]
 
+    def projects(self) -> list[str]:
+        where = f"WHERE {OWN} AND project IS NOT NULL"
+        sql = f"SELECT project FROM entries {where} UNION SELECT project FROM sessions {where}"
+        return sorted(name.decode() for (name,) in self._tx.rows(sql))
+
     def session_named(self, handle: str) -> str | None:
         sql = f"SELECT name FROM sessions WHERE {OWN} AND handle = %(handle)s"
         found = self._tx.rows(sql, handle=encoding.utf8(handle))
