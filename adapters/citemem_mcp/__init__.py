@@ -8,6 +8,6 @@ if find_spec("mcp") is None:
     raise MissingExtra("mcp")
 
 from citemem_mcp.instructions import PROFILE_URI
-from citemem_mcp.server import create_server, serve
+from citemem_mcp.server import Hooks, create_server, serve
 
-__all__ = ["PROFILE_URI", "create_server", "serve"]
+__all__ = ["PROFILE_URI", "Hooks", "create_server", "serve"]

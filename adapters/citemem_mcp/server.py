@@ -1,7 +1,8 @@
-"""The server. It never sees the conversation, so it logs nothing and what it saves is uncited."""
+"""The server. It never sees the conversation, so the user's word must reach it another way."""
 
+from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Protocol
 
 import anyio
 from anyio.to_thread import run_sync
@@ -9,7 +10,9 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from citemem import Error, Host, Memory, Tool
+from citemem import Conversation, Error, Host, Memory, Reply, Tool
+from citemem_mcp import approval
+from citemem_mcp.approval import Context
 from citemem_mcp.instructions import PROFILE_URI, instructions
 
 _PROFILE = types.Resource(
@@ -21,19 +24,66 @@ _PROFILE = types.Resource(
 )
 
 
-def create_server(memory: Memory, *, remember: bool = True) -> Server[Any]:
-    """A server for one user and project. Its instructions hold the profile as it is now."""
+class Hooks(Protocol):
+    """A client's hooks, which log its sessions to the same memory."""
+
+    @property
+    def give_profile(self) -> bool:
+        """Whether the server can leave it out of its instructions."""
+
+    def check_is_on(self) -> None:
+        """Raises an `Error` if memory is switched off here."""
+
+    def caller(self, meta: Mapping[str, Any], arguments: Mapping[str, Any]) -> Conversation | None:
+        """The conversation that made a call, logged up to it. None if that is not known."""
+
+    def news(self, caller: Conversation, reply: str) -> str:
+        """Notes that the caller was shown a reply, and returns what else has changed in memory."""
+
+
+def create_server(
+    memory: Memory, *, remember: bool = True, trust_client: bool = False, hooks: Hooks | None = None
+) -> Server[Any]:
+    """A server for one user and project. Its instructions hold the profile as it is now.
+
+    `trust_client` is for a client that asks the user before each call.
+    """
     host = Host(memory)
-    conversation = host.conversation(remember=remember)
+    unseen = host.conversation(remember=remember)
     tools = [_described(tool, remember) for tool in host.tools()]
+
+    def run(context: Context, params: types.CallToolRequestParams, approved: bool) -> Reply:
+        try:
+            caller = hooks and hooks.caller(context.meta or {}, params.arguments or {})
+        except (Error, OSError, ValueError) as error:
+            return Reply(f"Error: {error}", failed=True)
+        if not (hooks and caller and remember):
+            return unseen.call(params.name, params.arguments, approved=approved)
+        # A coding agent is also shown files and notices that its transcript does not give us.
+        reply = caller.call(params.name, params.arguments, approved=approved, outside=True)
+        text = "\n\n".join(filter(None, [reply.text, hooks.news(caller, reply.text)]))
+        return Reply(text, reply.failed)  # the user is not asked: the transcript has answered
+
+    def profile() -> str:
+        if hooks:
+            hooks.check_is_on()
+        return unseen.memory.prompt().profile
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(
-        context: object, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        reply = await run_sync(conversation.call, params.name, params.arguments)
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        answer = approval.answer_in(params)
+        reply = await run_sync(run, context, params, trust_client or bool(answer))
+        if reply.needs_user and answer is None and approval.can_ask(context):
+            question = await run_sync(approval.question, unseen.memory, params.arguments or {})
+            agreed = await approval.ask(context, params, question)
+            if isinstance(agreed, types.InputRequiredResult):
+                return agreed
+            if agreed:
+                reply = await run_sync(run, context, params, True)
         return types.CallToolResult(
             content=[types.TextContent(text=reply.text)], is_error=reply.failed
         )
@@ -48,10 +98,9 @@ def create_server(memory: Memory, *, remember: bool = True) -> Server[Any]:
             message = f"There is no resource {params.uri!r:.60}. There is: {PROFILE_URI}."
             raise MCPError(types.INVALID_PARAMS, message)
         try:
-            prompt = await run_sync(conversation.memory.prompt)
+            text = await run_sync(profile) or "The profile is empty."
         except Error as error:
             raise MCPError(types.INTERNAL_ERROR, f"Memory could not be read: {error}") from error
-        text = prompt.profile or "The profile is empty."
         return types.ReadResourceResult(
             contents=[
                 types.TextResourceContents(uri=PROFILE_URI, mime_type="text/plain", text=text)
@@ -61,7 +110,7 @@ def create_server(memory: Memory, *, remember: bool = True) -> Server[Any]:
     return Server(
         "citemem",
         version=version("citemem"),
-        instructions=instructions(conversation) or None,
+        instructions=None if hooks and hooks.give_profile else instructions(unseen) or None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
@@ -69,9 +118,11 @@ def create_server(memory: Memory, *, remember: bool = True) -> Server[Any]:
     )
 
 
-def serve(memory: Memory, *, remember: bool = True) -> None:
+def serve(
+    memory: Memory, *, remember: bool = True, trust_client: bool = False, hooks: Hooks | None = None
+) -> None:
     """Serves over standard input and output, until the client hangs up."""
-    server = create_server(memory, remember=remember)
+    server = create_server(memory, remember=remember, trust_client=trust_client, hooks=hooks)
 
     async def run() -> None:
         async with stdio_server() as (read, write):

@@ -1,6 +1,8 @@
 """The commands that hand over to another adapter, which is imported only then."""
 
-from click import IntRange, UsageError, option
+from dataclasses import replace
+
+from click import Choice, IntRange, UsageError, option
 from click.exceptions import Exit
 
 from citemem import Memory
@@ -25,14 +27,35 @@ def ui(memory: Memory, port: int, no_browser: bool) -> None:
 
 
 @option("--read-only", is_flag=True, help="Let the model change nothing.")
-def mcp(memory: Memory, read_only: bool) -> None:
+@option(
+    "--trust-client",
+    is_flag=True,
+    help="Take each call as your own word. Only for a client that asks you before every call.",
+)
+@option(
+    "--client",
+    metavar="NAME",
+    type=Choice(["claude-code", "codex"]),
+    help="Use the store chosen at `citemem NAME install`, and leave the profile to its hooks.",
+)
+def mcp(target: Target, read_only: bool, trust_client: bool, client: str | None) -> None:
     """Serve the memory tools to an MCP client.
 
     It talks over stdin and stdout, and needs the mcp extra.
     """
+    from citemem_agents.callers import Callers
+    from citemem_agents.setup import Setup
     from citemem_mcp import serve
 
-    serve(memory, remember=not read_only)
+    setup = (
+        Setup.of(client, target.home, target.user) if client else Setup(target.home, target.user)
+    )
+    with replace(target, home=setup.home, user=setup.user).store() as store:
+        memory = target.within(store)
+        # The hooks know nothing of DSH's store, or of a project that was chosen by name.
+        has_hooks = not target.dsh and target.project is None
+        hooks = Callers(memory, setup, is_installed=bool(client)) if has_hooks else None
+        serve(memory, remember=not read_only, trust_client=trust_client, hooks=hooks)
 
 
 @_profile

@@ -39,11 +39,19 @@ def import_files(
     --project. Repeating an import changes nothing.
     """
     from citemem.transfer import import_paths
+    from citemem_agents.switch import switched_off
     from citemem_dsh import logs
 
     memory = store if target.project is None else target.within(store)
     with terminal.progress("Importing messages") as advance:
-        report = import_paths(memory, paths, dsh=logs, distill=not no_distill, advance=advance)
+        report = import_paths(
+            memory,
+            paths,
+            dsh=logs,
+            distill=not no_distill,
+            skip_projects={*switched_off().values()},
+            advance=advance,
+        )
     if as_json:
         problems = [problem._asdict() for problem in report.problems]
         terminal.show_json({**vars(report), "problems": problems})

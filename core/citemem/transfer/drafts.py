@@ -21,6 +21,8 @@ def drafts_of(chat: Chat, project: str | None, saved: datetime, report: Report) 
         messages = [message for where, message in chat.messages if _valid(where, message, report)]
         drafts = normalize.drafts(session, project, _dated(messages, saved))
     report.left_out[_NOT_KEPT] += max(len(messages) - len(drafts), 0)
+    for draft in drafts[:1]:
+        draft.forked_from = chat.forked_from
     return drafts
 
 

@@ -82,6 +82,7 @@ def notes(text: str, path: Path, saved: datetime, project: str | None) -> Iterat
             created=_CREATED,
             updated=saved,
             confirmed=not by_agent,
+            learned=by_agent,
         )
 
 

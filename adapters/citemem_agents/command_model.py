@@ -1,0 +1,34 @@
+"""A shell command as the distilling model, such as `claude -p` or `ollama run qwen3`."""
+
+import os
+import subprocess
+from collections.abc import Callable
+
+from citemem.transfer import DISTILLING_FOLDER
+from citemem_agents import local_files, switch
+
+_SECONDS = 600
+
+
+def command_model(command: str) -> Callable[[str], str]:
+    """The command reads the request on standard input, and writes its reply to standard output."""
+
+    def ask(request: str) -> str:
+        # Away from the repository, a coding agent finds neither its files nor its instructions.
+        folder = local_files.folder() / DISTILLING_FOLDER
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        done = subprocess.run(
+            command,
+            shell=True,
+            input=request.encode(),
+            capture_output=True,
+            cwd=folder,
+            env={**os.environ, switch.DISTILLING: "1"},
+            timeout=_SECONDS,
+        )
+        if done.returncode:
+            cause = (done.stderr.strip() or done.stdout.strip()).decode(errors="replace")[-300:]
+            raise RuntimeError(f"The command exited with {done.returncode}: {cause}")
+        return done.stdout.decode(errors="replace")
+
+    return ask

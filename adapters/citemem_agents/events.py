@@ -1,0 +1,98 @@
+"""What memory does at each of a client's events."""
+
+import os
+
+from citemem import Conversation, Host, Memory, Step, transfer
+from citemem_agents import switch
+from citemem_agents.clients import Client
+from citemem_agents.local_files import Json
+from citemem_agents.sessions import Session, Sessions
+from citemem_agents.setup import Setup
+
+_PROFILE_BYTES = 7000
+"""Claude Code replaces more than 10,000 characters with a preview, and the guidance needs room."""
+_BYTES_PER_TOKEN = 4
+_EARLIER_SESSIONS = 10
+_LAST_EVENTS = ("PreCompact", "SessionEnd")
+
+
+def handle(client: Client, setup: Setup, event: Json) -> str:
+    """Logs what is new, and returns the text to give the model."""
+    name, sessions = event["hook_event_name"], Sessions(setup)
+    is_subagent = bool(event.get("agent_id"))
+    session = _session(client, sessions, event, is_subagent=is_subagent)
+    if switch.is_off(session.directory) or switch.is_off(event.get("cwd") or session.directory):
+        sessions.skip_to_end(session)
+        return ""
+    if is_subagent and name != client.command_event:
+        return ""
+    with setup.open() as store:
+        if not (memory := sessions.catch_up(store, session)):
+            return ""
+        if name == "SessionStart":
+            _finish_earlier_sessions(setup, sessions, store, session)
+            if event.get("source") == "compact":
+                session.visible = 0
+                sessions.save(session)
+        enough = memory.settings.distill_after_messages
+        if name in _LAST_EVENTS or (name == "Stop" and session.undistilled >= enough):
+            _distill(setup, sessions, session)
+        conversation = conversation_of(memory, session)
+        if name == "SessionStart":
+            source = event.get("source")
+            is_new = source in ("startup", "clear")
+            step = conversation.next_step(restart=source != "resume", last_session=is_new)
+        elif name == "UserPromptSubmit":
+            typed = transfer.typed_words(client.name, event["prompt"])
+            step = conversation.next_step(typed, visible=session.visible)
+        else:
+            return ""
+        return addition(step)
+
+
+def _session(client: Client, sessions: Sessions, event: Json, *, is_subagent: bool) -> Session:
+    id, transcript = event["session_id"], event.get("transcript_path")
+    if not isinstance(transcript, str | None):
+        raise ValueError("the event's transcript_path is not text")
+    session = sessions.get(client.name, id) or Session(
+        client.name, id, os.path.abspath(event.get("cwd") or os.curdir)
+    )
+    # A Codex subagent's events have its parent's id and a transcript of their own.
+    if transcript and transcript != session.transcript and not is_subagent:
+        session.transcript, session.offset = transcript, 0
+    sessions.save(session)  # the MCP server looks among the sessions that were saved last
+    return session
+
+
+def conversation_of(memory: Memory, session: Session) -> Conversation:
+    facts, notes = memory.settings.max_bytes, memory.settings.max_index_tokens
+    if (share := _PROFILE_BYTES / max(facts + notes * _BYTES_PER_TOKEN, 1)) < 1:
+        facts, notes = int(facts * share), int(notes * share)
+        memory = memory.with_settings(max_bytes=facts, max_index_tokens=notes)
+    return Host(memory).conversation(session.name)
+
+
+def addition(step: Step) -> str:
+    """A session gets the profile at its start, or else at the first hook that works."""
+    return "\n\n".join(filter(None, [step.system if step.is_first else "", step.text]))
+
+
+def _finish_earlier_sessions(
+    setup: Setup, sessions: Sessions, store: Memory, current: Session
+) -> None:
+    """A client that is interrupted or killed sends no event for its last turn."""
+    for session in sessions.recent(_EARLIER_SESSIONS):
+        is_behind = session.size > session.offset or session.undistilled
+        if is_behind and session.name != current.name and sessions.catch_up(store, session):
+            _distill(setup, sessions, session)
+
+
+def _distill(setup: Setup, sessions: Sessions, session: Session) -> None:
+    if not session.undistilled:
+        return
+    session.undistilled = 0
+    sessions.save(session)
+    if setup.distill_model or setup.distill_command:
+        from citemem_agents import background
+
+        background.start("distill", session.client, session.id, setup)
