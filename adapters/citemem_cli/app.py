@@ -11,7 +11,17 @@ import click
 
 from citemem import Error, NotFound
 from citemem_cli import terminal
-from citemem_cli.commands import connect, distill, doctor, edit, read, review, transfer, write
+from citemem_cli.commands import (
+    agents,
+    connect,
+    distill,
+    doctor,
+    edit,
+    read,
+    review,
+    transfer,
+    write,
+)
 from citemem_cli.target import OPTIONS, Target, hint_at_other_scopes
 
 Command = Callable[..., None]
@@ -44,7 +54,18 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "export": transfer.export,
         "doctor": doctor.doctor,
     },
-    "Connect": {"ui": connect.ui, "mcp": connect.mcp},
+    "Connect": {
+        "ui": connect.ui,
+        "mcp": connect.mcp,
+        "hook": agents.hook,
+        "off": agents.off,
+        "on": agents.on,
+    },
+}
+HOSTS: dict[str, tuple[str, Command, Command]] = {
+    "claude-code": ("Give Claude Code a memory.", agents.install, agents.uninstall),
+    "codex": ("Give Codex a memory.", agents.install, agents.uninstall),
+    "dsh": ("Set citemem up as a plugin of DeepSeek Harness.", connect.install, connect.uninstall),
 }
 
 
@@ -55,7 +76,7 @@ class _Grouped(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, commands in COMMANDS.items():
-            names = [*commands, "dsh"] if heading == "Connect" else commands
+            names = [*HOSTS, *commands] if heading == "Connect" else commands
             with formatter.section(heading):
                 formatter.write_dl(
                     [(name.ljust(11), self.commands[name].get_short_help_str(64)) for name in names]
@@ -110,14 +131,16 @@ def app(**values: Any) -> None:
     _target(values)
 
 
-@app.group(params=[*OPTIONS])
-def dsh(**values: Any) -> None:
-    """Set citemem up as a plugin of DeepSeek Harness."""
-    _target(values)
-
-
-dsh.add_command(_command("install", connect.install))
-dsh.add_command(_command("uninstall", connect.uninstall))
+for _name, (_help, _install, _uninstall) in HOSTS.items():
+    app.add_command(
+        click.Group(
+            _name,
+            [_command("install", _install), _command("uninstall", _uninstall)],
+            params=[*OPTIONS],
+            help=_help,
+            callback=lambda **values: _target(values),
+        )
+    )
 for _commands in COMMANDS.values():
     for _name, _function in _commands.items():
         app.add_command(_command(_name, _function))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from citemem_cli.app import COMMANDS, app, dsh
+from citemem_cli.app import COMMANDS, app
 from citemem_cli.target import OPTIONS
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
@@ -14,7 +14,8 @@ MARK = "<!-- The rest is generated: python -m tests.cli.reference -->\n"
 
 def page():
     commands = {name: app.commands[name] for group in COMMANDS.values() for name in group}
-    commands |= {f"dsh {name}": command for name, command in dsh.commands.items()}
+    for host, label in (("codex", "claude-code|codex"), ("dsh", "dsh")):
+        commands |= {f"{label} {name}": each for name, each in app.commands[host].commands.items()}
     parts = ["## Options of every command", table(OPTIONS), "## Commands"]
     for name, command in commands.items():
         options = [p for p in command.params if isinstance(p, click.Option) and p not in OPTIONS]

@@ -26,11 +26,22 @@ _LARGE_RUN_TOKENS = 100_000
     metavar="PROVIDER:NAME",
     help="As LangChain names it. Needs the langchain extra and the provider's package.",
 )
+@option(
+    "--command",
+    metavar="COMMAND",
+    help="Or a shell command, which reads the request on stdin and prints the reply.",
+)
 @option("--dry-run", is_flag=True, help="Say what it would send, and ask no model.")
 @option("--yes", "-y", is_flag=True, help="Do not ask before a large run.")
 @options.as_json
 def distill(
-    memory: Memory, model: str | None, session: str | None, dry_run: bool, yes: bool, as_json: bool
+    memory: Memory,
+    model: str | None,
+    command: str | None,
+    session: str | None,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Have a model turn new messages into entries.
 
@@ -46,9 +57,11 @@ def distill(
         else:
             terminal.show([[_describe(cost)]])
         return
-    if model is None:
-        raise UsageError("Name the model with --model.")
-    ask = _chat_model(model)
+    if bool(model) == bool(command):
+        raise UsageError("Name the model with --model, or else give --command.")
+    from citemem_agents.command_model import command_model
+
+    ask = _chat_model(model) if model else command_model(command or "")
     waiting = [name for name in memory.undistilled() if session in (None, name)]
     if waiting:
         _agree_on_cost(memory.estimate_distill(session), yes)

@@ -4,23 +4,27 @@ import logging
 
 from click.exceptions import Exit
 
-from citemem import Memory
+from citemem import Memory, Problem
 from citemem.kit import ENTRY_KINDS
 from citemem_cli import options, terminal
+from citemem_cli.target import Target
 from citemem_cli.terminal import Styled, counted
 
 
 @options.as_json
-def doctor(store: Memory, as_json: bool) -> None:
+def doctor(target: Target, store: Memory, as_json: bool) -> None:
     """Rebuild the index, and name what is wrong.
 
-    It looks for unreadable lines, broken citations, failed distillation passes and loose
+    It looks for unreadable lines, broken citations, failed hooks and distillation passes, and loose
     permissions, and exits with 1 if there are any. It changes no memory.
     """
+    from citemem_agents import failures, setup
+
     logging.getLogger("citemem").setLevel(logging.ERROR)  # the same problems are printed below
     with terminal.progress("Rebuilding the index", counting=False):
         store.reindex()
         problems = store.problems()
+    problems += map(Problem._make, failures.recorded(setup.Setup(target.home, target.user)))
     whole = store.all_projects()
     entries, sessions = whole.count(ENTRY_KINDS), whole.sessions()
     messages = sum(session.messages for session in sessions)

@@ -26,7 +26,7 @@ T = TypeVar("T")
 log = logging.getLogger("citemem")
 _SEEN_WITHIN = 400
 _REPLIES_KEPT = 50
-_ADDED = ("update", "recall")
+_ADDED = (("update",), ("last_session", "recall"))
 _READING_ACTIONS = ("search", "list")
 
 
@@ -117,20 +117,25 @@ class Conversation:
         visible: int | None = None,
         restart: bool = False,
         told: Iterable[str] = (),
+        last_session: bool = False,
     ) -> Step:
         """What is new for a model, in a host that keeps in its history whatever it is given.
 
         `query` is the user's text, on a turn's first step. `restart` says that the host has dropped
         all that it was given. `told` has the results of memory's tools that another process ran.
+        `last_session` adds to the recall where the project's last session stopped.
         """
 
         def skip(reader: Reader) -> tuple[str, int] | None:
             return still_visible(reader, self.session, visible)
 
-        items, new = self._showing(self.session).step(None, query, skip, told, restart)
-        update, recall = (joined(*(i.text for i in new if i.kind == k)) for k in _ADDED)
+        items, new = self._showing(self.session).step(
+            None, query, skip, told, restart, last_session
+        )
+        update, recall = (joined(*(i.text for i in new if i.kind in kinds)) for kinds in _ADDED)
         guidance = schemas.guidance(self.memory.settings)
-        return Step(guidance, items[0].text, update, recall, is_stale(items))
+        is_first = new == items and not is_stale(items)
+        return Step(guidance, items[0].text, update, recall, is_stale(items), is_first)
 
     def prompt(self, query: str = "", visible: int | None = None) -> Prompt:
         """What a new session would be told now. It changes with memory, unlike a `plan`.

@@ -27,6 +27,8 @@ class Step:
     recall: str = ""
     stale: bool = False
     """Whether something that the session was shown is forgotten or erased. An update said so."""
+    is_first: bool = False
+    """Whether the session has not been given `system` yet."""
 
     @property
     def system(self) -> str:

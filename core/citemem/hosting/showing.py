@@ -29,7 +29,13 @@ class Showing:
     live: LiveSession
 
     def step(
-        self, history: History | None, query: str, skip: Skip, told: Iterable[str], restart: bool
+        self,
+        history: History | None,
+        query: str,
+        skip: Skip,
+        told: Iterable[str],
+        restart: bool,
+        last_session: bool = False,
     ) -> tuple[list[Item], list[Item]]:
         """The request's items, and those of them that are new. It never raises."""
         store, live = self.memory._apply_retention(), self.live
@@ -41,7 +47,14 @@ class Showing:
             before = growing.in_request(store, record, history)
             erased = any(item.kind == "erased" for item in stored)
             grower = Grower(
-                store, reader, self.session, asked, lambda: skip(reader), replies, erased
+                store,
+                reader,
+                self.session,
+                asked,
+                lambda: skip(reader),
+                replies,
+                erased,
+                last_session,
             )
             if history is None:
                 return record, before, grower.kept_by_host(before, had_record=bool(record))

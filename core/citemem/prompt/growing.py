@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from citemem.model.ids import digest
 from citemem.prompt import recall, updates
+from citemem.prompt.last_session import last_session
 from citemem.render.profile import profile
 from citemem.text.measure import size
 from citemem.tools.schemas import guidance
@@ -64,6 +65,7 @@ class Grower:
     """What memory's tools have answered since the last step."""
     erased: bool
     """Whether an erasure took the stored record."""
+    with_last_session: bool = False
 
     def kept_by_host(self, items: list[Item], *, had_record: bool) -> list[Item]:
         """For a host that keeps in its own history whatever it is given."""
@@ -73,6 +75,10 @@ class Grower:
                 text = updates.block([updates.REMOVED if self.erased else "", items[0].text])
                 items.append(Item("update", None, text, items[0].generation, withdrawn=["profile"]))
         items = [*items, *filter(None, [self._update(items, None)])]
+        if self.with_last_session:
+            text, hits = last_session(self.reader, self.store.settings, self.session)
+            hashes = updates.hashes(hits, self.store.settings)
+            items.append(Item("last_session", None, text, self.reader.generation(), *hashes))
         made = self._recall(items, None)
         return [*items, made] if made.text else items
 
@@ -138,6 +144,8 @@ class Grower:
         whole = settings.max_session_recall_bytes
         whole = _TURNS_OF_RECALL * settings.max_recall_bytes if whole is None else whole
         left = whole - sum(size(item.text) for item in items if item.kind == "recall")
+        # The last session's lines are cut short, so recall may still bring those messages.
+        items = [item for item in items if item.kind != "last_session"]
         text, hits = recall.recall(
             self.store,
             self.reader,

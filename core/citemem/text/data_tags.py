@@ -2,11 +2,10 @@
 
 import re
 
-_TAG = re.compile(r"(?i)[<＜](?=\s{0,20}/?\s{0,20}memory[\s_-]?(?:facts|notes|recall|update|data))")
+_NAMES = "facts|notes|recall|update|last-session|data"
+_TAG = re.compile(rf"(?i)[<＜](?=\s{{0,20}}/?\s{{0,20}}memory[\s_-]?(?:{_NAMES}))")
 _FRAME = re.compile(
-    r"\s{0,4}<memory-(facts|notes|recall|update|data)>\n(?>(?:(?!</?memory-(?:facts|notes|recall|update|data)>).)*)"
-    r"</memory-\1>",
-    re.DOTALL,
+    rf"\s{{0,4}}<memory-({_NAMES})>\n(?>(?:(?!</?memory-(?:{_NAMES})>).)*)</memory-\1>", re.DOTALL
 )
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from citemem.model.json_object import Json
 from citemem.transcripts.history import Anchor
 
-Kind = Literal["profile", "recall", "update", "rebuilt", "erased"]
+Kind = Literal["profile", "recall", "last_session", "update", "rebuilt", "erased"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Item:
 
     - `profile` opens the record.
     - `recall` is there for each user turn, even with no text, to show that the turn was served.
+    - `last_session` tells a new session where the one before it stopped.
     - `update` has no text if memory changed in a way that the model need not be told of.
     - `rebuilt` says that the request was changed, somewhere before its anchor.
     - `erased` is what erasure leaves in the place of a whole record.

@@ -19,7 +19,7 @@ def assert_only_grows(requests):
         assert after.text.startswith(before.text)
 
 
-@needs("grows")
+@needs("grows", "live")
 @pytest.mark.every_store
 def test_a_request_only_grows_through_saves_changes_recall_and_a_restart(host):
     memory = host.memory()
