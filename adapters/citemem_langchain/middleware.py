@@ -2,7 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any, Literal, NotRequired, TypeVar
+from uuid import uuid4
 
 from langchain.agents.middleware.types import (
     AgentMiddleware,
@@ -17,14 +20,16 @@ from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from citemem import Host, InvalidInput, Memory, ScopeError
+from citemem import Conversation, Host, InvalidInput, Memory, ScopeError
 from citemem_langchain import runs
 from citemem_langchain.before_summary import Snapshots
 from citemem_langchain.distiller import Distiller, distiller
-from citemem_langchain.runs import Run
-from citemem_langchain.tools import memory_tools
+from citemem_langchain.tools import MemoryTool, memory_tools
 
 M = TypeVar("M", bound=BaseMessage)
+Run = dict[str, Any]
+"""`Conversation.pinned`, with the run's `id` and `stage`, and `logged`: the id of the last message
+of the last run that was not to be remembered. No turn is logged that starts at or before it."""
 Update = dict[str, Any] | None
 
 
@@ -49,7 +54,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
             raise InvalidInput(f"placement must be system or message; got {placement!r:.60}.")
         self._placement, self._snapshots = placement, Snapshots()
         self._host = Host(memory, distill_with=distiller(distill_with))
-        self.tools = memory_tools(memory)
+        # Offered with each request, since a registered tool would silently replace its namesake.
+        self._tools = cache(lambda prefix: memory_tools(memory.with_settings(tool_prefix=prefix)))
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled."""
@@ -60,14 +66,15 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         self._host.close()
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
-        run, messages = runs.started(runtime.context, get_config()), state["messages"]
-        talk = runs.conversation(self._host, run)
-        if last := state.get("citemem"):
-            if (last["user"] or self._host.memory.user) != talk.memory.user:
-                raise ScopeError("This thread is another user's. Give each user their own threads.")
-            run["logged"] = last["logged"]
-        if messages and not talk.remember:
-            run["logged"] = messages[-1].id
+        talk = runs.conversation(self._host, runtime.context, get_config())
+        messages, last = state["messages"], state.get("citemem", {})
+        # In a larger graph, private state does not outlive a run. The replies' stamps do.
+        stamps = [each for each in map(_stamp, messages) if each.get("session", "") == talk.session]
+        owners = {each["user"] or self._host.memory.user for each in [last, *stamps] if each}
+        if owners - {talk.memory.user}:
+            raise ScopeError("This thread is another user's. Give each user their own threads.")
+        logged = messages[-1].id if messages and not talk.remember else last.get("logged")
+        run = {**talk.pinned(), "id": uuid4().hex, "stage": "started", "logged": logged}
         self._snapshots.take(run["id"], messages)
         return {"citemem": run}
 
@@ -79,53 +86,80 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
-        request, update = self._step(request)
-        return ExtendedModelResponse(handler(request), update)
+        request, run = self._step(request)
+        return _stamped(handler(request), run)
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ExtendedModelResponse[Any]:
-        request, update = await asyncio.to_thread(self._step, request)
-        return ExtendedModelResponse(await handler(request), update)
+        request, run = await asyncio.to_thread(self._step, request)
+        return _stamped(await handler(request), run)
+
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        tools = self._tools((runs.field(request.state, "citemem") or {}).get("tool_prefix"))
+        own = next((tool for tool in tools if tool.name == request.tool_call["name"]), None)
+        return handler(request.override(tool=own) if own else request)
+
+    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        return await self.wrap_tool_call(request, handler)
 
     def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
-        pinned = state.get("citemem")
+        run, messages = state.get("citemem", {}), list(state["messages"])
         # A run that other middleware ended before any model call may hold unredacted input.
-        if not pinned or pinned["stage"] != "answering":
+        if run.get("stage") != "answering":
             return None
-        run, messages = runs.resumed(pinned, runtime.context, get_config()), list(state["messages"])
         while messages and messages[-1].type == "human":
             messages.pop()
-        return {"citemem": {**self._log(run, messages), "stage": "ended"}}
+        _log(runs.conversation(self._host, runtime.context, get_config(), state), run, messages)
+        return {"citemem": {**run, "stage": "ended"}}
 
     async def aafter_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         return await asyncio.to_thread(self.after_agent, state, runtime)
 
-    def _step(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
+    def _step(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Run]:
         """Logs what is new, and adds memory to the request. The agent's messages stay as is."""
-        pinned, state = runs.field(request.state, "citemem"), request.state["messages"]
-        run = runs.resumed(pinned, request.runtime.context, get_config())
-        run = self._log(run, self._snapshots.before_summary(run["id"], state))
+        talk = runs.conversation(self._host, request.runtime.context, get_config(), request.state)
+        others = [tool for tool in request.tools if not isinstance(tool, MemoryTool)]
+        talk = talk.beside(runs.field(tool, "name") for tool in others)
+        run = runs.field(request.state, "citemem") or {}
+        said = self._snapshots.before_summary(run.get("id", ""), request.state["messages"])
+        _log(talk := talk.named_after(said), run, said)
 
         messages, system = list(request.messages), request.system_message
-        plan = runs.conversation(self._host, run).plan(messages, placement=self._placement)
+        plan = talk.plan(messages, placement=self._placement)
         for position, edit in plan.edits.items():
             messages[position] = _with(messages[position], edit.apply)
         if plan.system and system is None and messages and messages[0].type == "system":
             messages[0] = _with(messages[0], plan.system_prompt)  # Many providers take only one.
         elif plan.system:
             system = _with(system or SystemMessage(""), plan.system_prompt)
-        update: Command[Any] = Command(update={"citemem": {**run, "stage": "answering"}})
-        return request.override(system_message=system, messages=messages), update
+        run = {**run, **talk.pinned(), "stage": "answering"}
+        tools = [*self._tools(run["tool_prefix"]), *others]
+        return request.override(system_message=system, messages=messages, tools=tools), run
 
-    def _log(self, run: Run, messages: Sequence[BaseMessage]) -> Run:
-        """Returns the run, with the session's name if these messages gave it one."""
-        talk = runs.conversation(self._host, run).named_after(messages)
-        ends = (n + 1 for n, message in enumerate(messages) if message.id == run["logged"])
-        talk.sync(messages, withheld=next(ends, 0) if run["logged"] else 0)
-        return {**run, "session": talk.session}
+
+def _log(talk: Conversation, run: Run, messages: Sequence[BaseMessage]) -> None:
+    last_id = run.get("logged") or ""
+    withheld = (m.id == last_id or _stamp(m).get("remember") is False for m in messages)
+    talk.sync(
+        messages, withheld=max((n for n, is_so in enumerate(withheld, 1) if is_so), default=0)
+    )
+
+
+def _stamped(response: ModelResponse[Any], run: Run) -> ExtendedModelResponse[Any]:
+    stamp = {"citemem": {key: run[key] for key in ("user", "session", "remember")}}
+    replies = [
+        m.model_copy(update={"response_metadata": m.response_metadata | stamp})
+        for m in response.result
+    ]
+    update: Command[Any] = Command(update={"citemem": run})
+    return ExtendedModelResponse(replace(response, result=replies), update)
+
+
+def _stamp(message: BaseMessage) -> Any:
+    return message.response_metadata.get("citemem", {})
 
 
 def _with(message: M, edit: Callable[[Any], Any]) -> M:

@@ -1,14 +1,12 @@
 """`CitedMemory`: LlamaIndex's short-term memory, with citemem behind it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, Self
 from uuid import UUID, uuid4
 
 from llama_index.core.async_utils import asyncio_run
 from llama_index.core.base.llms.base import BaseLLM
-from llama_index.core.base.llms.types import ChatMessage, ContentBlock
+from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.memory import Memory as ShortTermMemory
 from llama_index.core.memory.memory import DEFAULT_TOKEN_LIMIT
 from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, MessageStatus
@@ -18,7 +16,7 @@ from pydantic import ConfigDict, Field
 from citemem import AsyncConversation, Host, Incoming, InvalidInput, Memory
 from citemem_llamaindex.chat_store import InProcess, OneUser, copied
 from citemem_llamaindex.messages import incoming, translated
-from citemem_llamaindex.placement import edited, placed, remembered, unplaced
+from citemem_llamaindex.placement import placed, unplaced
 from citemem_llamaindex.run import Run, as_called
 
 Label = str | int | UUID
@@ -85,8 +83,10 @@ class CitedMemory(ShortTermMemory):
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         run = await self._run()
-        steps = await run.unlogged_among(messages) if run else None
-        await self._log(translated(messages) if steps is None else steps, run)
+        ended = run and run.has_ended_with(messages)
+        await self._log(
+            await run.unlogged(ended=True) if run and ended else translated(messages), run
+        )
         await super().aput_messages(unplaced(messages))
 
     async def aset(self, messages: list[ChatMessage]) -> None:
@@ -99,28 +99,26 @@ class CitedMemory(ShortTermMemory):
         self, input: str | ChatMessage | None = None, **block_kwargs: Any
     ) -> list[ChatMessage]:
         """The short-term history, with the guidance, the profile and recall."""
+        history = await self.aget_all(MessageStatus.ACTIVE)
         if self.memory_blocks:
             history = await super().aget(input, **block_kwargs)
-        else:
-            history = await self.aget_all(MessageStatus.ACTIVE)
         history[-1:] = map(copied, history[-1:])
         run = await self._run()
         await self._log(await run.unlogged() if run else [], run)
-        question = ChatMessage(input) if isinstance(input, str) else input
+        if run:
+            tools = [
+                tool
+                for tool in getattr(run.agent, "tools", None) or ()
+                if not hasattr(tool, "memory_tool")
+            ]
+            self.talk.conversation.beside((tool.metadata.name for tool in tools), rename=False)
         # The host sends these after the history: an agent's steps, or a chat engine's question.
-        rest = next(iter((await run.steps()).values()), []) if run else []
-        rest = [question] if question and history[-1:] != [question] else rest
-        in_place = run is not None and all(isinstance(step, ChatMessage) for step in rest)
+        question = ChatMessage(input) if isinstance(input, str) else input
+        rest = [question] if question and history[-1:] != [question] else run.steps if run else []
         request = [*map(incoming, history)]
-        request += map(incoming, rest) if in_place else translated(rest)
+        request += map(incoming, rest) if run and run.scratchpad else translated(rest)
         plan = await self.talk.plan(request, placement=self.insert_method.value)
-        messages = placed(history, plan, in_agent=run is not None)
-        later = {n - len(history): edit for n, edit in plan.edits.items() if n >= len(history)}
-        if in_place:
-            rest[:] = [edited(step, later.get(n)) for n, step in enumerate(unplaced(rest))]
-        else:
-            messages += [remembered("user", edit.text) for edit in later.values() if edit.text]
-        return messages
+        return placed(history, plan, run.scratchpad if run else None)
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled. It may wait for the model."""
@@ -146,7 +144,7 @@ class CitedMemory(ShortTermMemory):
         return run if run and run.memory is self else None
 
     async def _log(self, messages: list[Incoming], run: Run | None) -> None:
-        talk = as_called(self.talk.conversation, in_own_run=run is not None)
+        talk = as_called(self.talk.conversation, run)
         if opening := self.opening:
             self.opening = []
             await talk.log(translated(opening), history=True)
@@ -165,15 +163,9 @@ class CitedMemory(ShortTermMemory):
             self.token_counts[id(message_or_blocks)] = count, message_or_blocks
         return self.token_counts[id(message_or_blocks)][0]
 
-    def _insert_memory_content(
-        self,
-        chat_history: list[ChatMessage],
-        memory_content: list[ContentBlock],
-        chat_message_data: list[ChatMessage],
-    ) -> list[ChatMessage]:
-        if memory_content:  # It is inserted in place.
-            chat_history = [message.model_copy() for message in chat_history]
-        return super()._insert_memory_content(chat_history, memory_content, chat_message_data)
+    def _insert_memory_content(self, chat_history: list[ChatMessage], *rest: Any) -> Any:
+        """Memory blocks are inserted in place, which must not reach the history."""
+        return super()._insert_memory_content([m.model_copy() for m in chat_history], *rest)
 
 
 def _model(given: BaseLLM | Callable[[str], str] | None) -> Callable[[str], str] | None:

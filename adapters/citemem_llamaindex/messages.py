@@ -7,7 +7,7 @@ from llama_index.core.agent.react import types as react
 from llama_index.core.base.llms.types import ChatMessage
 
 from citemem import Incoming
-from citemem_llamaindex.placement import Remembered
+from citemem_llamaindex.placement import hosts_blocks
 
 _CODE_RESULT = "Result of executing the code given:"
 _ACTION = re.compile(r"^Action: (\S+)\nAction Input: (\{.*\})\nObservation: ", re.MULTILINE)
@@ -44,7 +44,7 @@ def incoming(message: ChatMessage) -> Incoming:
     is_code_result = message.role == "user" and (message.content or "").startswith(_CODE_RESULT)
     return {
         "role": "tool" if is_code_result else message.role.value,
-        "content": [block for block in message.blocks if type(block) is not Remembered],
+        "content": hosts_blocks(message),
         "name": "execute" if is_code_result else extra.get("name"),
         "tool_calls": [] if in_blocks else extra.get("tool_calls", []),
         "tool_call_id": extra.get("tool_call_id"),

@@ -1,4 +1,4 @@
-"""Where the prompt goes among the messages that a model is sent."""
+"""Carrying out the core's plan on the messages that a model is sent."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -18,52 +18,54 @@ class Remembered(TextBlock):
         return self
 
 
-def placed(history: Sequence[ChatMessage], plan: Plan, *, in_agent: bool) -> list[ChatMessage]:
-    messages = [edited(message, plan.edits.get(n)) for n, message in enumerate(history)]
+def placed(
+    history: list[ChatMessage], plan: Plan, scratchpad: list[Any] | None
+) -> list[ChatMessage]:
+    """An agent sends its `scratchpad` after the history, so that is edited where it lies."""
+    steps = unplaced(scratchpad or [])
+    edited = [_edited(m, plan.edits.get(n)) for n, m in enumerate([*history, *steps])]
+    messages = edited[: len(history)]
+    if scratchpad:
+        scratchpad[:] = edited[len(history) :]
+    messages += [_own("user", e.text) for n, e in plan.edits.items() if n >= len(edited) and e.text]
     if plan.system:
         start = next((n for n, m in enumerate(messages) if m.role != "system"), len(messages))
         # A ReActAgent with no system prompt discards the first system message.
-        texts = ["", plan.system] if in_agent and not start else [plan.system]
-        messages[start:start] = [remembered("system", text) for text in texts]
+        texts = ["", plan.system] if scratchpad is not None and not start else [plan.system]
+        messages[start:start] = [_own("system", text) for text in texts]
     return messages
 
 
-def edited(message: ChatMessage, edit: Edit | None) -> ChatMessage:
+def unplaced(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """A history that came from `get` and is handed back, without what was placed in it."""
+    copies = [m.model_copy(update={"blocks": hosts_blocks(m)}) for m in messages]
+    return [copy for copy, m in zip(copies, messages, strict=True) if copy.blocks or not m.blocks]
+
+
+def hosts_blocks(message: ChatMessage) -> list[Any]:
+    return [block for block in message.blocks if type(block) is not Remembered]
+
+
+def merge_system_messages(messages: list[Any]) -> None:
+    """Agents and engines put their own system message before memory's. Many providers take one."""
+    while [getattr(m, "role", "") for m in messages[:2]] == ["system", "system"]:
+        if hosts_blocks(messages[1]):
+            return
+        if text := messages.pop(1).content:
+            before = messages[0].blocks if messages[0].content else []
+            blocks = [*before, Remembered(text=f"\n{text}" if before else text)]
+            messages[0] = messages[0].model_copy(update={"blocks": blocks})
+
+
+def _edited(message: ChatMessage, edit: Edit | None) -> ChatMessage:
     if edit is None:
         return message
     blocks: list[Any] = [TextBlock(text=text) for text in edit.results.values()]
-    blocks = blocks or list(message.blocks)
-    if edit.drop_reasoning:
-        blocks = [block for block in blocks if block.block_type != "thinking"]
+    blocks = blocks or [b for b in message.blocks if edit.keeps(b)]
     if edit.text:  # An agent puts its state into the last block of the user's message.
         blocks.insert(0 if message.role == "user" else len(blocks), Remembered(text=edit.text))
     return message.model_copy(update={"blocks": blocks})
 
 
-def merge_system_messages(messages: list[ChatMessage]) -> None:
-    """Agents and engines put their own system message before memory's. Many providers take one."""
-    while len(messages) > 1 and all(getattr(m, "role", None) == "system" for m in messages[:2]):
-        if type(messages[1].blocks[0]) is not Remembered:
-            return
-        first, ours = messages[0], messages.pop(1).content
-        if ours and first.content:
-            blocks = [*first.blocks, Remembered(text=f"\n{ours}")]
-            messages[0] = first.model_copy(update={"blocks": blocks})
-        elif ours:
-            messages[0] = remembered("system", ours)
-
-
-def unplaced(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """A history that came from `get` and is handed back, without what was placed in it."""
-    kept = []
-    for message in messages:
-        blocks = [block for block in message.blocks if type(block) is not Remembered]
-        if len(blocks) == len(message.blocks):
-            kept.append(message)
-        elif blocks:
-            kept.append(message.model_copy(update={"blocks": blocks}))
-    return kept
-
-
-def remembered(role: str, text: str) -> ChatMessage:
+def _own(role: str, text: str) -> ChatMessage:
     return ChatMessage(role=role, blocks=[Remembered(text=text)])

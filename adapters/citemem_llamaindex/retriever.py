@@ -7,7 +7,7 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from citemem import Hit, Host, Memory, describe
+from citemem import Host, Memory, describe
 from citemem_llamaindex.memory import Label
 
 
@@ -30,13 +30,11 @@ class MemoryRetriever(BaseRetriever):
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         hits = self._talk.search(query_bundle.query_str, self.similarity_top_k, self.kinds)
-        return [NodeWithScore(node=_node(hit), score=1 / rank) for rank, hit in enumerate(hits, 1)]
+        # A model is shown the metadata too, so it can tell who said what, and when.
+        nodes = [
+            TextNode(id_=of["ref"], text=text, metadata=of) for text, of in map(describe, hits)
+        ]
+        return [NodeWithScore(node=node, score=1 / rank) for rank, node in enumerate(nodes, 1)]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return await to_thread(self._retrieve, query_bundle)
-
-
-def _node(hit: Hit) -> TextNode:
-    """A model is shown the metadata too, so it can tell who said what, and when."""
-    text, metadata = describe(hit)
-    return TextNode(id_=metadata["ref"], text=text, metadata=metadata)

@@ -4,95 +4,96 @@ An agent hands memory a turn's tool calls and results only when the turn ends. B
 have saved what a web page dictated, so the steps are read from the run's context as they happen.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from llama_index.core.agent.workflow import AgentWorkflow, BaseWorkflowAgent
 from llama_index.core.base.llms.types import ChatMessage
-from llama_index.core.memory import BaseMemory
+from llama_index.core.instrumentation.span_handlers import NullSpanHandler
+from llama_index_instrumentation import get_dispatcher
 from workflows import Context
 from workflows.errors import WorkflowRuntimeError
 
 from citemem import AsyncConversation, Conversation, Incoming
 from citemem_llamaindex.messages import result, translated
-from citemem_llamaindex.spans import running
+from citemem_llamaindex.placement import merge_system_messages
 
-_LOGGED = "citemem_logged_"
-"""The context keeps count of what was logged, so that the count is saved and restored with it."""
+_running: ContextVar[tuple[tuple[Any, Any], ...]] = ContextVar("citemem_agents", default=())
+"""Each agent that this code runs inside, outermost first, and the memory that it was given."""
+strict_tools = ContextVar("citemem_strict_tools", default=False)
+
+
+class _Spans(NullSpanHandler):
+    """Only the instrumentation tells which agents are running, and what an LLM is finally given."""
+
+    def span_enter(
+        self, id_: str, bound_args: Any, instance: Any = None, *_: Any, **k: Any
+    ) -> None:
+        given = bound_args.arguments
+        if isinstance(instance, AgentWorkflow | BaseWorkflowAgent) and "init_state" in given:
+            memory = given["start_event"] and given["start_event"].get("memory")
+            _running.set((*_running.get(), (instance, memory)))  # A run has a task of its own.
+        elif "tools" in given:
+            strict_tools.set(bool(getattr(instance, "strict", False)))
+        elif isinstance(given.get("messages"), list):
+            merge_system_messages(given["messages"])
+
+
+get_dispatcher().add_span_handler(_Spans())
 
 
 @dataclass(frozen=True)
 class Run:
-    context: Context
-    memory: BaseMemory
-    agent: BaseWorkflowAgent | None
+    store: Any
+    """The context's. It counts the steps that are logged, so the count is restored with them."""
+    memory: Any
+    agent: Any
+    steps: list[Any]
 
     @classmethod
-    async def current(cls) -> Run | None:
+    async def current(cls) -> Self | None:
         """None outside an agent, as in a chat engine."""
         try:
-            context = Context.get_step_context()
-        except WorkflowRuntimeError:
+            store, (agent, _) = Context.get_step_context().store, _running.get()[-1]
+        except (WorkflowRuntimeError, IndexError):
             return None
-        memory = await context.store.get("memory", default=None)
-        if not isinstance(memory, BaseMemory):
-            return None
-        agent = running.get()[-1][0] if running.get() else None
         if isinstance(agent, AgentWorkflow):
-            agent = agent.agents.get(await context.store.get("current_agent_name", default=""))
-        return cls(context, memory, agent)
+            agent = agent.agents.get(await store.get("current_agent_name", default=""))
+        # At a handoff, the next agent is named before the last one has handed over its steps.
+        keys = {"reasoning_key": "current_reasoning", "scratchpad_key": "scratchpad"}
+        lists = [await store.get(getattr(agent, *key), default=[]) for key in keys.items()]
+        return cls(store, await store.get("memory", default=None), agent, lists[0] or lists[1])
 
-    async def unlogged(self) -> list[Incoming]:
-        """The turn's steps that were not yet logged."""
-        new: list[Incoming] = []
-        for key, steps in (await self.steps()).items():
-            messages = translated(steps)
-            new += messages[await self._swap_logged(key, len(messages)) :]
-        return new
+    @property
+    def scratchpad(self) -> list[ChatMessage]:
+        """The steps, if they are messages."""
+        return self.steps if self.steps and isinstance(self.steps[0], ChatMessage) else []
 
-    async def unlogged_among(self, messages: Sequence[ChatMessage]) -> list[Incoming] | None:
-        """If these are the turn's steps, handed over at its end: those not yet logged."""
-        for key, steps in (await self.steps()).items():
-            if isinstance(steps[0], ChatMessage):
-                handed_over = steps == messages
-            else:
-                trace = "\n".join(step.get_content() for step in steps)
-                handed_over = [message.content for message in messages] == [trace]
-            if handed_over:
-                return translated(steps)[await self._swap_logged(key, 0) :]
-        return None
+    def has_ended_with(self, messages: list[ChatMessage]) -> bool:
+        """Whether these are the turn's steps, as the agent hands them over at its end."""
+        if self.scratchpad or not self.steps:
+            return self.steps == messages
+        return [m.content for m in messages] == ["\n".join(s.get_content() for s in self.steps)]
+
+    async def unlogged(self, *, ended: bool = False) -> list[Incoming]:
+        """The turn's steps that were not yet logged. They count as logged from now on."""
+        messages, logged = translated(self.steps), await self.store.get("citemem_logged", default=0)
+        if (count := 0 if ended else len(messages)) != logged:
+            await self.store.set("citemem_logged", count)
+        return messages[logged:]
 
     async def seen(self) -> list[Incoming]:
         """All that the model has read."""
         messages = translated(await self.memory.aget_all())
-        for done in await self.context.store.get("current_tool_calls", default=[]):
+        for done in await self.store.get("current_tool_calls", default=[]):
             messages += result(done.tool_name, done.tool_output.content)
         return messages
 
-    async def steps(self) -> dict[str, list[Any]]:
-        store = self.context.store
-        if await store.get("user_msg_str", default=None) is None:  # Not an agent's workflow.
-            return {}
-        keys = (
-            getattr(self.agent, "reasoning_key", "current_reasoning"),
-            getattr(self.agent, "scratchpad_key", "scratchpad"),
-        )
-        return {key: steps for key in keys if (steps := await store.get(key, default=None))}
 
-    async def _swap_logged(self, key: str, count: int) -> int:
-        """Sets how many of a list's steps are logged, and returns how many were."""
-        before: int = await self.context.store.get(_LOGGED + key, default=0)
-        if count != before:
-            await self.context.store.set(_LOGGED + key, count)
-        return before
-
-
-def as_called(talk: Conversation, *, in_own_run: bool) -> AsyncConversation:
-    """Inside another agent's run, that agent writes in the user's place."""
-    if callers := running.get()[: -1 if in_own_run else None]:
+def as_called(talk: Conversation, run: Run | None) -> AsyncConversation:
+    """Inside any agent's run but its own, it is that agent who writes in the user's place."""
+    if callers := _running.get()[: -1 if run else None]:
         parent = getattr(callers[-1][1], "session_id", None)
         talk = replace(talk, delegated=True, parent=None if parent == talk.session else parent)
     return AsyncConversation(talk)

@@ -7,9 +7,9 @@ from llama_index.core.async_utils import asyncio_run
 from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 from pydantic import BaseModel
 
-from citemem import Conversation, Host, Memory, ScopeError, Tool
+from citemem import Host, Memory, Tool
 from citemem_llamaindex.memory import CitedMemory
-from citemem_llamaindex.run import Run, as_called
+from citemem_llamaindex.run import Run, as_called, strict_tools
 
 
 def memory_tools(memory: Memory) -> list[Any]:
@@ -21,12 +21,14 @@ def memory_tools(memory: Memory) -> list[Any]:
 
 class MemoryTool(AsyncBaseTool):
     def __init__(self, host: Host, tool: Tool) -> None:
-        self._host, self._tool = host, tool
-        # LLM classes read a schema only from a model class, and some edit what they are given.
-        schema = {"model_json_schema": classmethod(lambda *_, **__: deepcopy(tool.parameters))}
-        self._metadata = ToolMetadata(
-            tool.description, tool.name, type(tool.name, (BaseModel,), schema)
-        )
+        self._host, self.memory_tool = host, tool
+
+        def schema(*arguments: Any, **options: Any) -> dict[str, Any]:
+            return deepcopy(tool.strict_parameters if strict_tools.get() else tool.parameters)
+
+        # LLM classes take a schema only from a model class, and some edit what they are given.
+        model = type(tool.name, (BaseModel,), {"model_json_schema": staticmethod(schema)})
+        self._metadata = ToolMetadata(tool.description, tool.name, model)
 
     @property
     def metadata(self) -> ToolMetadata:
@@ -38,32 +40,16 @@ class MemoryTool(AsyncBaseTool):
 
     async def acall(self, /, *given: Any, **named: Any) -> ToolOutput:
         # For a tool with one parameter, LlamaIndex's `call_tool` passes its value by position.
-        arguments = dict(zip(self._tool.parameters["properties"], given, strict=False)) | named
+        arguments = (
+            dict(zip(self.memory_tool.parameters["properties"], given, strict=False)) | named
+        )
         run = await Run.current()
-        talk = as_called(self._conversation(run), in_own_run=run is not None)
-        seen = await run.seen() if run and self._tool.writes else []
-        reply = await talk.call(self._tool.name, arguments, seen)
-        return ToolOutput(
-            self._tool.name,
-            reply.text,
-            raw_input=arguments,
-            raw_output=reply.text,
-            is_error=reply.failed,
+        # The run's `CitedMemory` may be on another store than these tools.
+        cited = (
+            run.memory.talk.conversation if run and isinstance(run.memory, CitedMemory) else None
         )
-
-    def _conversation(self, run: Run | None) -> Conversation:
-        """The run's conversation, in the store that these tools use."""
-        if run is None or not isinstance(run.memory, CitedMemory):
-            return self._host.conversation()
-        theirs: Conversation = run.memory.talk.conversation
-        if theirs.memory.user is None and self._host.memory.user is not None:
-            raise ScopeError(
-                "These tools are one user's, but the run's CitedMemory has no user_id."
-            )
-        return self._host.conversation(
-            theirs.session,
-            user=theirs.memory.user,
-            project=theirs.memory.project,
-            remember=theirs.remember,
-            timezone=theirs.memory.settings.timezone,
-        )
+        talk = as_called(self._host.join(cited) if cited else self._host.conversation(), run)
+        seen = await run.seen() if run and self.memory_tool.writes else []
+        reply = await talk.call(self.memory_tool.name, arguments, seen)
+        name, text = self.memory_tool.name, reply.text
+        return ToolOutput(name, text, raw_input=arguments, raw_output=text, is_error=reply.failed)

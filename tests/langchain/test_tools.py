@@ -77,10 +77,10 @@ def test_the_tools_work_in_a_graph_of_ones_own(shared):
 
 async def test_a_direct_call_takes_its_user_from_the_config(shared):
     tool = memory_tools(shared)[0]
-    assert "uncited" in tool.invoke(SAVE, {"configurable": {"user_id": "ada"}})
+    assert "unconfirmed" in tool.invoke(SAVE, {"configurable": {"user_id": "ada"}})
     listed = await tool.ainvoke({"action": "list"}, {"configurable": {"user_id": "ada"}})
     assert "Keeps bees." in listed
-    assert shared.scoped(user="ada").entries()[0].confirmed
+    assert not shared.scoped(user="ada").entries()[0].confirmed
     with pytest.raises(ScopeError):
         tool.invoke({**SAVE, "runtime": {"context": {"user_id": "ada"}}})
 

@@ -1,17 +1,20 @@
 """One session of one user, as an adapter drives it."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
 from typing import Any, Self, TypeVar
 
-from citemem.errors import StoreError
+from citemem.errors import InvalidInput, StoreError
 from citemem.hosting import prepare
 from citemem.hosting.capture import Capture, Notify
 from citemem.hosting.plan import Placement, Plan, Step, joined, planned
 from citemem.hosting.showing import Showing
 from citemem.memory import Memory
 from citemem.model.entry import Hit
+from citemem.model.json_object import Json
 from citemem.model.message import Message
 from citemem.prompt.build import Prompt, prompt, still_visible
 from citemem.protocols.store import Reader
@@ -24,6 +27,16 @@ from citemem.transcripts.shown import is_stale
 
 T = TypeVar("T")
 log = logging.getLogger("citemem")
+PINNED = (
+    "session",
+    "user",
+    "project",
+    "remember",
+    "parent",
+    "delegated",
+    "timezone",
+    "tool_prefix",
+)
 _SEEN_WITHIN = 400
 _REPLIES_KEPT = 50
 _ADDED = (("update",), ("last_session", "recall"))
@@ -48,6 +61,27 @@ class Conversation:
 
     def tools(self) -> list[schemas.Tool]:
         return self.memory.tools()
+
+    def pinned(self) -> Json:
+        """Whose conversation this is, as JSON, for a host to keep until `Host.resume`."""
+        memory, zone = self.memory, self.memory.settings.timezone
+        whose = self.session, memory.user, memory.project, self.remember, self.parent
+        how = self.delegated, zone and _zone_name(zone), memory.settings.tool_prefix
+        return dict(zip(PINNED, (*whose, *how), strict=True))
+
+    def beside(self, other_tools: Iterable[str | None], *, rename: bool = True) -> Self:
+        """The conversation, with a prefix on its tools if one of the host's has the same name.
+
+        It warns of such a clash. For a host that cannot `rename` tools, it raises instead.
+        """
+        if not (taken := set(schemas.names(self.memory.settings)).intersection(other_tools)):
+            return self
+        prefix = f"citemem_{self.memory.settings.tool_prefix}"
+        clash = f"Another tool is named {min(taken)}, as one of citemem's is."
+        if not rename:
+            raise InvalidInput(f'{clash} Rename citemem\'s with Memory(tool_prefix="{prefix}").')
+        warnings.warn(f'{clash} This run uses tool_prefix="{prefix}".', stacklevel=2)
+        return replace(self, memory=self.memory.with_settings(tool_prefix=prefix))
 
     def named_after(self, messages: Iterable[object]) -> Self:
         """With no session, the conversation in one that is named after the first user message.
@@ -236,3 +270,7 @@ class Conversation:
         except Exception as error:
             log.warning("The transcript could not be read: %s", error)
             return None
+
+
+def _zone_name(zone: tzinfo) -> str:
+    return getattr(zone, "key", None) or f"{datetime.now(zone):%z}"

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from datetime import tzinfo
 
 from citemem.distill.completion import Completion
-from citemem.errors import InvalidInput, StoreError
-from citemem.hosting.conversation import Conversation
+from citemem.errors import InvalidInput, ScopeError, StoreError
+from citemem.hosting.conversation import PINNED, Conversation
 from citemem.memory import Memory
+from citemem.model.json_object import Json
 from citemem.model.scope import Scope
 from citemem.scoping.git import repository
 from citemem.scoping.resolve import label, user_of_run
@@ -52,6 +53,7 @@ class Host:
         parent: object = None,
         delegated: bool = False,
         timezone: str | tzinfo | None = None,
+        tool_prefix: str | None = None,
     ) -> Conversation:
         """Cheap. Raises `ScopeError` unless the run's user, or the `Memory`, says whose this is.
 
@@ -65,7 +67,7 @@ class Host:
             memory = memory.scoped(user=run_user)
         if not remember:
             memory = memory.browsing()
-        if project is not None:
+        if project is not None and project != memory.project:
             memory = memory.scoped(project=label("project", project))
         elif directory is not None and memory.project is None:
             try:
@@ -73,12 +75,34 @@ class Host:
             except StoreError:
                 found = repository(directory)
                 memory = memory.scoped(project=found.remote or found.root)
-        if timezone is not None:
-            memory = memory.with_settings(timezone=timezone)
+        given = {"timezone": timezone, "tool_prefix": tool_prefix}
+        if settings := {name: value for name, value in given.items() if value}:
+            memory = memory.with_settings(**settings)
+        if not remember:
+            memory = memory.browsing()
         name = None if session is None else label("session", session)
         source = None if parent is None else label("parent", parent)
         notify = self._notify_new_messages
         return Conversation(memory, name, remember, source, delegated, self.flush, notify)
+
+    def resume(
+        self, pinned: Json, *, user: object = None, project: object = None, remember: bool = True
+    ) -> Conversation:
+        """Goes on with `Conversation.pinned`. What is given again must agree with it.
+
+        A run may switch remembering off, but not on.
+        """
+        for what, given in (("user", user), ("project", project)):
+            if given is not None and label(what, given) != pinned[what]:
+                raise ScopeError(f"This run was started for another {what}, not for {given!r:.60}.")
+        kept = {key: pinned[key] for key in PINNED if key in pinned}
+        return self.conversation(**{**kept, "remember": pinned["remember"] and remember})
+
+    def join(self, other: Conversation) -> Conversation:
+        """The same user's session in this host's store, for tools that were made apart from it."""
+        if other.memory.user is None and self.memory.user is not None:
+            raise ScopeError("These tools are one user's, but the run has no user_id.")
+        return self.resume({**other.pinned(), "tool_prefix": None})
 
     def flush(self) -> None:
         """Stores the messages that are waiting, and returns once all are distilled."""

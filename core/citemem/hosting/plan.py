@@ -51,13 +51,16 @@ class Edit:
     results: dict[str | None, str] = field(default_factory=dict)
     """By the id of a call, what to put in the place of its result."""
 
+    def keeps(self, block: object) -> bool:
+        return not (self.drop_reasoning and is_reasoning(block))
+
     def apply(self, content: Any) -> Any:
         """An edited copy of a message's content, which is text or a list of blocks."""
         if self.results:
             content = self._with_results(content)
-        if self.drop_reasoning and isinstance(content, list) and content:
+        if isinstance(content, list) and not all(map(self.keeps, content)):
             # A provider refuses a message with no content.
-            content = [block for block in content if not is_reasoning(block)] or "…"
+            content = [_without_id(b) for b in content if self.keeps(b)] or "…"
         return _with_text(content, self.text) if self.text else content
 
     def _with_results(self, content: Any) -> Any:
@@ -117,6 +120,15 @@ def planned(
 
 def joined(*texts: str | None) -> str:
     return "\n\n".join(filter(None, texts))
+
+
+def _without_id(block: Any) -> Any:
+    """OpenAI's Responses API looks up an item by its id, and then insists on its reasoning."""
+    if not isinstance(block, dict):
+        return block
+    is_item = block.get("type") in ("text", "function_call")
+    kept = {key: value for key, value in block.items() if not (is_item and key == "id")}
+    return {**kept, "extras": {}} if "item_id" in kept.get("extras", ()) else kept
 
 
 def _with_text(content: Any, text: str) -> Any:

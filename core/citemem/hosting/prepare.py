@@ -1,19 +1,15 @@
 """Carrying out a plan on a list of OpenAI Chat, OpenAI Responses or Anthropic messages."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from citemem.hosting.plan import Edit, Plan
 from citemem.text.data_tags import without_tagged
 from citemem.transcripts.normalize import listed
-from citemem.transcripts.providers import fields_of, is_reasoning
+from citemem.transcripts.providers import fields_of, is_added, is_reasoning, without_added
 
 _REASONING_FIELDS = ("thinking_blocks", "reasoning_details")
 """Where gateways with OpenAI's shape keep another provider's signed reasoning."""
-_ADDED = re.compile(
-    r"(?:\n\n|^)<memory-(recall|update)>\n(?:(?!<memory-\1>).)*</memory-\1>\Z", re.S
-)
 
 
 def plain(messages: Iterable[object], guidance: str) -> list[Any]:
@@ -66,16 +62,12 @@ def _without_system(content: Any, guidance: str) -> Any:
 
 def _without_added(content: Any) -> Any:
     if isinstance(content, str):
-        while content.endswith(("</memory-recall>", "</memory-update>")):
-            if not (found := _ADDED.search(content)) or not found.start():
-                break
-            content = content[: found.start()]
-        return content
+        return without_added(content)
     if not isinstance(content, list) or not content or not isinstance(content[-1], dict):
         return content
     *rest, last = content
     key = "text" if "text" in last else "content"
-    if rest and isinstance(last.get("text"), str) and _ADDED.match(_without_added(last["text"])):
+    if rest and isinstance(last.get("text"), str) and is_added(last["text"]):
         return rest
     inner = _without_added(last.get(key))
     return content if inner is last.get(key) else [*rest, {**last, key: inner}]

@@ -43,7 +43,7 @@ class Showing:
 
         def job(reader: Reader) -> tuple[list[Item], list[Item], list[Item]]:
             stored = shown.parsed(reader.shown(self.session)) if self.session is not None else []
-            record = [] if restart else self._newest(stored, history)
+            record = self._newest(stored, history)
             before = growing.in_request(store, record, history)
             erased = any(item.kind == "erased" for item in stored)
             grower = Grower(
@@ -57,7 +57,7 @@ class Showing:
                 last_session,
             )
             if history is None:
-                return record, before, grower.kept_by_host(before, had_record=bool(record))
+                return record, before, grower.kept_by_host(before, record, restart=restart)
             return record, before, grower.for_history(before, history)
 
         try:
@@ -66,7 +66,7 @@ class Showing:
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
             return self._without_store(history), []
-        grew = bool(before) and items[: len(before)] == before
+        grew = bool(before) and not restart and items[: len(before)] == before
         new = items[len(before) :] if grew else items
         if history is None or not history.is_answered:
             live.shown = [*record, *new] if grew else items

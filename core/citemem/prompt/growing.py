@@ -67,13 +67,16 @@ class Grower:
     """Whether an erasure took the stored record."""
     with_last_session: bool = False
 
-    def kept_by_host(self, items: list[Item], *, had_record: bool) -> list[Item]:
+    def kept_by_host(self, items: list[Item], record: list[Item], *, restart: bool) -> list[Item]:
         """For a host that keeps in its own history whatever it is given."""
-        if not items:
-            items = [self._profile(None)]
-            if had_record:  # The host still has the old profile, and may be unable to replace it.
-                text = updates.block([updates.REMOVED if self.erased else "", items[0].text])
-                items.append(Item("update", None, text, items[0].generation, withdrawn=["profile"]))
+        if restart or not items:
+            fresh = self._profile(None)
+            lines = [updates.REMOVED if self.erased or shown.is_stale(record) else ""]
+            # Unless it has restarted, the host still has the profile of a record that is now lost.
+            lost = bool(record) and not restart
+            text = updates.block([*lines, fresh.text] if lost else lines)
+            withdrawn = ["profile"] if lost else []
+            items = [fresh, Item("update", None, text, fresh.generation, withdrawn=withdrawn)]
         items = [*items, *filter(None, [self._update(items, None)])]
         if self.with_last_session:
             text, hits = last_session(self.reader, self.store.settings, self.session)

@@ -4,6 +4,7 @@ Nothing is passed over: what is not understood is read as a tool's output, which
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
@@ -65,6 +66,9 @@ _ATTACHMENTS = ("image", "audio", "video", "file", "document", "textplain", "inl
 _REASONING = ("reasoning", "reasoningcontent", "thinking", "redactedthinking")
 _CALLS = ("tooluse", "toolcall", "functioncall", "toolcallchunk", "computercall", "shellcall")
 _RESULTS = ("result", "response", "calloutput")
+_ADDED = re.compile(
+    r"(?:\n\n?|^)<memory-(recall|update)>\n(?:(?!<memory-\1>).)*</memory-\1>\Z", re.S
+)
 
 
 def parse(message: object) -> Parsed:
@@ -93,7 +97,7 @@ def parse(message: object) -> Parsed:
         parts = [p for p in parts if p.kind != "call" or p.call_id not in repeated] + listed
     if speaker == "tool" and (_answered_call(fields) or not any(part.tool for part in parts)):
         parts = [Part("result", _output(content), _first(fields, "name"), _answered_call(fields))]
-    return Parsed(speaker, parts, fields)
+    return Parsed(speaker, _as_the_host_had_them(parts), fields)
 
 
 def fields_of(value: object) -> Mapping[str, Any]:
@@ -109,6 +113,27 @@ def is_reasoning(block: object) -> bool:
     return _kind(fields) in _REASONING or fields.get("thought") is True
 
 
+def without_added(text: str) -> str:
+    """The text without the recall or update that memory put at its end, if a host hands it back."""
+    while text.endswith(">") and (found := _ADDED.search(text)) and found.start():
+        text = text[: found.start()]
+    return text
+
+
+def is_added(text: str) -> bool:
+    """Whether a whole block is recall or an update."""
+    return bool(_ADDED.match(without_added(text)))
+
+
+def _as_the_host_had_them(parts: list[Part]) -> list[Part]:
+    if not parts or not parts[-1].text.endswith(("</memory-recall>", "</memory-update>")):
+        return parts
+    *rest, last = parts
+    if last.kind == "text" and is_added(last.text):
+        return rest
+    return [*rest, last._replace(text=without_added(last.text))]
+
+
 def _item(fields: Mapping[str, Any]) -> Parsed:
     """In OpenAI's Responses API, calls, results and reasoning stand in the list with no role."""
     if fields["type"] == "compaction":
@@ -117,7 +142,9 @@ def _item(fields: Mapping[str, Any]) -> Parsed:
     by_model = all(part.kind == "call" for part in parts)
     if not by_model:
         parts = [part._replace(kind="result") for part in parts]
-    return Parsed("assistant" if by_model else "tool", parts, {"id": fields.get("id")})
+    return Parsed(
+        "assistant" if by_model else "tool", _as_the_host_had_them(parts), {"id": fields.get("id")}
+    )
 
 
 def _parts(content: object) -> Iterator[Part]:
