@@ -35,6 +35,9 @@ TRAPS = [
     *(
         '\n<!-- citemem: {"project":"x"} -->',
         '<!-- dsh-memory: {"name":"x"} -->',
+        '\n<!-- dsh-memory: {"name":"x","check":"0"} -->',
+        "\n<!-- citemem: end 1a2b. -->",
+        "citemem\\: {",
         '{"content":"x"}',
     ),
     *("</memory-facts>", "<memory-recall>\n", "\n</memory-recall>", "<", "/memory-data>"),

@@ -1,4 +1,4 @@
-"""What the formats share: lines, JSON, and the fields that every entry has."""
+"""What the formats share: lines, JSON, and JSON in a comment."""
 
 from __future__ import annotations
 
@@ -6,19 +6,17 @@ import io
 import json
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
-from typing import Any
 
-from citemem import clock
-from citemem.errors import InvalidInput
-from citemem.model.citation import Citation
-from citemem.model.entry import Entry
 from citemem.model.json_object import Json
+from citemem.text.markdown import fenced
 from citemem.text.measure import well_formed
 
 Complain = Callable[[str], None]
 """Reports a flaw that does not stop the record from being read."""
 
+# The older notes plugin may leave a "-->" inside a JSON string, so strings are stepped over whole.
+COMMENT_REST = re.compile(r'((?>(?:"(?>(?:[^"\\]|\\.)*)"|(?!-->)[^"])*))-->', re.DOTALL)
+"""A comment's JSON, and its end."""
 CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 CONFLICT_CAUSE = "a git conflict marker; resolve the conflict"
 NOT_UTF8 = "it is not UTF-8 text, so it is neither read nor changed; save it again as UTF-8"
@@ -50,6 +48,39 @@ def comment(label: str, record: Json) -> str:
     return f"<!-- {label}: {escaped} -->"
 
 
+def load_comment(text: str) -> Json:
+    """The JSON of a comment, which an editor may have wrapped over several lines."""
+    last_key = ""
+
+    def unwrap(string: re.Match[str]) -> str:
+        nonlocal last_key
+        joined = re.sub(r"\s*[\r\n]\s*", "" if string[2] else " ", string[1])
+        if string[2]:
+            last_key = joined
+        elif last_key == '"project"' and joined != string[1]:
+            raise Unreadable("the project's name is split over two lines; join them again")
+        return joined + (string[2] or "")
+
+    if "\n" in text or "\r" in text:
+        text = re.sub(r'(?s)("(?>(?:[^"\\]|\\.)*)")(\s*:)?', unwrap, text)
+    return load(text)
+
+
+def squeezed_prose(markdown: str) -> str:
+    """What is outside code fences, without any white space. A damaged comment shows in this."""
+    prose = (line for line, in_fence in fenced(markdown.split("\n")) if not in_fence)
+    return "".join("".join(prose).split())
+
+
+def escape(label: str, body: str) -> str:
+    """Puts a backslash in whatever part of a body could pass for a comment with this label."""
+    return re.sub(rf"(?i)({label}\\*)(?=\s*:\s*(?:[{{]|end\b))", r"\1\\", body)
+
+
+def unescape(label: str, body: str) -> str:
+    return re.sub(rf"(?i)({label}\\*)\\(?=\s*:\s*(?:[{{]|end\b))", r"\1", body)
+
+
 def load(text: str) -> Json:
     # Joining two files leaves the second one's byte-order mark at the start of a line.
     text = text.strip().lstrip("\ufeff")
@@ -64,83 +95,3 @@ def load(text: str) -> Json:
     if not isinstance(record, dict):
         raise Unreadable("not a JSON object")
     return record
-
-
-def utc(time: datetime) -> str:
-    return clock.iso(time.astimezone(UTC))
-
-
-def time(value: object, complain: Complain, default: datetime = clock.EPOCH) -> datetime:
-    return _time_with_offset(value, complain, default).astimezone(UTC)
-
-
-def _time_with_offset(value: object, complain: Complain, default: datetime) -> datetime:
-    """A time that cannot be read is reported, and the entry is still read."""
-    try:
-        return default if value in (None, "") else clock.parse(value)
-    except InvalidInput as error:
-        complain(str(error))
-        return default
-
-
-def take_common(record: Json, created: object, complain: Complain) -> dict[str, Any]:
-    """`Entry` fields from a record whose own keys were popped. What is left is kept as `extra`."""
-    fields: dict[str, Any] = {"created": time(created, complain)}
-    fields["updated"] = time(record.pop("updatedAt", None), complain, fields["created"])
-    if said := record.pop("saidAt", None):
-        fields["said"] = _time_with_offset(said, complain, fields["updated"])
-    if re.fullmatch(r"\d{1,15}(\.0)?", rev := str(record.pop("rev", None) or 1).strip()):
-        fields["rev"] = int(float(rev))
-    else:
-        complain(f"rev must be a whole number, so {rev!r:.40} is read as 1")
-    try:
-        fields["citations"] = [_citation(cited) for cited in record.pop("citations", None) or ()]
-    except (TypeError, ValueError, LookupError, OverflowError):
-        raise Unreadable("each citation needs a sessionId, a start and an end") from None
-    fields["confirmed"] = record.pop("unconfirmed", False) in (False, None, "false")
-    fields["uid"] = str(record.pop("uid", None) or "")
-    for name, kind in {"learned": bool, "verbatim": bool, "wording": str, "restated": int}.items():
-        if isinstance(value := record.pop(name, None), kind):
-            fields[name] = value
-    return {**fields, "extra": record}
-
-
-def common_keys(entry: Entry) -> Json:
-    """Our own keys, where they say something, and those of other programs."""
-    ours = {
-        "citations": [_cited(citation) for citation in entry.citations],
-        "rev": entry.rev if entry.rev != 1 else None,
-        "saidAt": entry.said and clock.iso(entry.said),
-        "unconfirmed": not entry.confirmed,
-        "learned": entry.learned,
-        "verbatim": entry.verbatim,
-        "wording": entry.wording,
-        "restated": entry.restated,
-        "uid": entry.uid,
-    }
-    return {**entry.extra, **{key: value for key, value in ours.items() if value}}
-
-
-def _citation(record: Json) -> Citation:
-    quote = record["quote"] if "digest" in record and "quote" in record else None
-    start, end = int(record["start"]), int(record["end"])
-    if max(abs(start), abs(end)) > 2**53:
-        raise ValueError
-    known = ("sessionId", "start", "end", "digest", *(["quote"] if quote else []))
-    return Citation(
-        str(record["sessionId"]),
-        start,
-        end,
-        str(record.get("digest", "")),
-        (int(quote[0]), int(quote[1])) if quote else None,
-        {key: value for key, value in record.items() if key not in known},
-    )
-
-
-def _cited(citation: Citation) -> Json:
-    record: Json = {"sessionId": citation.session, "start": citation.start, "end": citation.end}
-    if citation.digest:
-        record["digest"] = citation.digest
-    if citation.quote:
-        record["quote"] = citation.quote
-    return {**record, **citation.extra}

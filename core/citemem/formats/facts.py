@@ -1,17 +1,19 @@
 """`memory.jsonl`: a fact on each line."""
 
-from citemem.formats import common
+from citemem.formats import common, fields, revisions
 from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.text.measure import one_line
 
 
 def split(text: str) -> tuple[str, list[str]]:
-    return "", common.lines(text)
+    return "", revisions.mark_outdated(common.lines(text), r'"id": ?"([^"]+)"', parse)
 
 
-def parse(chunk: str, complain: common.Complain) -> Entry | None:
-    if not chunk.strip():
+def parse(
+    chunk: str, complain: common.Complain, typed_at: fields.TypedAt = fields.unknown_time
+) -> Entry | None:
+    if not chunk.strip() or isinstance(chunk, revisions.Outdated):
         return None
     record = common.load(chunk.rstrip().removesuffix(","))
     content, tags = record.pop("content", None), record.pop("tags", None) or []
@@ -22,21 +24,23 @@ def parse(chunk: str, complain: common.Complain) -> Entry | None:
     if not isinstance(tags, list):
         raise common.Unreadable('"tags" must be a list')
     id = one_line(str(record.pop("id", None) or ""))
-    return Entry(
+    return fields.read(
+        record,
+        record.pop("createdAt", None),
+        complain,
+        typed_at,
         kind="fact",
         id="" if id == "unknown" else id,
         text=one_line(content),
         tags=validation.distinct(one_line(str(tag)) for tag in tags if tag is not None),
-        **common.take_common(record, record.pop("createdAt", None), complain),
     )
 
 
 def render(entry: Entry) -> str:
-    record = {
-        "id": entry.id,
-        "content": entry.text,
-        "tags": entry.tags,
-        "createdAt": common.utc(entry.created),
-        "updatedAt": common.utc(entry.updated),
-    }
-    return common.dump({**record, **common.common_keys(entry), **record}) + "\n"
+    own = {"id": entry.id, "content": entry.text, "tags": entry.tags}
+    created, updated = (
+        {"createdAt": fields.utc(entry.created)},
+        {"updatedAt": fields.utc(entry.updated)},
+    )
+    # The older plugin's keys come first. Of them, only a typed date may be overridden.
+    return common.dump(own | created | updated | fields.written(entry) | own | updated) + "\n"

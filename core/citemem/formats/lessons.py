@@ -1,16 +1,18 @@
-"""`memory.md`: each lesson is a level-one heading, three labelled lines and a body.
+"""`memory.md`: each lesson is a level-one heading, three labelled lines, a comment, a body
+and an end line.
 
 The older parser takes every line that starts with "# " for a heading, even in a code fence. Such
 lines are stored indented, and the lesson's comment says by how much.
 """
 
 import re
-from itertools import count
+from contextlib import suppress
+from itertools import count, pairwise
 
-from citemem.formats import common
+from citemem.formats import common, fields, lesson_comment, lesson_ends, revisions
 from citemem.model import validation
 from citemem.model.entry import Entry
-from citemem.model.json_object import Json
+from citemem.model.ids import digest
 from citemem.model.kinds import OUTCOMES
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import one_line
@@ -21,16 +23,38 @@ _ID = re.compile(r"(.*)\{ ?((?i:memory)-\d{1,15}|[0-9a-f]{8}) ?\}(.*)")
 _LABELLED = re.compile(
     r"[-*\s]{0,9}(keywords?|recorded[ _]?at|outcome)[*\s]{0,9}[:：](?:\*\*)?(.*)", re.IGNORECASE
 )
-_COMMENT = re.compile(r"<!-- citemem: (.*) -->\s*$")
+# An editor that reflows the three labelled lines makes one paragraph of them.
+_REFLOWED = re.compile(
+    r"(?s)\s*(Keywords:(?:(?!\n\n).)*)\s(Recorded\sAt:[^\n]*\n?[^\n]*?)"
+    r"\s(Outcome:\s\w+)[ \t]*(?=\n|$)"
+)
+_WRITTEN_BY_PROGRAM = re.compile(r"#.*\}\s+Keywords: .*\s+Recorded At: \S+\.\d{3}Z\s")
+_BOUNDARY = re.compile(r"\ufeff?#[ \t]|<!-- citemem: ")
+_SPARE_NUMBERS = range(1_000_000, 10_000_000)
+"""For a lesson whose number another clone also used. Counting does not go on from these."""
 
 
 def last_number(text: str) -> int:
     """The highest `memory-N` in a heading, even of a lesson that cannot be read."""
     numbers = re.findall(r"(?mi)^\ufeff?#\s.*\{ ?memory-(\d{1,15}) ?\}", text.replace("\r", "\n"))
-    return max(map(int, numbers), default=0)
+    return max((n for n in map(int, numbers) if n not in _SPARE_NUMBERS), default=0)
+
+
+def spare_id(id: str, identity: str) -> str:
+    """Another id of a shape that the older parser accepts, and the same in every clone."""
+    number = _SPARE_NUMBERS[int(digest(id, identity), 16) % len(_SPARE_NUMBERS)]
+    return f"{id.rpartition('-')[0]}-{number}"
 
 
 def split(text: str) -> tuple[str, list[str]]:
+    chunks = _at_headings(text)
+    if any(map(lesson_ends.is_tangled, chunks)):
+        chunks = _at_headings(lesson_ends.untangle(text, _BOUNDARY))
+    _return_stray_comments(chunks)
+    return "", revisions.mark_outdated(chunks, r"(?m)^Recorded At: (\S+)", parse)
+
+
+def _at_headings(text: str) -> list[str]:
     # A heading with an id starts a lesson even after a fence that was left open.
     records: list[list[str]] = [[]]
     for line in common.lines(text):
@@ -43,13 +67,35 @@ def split(text: str) -> tuple[str, list[str]]:
             if not in_fence and _HEADING.match(line):
                 chunks.append([])
             chunks[-1].append(line)
-    return "", ["".join(chunk) for chunk in chunks if chunk]
+    return ["".join(chunk) for chunk in chunks if chunk]
 
 
-def parse(chunk: str, complain: common.Complain) -> Entry | None:
-    if not chunk.strip():
+def _return_stray_comments(chunks: list[str]) -> None:
+    """Version 0.1 wrote the comment last, so a lesson typed above it took it from its owner."""
+    owner = None
+    for position, chunk in enumerate(chunks):
+        if _WRITTEN_BY_PROGRAM.match(chunk.lstrip("\ufeff")):
+            owner = None if lesson_comment.LABEL + ":" in chunk else position
+        elif owner is not None and f'"{fields.CHECK}"' not in chunk:
+            with suppress(common.Unreadable):
+                if found := lesson_comment.find(chunk):
+                    start, end, _ = found
+                    chunks[owner] = f"{chunks[owner].rstrip()}\n\n{chunk[start:end]}\n\n"
+                    # With an id, it may instead be the owner, with a date that was edited.
+                    if not _ID.match(chunk):
+                        chunks[position] = chunk[:start] + chunk[end:]
+                    owner = None
+
+
+def parse(
+    chunk: str, complain: common.Complain, typed_at: fields.TypedAt = fields.unknown_time
+) -> Entry | None:
+    if not chunk.strip() or isinstance(chunk, revisions.Outdated):
         return None
-    heading, *rest = trimmed(chunk).split("\n")
+    chunk, ends = trimmed(chunk), list(lesson_ends.END.finditer(chunk))
+    if not (chunk := lesson_ends.END.sub("", chunk)).strip():
+        return None  # all that is left of a lesson that was deleted by hand
+    heading, _, rest = trimmed(chunk).partition("\n")
     if not _HEADING.match(heading):
         raise common.Unreadable(
             common.CONFLICT_CAUSE
@@ -66,14 +112,25 @@ def parse(chunk: str, complain: common.Complain) -> Entry | None:
     outcome = labelled.get("outcome", "").lower().rstrip(".") or "unknown"
     if outcome not in OUTCOMES:
         raise common.Unreadable(f"the outcome {outcome!r:.40} is not one of {', '.join(OUTCOMES)}")
-    record = _take_comment(body, complain)
-    text = "\n".join(body)
+    if any(one.string[one.end() : next.start()].strip() for one, next in pairwise(ends)):
+        raise common.Unreadable("it has two end lines, so it is mixed up with another lesson")
+    record, text = lesson_comment.take("\n".join(body))
+    if record is None:
+        own_lines = heading, f"Recorded At: {labelled.get('recorded')}"
+        if any(lesson_ends.lists(end, line) for end in ends for line in own_lines):
+            raise common.Unreadable(lesson_comment.DAMAGED + "; restore it, or delete the end line")
+        record = {}
+    _check_body(text, complain, checked=bool(record))
     if isinstance(indent := record.pop("indent", None), int) and 0 < indent < len(text):
         text = re.sub(rf"(?m)^ {{{indent}}}(?=#[ \t\u00a0\u3000]|\ufeff#)", "", text)
     if not text.strip():
         raise common.Unreadable("the lesson has no body")
     project = record.pop("project", None)
-    return Entry(
+    return fields.read(
+        record,
+        labelled.get("recorded"),
+        complain,
+        typed_at,
         kind="lesson",
         id=id[2].lower() if id else "",
         title=one_line(id[1] + id[3]) if id else title,
@@ -81,16 +138,15 @@ def parse(chunk: str, complain: common.Complain) -> Entry | None:
         keywords=validation.keywords(labelled.get("keyword", "")),
         outcome=outcome,
         project=str(project) if project else None,
-        **common.take_common(record, labelled.get("recorded"), complain),
     )
 
 
 def render(entry: Entry) -> str:
-    record, body = common.common_keys(entry), entry.text.split("\n")
-    if entry.project:
-        record["project"] = entry.project
-    if entry.updated != entry.created:
-        record["updatedAt"] = common.utc(entry.updated)
+    record = ({"project": entry.project} if entry.project else {}) | fields.written(entry)
+    typed_date = record.pop("createdAt", None)
+    if entry.updated != entry.created or typed_date:
+        record["updatedAt"] = fields.utc(entry.updated)
+    body = common.escape(lesson_comment.LABEL, entry.text).split("\n")
     if any(map(_HEADING.match, body)):
         taken = {
             len(line) - len(bare)
@@ -99,24 +155,26 @@ def render(entry: Entry) -> str:
         }
         record["indent"] = indent = next(n for n in count(1) if n not in taken)
         body = [" " * indent + line if _HEADING.match(line) else line for line in body]
-    if record or any(_COMMENT.match(line) or _LABELLED.match(line) for line in body):
-        body += ["", common.comment("citemem", record)]
-    return "\n".join(
-        [
-            f"# {entry.title} {{{entry.id.rpartition(':')[2]}}}",
-            "",
-            f"Keywords: {', '.join(entry.keywords)}",
-            f"Recorded At: {common.utc(entry.created)}",
-            f"Outcome: {entry.outcome}",
-            "",
-            *body,
-            "",
-        ]
-    )
+    lines = [
+        f"# {entry.title} {{{entry.id.rpartition(':')[2]}}}",
+        "",
+        f"Keywords: {', '.join(entry.keywords)}",
+        f"Recorded At: {one_line(str(typed_date or fields.utc(entry.created)))}",
+        f"Outcome: {entry.outcome}",
+        "",
+        common.comment(lesson_comment.LABEL, record),
+        "",
+        *body,
+        "",
+    ]
+    return "\n".join([*lines, lesson_ends.end_line(lines), ""])
 
 
-def _labelled(lines: list[str]) -> tuple[dict[str, str], list[str]]:
+def _labelled(text: str) -> tuple[dict[str, str], list[str]]:
     """The labelled lines under a heading, in any order or case, and the lines after them."""
+    if reflowed := _REFLOWED.match(text):
+        text = "\n".join(map(one_line, reflowed.groups())) + text[reflowed.end() :]
+    lines = text.split("\n")
     found: dict[str, str] = {}
     for position, line in enumerate(lines):
         match = _LABELLED.match(line)
@@ -128,13 +186,9 @@ def _labelled(lines: list[str]) -> tuple[dict[str, str], list[str]]:
     return found, []
 
 
-def _take_comment(body: list[str], complain: common.Complain) -> Json:
-    """Removes our comment from the body. It is the last of its shape: the body may hold others."""
-    last = max((n for n, line in enumerate(body) if _COMMENT.match(line)), default=-1)
-    for position, (line, in_fence) in enumerate(fenced(body)):
-        if common.CONFLICT.match(line) and not in_fence:
+def _check_body(body: str, complain: common.Complain, *, checked: bool) -> None:
+    for line in (line for line, in_fence in fenced(body.split("\n")) if not in_fence):
+        if common.CONFLICT.match(line):
             complain(common.CONFLICT_CAUSE)
-        elif position > last and not in_fence and line.lower().startswith("keywords:"):
+        elif not checked and line.lower().startswith("keywords:"):
             complain("its body has a 'Keywords:' line; another lesson needs a '# Title' line")
-    match = _COMMENT.match(body.pop(last)) if last >= 0 else None
-    return common.load(match[1]) if match else {}

@@ -5,11 +5,11 @@ from sqlite3 import Connection
 from typing import NamedTuple, Protocol
 
 from citemem.formats.by_kind import FORMATS
+from citemem.formats.revisions import Outdated
 from citemem.model.entry import Entry
 from citemem.protocols.store import Changes
 from citemem.stores.files.disk import atomic, layout, safe_names
 from citemem.stores.files.disk.layout import Layout, Source
-from citemem.stores.files.sqlite import rows
 from citemem.stores.files.sqlite.sync_entries import chunk_digest
 
 
@@ -33,6 +33,8 @@ class ReadChecked(Protocol):
 class _FileChanges:
     replaced: dict[str, Entry | None] = field(default_factory=dict)
     """By the digest of the chunk."""
+    ids: set[str] = field(default_factory=set)
+    """Of the entries that are replaced or removed."""
     added: list[Entry] = field(default_factory=list)
     flawless: bool = True
     """In a file with problems, a change can move their lines or alter what an id means."""
@@ -54,20 +56,27 @@ def plan(db: Connection, paths: Layout, changes: Changes, read_checked: ReadChec
             wanted.replaced[row[1]] = entry if stays else None
             sql = "SELECT coalesce(problems, '[]') = '[]' FROM files WHERE path = ?"
             wanted.flawless = db.execute(sql, [row[0]]).fetchone()[0]
-            if not stays and not wanted.flawless:
-                wanted.replaced = _duplicates_of_id(db, row[0], entry.id) | wanted.replaced
+            wanted.ids.add(entry.id)
         elif stays:
             source = Source(_new_path(paths, entry, new_paths), entry.kind, project)
             files.setdefault(source, _FileChanges()).added.append(entry)
+    for source, wanted in files.items():
+        wanted.replaced = _to_pin(db, source, wanted.ids) | wanted.replaced
     return [_edit(source, wanted, read_checked) for source, wanted in files.items()]
 
 
-def _duplicates_of_id(db: Connection, path: str, id: str) -> dict[str, Entry | None]:
-    """The entries that also claim this id. Unless rewritten, one would inherit it on removal."""
-    where, values = "path = ? AND claimed = ? AND id != claimed", (path, id)
-    found = rows.entries(db, where, values)
-    chunks = db.execute(f"SELECT key, chunk FROM entries WHERE {where}", values)
-    return {chunk: found[key] for key, chunk in chunks}
+def _to_pin(db: Connection, source: Source, changing: set[str]) -> dict[str, Entry | None]:
+    """Entries that are read under another id than their chunk gives, which is now written down.
+
+    Otherwise one would take the place of the entry whose id it claims, when that changes or goes.
+    Lessons are always mended, since the older parser refuses a file with an id that is used twice.
+    """
+    sql = "SELECT chunk, claimed, json FROM entries WHERE path = ? AND claimed != id"
+    return {
+        chunk: Entry.from_json(json)
+        for chunk, claimed, json in db.execute(sql, [source.path])
+        if claimed in changing or (claimed and source.holds == "lesson")
+    }
 
 
 def _new_path(paths: Layout, entry: Entry, new_paths: set[str]) -> str:
@@ -95,19 +104,20 @@ def _edit(source: Source, wanted: _FileChanges, read_checked: ReadChecked) -> Ed
         read_checked(source, read=False)
         return Edit(source, None, added, {}, False)
     text = read_checked(source, read=True)
-    only_removes = not wanted.added and not any(wanted.replaced.values())
+    only_removes = not wanted.added and None in wanted.replaced.values()
     swapped = {
         name: file_format.render(new) if new else "" for name, new in wanted.replaced.items()
     }
     if swapped:
         above, chunks = file_format.split(text)
         left = dict(swapped)
+        chunks = [chunk for chunk in chunks if not isinstance(chunk, Outdated)]
         for position, chunk in enumerate(chunks):
             if (name := chunk_digest(chunk)) in swapped:
                 new = left.pop(name, "")
                 ending = chunk[len(chunk.rstrip()) :] or "\n"
                 chunks[position] = new and new.rstrip() + ending
-        text = "" if source.holds == "note" and only_removes else above + "".join(chunks)
+        text = "" if source.holds == "note" and not any(chunks) else above + "".join(chunks)
     if added and text:
         ending = text[-4:].replace("\r\n", "\n")
         text += "\n" * max(len(gap) + 1 - (len(ending) - len(ending.rstrip("\n"))), 0)

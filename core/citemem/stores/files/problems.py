@@ -9,7 +9,7 @@ from sqlite3 import Connection
 from citemem.errors import StoreError
 from citemem.formats.common import NOT_UTF8, Unreadable, lines, load
 from citemem.model.problem import Problem
-from citemem.stores.files.disk import json_files, layout
+from citemem.stores.files.disk import json_files, layout, project_folders
 from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import describe
 
@@ -24,6 +24,10 @@ def problems(db: Connection, paths: Layout) -> list[Problem]:
         found += describe(paths, second, [(0, f"the id {id} is also used in {first}")])
     for name in (layout.HISTORY, layout.PASSES):
         found += describe(paths, name, list(_unreadable_lines(paths.path(name))))
+    for folder, owner in paths.projects.owners.items():
+        if owner == folder + project_folders.UNKNOWN_OWNER:
+            what = 'it must be like {"project":"NAME"}; until then no project sees the folder'
+            found += describe(paths, f"{folder}/{project_folders.MARKER}", [(0, what)])
     return sorted(found) + list(_loose_permissions(paths))
 
 

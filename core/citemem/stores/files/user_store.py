@@ -103,7 +103,7 @@ class UserStore:
         db = self._open()
         synced = database.sync_token(db)
         differences = self._detector.differences(db, scope, transcripts=True)
-        if next(differences, None) or self.layout.unclaimed(scope):
+        if next(differences, None) or self.layout.projects.due(scope):
             with self._locked():
                 self._sync(db := self._open(create=True), scope, transcripts=True)
                 synced = database.sync_token(db)
@@ -205,8 +205,9 @@ class UserStore:
     ) -> None:
         """Brings the index in line with the files. The caller holds the lock."""
         self.layout.refresh(scope)
-        if scope.project and (folders := self.layout.unclaimed(scope)):
-            self.layout.claim(folders, scope.project, durably=self._database.on_disk)
+        if owners := self.layout.projects.due(scope):
+            self.layout.projects.claim(owners, durably=self._database.on_disk)
+            self.layout.refresh(force=True)
         found = list(
             self._detector.differences(db, scope, transcripts=transcripts, thorough=thorough)
         )

@@ -46,6 +46,12 @@ def append_lines(path: str, records: list[Json]) -> None:
         atomic.append(path, "".join(dump(record) + "\n" for record in records))
 
 
+def add_missing_lines(path: str, wanted: list[str]) -> None:
+    present = {line.strip() for line in text_of(path).splitlines()}
+    if missing := [line for line in wanted if line not in present]:
+        atomic.append(path, "\n".join(missing) + "\n")
+
+
 def rewrite_lines(path: str, rewrite: Callable[[str], str]) -> None:
     stamp, old = atomic.stamp(path), text_of(path)
     if (new := "".join(map(rewrite, lines(old)))) != old:

@@ -1,12 +1,13 @@
-"""The two files that make a folder a store: `citemem.toml` and `.gitignore`."""
+"""The files that make a folder a store: `citemem.toml`, `.gitignore` and `.gitattributes`."""
 
 import json
 import os
 from typing import Any
 
 from citemem.errors import StoreError
-from citemem.stores.files.disk import atomic, json_files, layout, locks
+from citemem.stores.files.disk import atomic, json_files, layout, locks, safe_names
 from citemem.stores.files.disk.layout import Layout
+from citemem.stores.files.disk.project_folders import ATTRIBUTES
 
 FORMAT = 1
 _IGNORED = [
@@ -25,13 +26,13 @@ class StoreSetup:
 
     def before_index(self) -> None:
         with locks.locked(self._lock_path):
-            _write_gitignore(self._home)
+            _write_git_files(self._home, self._lessons_file)
 
     def before_write(self, paths: Layout) -> None:
         settings = os.path.join(self._home, layout.SETTINGS)
         if atomic.stamp(settings) != self._settings_stamp:
             with locks.locked(self._lock_path):
-                _write_gitignore(self._home)
+                _write_git_files(self._home, self._lessons_file)
                 _write_settings(self._home, self._lessons_file)
                 self._settings_stamp = atomic.stamp(settings)
         named_by_folder = paths.user is None or paths.root.endswith(os.sep + paths.user)
@@ -71,9 +72,14 @@ def _write_settings(home: str, lessons_file: str) -> None:
         atomic.replace(path, new, stamp)
 
 
-def _write_gitignore(home: str) -> None:
-    """Git may see the owner's entries and settings, and never a transcript or another user."""
-    path = os.path.join(home, ".gitignore")
-    present = {line.strip() for line in json_files.text_of(path).splitlines()}
-    if missing := [line for line in _IGNORED if line not in present]:
-        atomic.append(path, "\n".join(missing) + "\n")
+def _write_git_files(home: str, lessons_file: str) -> None:
+    """Git may see the owner's entries and settings, and never a transcript or another user.
+
+    Where two clones changed an entry file, it keeps the lines of both, which `formats` sorts out.
+    """
+    json_files.add_missing_lines(os.path.join(home, ".gitignore"), _IGNORED)
+    merged = [layout.FACTS, layout.LESSONS, "*_memory.md", f"{layout.USER_NOTES}/*.md"]
+    if safe_names.is_safe(lessons_file) and lessons_file not in merged:
+        merged.append(lessons_file)
+    rules = [f"/{pattern} merge=union" for pattern in merged]
+    json_files.add_missing_lines(os.path.join(home, ATTRIBUTES), rules)

@@ -72,7 +72,7 @@ class ChangeDetector:
             gone = db.execute("SELECT DISTINCT folder FROM files WHERE project IS NOT NULL")
             project_folders = list(dict.fromkeys([*paths.folders, *(name for (name,) in gone)]))
         else:
-            project_folders = paths.folders_of(scope)
+            project_folders = paths.projects.seen_by(scope)
         yield from self._compare(db, _TOP_LEVEL)
         for name in (layout.USER_NOTES, *project_folders):
             yield from self._in_folder(db, name, recorded.get(name), thorough or layout_changed)
@@ -183,7 +183,7 @@ class ChangeDetector:
 
     def _project(self, folder: str) -> str | None:
         user_wide = folder in (_TOP_LEVEL, layout.USER_NOTES, layout.SESSIONS)
-        return None if user_wide else self._layout.owner(folder)
+        return None if user_wide else self._layout.projects.owner(folder)
 
     def _source(self, folder: str, path: str) -> Source:
         if folder == layout.SESSIONS:

@@ -1,0 +1,61 @@
+"""Telling the newest of the revisions of one entry that a git merge left in a file.
+
+When two clones change neighbouring lines, a union merge keeps the old and the new form of each.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from citemem.formats import fields
+from citemem.formats.common import Complain, Unreadable
+from citemem.model.entry import Entry
+
+Parse = Callable[[str, Complain, fields.TypedAt], Entry | None]
+
+
+class Outdated(str):
+    """A chunk that a later revision replaces. It is not read, and the next rewrite drops it."""
+
+    __slots__ = ()
+
+
+def mark_outdated(chunks: list[str], id_pattern: str, parse: Parse) -> list[str]:
+    """Only chunks in which the pattern finds the same text are parsed and compared."""
+    find, namesakes = re.compile(id_pattern).search, defaultdict(list)
+    for position, chunk in enumerate(chunks):
+        if match := find(chunk):
+            namesakes[match[1]].append(position)
+    marked = list(chunks)
+    for positions in (group for group in namesakes.values() if len(group) > 1):
+        entries = {at: entry for at in positions if (entry := _untouched(chunks[at], parse))}
+        # Version 0.1 wrote no checksums, so its duplicates may be copies that a person edited.
+        ours = [entry for at, entry in entries.items() if f'"{fields.CHECK}"' in chunks[at]]
+        newest = {entry.created: entry for entry in sorted(ours, key=_age)}
+        for position, entry in entries.items():
+            if (later := newest.get(entry.created)) and _replaces(later, entry):
+                marked[position] = Outdated(chunks[position])
+    return marked
+
+
+def _untouched(chunk: str, parse: Parse) -> Entry | None:
+    """The entry, unless a person has edited it. Nothing that a person typed is ever dropped."""
+
+    def refuse() -> datetime:
+        raise Unreadable
+
+    with suppress(Unreadable):
+        return parse(chunk, lambda flaw: None, refuse)
+    return None
+
+
+def _age(entry: Entry) -> tuple[int, datetime]:
+    return entry.rev, entry.updated
+
+
+def _replaces(later: Entry, entry: Entry) -> bool:
+    """Two clones that each made a different revision 2 are in conflict, and both stay."""
+    same_words = (later.heading, later.text) == (entry.heading, entry.text)
+    return later.rev > entry.rev or (same_words and _age(later) > _age(entry))
