@@ -8,7 +8,7 @@ from citemem.errors import StoreError
 from citemem.formats.common import Unreadable, load, quoted
 from citemem.model.ids import entry_key
 from citemem.protocols.store import Changes
-from citemem.stores.files.disk import atomic, json_files, layout
+from citemem.stores.files.disk import atomic, json_files, layout, project_folders
 from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import describe
 
@@ -67,17 +67,18 @@ def user(db: Connection, paths: Layout) -> None:
     # A project's folder may also hold the owner's own files, so only memories go.
     doomed += [
         f"{folder}/{name}"
-        for folder in paths.owners.keys() & paths.folders
+        for folder in paths.projects.owners.keys() & paths.folders
         for name in atomic.listing(paths.path(folder))
         if name.lower().endswith(".md")
     ]
-    doomed += [f"{f}/{name}" for f in paths.folders for name in (layout.FACTS, layout.PASSES)]
+    ours = layout.FACTS, layout.PASSES, project_folders.MARKER
+    doomed += [f"{folder}/{name}" for folder in paths.folders for name in ours]
     state = atomic.listing(paths.path(layout.STATE))
     doomed += [f"{layout.STATE}/{name}" for name in state if name not in ("erased", "locks")]
     for path in doomed:
         atomic.remove(paths.path(path))
     for folder in paths.folders:
-        if not atomic.listing(paths.path(folder)):
+        if set(atomic.listing(paths.path(folder))) <= {project_folders.ATTRIBUTES}:
             atomic.remove(paths.path(folder))
 
 

@@ -21,6 +21,7 @@ CREATE TABLE entries(
     updated INTEGER, canonical TEXT, searchable TEXT, json TEXT
 );
 CREATE INDEX entries_by_path ON entries(path, position, chunk);
+CREATE INDEX entries_renamed ON entries(path) WHERE claimed != id;
 CREATE INDEX entries_by_id ON entries(id);
 CREATE INDEX entries_by_key ON entries(entry_key);
 CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
