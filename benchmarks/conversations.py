@@ -5,7 +5,11 @@ A conversation is a dict:
     {"name": "…",
      "sessions": [{"id": "…", "messages": [{"id", "role", "name"?, "at", "content"}]}],
      "entries"?: [{"id", "kind", "after": a message's id, "text", and a lesson's other fields}],
-     "questions": [{"question", "evidence": [ids], "outdated"?: [ids], "asked_at"?, "category"?}]}
+     "questions": [{"question", "evidence": [ids], "outdated"?: [ids], "asked_at"?, "category"?}],
+     "turns"?: [{"id": a user's message, "wants": "nothing" or [ids in earlier sessions]}]}
+
+A question with `"any": true` is answered by any one of its evidence. So are all those of a
+conversation with `turns`, in which the same thing is said many times.
 """
 
 import json
@@ -27,10 +31,18 @@ def read(path: Path) -> list[Json]:
         if isinstance(content, list):
             found += [_from_locomo(sample) for sample in content]
         else:
+            for question in content["questions"] if "turns" in content else ():
+                question["any"] = True
             found.append({"name": file.stem, **content})
     if not found:
         raise SystemExit(f"{path} holds no conversations: expected .json files.")
     return found
+
+
+def read_sets(path: Path) -> dict[str, list[Json]]:
+    """Each folder within `path` is a set. If there are none, `path` is the only one."""
+    folders = sorted({file.parent for file in path.glob("*/*.json")}) or [path]
+    return {folder.stem: read(folder) for folder in folders}
 
 
 def messages(conversation: Json) -> list[Json]:
@@ -38,8 +50,8 @@ def messages(conversation: Json) -> list[Json]:
 
 
 def texts(conversation: Json) -> dict[str, str]:
-    """Each message and entry by id, for a system that stores bare text."""
-    found = {message["id"]: text_of(message) for message in messages(conversation)}
+    """Each message and entry by id, for a system that stores bare text. Empty ones are left out."""
+    found = {each["id"]: text_of(each) for each in messages(conversation) if each["content"]}
     for entry in conversation.get("entries", ()):
         parts = entry.get("title", ""), *entry.get("keywords", ()), entry["text"]
         found[entry["id"]] = " ".join(parts).strip()
@@ -58,10 +70,12 @@ def text_of(message: Json) -> str:
 
 def recall(questions: Sequence[Json], hits: Sequence[Sequence[str]]) -> float:
     """The share of a question's evidence among its hits, averaged over the questions."""
-    return sum(
-        len(set(question["evidence"]) & set(ids)) / len(set(question["evidence"]))
-        for question, ids in zip(questions, hits, strict=True)
-    ) / len(questions)
+    return sum(map(found_share, questions, hits)) / len(questions)
+
+
+def found_share(question: Json, ids: Sequence[str]) -> float:
+    found = len(set(question["evidence"]) & set(ids))
+    return min(found, 1) if question.get("any") else found / len(set(question["evidence"]))
 
 
 def newer_first(questions: Sequence[Json], hits: Sequence[Sequence[str]]) -> list[bool]:

@@ -1,4 +1,4 @@
-"""Scores one system's hits, and citemem's prompt, on a set of conversations."""
+"""Scores one system's hits, and citemem's prompt, on sets of conversations."""
 
 import tempfile
 from collections.abc import Callable
@@ -8,48 +8,64 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks import labelled
-from benchmarks.conversations import Json, newer_first, read, recall, texts
+from benchmarks.conversations import Json, found_share, newer_first, read_sets, recall
 
-DATA = "data"
+DATA = "locomo"
+WRITTEN = {f"written-{name}": name for name in labelled.NAMES}
+"""The model-written sets that come with the project."""
+Opener = Callable[[Path], Any]
 
 
 def sets(data: Path | None) -> dict[str, list[Json]]:
-    own = {name: [labelled.load(name)] for name in labelled.NAMES}
-    return own if data is None else {DATA: read(data), **own}
+    written = {title: [labelled.load(name)] for title, name in WRITTEN.items()}
+    return (read_sets(data) if data else {}) | written
 
 
-def answer(opener: Callable[[Path], Any], conversation: Json) -> Json:
-    """What a fresh store of the conversation returns for each of its questions."""
-    questions = conversation["questions"]
-    with tempfile.TemporaryDirectory() as folder, closing(opener(Path(folder))) as system:
-        system.load(conversation)
-        found = {"top10": [system.search(asked, 10) for asked in questions]}
-        if getattr(system, "pool", 0):
-            found["top5"] = [ids[:5] for ids in found["top10"]]
-        else:  # the candidates may depend on k
-            found["top5"] = [system.search(asked, 5) for asked in questions]
-        if hasattr(system, "prompt"):
-            found["prompts"] = [system.prompt(asked) for asked in questions]
-            found["silent"] = [not system.prompt({"question": q})[1] for q in labelled.unrelated()]
+def answers(openers: dict[str, Opener], conversation: Json) -> dict[str, Json]:
+    """What each configuration of one system returns for the questions, from one fresh store."""
+    questions, found = conversation["questions"], {}
+    with tempfile.TemporaryDirectory() as folder:
+        for key, opener in openers.items():
+            with closing(opener(Path(folder))) as system:
+                if not found:
+                    system.load(conversation)
+                found[key] = {"hits": [system.search(asked, 10) for asked in questions]}
+                if hasattr(system, "prompt"):
+                    found[key] |= _prompts(system, questions)
+                    if "turns" in conversation:
+                        found[key]["turns"] = _turns(opener, conversation)
     return found
 
 
-def score(conversations: list[Json], answers: list[Json]) -> Json:
+def score(conversations: list[Json], answered: list[Json]) -> Json:
     questions = [asked for conversation in conversations for asked in conversation["questions"]]
-    joined = {key: [item for found in answers for item in found[key]] for key in answers[0]}
-    newer = newer_first(questions, joined["top10"])
-    scores = {
-        "questions": len(questions),
-        "recall5": recall(questions, joined["top5"]),
-        "recall10": recall(questions, joined["top10"]),
-        "newer": [sum(newer), len(newer)],
-    }
+    joined = {key: [item for found in answered for item in found[key]] for key in answered[0]}
+    newer = newer_first(questions, joined["hits"])
+    scores = {"recall": recall(questions, joined["hits"]), "newer": [sum(newer), len(newer)]}
     if "prompts" in joined:
         shown, sizes = zip(*joined["prompts"], strict=True)
         scores["in_prompt"] = recall(questions, shown)
         scores["prompt_bytes"] = fmean(sizes)
-        scores["history_bytes"] = fmean(
-            len("\n".join(texts(conversation).values()).encode()) for conversation in conversations
-        )
         scores["silent"] = fmean(joined["silent"])
+    if turns := joined.get("turns"):
+        scores["turns_silent"] = fmean(not size for shown, size in turns if shown is None)
+        scores["turns_shown"] = fmean(shown for shown, _ in turns if shown is not None)
+        scores["turn_bytes"] = fmean(size for _, size in turns)
     return scores
+
+
+def _prompts(system: Any, questions: list[Json]) -> Json:
+    return {
+        "prompts": [system.prompt(asked) for asked in questions],
+        "silent": [not system.prompt({"question": turn})[1] for turn in labelled.unrelated()],
+    }
+
+
+def _turns(opener: Opener, conversation: Json) -> list[tuple[float | None, int]]:
+    """For each turn: whether a wanted message was shown, if any was wanted, and the bytes."""
+    results = []
+    with tempfile.TemporaryDirectory() as folder, closing(opener(Path(folder))) as system:
+        for turn in system.replay(conversation):
+            ids, size = system.prompt(turn)
+            results.append((found_share(turn, ids) if turn["evidence"] else None, size))
+    return results

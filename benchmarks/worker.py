@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ def recall(task: Json) -> None:
     from benchmarks import quality
 
     for name, conversations in quality.sets(Path(task["data"])).items():
-        answers = [quality.answer(lambda at: _open(task, at), each) for each in conversations]
+        answers = [quality.answers({"": partial(_open, task)}, each)[""] for each in conversations]
         _report(**{name: quality.score(conversations, answers)})
 
 

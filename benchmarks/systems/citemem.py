@@ -1,6 +1,7 @@
 """citemem, with its default settings."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -43,16 +44,35 @@ class Driver:
         self.memory.log("live", [message])
 
     def search(self, question: Json, k: int) -> list[str]:
-        hits = self.memory.search(question["question"], k, now=_asked_at(question))
+        hits = self.memory.search(question["question"], k, now=asked_at(question))
         return [self.labels.get(hit.id, hit.id) for hit in hits]
 
     def prompt(self, question: Json) -> tuple[list[str], int]:
         """The ids of what the prompt shows, and the size of its recall part in bytes."""
-        prompt = self.memory.prompt(question["question"], now=_asked_at(question))
-        shown = set(re.findall(r"[\w~.:-]+#\d+|memory-\d+|\b[0-9a-f]{8}\b", prompt.recall))
+        text, session = question["question"], question.get("session")
+        prompt = self.memory.prompt(text, session=session, now=asked_at(question))
+        shown = set(re.findall(r"(?m)^(?:\[|fact |lesson )([^] ]+)", prompt.recall))
         # Recall leaves out a fact that the profile already shows.
         shown |= {fact.id for fact in self.memory.entries("fact") if fact.text in prompt.profile}
         return [self.labels[ref] for ref in shown & set(self.labels)], len(prompt.recall.encode())
+
+    def replay(self, conversation: Json) -> Iterator[Json]:
+        """Logs the messages in order of time, and stops before each labelled turn."""
+        wants = {turn["id"]: turn["wants"] for turn in conversation["turns"]}
+        timeline = [(s["id"], each) for s in conversation["sessions"] for each in s["messages"]]
+        waiting: dict[str, list[Json]] = {}
+        for session, message in sorted(timeline, key=lambda pair: pair[1]["at"]):
+            if (wanted := wants.get(message["id"])) is not None:
+                while waiting:
+                    self._log(*waiting.popitem())
+                yield {
+                    "question": message["content"],
+                    "session": session,
+                    "asked_at": message["at"],
+                    "evidence": [] if wanted == "nothing" else wanted,
+                    "any": True,
+                }
+            waiting.setdefault(session, []).append(message)
 
     def close(self) -> None:
         self.memory.close()
@@ -69,5 +89,5 @@ class Driver:
         self.labels[saved.id] = entry["id"]
 
 
-def _asked_at(question: Json) -> datetime | None:
+def asked_at(question: Json) -> datetime | None:
     return datetime.fromisoformat(question["asked_at"]) if "asked_at" in question else None

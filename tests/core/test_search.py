@@ -116,9 +116,9 @@ def test_the_newer_value_comes_first(memory, old, new, query, second_session):
 
 def test_the_newest_of_many_equal_mentions_is_found(memory):
     for day in random.Random(1).sample(range(80), 80):
-        log(memory, f"day{day}", f"The door code is {1000 + day}.", days_ago=day)
-    assert found(memory, "door code", limit=3) == [
-        f"The door code is {1000 + n}." for n in range(3)
+        log(memory, f"day{day}", f"The locker number is {1000 + day}.", days_ago=day)
+    assert found(memory, "locker number", limit=3) == [
+        f"The locker number is {1000 + n}." for n in range(3)
     ]
 
 
@@ -136,10 +136,10 @@ def test_a_large_limit_returns_every_match(memory):
     assert len(found(memory, "walnut", limit=250)) == 250
 
 
-def test_only_the_ends_of_long_tool_output_are_searched(memory):
+def test_all_of_long_tool_output_is_searched(memory):
     noise = "line of output\n" * 500
     memory.log("run", [{"role": "tool", "content": f"alpaca {noise} bison {noise} coyote"}])
-    assert [len(found(memory, word)) for word in ("alpaca", "bison", "coyote")] == [1, 0, 1]
+    assert [len(found(memory, word)) for word in ("alpaca", "bison", "coyote")] == [1, 1, 1]
 
 
 def test_a_lessons_exact_keyword_beats_any_mention(memory):

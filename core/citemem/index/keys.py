@@ -7,7 +7,9 @@ from typing import TypeAlias
 SEQ_BITS = 24
 """A key of the index is `number << SEQ_BITS | seq`, so neighbouring messages have neighbouring
 keys. Each session has a number, and each entry has one to itself, with a `seq` of 0."""
-CODE_BITS = 3
+SEQ_MASK = (1 << SEQ_BITS) - 1
+CODE_BITS = 6
 """A posting is `key << CODE_BITS | code`, with the code that `Document.terms` gives the term."""
-Traits: TypeAlias = tuple[int, int, int, str]
-"""A `Document`'s `at`, `origin`, `shape` and `speaker`."""
+CODE_MASK = (1 << CODE_BITS) - 1
+Traits: TypeAlias = tuple[int, int, int, str, int]
+"""A `Document`'s `at`, `origin`, `shape`, `speaker` and `wording`."""

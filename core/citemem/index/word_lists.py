@@ -12,6 +12,11 @@ def _terms(words: str) -> frozenset[str]:
 
 
 FIRST_PERSON = _terms("i im ive me my we our weve 我 咱 私 仆")
+MYSELF = FIRST_PERSON - _terms("we our weve 咱")
+STANDING = _terms("always never prefer preference usually favorite 总是 一直 从不 以后 喜欢 习惯")
+"""A message with one of these may state something that goes on holding."""
+CAUSE = _terms("because cause root reason issue problem fix bug found 因为 原因 问题 修复 解决")
+"""A message that opens with one of these may say what was wrong, or what was done about it."""
 TIME = _terms("""
     yesterday today tonight tomorrow ago recently last next since weekend week month year
     monday tuesday wednesday thursday friday saturday sunday january february march april june
@@ -32,9 +37,11 @@ PAST = _terms("""
 """)
 """A query with one of these may want what has since been overruled."""
 PRESENT = _terms("now currently latest nowadays 现在 目前 最新")
-REMINDER = FIRST_PERSON - _terms("me") | _terms("""
-    remember recall remind earlier usual previously 记得 上次 之前 以前
-""")
+TODAY = _terms("today tonight 今天 今晚")
+_REMEMBERING = _terms("remember recall remind earlier usual previously 记得 上次 之前 以前")
+REMINDER = FIRST_PERSON - _terms("me") | _REMEMBERING
+"""A turn with one of these is likely to be about what memory holds."""
+LOOKING_BACK = _REMEMBERING | _terms("again last same already decided did was were 决定")
 """A turn with one of these is likely to lean on the past."""
 
 RECOUNT = _terms("did was were happened went talked discussed 了 什么 聊")
@@ -49,6 +56,13 @@ SMALL_TALK = _terms("""
 """)
 PLEASANTRY = _terms("works sense worries problem tomorrow appreciate 辛 苦 辛苦 棒 太")
 """Small talk in "thanks, that works", but a subject elsewhere."""
+ACKNOWLEDGING = _terms("noted ill mind saved 记 住 知 道")
+CHORES = _terms("""
+    commit push pull open create pr mr request merge rebase squash branch main master origin
+    stage stash run rerun test tests lint format build check fix review change changes diff code
+    clean file git draft ship then also 提 交 推 送 合 并 分 支 测 试 运 跑 代 码 检 查 建 开 然 再
+""")
+"""The routine of programming. How it went last time says nothing about this time."""
 LIGHT = _terms("""
     will can may might must shall any some all both each every other another such same own only
     many much more most less few lot bit one two first last next up down out over off back around

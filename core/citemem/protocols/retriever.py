@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol
 
 from citemem.model.entry import Hit
 
@@ -32,12 +32,15 @@ class Query:
     """No turn is held up, so an embedder's whole backlog is worth waiting for."""
 
 
+Reranker = Callable[[str, list[Hit]], Iterable[Hit] | Iterable[float]]
+"""Given a query's text and hits: the hits to keep, best first, or else a score for each hit."""
+
+
 class Retriever(Protocol):
     def search(self, query: Query, reader: Reader) -> Sequence[Hit]:
         """At most `query.limit` hits, best first."""
 
 
-@runtime_checkable
 class PreparingRetriever(Retriever, Protocol):
     """A retriever with slow work to do, such as embedding the query."""
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from citemem import clock, limits
 from citemem.errors import InvalidInput
@@ -12,6 +13,7 @@ from citemem.model import validation
 from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
 from citemem.protocols.retriever import PreparingRetriever, Query, Retriever
+from citemem.search.reranking import reranked
 from citemem.text.measure import shorten, well_formed
 from citemem.text.secrets import redact
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from citemem.scoped_store import ScopedStore
     from citemem.search.semantic.meaning import Meanings
     from citemem.settings import Settings
+
+_FEWEST_RERANKED = 30
 
 
 def retriever_for(settings: Settings) -> Retriever:
@@ -30,13 +34,13 @@ def retriever_for(settings: Settings) -> Retriever:
         from citemem.search.keywords import ExactKeywords
 
         return ExactKeywords()
-    if settings.embedder is not None:
-        from citemem.search.semantic.retriever import Semantic
-
-        return Semantic(settings.embedder)
     from citemem.search.lexical.retriever import Ranked
 
-    return Ranked()
+    if settings.embedder is None:
+        return Ranked()
+    from citemem.search.semantic.meaning import Meanings
+
+    return Ranked(Meanings(settings.embedder))
 
 
 def meanings(store: ScopedStore) -> Meanings | None:
@@ -68,14 +72,19 @@ def query_for(
 
 def search(store: ScopedStore, query: Query) -> list[Hit]:
     """The hits, best first, from a read of their own."""
-    prepare(store, query)
-    return store.read(lambda reader: hits(store, query, reader))
+    reranker = store.settings.reranker
+    wide = replace(query, limit=max(3 * query.limit, _FEWEST_RERANKED)) if reranker else query
+    prepare(store, wide)
+    found = store.read(lambda reader: hits(store, wide, reader))
+    if reranker and found:
+        found = reranked(reranker, query.text, found)[: query.limit]
+    return found
 
 
 def prepare(store: ScopedStore, query: Query) -> None:
     """Lets the retriever do its slow work, such as embedding, before a read begins."""
-    if query.kinds and query.text.strip() and isinstance(store.retriever, PreparingRetriever):
-        store.retriever.prepare(store, query)
+    if query.kinds and query.text.strip() and hasattr(store.retriever, "prepare"):
+        cast(PreparingRetriever, store.retriever).prepare(store, query)
 
 
 def hits(store: ScopedStore, query: Query, reader: Reader) -> list[Hit]:

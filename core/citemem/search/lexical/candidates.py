@@ -1,94 +1,103 @@
-"""The first stage: where the query's terms come together, found without reading every posting."""
+"""The second stage: the few keys that are worth a full score."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from citemem.index.keys import CODE_BITS, SEQ_BITS
+from citemem.index.keys import SEQ_BITS, SEQ_MASK
+from citemem.search.lexical.evidence import ASKED, HELD, STRENGTH
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Set
 
+    from citemem.index.keys import Traits
     from citemem.protocols.index import Index
+    from citemem.search.lexical.evidence import Evidence
+    from citemem.search.query.analysis import Question
 
-_BUDGET = 450
-"""Postings that may bring in new cells. Commoner terms only add to the cells already found."""
-_FAINT = 0.2
-"""A common term with less than this share of the greatest weight is not worth following."""
-_PROBE_COST = 8
-"""How many postings can be read in the time of one binary search."""
-
-Run = tuple[float, "Sequence[int]"]
-"""A term's weight and postings."""
+_LENT = HELD | STRENGTH
+_NEAR, _FAR = (-1, 1, 2), range(-4, 9)
+"""Steps from a message that holds terms to others that may be meant: if many do, and if few."""
 
 
-def shortlist(
-    runs: Iterable[Run], bits: int, wanted: int, index: Index, effort: float = 1
-) -> list[int]:
-    """About `wanted` cells with the most weight, where a cell is `key >> bits`."""
-    shift, budget = bits + CODE_BITS, _BUDGET * effort**2 + 4 * wanted
-    ordered = sorted([run for run in runs if run[1]], key=lambda run: len(run[1]))
-    scores: dict[int, float] = {}
-    heaviest = max([weight for weight, _ in ordered], default=0)
-    for weight, run in ordered:
-        budget -= len(run)
-        if budget >= 0 or len(scores) < wanted:
-            added = dict.fromkeys([posting >> shift for posting in run], weight)
-            for cell in added.keys() & scores.keys():
-                added[cell] += scores[cell]
-            scores.update(added)
-        elif weight > _FAINT * heaviest:
-            scores = _leading(scores, 2 * wanted)
-            for cell in _present(scores, run, shift):
-                scores[cell] += weight
-    scores = _leading(scores, wanted)
-    if len(scores) <= wanted + wanted // 2:
-        return list(scores)
-    least = min(scores.values())
-    sure = [cell for cell, score in scores.items() if score > least]
-    if len(sure) >= wanted * 2 // 3:
+class Candidates(NamedTuple):
+    traits: dict[int, Traits]
+    session_best: dict[int, int]
+    """By session number: the most bits of `STRENGTH` in one of the session's best messages."""
+    is_complete: bool
+    """Whether every key that holds a term is among them."""
+
+
+def choose(
+    question: Question,
+    evidence: Evidence,
+    index: Index,
+    depth: int,
+    also: Iterable[int],
+    without: Set[int],
+) -> Candidates:
+    """About `depth` keys that hold the terms or are near those that do, and those of `also`."""
+    in_prose, in_traffic = _weights(evidence.prose, without), _weights(evidence.traffic, without)
+    seeds = leading(in_prose, depth, index)
+    near = _near(seeds, question, evidence, depth) - without
+    promise = _promise(near.union(seeds), evidence)
+    keys = {*leading(promise, depth, index), *leading(in_traffic, depth // 8, index), *also}
+    if question.dated:
+        # With nothing else to go by, as in "what did we do yesterday?", any of them may be it.
+        dated = [key for key in question.dated if key not in without]
+        dated.sort(key=lambda key: -2 * in_prose.get(key, 0) - in_prose.get(key - 1, 0))
+        keys.update(dated[:depth])
+    session_best: dict[int, int] = {}
+    for key in seeds:
+        strength = (evidence.prose[key] & STRENGTH).bit_count()
+        if strength > session_best.get(key >> SEQ_BITS, 0):
+            session_best[key >> SEQ_BITS] = strength
+    is_complete = in_prose.keys() <= keys and in_traffic.keys() <= keys
+    return Candidates(index.traits(keys - without), session_best, is_complete)
+
+
+def _weights(planes: dict[int, int], without: Set[int]) -> dict[int, int]:
+    weights = dict(zip(planes, map(int.bit_count, planes.values()), strict=True))
+    for key in without:
+        weights.pop(key, None)
+    return weights
+
+
+def _near(seeds: list[int], question: Question, evidence: Evidence, depth: int) -> set[int]:
+    """The keys around the seeds. Some may not exist, as those past the end of a session."""
+    messages = [key for key in seeds if key & SEQ_MASK]
+    if question.is_lookup:
+        near = {key + 1 for key in messages if evidence.prose[key] & ASKED}
+    elif 2 * len(seeds) > depth:
+        near = {key + step for key in messages for step in _NEAR}
+    else:
+        near = {key + step for key in messages for step in _FAR if (key & SEQ_MASK) + step > 0}
+    return {key for key in near if key not in question.skipped} if question.skipped else near
+
+
+def _promise(keys: set[int], evidence: Evidence) -> dict[int, int]:
+    """A rough score from what each key holds, and what it holds together with its neighbours."""
+    planes_of = evidence.prose.get
+    promise = {}
+    for key in keys:
+        own, previous = planes_of(key, 0), planes_of(key - 1, 0)
+        together = (own | previous | planes_of(key - 2, 0) | planes_of(key + 1, 0)) & _LENT
+        promise[key] = own.bit_count() + (together | previous & ASKED).bit_count()
+    return promise
+
+
+def leading(weights: Mapping[int, float], count: int, index: Index) -> list[int]:
+    """About `count` keys with the most weight.
+
+    Ties go to the latest and never by the key alone, which depends on the order of indexing.
+    """
+    if len(weights) <= count:
+        return list(weights)
+    least = sorted(weights.values())[-count]
+    keys = [key for key, weight in weights.items() if weight >= least]
+    if len(keys) <= count + count // 4:
+        return keys
+    sure = [key for key in keys if weights[key] > least]
+    if 2 * len(sure) >= count:
         return sure
-    tied = {cell for cell, score in scores.items() if score == least}
-    latest = index.latest(_keys_in(tied, ordered, bits), wanted - len(sure))
-    return sure + [key >> bits for key in latest]
-
-
-def _leading(scores: dict[int, float], count: int) -> dict[int, float]:
-    """The best `count`, with all that tie with the last, since keys are in no meaningful order."""
-    if len(scores) <= count:
-        return scores
-    ordered = sorted(scores.values())
-    least = ordered[-count]
-    if least == ordered[0]:
-        return scores
-    return {cell: score for cell, score in scores.items() if score >= least}
-
-
-def _present(cells: Collection[int], run: Sequence[int], shift: int) -> Iterable[int]:
-    if len(cells) * _PROBE_COST > len(run):
-        return set(cells).intersection([posting >> shift for posting in run])
-    last = len(run) - 1
-    return [
-        cell for cell in cells if run[bisect_left(run, cell << shift, 0, last)] >> shift == cell
-    ]
-
-
-def _keys_in(cells: set[int], runs: list[Run], bits: int) -> list[int]:
-    """A key that exists in each cell."""
-    if bits == SEQ_BITS:
-        return [cell << bits for cell in cells]
-    shift = bits + CODE_BITS
-    keys: list[int] = []
-    for _, run in runs:
-        last = len(run) - 1
-        if len(cells) * _PROBE_COST > len(run):
-            postings = [posting for posting in run if posting >> shift in cells]
-        else:
-            firsts = [run[bisect_left(run, cell << shift, 0, last)] for cell in cells]
-            postings = [p for p, cell in zip(firsts, cells, strict=True) if p >> shift == cell]
-        first_of = {posting >> shift: posting >> CODE_BITS for posting in reversed(postings)}
-        keys += first_of.values()
-        if not (cells := cells - first_of.keys()):
-            break
-    return keys
+    return [*sure, *index.latest(set(keys).difference(sure), count - len(sure))]

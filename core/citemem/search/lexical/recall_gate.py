@@ -1,30 +1,58 @@
-"""Which hits are worth putting into a prompt that did not ask for them."""
+"""Which hits are worth putting into a prompt that did not ask for them.
+
+Three tests follow each other. Does memory hold the turn's subject at all? With a coding agent it
+nearly always does, so there a fitted model also judges whether the turn leans on the past. Last,
+each message must be of a sort that can help.
+"""
 
 from __future__ import annotations
 
-from functools import reduce
-from operator import or_
+from math import log
+from operator import mul
 from typing import TYPE_CHECKING
 
-from citemem.index import word_lists
-from citemem.index.terms import STOP_TERMS, is_character, is_pair
-from citemem.search.lexical.scoring import held, is_entry
+from citemem.index import document, word_lists
+from citemem.index.keys import SEQ_MASK
+from citemem.index.terms import STOP_TERMS, content_terms, is_character, is_pair
+from citemem.model.entry import Hit
+from citemem.search.lexical.weights import table
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
+    from citemem.model.message import Message
+    from citemem.protocols.index import Index
+    from citemem.search.lexical.ranking import Place, Ranking
     from citemem.search.query.analysis import Question
 
+GATE_SIGNALS = (
+    "bias",
+    "best",
+    "lead",
+    "opens_session",
+    "asks",
+    "looks_back",
+    "about_user",
+    "terms",
+)
+
+_LOOKED_AT = 24
 _JUDGED = 6
-"""How many of the best hits decide whether the turn brings anything to mind."""
+"""How many of the best hits decide whether memory holds the subject."""
 _COVERAGE = 0.52
 _CLOSE = 0.42
 """The closeness of meaning that does as well as coverage."""
-_TAIL = 0.25
-"""Hits with less than this share of the best one's evidence are dropped."""
 _WHOLE = 5
 """A long turn is about several things. This many rare terms count as all of one."""
+_MOST_BEHIND = 7.0
+"""Hits whose score is lower than the best one's by more than this are dropped."""
+_BUSY = 60
+"""With an agent and this many texts, a turn's words are in memory by chance."""
+_FEW, _SURE = 3, 2.0
+"""How many messages such a turn gets, unless the odds that it leans on the past are this high."""
+_ROUTINE = 3
+"""A reply that was given this often is a routine's, and out of date by its next run."""
+_FEWEST_STEP_TERMS = 12
 _IDLE = word_lists.SMALL_TALK | word_lists.LIGHT | STOP_TERMS
+_ACKNOWLEDGEMENT = _IDLE | word_lists.PLEASANTRY | word_lists.ACKNOWLEDGING
 
 
 def is_small_talk(question: Question) -> bool:
@@ -32,47 +60,125 @@ def is_small_talk(question: Question) -> bool:
     if _asks_for_period(question):
         return False
     subject = _subject(question)
-    if not word_lists.SMALL_TALK.isdisjoint(question.said) or len(question.said) <= 3:
+    if not word_lists.SMALL_TALK.isdisjoint(question.terms) or len(question.terms) <= 3:
         subject -= word_lists.PLEASANTRY
     return not subject
 
 
-def relevant(
-    question: Question,
-    scores: Mapping[int, float],
-    keys: list[int],
-    meanings: Mapping[int, float] | None = None,
-) -> list[int]:
-    """The ranked keys without the weak ones, or none if even the best are chance matches."""
-    if not keys:
-        return []
+def relevant(ranking: Ranking, places: list[Place], index: Index) -> list[tuple[Place, Hit]]:
+    """The places that are worth showing, with their hits: entries, and then messages."""
+    entries = [place for place in places[:_LOOKED_AT] if not place.key & SEQ_MASK]
+    messages = worth_showing(ranking, places)
+    if messages and not _holds_subject(ranking, places):
+        messages = []
+    messages = messages[: _room_for_messages(ranking, messages)]
+    if not messages and not _holds_subject(ranking, entries):
+        entries = [place for place in entries if place.key in ranking.keywords]
+    chosen = entries + messages
+    ranked = [place.score for place in chosen if place.key not in ranking.keywords]
+    least = max(ranked, default=0) - _MOST_BEHIND
+    dated = set(ranking.question.dated) if _asks_for_period(ranking.question) else ()
+    chosen = [place for place in chosen if place.score >= least or place.key in dated]
+    hits = index.hits([place.key for place in chosen]) if chosen else {}
+    return [
+        (place, hit)
+        for place in chosen
+        if (hit := hits.get(place.key)) and not (hit.kind == "message" and _acknowledges(hit))
+    ]
+
+
+def worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
+    """The best messages, less tool output, bare calls and questions, and stale reports."""
+    question = ranking.question
+    looks_back = _looks_back(question)
+    # "What is the weather today?" is not answered by what the assistant said on another day.
+    asks_about_now = not looks_back and not word_lists.TODAY.isdisjoint(question.terms)
+    kept = []
+    for place in places[:_LOOKED_AT]:
+        shape = ranking.traits[place.key][2]
+        length = document.length_of(shape)
+        if shape & (document.ENTRY | document.FROM_TOOL):
+            continue
+        if shape & document.CALLS and length < _FEWEST_STEP_TERMS:
+            continue
+        is_stale = asks_about_now and not shape & document.FROM_USER
+        if (is_stale and place.key not in question.dated) or shape & document.BARE_QUESTION:
+            continue
+        if place.repeats < _ROUTINE or looks_back or _is_users_statement(shape):
+            kept.append(place)
+    return kept
+
+
+def gate_signals(ranking: Ranking, messages: list[Place]) -> tuple[float, ...]:
+    """The `GATE_SIGNALS` of a turn, given the messages that are worth showing for it."""
+    question = ranking.question
+    best = max([place.score for place in messages])
+    return (
+        1,
+        best / 4,
+        (best - messages[-1].score) / 4,
+        ranking.opens_session(),
+        question.text.rstrip().endswith(("?", "？")),
+        _looks_back(question),
+        question.about_user,
+        log(len(question.sought)),
+    )
+
+
+def _room_for_messages(ranking: Ranking, messages: list[Place]) -> int:
+    question = ranking.question
+    if not messages or _asks_for_period(question):
+        return len(messages)
+    if _subject(question) <= word_lists.CHORES and not _looks_back(question):
+        return 0
+    if not question.with_agent or question.size < _BUSY:
+        return len(messages)
+    weights = [table()["gate"][name] for name in GATE_SIGNALS]
+    odds = sum(map(mul, weights, gate_signals(ranking, messages)))
+    if odds < 0:
+        return 0
+    return _FEW if odds < _SURE else len(messages)
+
+
+def _holds_subject(ranking: Ranking, places: list[Place]) -> bool:
+    question, best = ranking.question, [place.key for place in places[:_JUDGED]]
+    if not best:
+        return False
     # The more a store holds, the more of any request's words it holds by chance.
     strictness = question.size / (question.size + 8)
     if question.speakers:
         strictness *= 0.3
-    elif not word_lists.REMINDER.isdisjoint(question.said):
+    elif not word_lists.REMINDER.isdisjoint(question.terms):
         strictness *= 0.55
-    best = keys[:_JUDGED]
-    closest = max([meanings.get(key, 0) for key in best]) if meanings else 0
-    if not (
+    closest = max([ranking.nearest.get(key, 0) for key in best]) if ranking.trust > 0.5 else 0
+    return (
         _asks_for_period(question)
-        or (question.keywords and is_entry(keys[0]))
         or closest >= _CLOSE * (0.4 + 0.6 * strictness)
-        or _coverage(question, best) >= _COVERAGE * strictness
-    ):
-        return []
-    least = _TAIL * max([scores.get(key, 0) for key in keys])
-    dated = set(question.dated)
-    return [key for key in keys if scores.get(key, 0) >= least or key in dated]
+        or _coverage(ranking, best) >= _COVERAGE * strictness
+    )
 
 
-def _asks_for_period(question: Question) -> bool:
-    """As in "what happened last week?", but not "how are you today?"."""
-    return bool(question.dated) and not word_lists.RECOUNT.isdisjoint(question.said)
-
-
-def _is_idle(term: str) -> bool:
-    return term in _IDLE or (is_pair(term) and _IDLE.issuperset(term))
+def _coverage(ranking: Ranking, keys: list[int]) -> float:
+    """The greatest share of the turn's subject that one hit holds, with its neighbours."""
+    subject, evidence = _subject(ranking.question), ranking.evidence
+    unknown = ranking.matches.unknown_weight
+    known = {match.term: match.weight for match in ranking.matches.found if match.term in subject}
+    weights = {
+        term: known.get(term, unknown) * (0.6 if is_character(term) else 1) for term in subject
+    }
+    # A pair that straddles two words is in no store, so its absence says nothing.
+    whole = sum([weight for term, weight in weights.items() if not is_pair(term)])
+    best = 0.0
+    for key in keys:
+        own = nearby = evidence.held(key)
+        for step in (-2, -1, 1) if key & SEQ_MASK else ():
+            nearby |= evidence.prose.get(key + step, 0)
+        found = [term for term in known if nearby & evidence.term_bits[term]]
+        held = sum([weights[t] * (1 if own & evidence.term_bits[t] else 0.8) for t in found])
+        # Two words rarely meet by chance.
+        words = sum([not is_character(term) for term in found])
+        best = max(best, held * (1.4 if words > 1 else 1))
+    return best / min(whole, _WHOLE * unknown) if whole else 0
 
 
 def _subject(question: Question) -> set[str]:
@@ -80,31 +186,28 @@ def _subject(question: Question) -> set[str]:
     return {term for term in question.sought if not (_is_idle(term) or term in others)}
 
 
-def _coverage(question: Question, keys: list[int]) -> float:
-    """The greatest share of the turn's subject that one hit holds, with its neighbours."""
-    subject = _subject(question)
-    weights = {match.term: match.weight for match in question.matches}
-    # A pair that straddles two words is in no store, so its absence says nothing.
-    parts = [
-        weights.get(term, question.unmatched) * (0.6 if is_character(term) else 1)
-        for term in subject
-        if not is_pair(term)
-    ]
-    if not parts:
-        return 0
-    counted = [
-        (1 << place, match.weight * (0.6 if is_character(match.term) else 1), match.term)
-        for place, match in enumerate(question.matches)
-        if match.term in subject
-    ]
-    around = {key: [key] if is_entry(key) else [key, key - 1, key - 2, key + 1] for key in keys}
-    bits = held(question, {each for near in around.values() for each in near}, alike=True)
-    best = 0.0
-    for key, near in around.items():
-        nearby = reduce(or_, [bits[each] for each in near])
-        found = [(bit, weight, term) for bit, weight, term in counted if nearby & bit]
-        share = sum([weight * (1 if bits[key] & bit else 0.8) for bit, weight, _ in found])
-        # Two words rarely meet by chance.
-        words = sum([not is_character(term) for _, _, term in found])
-        best = max(best, share * (1.4 if words > 1 else 1))
-    return best / min(sum(parts), _WHOLE * question.unmatched)
+def _is_idle(term: str) -> bool:
+    return term in _IDLE or (is_pair(term) and _IDLE.issuperset(term))
+
+
+def _asks_for_period(question: Question) -> bool:
+    """As in "what happened last week?", but not "how are you today?"."""
+    return bool(question.dated) and not word_lists.RECOUNT.isdisjoint(question.terms)
+
+
+def _looks_back(question: Question) -> bool:
+    return not word_lists.LOOKING_BACK.isdisjoint(question.terms)
+
+
+def _is_users_statement(shape: int) -> bool:
+    return bool(shape & document.FROM_USER and not shape & document.ASKS)
+
+
+def _acknowledges(message: Message) -> bool:
+    """As "Noted." and "Got it, thanks!" do. A user's "yes" may answer a question."""
+    is_short_reply = message.role == "assistant" and len(message.text) < 80
+    return is_short_reply and all(map(_is_courtesy, content_terms(message.text)))
+
+
+def _is_courtesy(term: str) -> bool:
+    return term in _ACKNOWLEDGEMENT or (is_pair(term) and _ACKNOWLEDGEMENT.issuperset(term))

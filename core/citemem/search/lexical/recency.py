@@ -5,75 +5,82 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from citemem.index import word_lists
-from citemem.index.document import ASKS, CHANGING, ENTRY, FROM_TOOL, FROM_USER, TIMED
-from citemem.search.lexical.scoring import held
+from citemem.index.document import ASKS, CHANGING, ENTRY, EXPLAINS, FROM_TOOL, FROM_USER, TIMED
+from citemem.search.lexical.signals import speaker_signals
 
 if TYPE_CHECKING:
     from citemem.index.keys import Traits
+    from citemem.search.lexical.evidence import Evidence
+    from citemem.search.lexical.ranking import Place
     from citemem.search.query.analysis import Question
 
+_RIVALS = 10
+"""How many of the best hits may overrule each other."""
 _CENTRAL = 0.6
 """A hit can be overruled if it holds this share of the question."""
 _TOUCHES = 0.3
 """A hit that tells of a change need hold only this share of what the earlier one does."""
-_CLOSE = 0.5
-"""No hit passes one with over twice its score."""
-
-
-def wants_current(question: Question) -> bool:
-    """Whether it asks how things are, rather than how they were or when."""
-    if not word_lists.PRESENT.isdisjoint(question.said):
-        return True
-    return (
-        not question.spans
-        and question.expects != TIMED
-        and word_lists.PAST.isdisjoint(question.said)
-    )
+_MOST_BEHIND = 4.0
+"""No hit passes one whose score is higher by more than this."""
 
 
 def newer_first(
-    question: Question,
-    scores: dict[int, float],
-    traits: dict[int, Traits],
-    speakers: dict[str, float],
-) -> list[int]:
-    """Reorders the keys of `scores`, which are best first."""
-    bits = held(question, scores)
-    share = question.share
+    places: list[Place], question: Question, evidence: Evidence, traits: dict[int, Traits]
+) -> list[Place]:
+    """Reorders places that are best first. Each position keeps its score."""
+    if not _wants_current(question):
+        return places
+    rivals = places[:_RIVALS]
+    held = {place.key: evidence.held(place.key) for place in rivals}
+    speakers = speaker_signals(question, {traits[key][3] for key in held})
+    share = evidence.share
 
-    def overrules(key: int, rival: int) -> bool:
-        at, origin, shape, speaker = traits[key]
-        then, elsewhere, rival_shape, other = traits[rival]
-        if not (at > then or (at == then and origin == elsewhere and key > rival)):
+    def overrules(place: Place, rival: Place) -> bool:
+        at, origin, shape, speaker, _ = traits[place.key]
+        rival_at, rival_origin, rival_shape, rival_speaker, _ = traits[rival.key]
+        same_session = origin == rival_origin
+        is_later = at > rival_at or (at == rival_at and same_session and place.key > rival.key)
+        if (
+            not is_later
+            or speakers[speaker] < speakers[rival_speaker]
+            or place.score < rival.score - _MOST_BEHIND
+        ):
             return False
-        if speakers[speaker] < speakers[other] or scores[key] < _CLOSE * scores[rival]:
+        terms, rival_terms = held[place.key], held[rival.key]
+        if _only_relays(shape, rival_shape, same_session):
             return False
         if shape & CHANGING:
-            return (
-                share(bits[key] & bits[rival])
-                >= _TOUCHES * share(bits[rival])
-                >= _TOUCHES * _CENTRAL
-            )
-        return (
-            not (bits[rival] & ~bits[key] or _repeats(shape, rival_shape, origin == elsewhere))
-            and share(bits[rival]) >= _CENTRAL
-        )
+            return share(terms & rival_terms) >= _TOUCHES * share(rival_terms)
+        return not rival_terms & ~terms
 
-    ordered: list[int] = []
-    for key in scores:
-        place = len(ordered)
-        if bits[key] and not traits[key][2] & ASKS:
-            beaten = (
-                at
-                for at, rival in enumerate(ordered)
-                if bits[rival] & bits[key] and overrules(key, rival)
-            )
-            place = next(beaten, place)
-        ordered.insert(place, key)
-    return ordered
+    ordered: list[Place] = []
+    central: list[Place] = []
+    for place in rivals:
+        position = len(ordered)
+        if held[place.key] and not traits[place.key][2] & ASKS:
+            beaten = [ordered.index(rival) for rival in central if overrules(place, rival)]
+            position = min(beaten, default=position)
+        ordered.insert(position, place)
+        if share(held[place.key]) >= _CENTRAL:
+            central.append(place)
+    if ordered == rivals:
+        return places
+    rescored = [new._replace(score=old.score) for new, old in zip(ordered, rivals, strict=True)]
+    return rescored + places[_RIVALS:]
 
 
-def _repeats(shape: int, earlier: int, same_session: bool) -> bool:
+def _wants_current(question: Question) -> bool:
+    """Whether it asks how things are, rather than how they were, when or why."""
+    if not word_lists.PRESENT.isdisjoint(question.terms):
+        return True
+    return (
+        not question.spans
+        and question.expects not in (TIMED, EXPLAINS)
+        and word_lists.PAST.isdisjoint(question.terms)
+    )
+
+
+def _only_relays(shape: int, earlier: int, same_session: bool) -> bool:
     """A reply that echoes a statement, or a tool that prints it, does not replace it."""
     if shape & FROM_TOOL:
         return not earlier & FROM_TOOL

@@ -1,54 +1,55 @@
-"""How much each signal counts.
+"""How much each signal counts. `python -m benchmarks.fit` writes the numbers in `weights.json`."""
 
-These were tuned on all the labelled conversations. `python -m benchmarks.fit` shows what to expect
-on others: it fits afresh from round numbers, and cross-validates.
-"""
+from __future__ import annotations
 
-from typing import NamedTuple
+import json
+from functools import cache, lru_cache
+from operator import mul
+from pathlib import Path
+from typing import Any
+
+from citemem.search.lexical.signals import (
+    FORM_SIGNALS,
+    MATCH_SIGNALS,
+    MEANING_SIGNALS,
+    VOICES,
+    form_signals,
+)
+
+FILE = Path(__file__).with_name("weights.json")
 
 
-class Weights(NamedTuple):
-    # A query's term.
-    rarity: float = 1.3
-    """The power of its inverse document frequency."""
-    light: float = 0.4
-    """For a word that says little, a speaker's name or a date."""
-    pair: float = 0.4
-    """For two adjacent Chinese or Japanese characters, which also count singly."""
+class Weights:
+    """A linear model for each voice.
 
-    # What a term lends a message, where 1 is for stating it.
-    asked: float = 0.55
-    answer: float = 1.0
-    """Extra for the message after one that asks about the term."""
-    after: float = 0.35
-    """For the two messages after; the next two get less."""
-    before: float = 0.15
-    """For the two messages before."""
-    far: float = 0.1
-    """For up to four before and eight after, in a chat of short messages."""
-    alike: float = 0.3
-    saturation: float = 0.45
-    passage: float = 0.23
-    """For the term's presence anywhere in the same 32 messages."""
+    `table` has one for search by `words`, and one for search with `meaning`. `trust`, from 0 to 1,
+    says how far to go from the first to the second.
+    """
 
-    # A message or entry as a whole.
-    speaker: float = 0.6
-    period: float = 1.5
-    expected: float = 0.45
-    """It holds the time, number or name that the question asks for."""
-    telling: float = 0.08
-    """For each of: a time, a name, the first person, and not ending in a question."""
-    length: float = 0.05
-    opening: float = 0.2
-    """News comes early in a session."""
-    tool: float = -0.3
-    entry: float = 0.25
+    def __init__(self, table: dict[str, Any], trust: float) -> None:
+        def of(names: tuple[str, ...], voice: int) -> tuple[float, ...]:
+            return tuple(
+                trust * table["meaning"][name][voice]
+                + (1 - trust) * (table["words"][name][voice] if name in table["words"] else 0)
+                for name in names
+            )
 
-    # With an embedder.
-    wording: float = 0.7
-    """What is left of the terms' score."""
-    meaning: float = 1.1
-    context: float = 0.2
-    """The meaning of the two messages before; the next gets half."""
-    topic: float = 1.2
-    """The closest meaning within three messages."""
+        voices = range(len(VOICES))
+        self.by_voice = [of(MATCH_SIGNALS + MEANING_SIGNALS, voice) for voice in voices]
+        """The weights of the `MATCH_SIGNALS`, and then of the `MEANING_SIGNALS`."""
+        self._of_form = [of(FORM_SIGNALS, voice) for voice in voices]
+        self.form_score = lru_cache(maxsize=4096)(self._form_score)
+
+    def _form_score(self, voice: int, shape: int, expects: int, about_user: bool) -> float:
+        return float(sum(map(mul, self._of_form[voice], form_signals(shape, expects, about_user))))
+
+
+@cache
+def table() -> dict[str, Any]:
+    fitted: dict[str, Any] = json.loads(FILE.read_bytes())
+    return fitted
+
+
+@cache
+def weights(trust: float = 0) -> Weights:
+    return Weights(table(), trust)

@@ -1,0 +1,171 @@
+"""Whether pasted text, such as an error, has been seen before, and what was then done about it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from citemem.index import word_lists
+from citemem.index.document import prose_and_traffic, traffic_term
+from citemem.index.keys import CODE_BITS
+from citemem.index.terms import content_terms
+from citemem.search.query.analysis import skipped_keys
+from citemem.search.query.matches import outside
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from citemem.model.message import Message
+    from citemem.protocols.index import Index
+    from citemem.protocols.store import Reader
+
+_SIGNS = (
+    r"(?i)err(?:or|no)|\berr\b|exception|fail|fatal|panic|denied|refused|invalid|unable to|cannot"
+    r"|can't|could not|couldn't|not found|no such|undefined|unexpected|timed out|warning:|abort"
+    r"|segmentation|killed|does not exist|\bE[A-Z]{4,}\b(?<=(?-i:[A-Z]))|\.\w{1,4}:\d+:"
+    r"|错误|失败|异常|无法"
+)
+_LINE_CHARS = 300
+_FEWEST_TERMS = 2
+_MOST_LINES = 6
+_MOST_READ = 12
+"""How many of the messages that have a line's terms are read, to see if they have the line."""
+_FIX_WITHIN = 80
+_QUESTION_ENDS = ("?", "？")
+
+
+class KnownError(NamedTuple):
+    line: str
+    message: Message
+    """An earlier message that holds the line."""
+    fix: Message | None
+    """The message after it that is most likely to say what was done."""
+
+
+def error_lines(text: str) -> list[str]:
+    """The distinct lines of a text that read like errors, in order."""
+    signs = _pattern(_SIGNS)
+    if not signs.search(text):
+        return []
+    lines = [_trimmed(line) for line in text.splitlines() if signs.search(line)]
+    return [line for line in dict.fromkeys(lines) if len(content_terms(line)) >= _FEWEST_TERMS]
+
+
+def seen_before(
+    reader: Reader, text: str, skip: tuple[str, int] | None = None
+) -> KnownError | None:
+    """The latest message that holds an error line of `text`, if need be with other numbers.
+
+    `skip` is a session, and the `seq` from which its messages do not count.
+    """
+    lines = [part for line in error_lines(text) for part in _pasted_parts(line)]
+    return _first_seen(reader, lines, skip)
+
+
+def quoted(reader: Reader, text: str, skip: tuple[str, int] | None = None) -> Message | None:
+    """The latest message that holds, word for word, a line of `text` that is not a question."""
+    lines = [_trimmed(line) for line in text.splitlines()]
+    lines = [line for line in lines if line.count(" ") >= 4 and not line.endswith(_QUESTION_ENDS)]
+    found = _first_seen(reader, lines, skip, wants_fix=False)
+    return found.message if found else None
+
+
+def _first_seen(
+    reader: Reader, lines: list[str], skip: tuple[str, int] | None, *, wants_fix: bool = True
+) -> KnownError | None:
+    if not lines:
+        return None
+    index = reader.index
+    # The longest lines say most. A short one, such as "exit status 1", goes with any error.
+    lines = sorted(dict.fromkeys(lines), key=len, reverse=True)[:_MOST_LINES]
+    terms = {line: content_terms(line) for line in lines}
+    every_term = set[str]().union(*terms.values())
+    skipped = skipped_keys(skip, index)
+    found = index.postings([*every_term, *map(traffic_term, every_term)], ["message"])
+    runs = {term: outside(run, skipped) for term, run in found.items()}
+    for line in lines:
+        if 3 * len(line) >= len(lines[0]) and (message := _holder(line, terms[line], runs, index)):
+            fix = _fix(reader, message, terms[line], skip) if wants_fix else None
+            return KnownError(line, message, fix)
+    return None
+
+
+def _holder(
+    line: str, terms: set[str], runs: dict[str, Sequence[int]], index: Index
+) -> Message | None:
+    words = {term for term in terms if not _pattern(r"\d").search(term)}
+    for wanted, fold in ((terms, _folded), (words, _without_numbers)):
+        if len(wanted) < _FEWEST_TERMS:
+            continue
+        # Where it was printed comes before where someone quoted it.
+        for spelt in (map(traffic_term, wanted), wanted):
+            keys = _in_all([runs.get(term, ()) for term in spelt])
+            latest = index.latest(keys, _MOST_READ) if keys else []
+            hits = index.hits(latest) if latest else {}
+            messages = [hit for key in latest if (hit := hits.get(key)) and hit.kind == "message"]
+            for message in sorted(messages, key=lambda each: each.role == "assistant"):
+                if fold(line) in fold(message.text):
+                    return message
+    return None
+
+
+def _in_all(runs: list[Sequence[int]]) -> list[int]:
+    rarest, *others = sorted(runs, key=len)
+    keys = [posting >> CODE_BITS for posting in rarest]
+    for run in others:
+        last = len(run) - 1
+        keys = [k for k in keys if run[bisect_left(run, k << CODE_BITS, 0, last)] >> CODE_BITS == k]
+    return keys
+
+
+def _fix(
+    reader: Reader, error: Message, terms: set[str], skip: tuple[str, int] | None
+) -> Message | None:
+    """In the error's turn or the next: the prose that best names the error and explains it."""
+    end = error.seq + _FIX_WITHIN
+    if skip and skip[0] == error.session:
+        end = min(end, skip[1] - 1)
+    best, best_score, later_turns = None, 0.0, 0
+    for message in reader.messages(error.session, error.seq + 1, end):
+        later_turns += message.role == "user"
+        if later_turns > 1:
+            break
+        prose, calls = prose_and_traffic(message)
+        words = content_terms(prose)
+        explains = not word_lists.CAUSE.isdisjoint(words)
+        if len(words) < 3 or (later_turns and not explains) or message.superseded:
+            continue
+        closes_turn = message.role == "assistant" and not calls
+        score = 2 * len(words & terms) / len(terms) + explains + closes_turn - later_turns
+        if score > best_score:
+            best, best_score = message, score
+    return best
+
+
+def _pasted_parts(line: str) -> list[str]:
+    """The line, and what may be the error within a sentence: a quotation, or what follows ":"."""
+    parts = [text for _, text in _pattern(r"([`\"“])(.{12,}?)(?:\1|”)").findall(line)]
+    parts += [line[colon.end() :] for colon in _pattern(r": |：").finditer(line)][:2]
+    parts = [_pattern(r"[.,;。，] ?[^.,;。，]*[?？]$").sub("", part) for part in [line, *parts]]
+    return [part for part in parts if not part.endswith(_QUESTION_ENDS) and error_lines(part)]
+
+
+def _trimmed(line: str) -> str:
+    line = " ".join(line.split())
+    return line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS].rpartition(" ")[0]
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _without_numbers(text: str) -> str:
+    return _pattern(r"\b[0-9a-fx]*\d[0-9a-f]*\b|\d+").sub("0", _folded(text))
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    """Compiled on first use, since most searches need few of them."""
+    return re.compile(source)

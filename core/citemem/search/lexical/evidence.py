@@ -1,0 +1,164 @@
+"""The first stage: which of a question's terms each entry and message holds, and how.
+
+For speed, all of that is one integer for each key, used as a weighted set. A term owns a number of
+bits in proportion to its weight, so `a | b` is what either of two messages holds, `a & ~b` is what
+only the first does, and `bit_count()` is the weight of the result. A weak mention sets only some
+of the term's bits.
+
+The integer has five *planes* of `PLANE` bits, each such a set.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from citemem.index import document
+from citemem.index.keys import CODE_BITS, CODE_MASK
+from citemem.search.query.matches import MOST_TERMS
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from citemem.search.query.analysis import Question
+    from citemem.search.query.matches import Match
+
+_SHARED_BITS = 72
+PLANE = _SHARED_BITS + MOST_TERMS
+"""The terms share some bits by weight, and rounding adds at most one bit to each."""
+HELD, STRENGTH, LEADING, ASKED, FIRST_HAND = ((1 << PLANE) - 1 << n * PLANE for n in range(5))
+"""The terms that it holds; how strongly; those among its first; those that it asks about;
+and again those that it holds, if it is an entry or the user's, so that long replies do not crowd
+these out of the candidates."""
+
+_REACH = 4
+"""How far around the best keys a common term is looked up."""
+_ALIKE = 0.55
+"""What a similar term is worth."""
+_BUDGET = 900
+"""How many postings of prose are read in full. Commoner terms are looked up near the best keys."""
+_TRAFFIC_BUDGET = 200
+_PROBE_COST = 8
+"""How many postings can be read in the time that it takes to look near one key."""
+
+
+class Evidence(NamedTuple):
+    prose: dict[int, int]
+    """The planes of each key that holds a term."""
+    traffic: dict[int, int]
+    """The same for tool calls and output."""
+    unit: float
+    """The weight of one bit."""
+    whole_terms: int
+    """The last of each term's bits in `HELD`, which only the term itself sets."""
+    term_bits: dict[str, int]
+    """Each term's bits in `HELD`."""
+
+    def held(self, key: int) -> int:
+        """The `HELD` plane of a key's prose and traffic together."""
+        return (self.prose.get(key, 0) | self.traffic.get(key, 0)) & HELD
+
+    def share(self, planes: int) -> float:
+        """The share of the question's weight that the `HELD` plane has."""
+        return (planes & HELD).bit_count() / (self.whole_terms.bit_length() or 1)
+
+
+class _Run(NamedTuple):
+    postings: Sequence[int]
+    planes_by_code: list[int]
+    offset: int
+    """Where the term's bits start in each plane."""
+
+
+def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence:
+    """The evidence, which is complete at least around the best `depth` keys."""
+    unit = sum([match.weight for match in matches]) / _SHARED_BITS or 1
+    prose, traffic, term_bits, offset, whole_terms = [], [], {}, 0, 0
+    # With an agent at work, the answer is more often in its reply than in what the user wrote.
+    favours_user = not question.with_agent
+    for match in matches:
+        width = max(1, int(match.weight / unit + 0.4))
+        planes_by_code = _planes_by_code(width, 1, favours_user)
+        prose.append(_Run(match.prose, planes_by_code, offset))
+        traffic.append(_Run(match.traffic, planes_by_code, offset))
+        for run in match.alike:
+            prose.append(_Run(run, _planes_by_code(width, _ALIKE, favours_user), offset))
+        term_bits[match.term] = (1 << width) - 1 << offset
+        offset += width
+        whole_terms |= 1 << offset - 1
+    # In a larger store more texts match by chance, so more have to be looked at.
+    effort = min(max(question.size / 10_000, 1) ** 0.9, 16)
+    return Evidence(
+        _read(prose, _BUDGET * effort, depth, question.dated),
+        _read(traffic, _TRAFFIC_BUDGET * effort, depth // 8, ()),
+        unit,
+        whole_terms,
+        term_bits,
+    )
+
+
+def _read(runs: list[_Run], budget: float, depth: int, dated: Sequence[int]) -> dict[int, int]:
+    """Reads the rarest terms in full, and the others only around the best keys and the dated."""
+    found: dict[int, int] = {}
+    planes_of = found.get
+    regions: list[tuple[int, int]] = []
+    for postings, planes_by_code, offset in sorted(runs, key=lambda run: len(run.postings)):
+        budget -= len(postings)
+        if budget < 0 and len(found) >= depth and len(postings) > _PROBE_COST * depth // 2:
+            regions = regions or _regions([*_best(found, depth), *dated])
+            if len(postings) > _PROBE_COST * len(regions):
+                postings = _within(postings, regions)
+        for posting in postings:
+            key = posting >> CODE_BITS
+            found[key] = planes_of(key, 0) | planes_by_code[posting & CODE_MASK] << offset
+    return found
+
+
+def _best(found: dict[int, int], count: int) -> list[int]:
+    """The keys with the most bits, and all that tie with the last."""
+    weights = list(map(int.bit_count, found.values()))
+    least = sorted(weights)[-count]
+    return [key for key, weight in zip(found, weights, strict=True) if weight >= least]
+
+
+def _regions(keys: Iterable[int]) -> list[tuple[int, int]]:
+    """Ranges of keys, in order and apart, that hold these keys and their neighbours."""
+    regions: list[tuple[int, int]] = []
+    for key in sorted(keys):
+        start = key - _REACH
+        if regions and start <= regions[-1][1]:
+            start = regions.pop()[0]
+        regions.append((start, key + _REACH + 1))
+    return regions
+
+
+def _within(postings: Sequence[int], regions: list[tuple[int, int]]) -> list[int]:
+    found: list[int] = []
+    at, size = 0, len(postings)
+    for start, end in regions:
+        at = bisect_left(postings, start << CODE_BITS, at)
+        while at < size and postings[at] >> CODE_BITS < end:
+            found.append(postings[at])
+            at += 1
+    return found
+
+
+@cache
+def _planes_by_code(width: int, worth: float, favours_user: bool) -> list[int]:
+    """For a term of this many bits, what a posting with each code adds to the planes."""
+
+    def bits(share: float) -> int:
+        return (1 << int(width * worth * share + 0.4)) - 1
+
+    held = bits(1)
+    strengths = [bits(level / document.STRONGEST) for level in range(document.STRONGEST + 1)]
+    table = []
+    for code in range(CODE_MASK + 1):
+        strength = strengths[code & document.STRONGEST]
+        leading = held if code & document.LEADING else 0
+        asked = strength if code & document.ASKED else 0
+        first_hand = held if code & document.FIRST_HAND and favours_user else 0
+        planes = held, strength, leading, asked, first_hand
+        table.append(sum([plane << number * PLANE for number, plane in enumerate(planes)]))
+    return table
