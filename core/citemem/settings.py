@@ -16,7 +16,7 @@ from citemem.model.kinds import KINDS, TOOLS, Kind
 from citemem.model.message import Message
 
 if TYPE_CHECKING:
-    from citemem.protocols.retriever import Retriever
+    from citemem.protocols.retriever import Reranker, Retriever
 
 _PREFIX = r"([A-Za-z][A-Za-z0-9_-]{0,39})?"
 """What every provider accepts at the start of a tool's name."""
@@ -53,6 +53,7 @@ class Settings:
     lessons_file: str = "memory.md"
     retriever: Retriever | str | None = None
     embedder: Any = None
+    reranker: Reranker | None = None
     host_log: Callable[[Citation], Sequence[Message] | None] | None = None
 
     @property
@@ -92,6 +93,8 @@ def _checked(name: str, value: Any) -> Any:
         if not (kinds := validation.choices(name, value, KINDS)):
             raise InvalidInput(f"kinds needs at least one of {', '.join(KINDS)}.")
         return kinds
+    if name == "reranker" and not callable(value):
+        raise InvalidInput(f"reranker must be a function of a query and hits; got {value!r:.60}.")
     if name == "timezone":
         return clock.zone(value)
     if name == "trusted_tools":

@@ -90,7 +90,7 @@ def test_long_tool_output_keeps_its_head_and_tail(memory):
     assert len(cut.text) <= 65_536 and "was cut" in cut.text
     for word in ("firstword", "lastword", "alphaword", "omegaword"):
         assert len(holding(memory, word)) == 1
-    assert memory.search("middleword") == []
+    assert memory.search("middleword") == [kept]
 
 
 def test_memory_does_not_feed_on_itself(memory):

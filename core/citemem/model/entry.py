@@ -55,6 +55,8 @@ class Entry:
     """The `identity`, if it was written down so as to outlast a new id, project or date."""
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
     """Fields that another program wrote, kept through every rewrite."""
+    score: float | None = field(default=None, compare=False)
+    """On a search's hit: from 0 to 1, how well it matches. It is never stored."""
 
     def __post_init__(self) -> None:
         for name in ("created", "updated"):
@@ -129,7 +131,7 @@ Hit: TypeAlias = Entry | Message
 def _plain(value: Any) -> Any:
     """The value in JSON's types. Fields that have their default are left out."""
     if is_dataclass(value):
-        values = ((each, getattr(value, each.name)) for each in fields(value))
+        values = ((each, getattr(value, each.name)) for each in fields(value) if each.compare)
         return {each.name: _plain(inner) for each, inner in values if inner != _default(each)}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, MISSING, dataclass, fields, replace
+from dataclasses import KW_ONLY, MISSING, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -63,6 +63,10 @@ class Message(_Cut):
     """In a subagent's session: the session that delegated to it."""
     forked_from: str | None = None
     """The session whose messages this one began with."""
+    score: float | None = field(default=None, compare=False)
+    """On a search's hit: from 0 to 1, how well it matches."""
+    repeats: int = field(default=1, compare=False)
+    """On a search's hit: how many messages say the same, this one included."""
 
     @property
     def whole(self) -> Message:

@@ -18,7 +18,7 @@ _OF_KINDS = f"kind = ANY(%(kinds)s::smallint[]) AND {SEEN}"
 _LATEST = "ORDER BY at DESC, origin DESC, key DESC LIMIT %(limit)s::integer"
 _TALLY = each("tallies", "wanted, sum(count)::bigint", "label", "bytea", SEEN)
 _RUNS = each("postings", "wanted, string_agg(run, '')", "term", "bytea", _OF_KINDS)
-_TRAITS = each("documents", "key, at, origin, shape, speaker", "key", "bigint", SEEN)
+_TRAITS = each("documents", "key, at, origin, shape, speaker, wording", "key", "bigint", SEEN)
 _VOCABULARY = (
     "SELECT term FROM unnest(%(each)s::bytea[]) AS prefix, LATERAL (SELECT DISTINCT term"
     f" FROM postings WHERE {OWN} AND term >= prefix AND term < prefix || '\\xff'::bytea"
@@ -53,7 +53,10 @@ class Postings:
 
     def traits(self, keys: Collection[int]) -> dict[int, Traits]:
         found = self._tx.rows(_TRAITS, each=encoding.array(keys))
-        return {key: (*numbers, speaker.decode()) for key, *numbers, speaker in found}
+        return {
+            key: (at, origin, shape, who.decode(), wording)
+            for key, at, origin, shape, who, wording in found
+        }
 
     def latest(self, keys: Collection[int], limit: int) -> list[int]:
         sql = f"SELECT key FROM ({_TRAITS}) AS traits {_LATEST}"

@@ -42,9 +42,9 @@ def add(tx: Transaction, hits: Mapping[int, Hit]) -> None:
         tx.insert(
             "documents",
             "key bigint, kind smallint, place bigint, block integer, at bigint, origin bigint,"
-            " shape integer, speaker bytea",
+            " shape integer, speaker bytea, wording bigint",
             [
-                (key, *partition, block, doc.at, doc.origin, doc.shape, doc.speaker.encode())
+                (key, *partition, block, *doc[2:5], doc.speaker.encode(), doc.wording)
                 for key, partition, block, doc in placed
             ],
         )

@@ -103,7 +103,8 @@ CREATE TABLE vectors(
 CREATE INDEX vectors_by_row ON vectors(owner, model, row);
 ALTER TABLE vectors ALTER owner SET (n_distinct = 1), ALTER numbers SET STORAGE EXTERNAL;
 """
-MIGRATIONS = (_FIRST, _SECOND, _THIRD)
+_FOURTH = "ALTER TABLE documents ADD wording bigint"
+MIGRATIONS = (_FIRST, _SECOND, _THIRD, _FOURTH)
 """Only ever add to it. A schema's version is how many of these it has had."""
 
 

@@ -32,7 +32,7 @@ CREATE TABLE postings(
 );
 CREATE TABLE documents(
     key INTEGER PRIMARY KEY, partition INTEGER, at INTEGER, origin INTEGER, shape INTEGER,
-    speaker TEXT
+    speaker TEXT, wording INTEGER
 );
 CREATE INDEX documents_by_time ON documents(partition, at, origin);
 CREATE TABLE tallies(label TEXT, partition INTEGER, count INTEGER, PRIMARY KEY(label, partition))
@@ -47,7 +47,7 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 def add(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
     placed = _placed(hits)
     db.executemany(
-        "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)",
         [(key, partition, *document[2:]) for key, partition, _, document in placed],
     )
     _add_to_tallies(db, placed, 1)
@@ -156,8 +156,8 @@ class Postings:
 
     def traits(self, keys: Collection[int]) -> dict[int, Traits]:
         rows = self._db.execute(
-            "SELECT d.key, at, origin, shape, speaker FROM json_each(?) CROSS JOIN documents d"
-            f" ON d.key = value WHERE +{self._in_scope()}",
+            "SELECT d.key, at, origin, shape, speaker, wording FROM json_each(?)"
+            f" CROSS JOIN documents d ON d.key = value WHERE +{self._in_scope()}",
             [str(list(keys))],
         )
         return {row[0]: row[1:] for row in rows}
