@@ -18,7 +18,7 @@ class Announces(IntEnum):
     PASSWORD = 3
     """Also any word that is plainly a value, and one that looks like a password in a sentence."""
     NUMBER = 4
-    """A PIN, or a door's code."""
+    """A PIN. A door's code is left alone, since people tell it in order to have it remembered."""
     WORDS = 5
     """A wallet's recovery phrase."""
 
@@ -50,9 +50,8 @@ _PHRASES = {
             | (?:API|シークレット|アクセス)キー""",
     ),
     Announces.NUMBER: (
-        "pin code 暗証",
-        r"""\bPIN\b | 暗証番号
-            | (?i:\b(?:(?:pin|door|gate|alarm)\ (?:code|number)|my\ pin)\b)""",
+        "pin 暗証",
+        r"\bPIN\b | \b[Pp]in\ (?:code|number)\b | 暗証番号",
     ),
     Announces.WORDS: (
         "phrase mnemonic",
