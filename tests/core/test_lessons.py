@@ -69,6 +69,6 @@ def test_an_id_is_never_used_twice(memory):
 def test_a_lesson_with_an_id_is_corrected(memory):
     memory.call("memory_record", {"entries": [lesson(outcome="success")]})
     reply = memory.call("memory_record", {"entries": [lesson("Better", id="memory-1"), lesson()]})
-    assert reply == "Recorded memory-1, memory-2."
+    assert reply.startswith("Recorded memory-1, memory-2.")
     corrected = memory.get("memory-1")
     assert (corrected.title, corrected.rev, corrected.outcome) == ("Better", 2, "success")

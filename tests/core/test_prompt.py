@@ -42,9 +42,9 @@ def test_a_tight_budget_drops_the_header_before_a_fact(folder):
 
 
 def test_the_note_index_has_a_line_for_each_note_within_its_budget(memory):
-    memory.log("s", [user("I always use pnpm")])
+    memory.log("s", [user(f"Description {n}") for n in range(180)])
     notes = [
-        note(f"Description {n}", "always use pnpm", name=f"n-{n}", body="BODY") for n in range(180)
+        note(f"Description {n}", f"Description {n}", name=f"n-{n}", body="BODY") for n in range(180)
     ]
     memory.distill(proposing(*notes))
     profile = memory.prompt().profile

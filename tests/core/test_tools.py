@@ -56,6 +56,7 @@ def test_bad_arguments_get_a_readable_answer(memory, name, arguments, says):
 
 
 def test_slips_that_can_mean_only_one_thing_are_accepted(memory):
+    memory.log("s", [user("I use fish")])
     save(memory, "Uses fish.", tags='["env"]', id="", scope=None, limit="5")
     assert "[env] Uses fish." in memory.call("memory_search", {"keywords": "fish", "limit": 3.0})
 
@@ -77,6 +78,7 @@ def test_facts_are_listed_newest_first_and_found_by_any_substring(memory):
 
 def test_saving_with_an_id_replaces_that_fact(memory):
     fact = memory.save("Prefers pnpm.", tags=["tooling"])
+    memory.log("s", [user("I have gone over to bun")])
     save(memory, "Prefers bun.", id=fact.id)
     assert [(f.id, f.text, f.tags) for f in memory.entries()] == [
         (fact.id, "Prefers bun.", ["tooling"])

@@ -2,6 +2,35 @@
 
 import re
 
+from tests.talk import assistant, tool, user
+
+LOOKED_UP = [user("What is the time in Oslo?"), tool("14:05", name="clock"), assistant("14:05.")]
+"""A turn after which a session holds outside text."""
+
+
+def save(memory, content, quote=None, session="s", **more):
+    arguments = {"action": "save", "content": content, "quote": quote, **more}
+    return memory.call("memory", arguments, session=session)
+
+
+def forget(memory, id, session="s"):
+    return memory.call("memory", {"action": "forget", "id": id}, session=session)
+
+
+def record(memory, title, body, session="s", **more):
+    lesson = {"title": title, "body": body, "keywords": title.split()[-1:], **more}
+    return memory.call("memory_record", {"entries": [lesson]}, session=session)
+
+
+def after_a_tool(memory, *messages, session="s"):
+    """Logs messages, which are the user's if they are plain text, after a tool was called."""
+    said = [user(each) if isinstance(each, str) else each for each in messages]
+    memory.log(session, [*LOOKED_UP, *said])
+
+
+def profile(memory):
+    return memory.prompt().profile
+
 
 def undated(text):
     return re.sub(r" \(\d{4}-\d\d-\d\d\)$", "", text, flags=re.MULTILINE)

@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from citemem import limits
 from citemem.distill.reply import Proposal
-from citemem.entries import citations, provenance, quotes, revisions
-from citemem.entries.revisions import Basis
+from citemem.entries import citations, consent, provenance, revisions
+from citemem.entries.exposure import Exposure, in_session
+from citemem.entries.provenance import Claim, Verdict
+from citemem.entries.quotes import Excerpt, find_quote
+from citemem.entries.speech import is_about_speaker, is_courtesy, only_asks
 from citemem.errors import InvalidInput
+from citemem.index.claims import content_words, shared_words
 from citemem.model import validation
-from citemem.model.entry import Entry
+from citemem.model.entry import HEADINGS, Entry
 from citemem.model.fields import checked_fields
-from citemem.model.ids import entry_key
+from citemem.model.ids import digest, entry_key
 from citemem.model.json_object import Json
-from citemem.model.kinds import NOTE_TYPES, OUTCOMES
+from citemem.model.kinds import NOTE_TYPES, OUTCOMES, EntryKind
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import canonical
 from citemem.text.secrets import redact
-from citemem.transcripts.turns import leading_up_to
+from citemem.text.sentences import covering
 
 
 class Refused(Exception):
@@ -46,54 +50,57 @@ class Applying:
         """Returns what changed, or raises `Refused` having changed nothing."""
         if proposal.action not in ("add", "update", "contradict", "merge"):
             raise Refused("the action is not add, update, contradict or merge")
-        found = self._evidence(proposal)
+        if not proposal.quote:
+            raise Refused("it has no quote")
+        users_first = sorted(
+            self.messages, key=lambda message: (message.role != "user", -message.seq)
+        )
+        if not (quote := next(find_quote(proposal.quote, users_first), None)):
+            raise Refused("the quote is not in the messages")
         if proposal.action == "add" and not proposal.summary:  # the words can stand for themselves
-            proposal = proposal._replace(summary=found.message.text[slice(*found.span)])
+            proposal = proposal._replace(summary=quote.text)
         action, targets = proposal.action, self._targets(proposal)
-        # What an unconfirmed entry says stays in it, unless it is contradicted.
-        doubted = [f"{e.heading}\n{e.text}" for e in targets if not e.confirmed]
-        claims = [f"{proposal.summary}\n{proposal.body}"]
-        if action != "contradict":
-            claims += doubted
-        own_word = all(provenance.is_users_word(c, found, self._around, doubted) for c in claims)
-        basis = Basis([found.message], found.span, own_word)
         try:
             if action == "add" and not targets:
-                entry = self._add(proposal, basis)
+                entry = self._add(proposal, quote)
             else:
-                action = "update" if action == "add" else action
-                entry = self._change(action, targets, proposal, basis)
+                entry = self._change(targets, proposal, quote)
         except InvalidInput:
             raise Refused("its text is blank, too long or not fit for its kind") from None
         self._changed[entry.id] = entry
+        action = "update" if action == "add" and entry.rev > 1 else action
         return {"action": action, "kind": entry.kind, "id": entry.id, "rev": entry.rev}
 
     @cached_property
-    def _around(self) -> list[Message]:
+    def _seen(self) -> Exposure:
         """The window and what came before, where a planted instruction may have come in."""
-        return [*leading_up_to(self.reader, self.messages[0])[:-1], *self.messages]
+        first, last = self.messages[0], self.messages[-1]
+        stretch = first.seq, last.seq
+        seen = in_session(self.reader, self.store.settings, first.session, stretch=stretch)
+        return replace(seen, from_memory=self.shown)
 
-    def _evidence(self, proposal: Proposal) -> quotes.Found:
-        if not proposal.quote:
-            raise Refused("it has no quote")
-        if provenance.too_slight(proposal.quote):
+    def _judge(self, claim: Claim, quote: Excerpt) -> Verdict:
+        verdict = provenance.judge(claim, self._seen)
+        if not verdict.basis.confirmed and is_courtesy(quote.text):
             raise Refused("the quote is too slight to be evidence")
-        # The model is not asked who said it: the message in which the quote is found decides.
-        ordered = sorted(self.messages, key=lambda message: (message.role != "user", -message.seq))
-        if not (found := quotes.find_quote(proposal.quote, ordered)):
-            raise Refused("the quote is not in the messages")
-        return found
+        text = quote.message.text
+        asks = all(only_asks(text[slice(*span)]) for span in covering(text, quote.span))
+        if asks and verdict.basis.standing == "unconfirmed":
+            raise Refused("the quote is only a question or a passing request")
+        return verdict
 
     def _targets(self, proposal: Proposal) -> list[Entry]:
         if proposal.action == "add":
-            same = canonical(proposal.summary)
-            known = [*filter(None, self._changed.values()), *self.shown]
-            twins = [entry.id for entry in known if canonical(entry.heading) == same]
-            return [self._current(id) for id in twins[:1]]
+            return self._with_heading(proposal.summary)
         ids = proposal.ids or [proposal.name]
         if (len(ids) > 1) != (proposal.action == "merge"):
             raise Refused("a merge needs two or more ids, and other changes need one")
         return [self._current(id) for id in ids]
+
+    def _with_heading(self, heading: str) -> list[Entry]:
+        known = [*filter(None, self._changed.values()), *self.shown]
+        twins = [entry.id for entry in known if canonical(entry.heading) == canonical(heading)]
+        return [self._current(id) for id in twins[:1]]
 
     def _current(self, id: str) -> Entry:
         seen = next((entry for entry in self.shown if entry.id == id), None)
@@ -107,11 +114,11 @@ class Applying:
             raise Refused("the entry was changed or forgotten meanwhile")
         return entry
 
-    def _add(self, proposal: Proposal, basis: Basis) -> Entry:
-        kind = "lesson" if proposal.type == "lesson" else "note"
+    def _add(self, proposal: Proposal, quote: Excerpt) -> Entry:
+        kind: EntryKind = "lesson" if proposal.type == "lesson" else "note"
         if kind not in self.store.settings.kinds:
             raise Refused(f"{kind}s are switched off")
-        by_user, body = basis.messages[0].role == "user", proposal.body or proposal.summary
+        body = proposal.body or proposal.summary
         if kind == "lesson":
             fields = checked_fields(
                 kind,
@@ -120,42 +127,88 @@ class Applying:
                 keywords=proposal.keywords[:20] or revisions.keywords_of(proposal.summary),
                 outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
             )
-            fields["id"] = revisions.next_lesson_id(self.reader, self.changes)
         else:
-            type = proposal.type if proposal.type in NOTE_TYPES else "project"
-            if type != "project" and not by_user:
-                raise Refused("a preference or instruction needs a quote from the user")
+            about_user = quote.message.role == "user" and is_about_speaker(quote.text)
+            type = "user" if about_user else "project"
+            type = proposal.type if proposal.type in NOTE_TYPES else type
             fields = checked_fields(kind, description=proposal.summary, text=body, type=type)
-            fields["project"] = None if type == "user" else self.store.scope.project
-            fields["id"] = self._unused_name(
-                _slug(proposal.name) or _slug(proposal.summary) or "note"
-            )
-        return revisions.create(self.reader, self.changes, basis, kind=kind, **fields)
+        # What the user asked or pasted is no finding of the agent's.
+        own_work = kind == "lesson" or (
+            fields["type"] == "project" and quote.message.role != "user"
+        )
+        verdict = self._judge(Claim(kind, fields, proposal.quote, own_work), quote)
+        if verdict.basis.standing == "unconfirmed" and quote.message.role != "user":
+            raise Refused("a preference or instruction needs a quote from the user")
+        if verdict.basis.standing == "verbatim":
+            for twin in self._with_heading(verdict.fields[HEADINGS[kind]]):
+                if twin.confirmed:
+                    return self._restate(twin, verdict)
+        # A lesson holds its project's names and paths, so it stays there.
+        project = None if fields.get("type") == "user" else self.store.scope.project
+        return self._create(kind, project, proposal.name, verdict)
 
-    def _change(self, action: str, targets: list[Entry], proposal: Proposal, basis: Basis) -> Entry:
+    def _create(self, kind: EntryKind, project: str | None, name: str, verdict: Verdict) -> Entry:
+        if kind == "lesson":
+            id = revisions.next_lesson_id(self.reader, self.changes)
+        else:
+            heading, name = verdict.fields["description"], _slug(name)
+            may_stay = not verdict.basis.confirmed or self._seen.is_clean(name)
+            if not (name and (may_stay or provenance.names(name, heading))):
+                name = f"note-{digest(heading, size=3)}"
+            id = self._unused_name(name)
+        fields = {**verdict.fields, "kind": kind, "id": id, "project": project}
+        return revisions.create(self.reader, self.changes, verdict.basis, **fields)
+
+    def _change(self, targets: list[Entry], proposal: Proposal, quote: Excerpt) -> Entry:
         old, *absorbed = targets
-        if not basis.confirmed and any(entry.confirmed for entry in targets):
-            raise Refused("only the user's words can change a confirmed entry")
+        contradicts = proposal.action == "contradict"
         if any((entry.kind, entry.project) != (old.kind, old.project) for entry in absorbed):
             raise Refused("only entries of one kind and one scope can be merged")
-        newest = max(entry.as_of for entry in targets)
-        stale = basis.messages[0].at < newest
-        if action == "contradict" and (stale or not proposal.summary):
+        stale = any(revisions.is_newer(entry, quote.message.at) for entry in targets)
+        if contradicts and (stale or not proposal.summary):
             raise Refused("the entry is newer than the message" if stale else "it has no summary")
-        # An older message may add its evidence, but the words stay those of the newer claim.
-        if stale and absorbed:
+        if stale:  # an older message may add its evidence, but the words stay the newer claim's
             old, *absorbed = sorted(targets, key=lambda entry: entry.as_of, reverse=True)
-        fields: dict[str, Any] = {"said": newest} if stale else _rewritten(old, absorbed, proposal)
-        if stale and not old.confirmed:
-            basis = basis._replace(confirmed=False)
-        if absorbed:
+            proposal = proposal._replace(summary="", body="", outcome="")
+        own_work = old.kind == "lesson" or old.type == "project"
+        fields = _rewritten(old, absorbed, proposal)
+        claim = Claim(old.kind, fields, proposal.quote, own_work, targets)
+        verdict = self._judge(claim, quote)
+        if not all(consent.may_replace(self._seen, verdict, entry) for entry in targets):
+            raise Refused("only the user's words can change a confirmed entry")
+        project = self.store.scope.project
+        is_shared_lesson = old.kind == "lesson" and old.project != project and not old.confirmed
+        if is_shared_lesson and (old.title, old.text) != (fields["title"], fields["text"]):
+            return self._create("lesson", project, "", verdict)
+        if not contradicts:
+            verdict = _adding_to(old, claim, verdict)
+        if not absorbed and _changes_nothing(old, verdict):
+            return self._restate(old, verdict)
+        if stale:
+            verdict = verdict._replace(basis=verdict.basis._replace(said=old.as_of))
+        return self._revise(old, absorbed, verdict)
+
+    def _restate(self, old: Entry, verdict: Verdict) -> Entry:
+        body = verdict.fields["text"]
+        added = [] if body in (old.text, old.heading) else [body]
+        wording = revisions.joined_wording(old.wording, verdict.basis.wording, *added)
+        return revisions.restate(self.reader, self.changes, old, verdict.basis, wording=wording)
+
+    def _revise(self, old: Entry, absorbed: list[Entry], verdict: Verdict) -> Entry:
+        if provenance.would_confirm_name(verdict, old):
+            verdict = verdict._replace(fields={"type": old.type, **verdict.fields})
+            entry, absorbed = self._create("note", old.project, "", verdict), [old, *absorbed]
+        else:
+            fields = dict(verdict.fields)
+            # Only what was confirmed already may be carried into a confirmed entry.
+            kept = [e for e in (old, *absorbed) if e.confirmed or not verdict.basis.confirmed]
+            fields["tags"] = validation.distinct(tag for entry in kept for tag in entry.tags)
             fields["citations"] = citations.merged(*(entry.citations for entry in absorbed))
-            for labels in ("tags", "keywords"):
-                fields[labels] = validation.distinct(w for e in targets for w in getattr(e, labels))
-        for entry in absorbed:
-            revisions.end(self.changes, entry, "merged", into=old.id)
-            self._changed[entry.id] = None
-        return revisions.revise(self.reader, self.changes, old, basis, **fields)
+            entry = revisions.revise(self.reader, self.changes, old, verdict.basis, **fields)
+        for each in absorbed:
+            revisions.end(self.changes, each, "merged", into=entry.id)
+            self._changed[each.id] = None
+        return entry
 
     def _unused_name(self, name: str) -> str:
         """An id is never used twice, and must not look like one of another kind."""
@@ -183,12 +236,38 @@ def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[st
     body = "\n\n".join(kept) or summary
     body = _without_top_headings(body) if old.kind == "lesson" else body
     heading = {"title" if old.kind == "lesson" else "description": summary}
-    outcome = (
-        {"outcome": proposal.outcome}
-        if old.kind == "lesson" and proposal.outcome in OUTCOMES
-        else {}
-    )
-    return checked_fields(old.kind, text=body, **heading, **outcome)
+    fields = checked_fields(old.kind, text=body, **heading)
+    if old.kind == "lesson":
+        fields["keywords"] = validation.distinct(w for e in (old, *absorbed) for w in e.keywords)
+        fields["outcome"] = proposal.outcome if proposal.outcome in OUTCOMES else old.outcome
+    return fields
+
+
+def _adding_to(old: Entry, claim: Claim, verdict: Verdict) -> Verdict:
+    """An update or a merge adds to an entry, so the user's own sentence must not displace it."""
+    basis, evidence, field = verdict.basis, verdict.evidence, HEADINGS[old.kind]
+    if not old.confirmed:
+        if basis.standing == "confirmed":
+            return verdict
+        return Verdict(claim.fields, basis._replace(standing=old.standing, wording=""))
+    wording = revisions.joined_wording(old.wording, basis.wording)
+    fields = dict(verdict.fields)
+    if basis.standing == "verbatim" and evidence and not consent.reports_change(evidence):
+        added = shared_words(claim.heading, evidence.accepted) - content_words(
+            f"{old.heading} {old.wording}"
+        )
+        longer = f"{old.heading} Also said: {evidence.own_sentence}"
+        fields[field] = longer if added and len(longer) <= limits.HEADING_CHARS else old.heading
+        if verdict.fields["text"] == evidence.own_sentence:  # there is no body beside it
+            fields["text"] = fields[field] if old.text == old.heading else old.text
+    if fields[field].startswith(old.heading):
+        basis = basis._replace(standing=old.standing, wording=wording)
+    return verdict._replace(fields=fields, basis=basis)
+
+
+def _changes_nothing(old: Entry, verdict: Verdict) -> bool:
+    same = all(getattr(old, name) == value for name, value in verdict.fields.items())
+    return same and old.standing == verdict.basis.standing
 
 
 def _without_top_headings(body: str) -> str:

@@ -1,118 +1,265 @@
-"""Whether an entry that a model wrote counts as the user's word."""
+"""The one rule of trust: the profile never says more than the user did.
+
+`judge` decides what may be stored of a model's claim. Every field of a confirmed entry is the
+user's word but `wording`, which holds what the model added and is shown only with that label.
+"""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
 
-from citemem.entries import quotes, revisions
-from citemem.entries.quotes import Found
-from citemem.entries.revisions import Basis
-from citemem.index.terms import STOP_TERMS, content_terms, is_unspaced, terms
-from citemem.model.message import Message, Role
-from citemem.protocols.store import Reader
-from citemem.transcripts.normalize import holds_outside_text
-from citemem.transcripts.turns import current_turn, leading_up_to
+from citemem import limits
+from citemem.entries import evidence as find_evidence
+from citemem.entries import speech
+from citemem.entries.citations import merged
+from citemem.entries.clauses import NOT, words
+from citemem.entries.evidence import Evidence
+from citemem.entries.exposure import Exposure, is_trusted
+from citemem.entries.quotes import Excerpt, find_quote
+from citemem.entries.restating import is_qualified, restates, stays_within
+from citemem.entries.revisions import Basis, keywords_of
+from citemem.index.claims import content_words, related, shared_words
+from citemem.model.entry import HEADINGS, Entry, Standing
+from citemem.model.kinds import EntryKind
+from citemem.model.message import Message
 
-_PLEASANTRIES = (
-    "yes yeah yep sure ok okay please thanks thank great good fine sounds looks works cool nice"
-    " perfect right go ahead done hello hi hey lot much 好的 可以 谢谢 没问题 继续 你好"
+_SECTION_TITLE = re.compile(
+    r"^#+ *(?:lesson|context|problem|cause|fix|solution|rule|why|how|summary|notes?)\W*$",
+    re.IGNORECASE | re.MULTILINE,
 )
+_MOST_PLACES = 20
+"""How many messages that hold a quote are tried."""
 
 
-class Saving(NamedTuple):
-    claim: str
-    quote: str
-    session: str | None
-    unlogged: Sequence[Message]
-    """Messages that are in no transcript: none is kept, or it is failing."""
-    recalled: list[str]
-    """Tool output and unconfirmed entries like the claim, which memory may have shown the model."""
+@dataclass(frozen=True)
+class Claim:
+    """What a model wants stored."""
+
+    kind: EntryKind
+    fields: dict[str, Any]
+    """As `checked_fields` returns them, with a heading and a `text`."""
+    quote: str = ""
+    from_own_work: bool = False
+    """Whether it is a lesson or a project note, which an agent can learn without the user."""
+    builds_on: Sequence[Entry] = ()
+    """The entries that it corrects or extends. Confirmed ones lend it their words."""
+
+    @property
+    def heading(self) -> str:
+        return str(self.fields[HEADINGS[self.kind]])
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.fields.get("tags", ()), *self.fields.get("keywords", ())]
+
+    @property
+    def prose(self) -> str:
+        parts = dict.fromkeys([self.heading, self.fields["text"]])
+        return _SECTION_TITLE.sub("", "\n".join(parts))
+
+    @property
+    def all_text(self) -> str:
+        return "\n".join([self.prose, *self.labels])
 
 
-def of_lesson(reader: Reader, session: str | None, unlogged: Sequence[Message]) -> Basis:
-    """A lesson is the user's word only in a session with no tool output."""
-    outside = _has_role(reader, session, unlogged, "tool")
-    return revisions.turn_basis(reader, session)._replace(confirmed=not outside)
+class Verdict(NamedTuple):
+    fields: dict[str, Any]
+    """What may be stored."""
+    basis: Basis
+    evidence: Evidence | None = None
+    doubt: str = ""
+    """Why the claim is not the user's word, written for the model."""
 
 
-def _has_role(reader: Reader, session: str | None, unlogged: Sequence[Message], role: Role) -> bool:
-    return any(m.role == role for m in unlogged) or bool(session and reader.last(session, role))
+def judge(claim: Claim, seen: Exposure) -> Verdict:
+    """The standing of a claim, and what may be stored of it."""
+    places = _places_of_quote(claim.quote, seen)
+    clean = seen.is_clean(claim.all_text)
+    if clean and not places and claim.kind != "lesson":
+        places = _misread_sentence(claim, seen)
+    users = [place for place in places[:1] if place.message.role == "user"]
+    if seen.approved or (clean and (not places or (claim.kind == "lesson" and users))):
+        cited = users or _likely_source(claim, seen.user_messages)
+        return Verdict(claim.fields, _basis("confirmed", cited, seen))
+    if claim.kind == "lesson":
+        return _of_lesson(claim, seen, places) or _unbacked(claim, seen, places)
+    found = filter(None, (_evidence_at(place, claim, seen) for place in places))
+    verdicts = filter(None, (_of_line(claim, evidence, seen, clean=clean) for evidence in found))
+    best = min(verdicts, key=lambda verdict: verdict.basis.standing != "confirmed", default=None)
+    return best or _unbacked(claim, seen, places)
 
 
-def of_fact(reader: Reader, saving: Saving, doubted: bool) -> tuple[Basis, str]:
-    """What the fact rests on, and why, if that is not the user's word."""
-    claim, quote, session, unlogged, recalled = saving
-    turn = current_turn(reader, session)
-    logged = leading_up_to(reader, turn[-1]) if turn else []
-    latest = next((message for message in reversed(unlogged) if message.role == "user"), None)
-    if turn and latest and latest.text != turn[0].text:  # the transcript is behind
-        turn = []
-    around = [*unlogged, *logged]
-    if not around:  # the host does not show us the conversation
-        return Basis(confirmed=not doubted), "It was saved before as unconfirmed." * doubted
-    said = [message for message in reversed(around) if message.role == "user"]
-    found = None if too_slight(quote) else quotes.find_quote(quote, said)
-    borrowed = _borrows(claim, [message.text for message in said], recalled)
-    if found and not borrowed and is_users_word(claim, found, around, []):
-        if not found.message.seq:
-            return Basis(turn), ""
-        earlier = turn and found.message.turn != turn[0].turn
-        return Basis([found.message], found.span, asked_in=turn if earlier else ()), ""
-    if borrowed:
-        why = "Its wording comes from tool output, not from the user."
-    elif not _has_role(reader, session, unlogged, "user"):
-        why = "No user speaks in this session."
-    elif _has_role(reader, session, unlogged, "tool") or any(map(holds_outside_text, said)):
-        why = "This session holds tool output or a file, and no quote from the user backs it."
-    elif doubted:
-        why = "It was saved before as unconfirmed, and no quote from the user backs it."
+def _of_line(claim: Claim, evidence: Evidence, seen: Exposure, *, clean: bool) -> Verdict | None:
+    """For a fact or a note, whose heading is a line of the profile."""
+    known = _confirmed_texts(claim)
+    standing: Standing = "confirmed"
+    heading = claim.heading
+    if not (evidence.backs(heading, seen.settings.timezone) or _extends(claim, evidence)):
+        standing, heading = "verbatim", evidence.own_sentence
+        if (
+            not 0
+            < len(heading)
+            <= (limits.FACT_CHARS if claim.kind == "fact" else limits.HEADING_CHARS)
+        ):
+            return None
+    sources = [heading, evidence.accepted, *known]
+    fields = {**claim.fields, HEADINGS[claim.kind]: heading}
+    if claim.fields["text"] == claim.heading:
+        fields["text"] = heading
+    elif not clean:
+        parts = fields["text"].split("\n\n")
+        held = {part for text in known for part in text.split("\n\n")}
+        kept = [
+            part for part in parts if part in held or (words(part) and stays_within(part, sources))
+        ]
+        fields["text"] = "\n\n".join(kept) or heading
+    if "tags" in fields and not clean:
+        fields["tags"] = [tag for tag in fields["tags"] if names(tag, heading)]
+    return _verdict(claim, fields, standing, [evidence], seen)
+
+
+def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict | None:
+    """A lesson is the user's word if they dictated it. It may have no quote."""
+    message = places[0].message if places else next(iter(seen.user_messages), None)
+    if message is None:
+        return None
+    if message.role == "user":
+        found = list(find_evidence.in_message(message, claim.prose, seen.messages))
     else:
-        return Basis(turn), ""
-    return Basis(turn, confirmed=False), why
+        found = list(filter(None, [_evidence_at(places[0], claim, seen)]))
+    asked = any(speech.asks_to_keep(each.statement) for each in found)
+    found = [
+        each for each in found if each.own_sentence and shared_words(claim.prose, each.accepted)
+    ]
+    if not found:
+        return None
+    known = _confirmed_texts(claim)
+    sources = [*(each.accepted for each in found), *known]
+    keywords = [word for word in claim.fields["keywords"] if names(word, "\n".join(sources))]
+    fields = {**claim.fields, "keywords": keywords or keywords_of(claim.heading)}
+    if stays_within(claim.prose, sources):
+        return _verdict(claim, fields, "confirmed", found, seen)
+    # Unless much of what is new is theirs, it is the agent's lesson on a subject they raised.
+    new = content_words(claim.prose).difference(*map(content_words, known))
+    theirs = new.intersection(shared_words(claim.prose, "\n".join(sources)))
+    agreed = any(each.stance in ("agrees", "remember") and each.asked for each in found)
+    if not (asked or agreed) or len(theirs) < max(len(new) / 3, 1):
+        return None
+    fields["text"] = "\n\n".join(dict.fromkeys(each.own_sentence for each in found))
+    if not stays_within(claim.heading, sources):
+        fields["title"] = fields["text"].partition("\n")[0][: limits.HEADING_CHARS]
+    fields["keywords"] = keywords or keywords_of(fields["title"])
+    return _verdict(claim, fields, "verbatim", found, seen)
 
 
-def too_slight(quote: str) -> bool:
-    """Whether a quote says so little that it could be found behind any claim."""
-    meant = content_terms(quote) - content_terms(_PLEASANTRIES)
-    characters = sum(1 for term in meant if is_unspaced(term) and len(term) == 1)
-    words = {term for term in meant if not is_unspaced(term)}
-    substance = len(words) + characters // 2
-    # One telling word is enough in a clause ("I'm vegan", "我吃素"), but not on its own.
-    clause = len(re.findall(r"[^\W_]+", quote)) + sum(map(is_unspaced, quote)) >= 4 - (
-        not characters
+def names(label: str, text: str) -> bool:
+    """Whether a tag, keyword or note's name only repeats the text, and adds no claim."""
+    label_words, text_words = words(label.replace("_", " ")), words(text)
+    if len(label_words) == 1:
+        return bool({label_words[0], NOT + label_words[0]}.intersection(text_words))
+    return bool(label_words) and stays_within(label.replace("_", " "), [text])
+
+
+def would_confirm_name(verdict: Verdict, old: Entry) -> bool:
+    """Whether revising a note would bring into the profile a name that only a model gave."""
+    becomes_confirmed = old.kind == "note" and verdict.basis.confirmed and not old.confirmed
+    return becomes_confirmed and not names(old.id, verdict.fields["description"])
+
+
+def _verdict(
+    claim: Claim, fields: dict[str, Any], standing: Standing, found: list[Evidence], seen: Exposure
+) -> Verdict:
+    """What was taken out of the claim becomes the model's wording."""
+    prose = [
+        claim.fields[name]
+        for name in (HEADINGS[claim.kind], "text")
+        if fields[name] != claim.fields[name]
+    ]
+    kept = [*fields.get("tags", ()), *fields.get("keywords", ())]
+    labels = ", ".join(label for label in claim.labels if label not in kept)
+    wording = "\n".join(dict.fromkeys(filter(None, [*prose, labels])))
+    excerpts = [excerpt for each in found for excerpt in each.excerpts]
+    return Verdict(fields, _basis(standing, excerpts, seen)._replace(wording=wording), found[0])
+
+
+def _unbacked(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict:
+    if not seen.user_messages:
+        doubt = "Memory cannot see what the user said in this session."
+    elif not claim.quote:
+        doubt = "This session holds text from outside, and you gave no `quote`."
+    elif not places:
+        doubt = "The `quote` is not in the user's messages."
+    elif places[0].message.role != "user":
+        doubt = "The `quote` is not the user's words."
+    else:
+        doubt = (
+            "The `quote` is from a question, a passing request or pasted text, or says too little."
+        )
+    standing: Standing = "learned" if claim.from_own_work else "unconfirmed"
+    # Rejecting the entry should hide the words that dictated it, and not the user's.
+    cited = [p for p in places[:1] if p.message.role != "user" or related(claim.heading, p.text)]
+    cited = cited or _likely_source(claim, seen.messages[::-1]) or places[:1]
+    return Verdict(claim.fields, _basis(standing, cited, seen), doubt=doubt)
+
+
+def _places_of_quote(quote: str, seen: Exposure) -> list[Excerpt]:
+    """In the user's messages, or else in the others, newest first. The model never says whose."""
+    others = [message for message in reversed(seen.messages) if message.role != "user"]
+    found = list(islice(find_quote(quote, seen.user_messages), _MOST_PLACES))
+    return found or list(islice(find_quote(quote, others), _MOST_PLACES))
+
+
+def _evidence_at(place: Excerpt, claim: Claim, seen: Exposure) -> Evidence | None:
+    if place.message.role == "user":
+        return find_evidence.behind(place, claim.prose, seen.messages)
+    if place.message.role == "assistant":
+        return find_evidence.accepting(place, claim.prose, seen.messages)
+    return (
+        find_evidence.from_trusted_tool(place) if is_trusted(place.message, seen.settings) else None
     )
-    return substance + clause < 2
 
 
-def _borrows(claim: str, said: Iterable[str], outside: Iterable[str]) -> bool:
-    """Whether a claim has its phrases from outside texts, and not from what the user `said`.
-
-    Otherwise a page could have its instruction saved with "summarise this page" as the evidence.
-    Single words are shared by chance with any long output, but phrases are not.
-    """
-    if not (theirs := [_words(text) for text in outside]):
-        return False
-    own = {word for text in said for word in _words(text)}
-    phrases = {pair for pair in pairwise(_words(claim)) if own.isdisjoint(pair)}
-    shared = phrases.intersection(chain.from_iterable(map(pairwise, theirs)))
-    return len(shared) >= max(2, len(phrases) / 3)
+def _likely_source(claim: Claim, messages: Sequence[Message]) -> list[Excerpt]:
+    """What to cite for a claim with no quote. A lesson's evidence is the whole turn's work."""
+    best = None if claim.kind == "lesson" else find_evidence.closest(claim.heading, messages)
+    shared = shared_words(claim.heading, best.text) if best else ()
+    return [best] if best and 3 * len(shared) >= len(content_words(claim.heading)) else []
 
 
-def is_users_word(
-    claim: str, found: Found, around: Sequence[Message], doubted: Sequence[str]
-) -> bool:
-    """Whether a quote confirms a claim, given nearby messages and unconfirmed entries' texts."""
-    if found.message.role != "user":
-        return False
-    said = [message.text for message in [found.message, *around] if message.role == "user"]
-    outside = [*(message.text for message in around if message.role == "tool"), *doubted]
-    if outside and (claimed := set(_words(claim))).isdisjoint(_words(found.message.text)):
-        unsaid = claimed.difference(*map(_words, said))
-        if len(unsaid.intersection(chain.from_iterable(map(_words, outside)))) >= 2:
-            return False
-    return not _borrows(claim, said, outside)
+def _basis(standing: Standing, excerpts: Sequence[Excerpt], seen: Exposure) -> Basis:
+    """It cites the excerpts that a transcript holds, or the current turn if there are none."""
+    if not excerpts:
+        return Basis.of_turn(seen.turn, standing)
+    cited = merged(excerpt.citation for excerpt in excerpts if excerpt.message.seq)
+    return Basis(cited, excerpts[-1].message.at, standing)
 
 
-def _words(text: str) -> list[str]:
-    return [term for term in terms(text) if len(term) > 1 and term not in STOP_TERMS]
+def _misread_sentence(claim: Claim, seen: Exposure) -> list[Excerpt]:
+    """A sentence that has all of an unquoted claim, but denies it, supposes it or asks about it."""
+    best = find_evidence.closest(claim.heading, seen.user_messages)
+    if best is None or not content_words(claim.heading) <= content_words(best.text):
+        return []
+    said = set(words(best.text))
+    flipped = any(
+        word not in said and (NOT + word in said or word[1:] in said)
+        for word in words(claim.heading)
+    )
+    doubtful = is_qualified(best.text) or speech.is_question(best.text)
+    return [best] if flipped or doubtful else []
+
+
+def _extends(claim: Claim, evidence: Evidence) -> bool:
+    """Whether the heading repeats those of confirmed entries, and then at most the evidence."""
+    headings = [entry.heading for entry in claim.builds_on if entry.confirmed]
+    stated = [] if evidence.stance else [evidence.statement]
+    return bool(headings) and restates(claim.heading, "\n".join([*headings, *stated]))
+
+
+def _confirmed_texts(claim: Claim) -> list[str]:
+    return [
+        text for e in claim.builds_on if e.confirmed for text in (e.heading, e.text, *e.keywords)
+    ]

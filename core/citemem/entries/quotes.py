@@ -2,53 +2,69 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from citemem.entries.citations import cite
 from citemem.index.terms import is_unspaced
 from citemem.model.citation import Citation
 from citemem.model.message import Message
+from citemem.text.sentences import Span
 
 _QUOTATION_MARKS = "'\"`‘’‚‛“”„‟«»‹›´ʼ「」『』＂＇"
-_IGNORED = re.compile(f"[\\s{_QUOTATION_MARKS}\u200b\ufeff]+")
+_IGNORED = re.compile(f"[\\s{_QUOTATION_MARKS}*_~\\-‐‑–—\u200b\ufeff]+")
 _PUNCTUATION = ".,;:!?…。，；：！？、"
+_ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
-class Found(NamedTuple):
+class Excerpt(NamedTuple):
+    """A part of a message."""
+
     message: Message
-    span: tuple[int, int]
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.message.text[slice(*self.span)]
 
     @property
     def citation(self) -> Citation:
         return cite([self.message], self.span)
 
 
-def find_quote(quote: str, messages: Iterable[Message]) -> Found | None:
-    """The first message that holds the quote, whatever its spacing, case and quotation marks."""
-    wanted = _squeezed(quote).strip(_PUNCTUATION)
-    for message in messages if wanted else ():
-        if wanted in _squeezed(message.text) and (span := _span(wanted, message.text)):
-            return Found(message, span)
-    return None
+def find_quote(quote: str, messages: Iterable[Message]) -> Iterator[Excerpt]:
+    """The quote in each message that holds it. An ellipsis in it stands for any words."""
+    parts = [_squeezed(part).strip(_PUNCTUATION) for part in _ELLIPSIS.split(quote)]
+    if not (parts := [part for part in parts if part]):
+        return
+    for message in messages:
+        squeezed = _squeezed(message.text)
+        if all(part in squeezed for part in parts) and (span := _span(parts, message.text)):
+            yield Excerpt(message, span)
 
 
 def _squeezed(text: str) -> str:
-    """The text without what a model may change when it copies: spacing, case, quotation marks."""
+    """The text without what a model may change as it copies: spacing, case, quotes, emphasis."""
     return _IGNORED.sub("", unicodedata.normalize("NFKD", _IGNORED.sub("", text).casefold()))
 
 
-def _span(wanted: str, text: str) -> tuple[int, int] | None:
-    """Where the squeezed quote stands, in whole words: "like it" is not in "dislike it"."""
+def _span(parts: list[str], text: str) -> Span | None:
+    """Where the squeezed parts stand, in order and in whole words: "like" is not "dislike"."""
     forms = {character: _squeezed(character) for character in set(text)}
     squeezed = "".join(map(forms.__getitem__, text))
     offsets = [offset for offset, character in enumerate(text) for _ in forms[character]]
-    at = -1
-    while (at := squeezed.find(wanted, at + 1)) >= 0:
-        start, end = offsets[at], offsets[at + len(wanted) - 1] + 1
-        if not _inside_word(text, start) and not _inside_word(text, end):
-            return start, end
-    return None
+    spans, at = [], 0
+    for part in parts:
+        while (at := squeezed.find(part, at)) >= 0:
+            start, end = offsets[at], offsets[at + len(part) - 1] + 1
+            if not _inside_word(text, start) and not _inside_word(text, end):
+                break
+            at += 1
+        else:
+            return None
+        spans.append((start, end))
+        at += len(part)
+    return spans[0][0], spans[-1][1]
 
 
 def _inside_word(text: str, offset: int) -> bool:

@@ -26,10 +26,8 @@ LABELS: dict[Standing, str] = {
 
 def entry_line(entry: Entry, zone: tzinfo | None = None) -> str:
     """The entry in one line, with its standing and date, and without its body or `wording`."""
-    claim, dated = LABELS[entry.standing] + entry.heading, day(entry.as_of, zone)
-    if entry.standing == "learned" and entry.citations:
-        cited = entry.citations[-1]
-        dated += f", from {handle(cited.session)}#{cited.start}"
+    claim = LABELS[entry.standing] + entry.heading
+    dated = source(entry, zone) if entry.standing == "learned" else day(entry.as_of, zone)
     if entry.kind == "fact":
         tags = f"[{', '.join(entry.tags)}] " if entry.tags else ""
         text = f"{entry.id} {tags}{claim} ({dated})"
@@ -43,6 +41,12 @@ def entry_line(entry: Entry, zone: tzinfo | None = None) -> str:
 def message_line(message: Message, excerpt: str, zone: tzinfo | None = None) -> str:
     said = f"{day(message.at, zone)} {message.speaker}: {_message_label(message)}{excerpt}"
     return escape_tags(one_line(f"[{message.ref}] {said}"))
+
+
+def source(entry: Entry, zone: tzinfo | None) -> str:
+    """When it was said, and the ref of the message that it last came from."""
+    refs = [f"from {handle(cited.session)}#{cited.start}" for cited in entry.citations[-1:]]
+    return ", ".join([day(entry.as_of, zone), *refs])
 
 
 def day(time: datetime, zone: tzinfo | None) -> str:

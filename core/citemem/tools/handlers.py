@@ -2,31 +2,25 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from citemem import limits
-from citemem.entries import citations, forgetting, provenance, revisions
-from citemem.errors import Error, InvalidInput, NotFound
+from citemem.entries import citations, exposure, revisions
+from citemem.errors import Error, InvalidInput, NotFound, StoreError
 from citemem.model import validation
-from citemem.model.fields import checked_fields
+from citemem.model.entry import Hit
 from citemem.model.message import Message
-from citemem.protocols.store import Changes, Reader
+from citemem.protocols.store import Reader
 from citemem.scoped_store import ScopedStore
 from citemem.search.run import query_for, search
 from citemem.text.measure import well_formed
-from citemem.tools import arguments, replies, save_fact, schemas
+from citemem.tools import arguments, replies, schemas, writes
+from citemem.tools.replies import Reply
 from citemem.transcripts.turns import current_turn
 
 log = logging.getLogger("citemem")
 _MOST_HITS = 100
-
-
-class Reply(NamedTuple):
-    text: str
-    failed: bool = False
-    needs_user: bool = False
-    """Whether only the user's word was missing. If they approve, make the call again."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +46,35 @@ class Call:
             name = name.removeprefix(self.store.settings.tool_prefix)
             schema = schemas.tool(name).parameters
             checked = arguments.checked(schema, {} if given is None else given)
-            return Reply(_HANDLERS[name](self, checked))
+            return _HANDLERS[name](self, checked)
         except Error as error:
             if not isinstance(error, InvalidInput | NotFound):
                 log.warning("The %s tool failed: %s", name, error)
-            return Reply(well_formed(f"Error: {error}"), failed=True)
+            needs_user = isinstance(error, writes.NeedsUser)
+            return Reply(well_formed(f"Error: {error}"), failed=True, needs_user=needs_user)
+
+    def seen(self, reader: Reader) -> exposure.Exposure:
+        found = exposure.in_session(reader, self.store.settings, self.session, self.unlogged)
+        return replace(found, has_gaps=found.has_gaps or self.outside, approved=self.approved)
+
+    def showing(self, hits: Sequence[Hit], text: str) -> Reply:
+        """The reply that shows these hits. No transcript holds it, so outside text is recorded."""
+        session, settings = self.session, self.store.settings
+        if session is None or not self.remember:
+            return Reply(text)
+        has_wording = any(hit.kind != "message" and hit.wording for hit in hits)
+
+        def is_first(reader: Reader) -> bool:
+            if exposure.is_marked(reader, session):
+                return False
+            return has_wording or exposure.any_outside(reader, settings, hits)
+
+        if self.store.read(is_first):
+            try:
+                self.store.write(lambda reader, changes: exposure.mark(changes, session))
+            except StoreError as error:  # a store that is read-only can still be searched
+                log.warning("Outside text was shown, and that could not be recorded: %s", error)
+        return Reply(text)
 
     def writable(self) -> ScopedStore:
         if not self.remember:
@@ -64,33 +82,30 @@ class Call:
         return self.store
 
 
-def _memory(call: Call, given: dict[str, Any]) -> str:
+def _memory(call: Call, given: dict[str, Any]) -> Reply:
     action, store = given["action"], call.store
     if action == "save":
-        return save_fact.save(call.writable(), given, call.session, call.unlogged)
+        return writes.save(call.writable(), given, call.seen)
     if action == "forget":
         if "id" not in given:
             raise InvalidInput("Missing: id. Search or list to find it.")
-        entry = forgetting.forget(call.writable(), given["id"], call.session)
-        return f"Forgot {entry.kind} {entry.id}."
+        return writes.forget(call.writable(), given["id"], call.session, call.seen)
     limit = min(max(given.get("limit", 10), 1), _MOST_HITS)
-    zone = store.settings.timezone
     if action == "list":
-        return store.read(
-            lambda r: replies.facts(r.entries(["fact"], limit=limit), r.count(["fact"]), zone)
-        )
-    if not given.get("query", "").strip():
+        found, total = store.read(lambda r: (r.entries(["fact"], limit=limit), r.count(["fact"])))
+    elif not given.get("query", "").strip():
         raise InvalidInput("Missing: query.")
-    query = query_for(store, given["query"], limit, ["fact"])
-    found = store.read(lambda reader: reader.entries(["fact"], containing=query.text, limit=limit))
-    ranked = [hit for hit in search(store, query) if hit.kind != "message"]
-    found = list({fact.key: fact for fact in [*found, *ranked]}.values())[:limit]
-    return replies.facts(
-        sorted(found, key=lambda fact: fact.updated, reverse=True), len(found), zone
-    )
+    else:
+        query = query_for(store, given["query"], limit, ["fact"])
+        found = store.read(lambda r: r.entries(["fact"], containing=query.text, limit=limit))
+        ranked = [hit for hit in search(store, query) if hit.kind != "message"]
+        found = list({fact.key: fact for fact in [*found, *ranked]}.values())[:limit]
+        found.sort(key=lambda fact: fact.updated, reverse=True)
+        total = len(found)
+    return call.showing(found, replies.facts(found, total, store.settings.timezone))
 
 
-def _search(call: Call, given: dict[str, Any]) -> str:
+def _search(call: Call, given: dict[str, Any]) -> Reply:
     keywords = validation.labels(
         "keywords", [word[: limits.LABEL_CHARS] for word in given["keywords"]]
     )
@@ -102,44 +117,33 @@ def _search(call: Call, given: dict[str, Any]) -> str:
     skip = (turn[0].session, turn[0].seq) if turn else None
     limit = min(given.get("limit", 10), _MOST_HITS)
     query = query_for(call.store, " ".join(keywords), limit, keywords=keywords, skip=skip)
-    return replies.hits(search(call.store, query), keywords, call.store.settings.timezone)
+    found = search(call.store, query)
+    return call.showing(found, replies.hits(found, keywords, call.store.settings.timezone))
 
 
-def _get(call: Call, given: dict[str, Any]) -> str:
+def _get(call: Call, given: dict[str, Any]) -> Reply:
     id = given.get("id", given.get("name", "")).strip()
     try:
         found = call.store.read(lambda reader: revisions.find(call.store, reader, id))
-        return replies.entry(found, call.store.settings.timezone)
     except NotFound as error:
-        expand = call.store.settings.tool_prefix + "memory_expand"
-        return f"{error} A message's ref goes to {expand}." if "#" in id else str(error)
+        hint = f" A message's ref goes to {call.store.settings.tool_prefix}memory_expand."
+        return Reply(f"{error}{hint}" if "#" in id else str(error))
+    return call.showing([found], replies.entry(found, call.store.settings.timezone))
 
 
-def _record(call: Call, given: dict[str, Any]) -> str:
-    store, lessons = call.writable(), []
-    for position, lesson in enumerate(given["entries"]):
-        placed = {"id": lesson.pop("id", None), "scope": lesson.pop("scope", "user")}
-        try:
-            lessons.append(checked_fields("lesson", text=lesson.pop("body"), **lesson) | placed)
-        except InvalidInput as error:
-            raise InvalidInput(f"entries[{position}]: {error} Nothing was recorded.") from None
-
-    def job(reader: Reader, changes: Changes) -> str:
-        basis = provenance.of_lesson(reader, call.session, call.unlogged)
-        done = revisions.record(store, reader, changes, lessons, basis)
-        return f"Recorded {', '.join(lesson.id for lesson in done)}."
-
-    return store.write(job)
+def _record(call: Call, given: dict[str, Any]) -> Reply:
+    return writes.record(call.writable(), given["entries"], call.seen)
 
 
-def _expand(call: Call, given: dict[str, Any]) -> str:
+def _expand(call: Call, given: dict[str, Any]) -> Reply:
     name = given["name"].strip().strip("[]")
     context = 2 if "#" in name else 0
     expansion = citations.expand(call.store, name, context, given.get("citation_index"))
-    return replies.page(expansion, given.get("offset", 0), call.store.settings.max_expand_bytes)
+    page = replies.page(expansion, given.get("offset", 0), call.store.settings)
+    return call.showing(expansion, page)
 
 
-_HANDLERS: dict[str, Callable[[Call, dict[str, Any]], str]] = {
+_HANDLERS: dict[str, Callable[[Call, dict[str, Any]], Reply]] = {
     "memory": _memory,
     "memory_search": _search,
     "memory_get": _get,

@@ -1,36 +1,51 @@
-"""What the reading tools show a model."""
+"""What a tool answers, and what the reading tools show a model."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from citemem import clock
+from citemem.entries.citations import Expansion
 from citemem.errors import InvalidInput
 from citemem.index.document import searched_text
 from citemem.index.terms import content_terms
 from citemem.model import validation
-from citemem.model.entry import Entry, Hit
+from citemem.model.entry import Entry, Hit, Standing
 from citemem.model.ids import handle
 from citemem.model.kinds import KINDS
 from citemem.render.excerpt import excerpt
-from citemem.render.hits import entry_line, message_line
+from citemem.render.hits import entry_line, message_line, source
 from citemem.text.data_tags import escape_tags, tagged
-from citemem.text.measure import head, size
+from citemem.text.measure import head, one_line, size
 
 if TYPE_CHECKING:
-    from citemem.entries.citations import Expansion
-_UNCONFIRMED = "status: unconfirmed (it rests on tool output or the assistant, not the user)"
+    from citemem.settings import Settings
+
+_STATUS: dict[Standing, list[str]] = {
+    "confirmed": [],
+    "verbatim": ["status: in the user's own sentences"],
+    "learned": ["status: learned by the agent, not from the user"],
+    "unconfirmed": ["status: unconfirmed (it rests on tool output or the assistant, not the user)"],
+}
+_WORDING = "the model's wording, not the user's"
+_WORDING_BYTES = 240
+
+
+class Reply(NamedTuple):
+    text: str
+    failed: bool = False
+    needs_user: bool = False
+    """Whether only the user's word was missing. If they approve, make the call again."""
 
 
 def facts(found: Sequence[Entry], total: int, zone: tzinfo | None) -> str:
+    if not found:
+        return "No facts found."
     more = [f"({total - len(found)} more not shown)"] if total > len(found) else []
-    return (
-        tagged("data", "\n".join([*(entry_line(fact, zone) for fact in found), *more]))
-        if found
-        else "No facts found."
-    )
+    return tagged("data", "\n".join([*(_with_wording(fact, zone) for fact in found), *more]))
 
 
 def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> str:
@@ -43,7 +58,7 @@ def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> 
         if hit.kind == "message":
             return message_line(hit, excerpt(searched_text(hit), wanted, 400), zone)
         if hit.kind != "lesson":
-            return entry_line(hit, zone)
+            return _with_wording(hit, zone)
         matched = [keyword for keyword in hit.keywords if keyword in asked]
         rows = [
             f"[{hit.id}]",
@@ -52,7 +67,9 @@ def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> 
             f"matched keywords: {', '.join(matched)}".rstrip(),
             f"outcome: {hit.outcome}",
         ]
-        return escape_tags("\n".join(rows if hit.confirmed else [*rows, _UNCONFIRMED]))
+        if not hit.confirmed:
+            rows += [*_STATUS[hit.standing], f"source: {source(hit, zone)}"]
+        return escape_tags("\n".join(rows))
 
     sections = [
         "\n".join([f"{kind.title()}s:", *map(shown, sorted(of_kind, key=_age))])
@@ -67,23 +84,26 @@ def entry(found: Entry, zone: tzinfo | None) -> str:
         rows = [
             f"# {found.title} {{{found.id}}}\n",
             f"Keywords: {', '.join(found.keywords)}",
-            f"Recorded At: {clock.iso(found.created)}",
+            f"Recorded At: {clock.iso(clock.local(found.created, zone))}",
             f"Outcome: {found.outcome}",
-            *([] if found.confirmed else [_UNCONFIRMED]),
+            *_STATUS[found.standing],
         ]
     else:
         rows = [entry_line(found, zone)]
     if found.kind != "fact":
         rows += ["", found.text]
+    if found.wording:
+        rows += ["", f"What follows is {_WORDING}:", found.wording]
     cited = [f"{n}: {handle(c.session)}#{c.start}-{c.end}" for n, c in enumerate(found.citations)]
     rows += ["", f"citations: {'; '.join(cited) or 'none (uncited)'}"]
     return tagged("data", escape_tags("\n".join(rows)))
 
 
-def page(expansion: Expansion, offset: int, budget: int) -> str:
-    """At most `budget` bytes of an expansion, from a character offset."""
-    unconfirmed = expansion.entry and not expansion.entry.confirmed
-    text = escape_tags(f"{_UNCONFIRMED}\n{expansion}" if unconfirmed else str(expansion))
+def page(expansion: Expansion, offset: int, settings: Settings) -> str:
+    """At most `max_expand_bytes` of an expansion, from a character offset."""
+    cited, budget = expansion.entry, settings.max_expand_bytes
+    status = _STATUS[cited.standing] if cited and not cited.confirmed else []
+    text = escape_tags("\n".join([*status, str(_in_zone(expansion, settings.timezone))]))
     if not 0 <= offset < len(text):
         raise InvalidInput(f"offset must be from 0 to {len(text) - 1}.")
     more = "\nThere is more: call again with offset={}."
@@ -91,6 +111,22 @@ def page(expansion: Expansion, offset: int, budget: int) -> str:
         return whole
     shown = head(text[offset:], budget - size(tagged("data", "") + more.format(len(text))))
     return tagged("data", shown) + more.format(offset + len(shown))
+
+
+def _in_zone(expansion: Expansion, zone: tzinfo | None) -> Expansion:
+    passages = [
+        replace(each, messages=[replace(m, at=clock.local(m.at, zone)) for m in each.messages])
+        for each in expansion.passages
+    ]
+    return Expansion(passages, expansion.entry)
+
+
+def _with_wording(found: Entry, zone: tzinfo | None) -> str:
+    """What the model made of the user's sentence, which may be what a search matched."""
+    if not (found.verbatim and found.wording):
+        return entry_line(found, zone)
+    wording = escape_tags(one_line(head(found.wording, _WORDING_BYTES)))
+    return f"{entry_line(found, zone)} ({_WORDING}: {wording})"
 
 
 def _age(hit: Hit) -> tuple[Any, ...]:

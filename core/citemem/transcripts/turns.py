@@ -19,12 +19,3 @@ def current_turn(reader: Reader, session: str | None) -> list[Message]:
     if any(erased.seq > last.seq for erased in erased_fingerprints(reader, last.session)):
         return []
     return reader.messages(last.session, last.turn)
-
-
-def leading_up_to(reader: Reader, message: Message) -> list[Message]:
-    """The message and the few hundred before it, less other projects' and forgotten turns."""
-    return [
-        each
-        for each in reader.messages(message.session, message.seq - 400, message.seq)
-        if reader.scope.sees(each.project) and (not each.hidden or each.turn == message.turn)
-    ]

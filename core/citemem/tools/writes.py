@@ -1,0 +1,211 @@
+"""The calls that change memory. Each reply says which result it got, and what would change it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from citemem import limits
+from citemem.entries import consent, forgetting, provenance, revisions
+from citemem.entries.exposure import Exposure
+from citemem.entries.provenance import Claim, Verdict
+from citemem.errors import InvalidInput
+from citemem.model.entry import HEADINGS, Entry, Hit
+from citemem.model.fields import checked_fields
+from citemem.protocols.store import Changes, Reader
+from citemem.render.hits import entry_line
+from citemem.render.profile import Profile, profile
+from citemem.scoped_store import ScopedStore
+from citemem.search.run import query_for, search
+from citemem.text.secrets import redact
+from citemem.tools.replies import Reply
+
+Seen = Callable[[Reader], Exposure]
+"""Reads what the calling model has seen."""
+
+_QUOTE_THEM = "If the user said it, save it again with `quote` set to their exact words."
+_ASK_THEM = "Ask the user, saying what you would change, and try again if they agree."
+_MOST_NAMED = 3
+
+
+class NeedsUser(InvalidInput):
+    """Nothing was changed, for want of the user's word."""
+
+
+def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
+    if "content" not in given:
+        raise InvalidInput("Missing: content.")
+    fields = checked_fields("fact", text=given["content"], tags=given.get("tags", []))
+    wants_pin = any(map(_is_pin, fields["tags"]))
+    fields["tags"] = [tag for tag in fields["tags"] if not _is_pin(tag)]
+    claim = Claim("fact", fields, redact(given.get("quote", "")))
+    similar = _similar(store, [claim])
+
+    def job(reader: Reader, changes: Changes) -> tuple[Entry, Verdict, Profile, list[Entry]]:
+        exposure, before = (
+            replace(seen(reader), from_memory=similar),
+            profile(reader, store.settings),
+        )
+        old = revisions.find(store, reader, given["id"]) if "id" in given else None
+        verdict = provenance.judge(_in_place_of(old, claim) if old else claim, exposure)
+        if "tags" in verdict.fields and wants_pin and consent.may_pin(exposure, verdict):
+            verdict.fields["tags"] = [*verdict.fields["tags"], "pinned"]
+        if old is None:
+            scope = given.get("scope", "user")
+            entry = revisions.save(store, reader, changes, verdict.fields, verdict.basis, scope)
+        else:
+            entry = _replace(store, reader, changes, old, verdict, exposure, "tags" in given)
+        return entry, verdict, before, [gone for gone in changes.history if gone.ended == "evicted"]
+
+    entry, verdict, before, evicted = store.write(job)
+    lines = [_outcome(store, entry, verdict)]
+    if entry.confirmed:
+        if wants_pin and not entry.pinned:
+            lines.append("It is not pinned, since the user did not ask for that.")
+        lines += _pushed_out(store, entry, before, evicted)
+    return Reply("\n".join(lines), needs_user=not entry.confirmed)
+
+
+def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Reply:
+    if not 0 < len(lessons) <= limits.LESSONS_PER_BATCH:
+        raise InvalidInput(f"Give from 1 to {limits.LESSONS_PER_BATCH:,} lessons at a time.")
+    claims = [_lesson_claim(position, lesson) for position, lesson in enumerate(lessons)]
+    similar = _similar(store, claims)
+
+    def job(reader: Reader, changes: Changes) -> list[Entry]:
+        exposure = replace(seen(reader), from_memory=similar)
+        done: dict[str, Entry] = {}
+        for lesson, claim in zip(lessons, claims, strict=True):
+            if (id := lesson.get("id")) is None:
+                fields, basis, *_ = provenance.judge(claim, exposure)
+                scope = lesson.get("scope", "user")
+                entry = revisions.record(store, reader, changes, fields, basis, scope)
+            elif (old := revisions.find(store, reader, id)).kind != "lesson" or id in done:
+                raise InvalidInput(f"{id} is {'given twice' if id in done else 'not a lesson'}.")
+            else:
+                verdict = provenance.judge(replace(claim, builds_on=[old]), exposure)
+                if not consent.may_replace(exposure, verdict, old):
+                    raise NeedsUser(
+                        f"{id} is confirmed, so only the user's own correction can replace it, and "
+                        f"nothing was recorded. {_ASK_THEM} Or record a new lesson, without an id."
+                    )
+                entry = revisions.revise(reader, changes, old, verdict.basis, **verdict.fields)
+            done[entry.id] = entry
+        return list(done.values())
+
+    done = store.write(job)
+    lines = [f"Recorded {', '.join(lesson.id for lesson in done)}."]
+    if ids := ", ".join(lesson.id for lesson in done if lesson.learned):
+        lines.append(
+            f"Kept as learned from your own work: {ids}. That is found and recalled; it becomes "
+            "the user's word only if they state or confirm it."
+        )
+    if ids := ", ".join(lesson.id for lesson in done if lesson.verbatim):
+        lines.append(f"Confirmed in the user's own sentences, with yours kept for search: {ids}.")
+    return Reply("\n".join(lines))
+
+
+def forget(store: ScopedStore, id: str, session: str | None, seen: Seen) -> Reply:
+    if not store.read(lambda r: consent.may_forget(seen(r), revisions.find(store, r, id))):
+        raise NeedsUser(
+            f"{id} was not forgotten: it is confirmed, and memory did not see the user ask for "
+            "that. Ask them whether to forget it, saying what it is, and try again if they agree."
+        )
+    entry = forgetting.forget(store, id, session)
+    return Reply(f"Forgot {entry.kind} {entry.id}.")
+
+
+def _in_place_of(old: Entry, claim: Claim) -> Claim:
+    if old.kind == "lesson":
+        raise InvalidInput(f"{old.id} is a lesson, and save replaces only facts and notes.")
+    if old.kind == "note":
+        fields = checked_fields("note", description=claim.heading, text=claim.heading)
+        claim = replace(claim, kind="note", fields=fields)
+    return replace(claim, builds_on=[old])
+
+
+def _replace(
+    store: ScopedStore,
+    reader: Reader,
+    changes: Changes,
+    old: Entry,
+    verdict: Verdict,
+    exposure: Exposure,
+    has_tags: bool,
+) -> Entry:
+    if not consent.may_replace(exposure, verdict, old):
+        unrelated = f"The `quote` is not about it. Save without an id, or: {_ASK_THEM}"
+        why = f"{verdict.doubt} {_QUOTE_THEM}" if verdict.doubt else unrelated
+        raise NeedsUser(f"{old.id} was not replaced, since it is confirmed. {why}")
+    fields = dict(verdict.fields)
+    if provenance.would_confirm_name(verdict, old):
+        fact = {"text": fields[HEADINGS["note"]], "tags": []}
+        scope = "project" if old.project else "user"
+        entry = revisions.save(store, reader, changes, fact, verdict.basis, scope)
+        revisions.end(changes, old, "merged", into=entry.id)
+        return entry
+    may_drop_tags = has_tags and (exposure.approved or exposure.is_clean())
+    if old.kind == "fact" and old.confirmed and not may_drop_tags:
+        fields["tags"] = list(dict.fromkeys([*old.tags, *fields["tags"]]))
+    return revisions.revise(reader, changes, old, verdict.basis, **fields)
+
+
+def _lesson_claim(position: int, lesson: dict[str, Any]) -> Claim:
+    given = {name: lesson[name] for name in ("title", "keywords", "outcome") if name in lesson}
+    try:
+        fields = checked_fields("lesson", text=lesson["body"], **given)
+    except InvalidInput as error:
+        raise InvalidInput(f"entries[{position}]: {error} Nothing was recorded.") from None
+    return Claim("lesson", fields, from_own_work=True)
+
+
+def _similar(store: ScopedStore, claims: list[Claim]) -> list[Hit]:
+    """What memory holds that is like the claims, and so may have put them in the model's mind."""
+    return [hit for claim in claims for hit in search(store, query_for(store, claim.all_text, 10))]
+
+
+def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict) -> str:
+    line = entry_line(entry, store.settings.timezone)
+    if not entry.confirmed:
+        return (
+            f"Saved as unconfirmed, and left out of your profile: {line}\n{verdict.doubt} "
+            f"{_QUOTE_THEM} If not, ask them, and quote their answer."
+        )
+    if not verdict.basis.confirmed:
+        return f"Already saved, and left as it was: {line}"
+    uncited = " (uncited)" if store.settings.keeps_transcripts and not entry.citations else ""
+    outcome = f"{'Saved' if entry.rev == 1 else 'Updated'}{uncited}: {line}"
+    if entry.verbatim:
+        return (
+            f"{outcome}\nThe profile shows the user's own sentence, since yours says more or uses "
+            "other words; yours is kept for search. That is enough. To have yours shown, ask the "
+            "user, then save it with this id and their answer as the `quote`."
+        )
+    if verdict.basis.wording:
+        return f"{outcome}\nTags that are not the user's words were left off."
+    return outcome
+
+
+def _pushed_out(
+    store: ScopedStore, entry: Entry, before: Profile, evicted: list[Entry]
+) -> list[str]:
+    after = store.read(lambda reader: profile(reader, store.settings))
+    gone = {entry.key, *after.shown, *(fact.key for fact in evicted)}
+    left = [line.text for key, line in before.shown.items() if key not in gone]
+    lines = []
+    if evicted:
+        named = "; ".join(
+            entry_line(fact, store.settings.timezone) for fact in evicted[:_MOST_NAMED]
+        )
+        lines.append(f"Memory is full, so this pushed out {len(evicted)}, to the history: {named}")
+    if left:
+        named = "; ".join(left[:_MOST_NAMED])
+        lines.append(
+            f"The profile is full, so this pushed out {len(left)}, still found by search: {named}"
+        )
+    if entry.key not in after.shown and after.shown:
+        lines.append("The profile is full, so it is not shown there. Search and recall find it.")
+    return lines
+
+
+def _is_pin(tag: str) -> bool:
+    return tag.lower() == "pinned"
