@@ -24,6 +24,7 @@ from benchmarks.conversations import read
 from benchmarks.filler import Filler
 from citemem import Entry, Memory, Pass, Reader, clock
 from citemem.entries import revisions
+from citemem.entries.citations import cite
 from citemem.model.fields import checked_fields
 from citemem.protocols.store import Changes
 from citemem_web.server import Viewer
@@ -40,7 +41,7 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
     def add(reader: Reader, changes: Changes) -> None:
         for number in range(count):
             cited = reader.messages(sessions[number % len(sessions)].id, 1, 1)
-            basis = revisions.Basis(cited, (0, 20))
+            basis = revisions.Basis([cite(cited, (0, 20))], cited[0].at)
             revisions.create(reader, changes, basis, **_entry(number, texts))
         for session in sessions:
             refused = [{"reason": "the quote is not in the messages", "summary": next(texts)}]

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from citemem.hosting.host import Host
     from citemem.hosting.plan import Edit, Plan, Step
     from citemem.search.lexical.retriever import Ranked
-    from citemem.tools.handlers import Reply
+    from citemem.tools.replies import Reply
 
 # A search needs none of these, so each is imported on first use.
 _LAZY = {
@@ -49,7 +49,7 @@ _LAZY = {
     "Plan": "hosting.plan",
     "Step": "hosting.plan",
     "Ranked": "search.lexical.retriever",
-    "Reply": "tools.handlers",
+    "Reply": "tools.replies",
 }
 
 __all__ = [

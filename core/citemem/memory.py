@@ -164,8 +164,8 @@ class Memory:
         fields = checked_fields(
             "lesson", title=title, text=body, keywords=keywords, outcome=outcome
         )
-        lessons, store = [{**fields, "scope": scope}], self._store
-        return store.write(lambda r, c: record(store, r, c, lessons, turn_basis(r, session)))[0]
+        store = self._store
+        return store.write(lambda r, c: record(store, r, c, fields, turn_basis(r, session), scope))
 
     def distill(self, model: Callable[[str], str], session: str | None = None) -> list[Pass]:
         """Distils the new messages of one session, or of all. A pass that failed has an `error`."""

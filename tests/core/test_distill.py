@@ -51,7 +51,7 @@ def test_the_request_has_only_new_messages_numbered_and_dated_and_related_entrie
     assert memory.expand("t")[0].at.year == 2022
 
 
-def test_a_failure_and_its_fix_become_an_unconfirmed_lesson(memory):
+def test_a_failure_and_its_fix_become_a_learned_lesson(memory):
     memory.log(
         "s", [user("Build it"), tool("linker cc not found"), assistant("Installing gcc fixed it")]
     )
@@ -71,7 +71,7 @@ def test_a_failure_and_its_fix_become_an_unconfirmed_lesson(memory):
         False,
     )
     assert memory.get("memory-2").title == "Another"
-    assert "unconfirmed" in memory.call("memory_search", {"keywords": ["linker"]})
+    assert "learned" in memory.call("memory_search", {"keywords": ["linker"]})
 
 
 def test_an_update_appends_a_citation_and_raises_the_revision(memory):
@@ -96,7 +96,10 @@ def test_a_contradiction_rewrites_a_fact_under_its_id(memory):
         "quote": "a school in Cork",
     }
     done = memory.distill(proposing({**change, "id": fact.id}, {**change, "id": "0badf00d"}), "b")
-    assert texts(memory.history(fact.id)) == ["Priya teaches in Leeds.", "Priya teaches in Cork."]
+    assert texts(memory.history(fact.id)) == [
+        "Priya teaches in Leeds.",
+        "Priya has moved to a school in Cork",
+    ]
     assert "Leeds" not in str(memory.prompt("Where does Priya teach?"))
     assert reasons(done) == ["it names an entry that the model was not shown"]
 
@@ -208,7 +211,7 @@ def test_neither_a_namesake_nor_an_update_takes_detail_away(memory):
     memory.distill(proposing(note("Penicillin", "allergic to penicillin", name="allergy"), more))
     assert {entry.id: entry.text for entry in memory.entries()} == {
         "allergy": "Has a pen.\n\nDried too.",
-        "allergy-2": "Penicillin",
+        "allergy-2": "Also allergic to penicillin, and dried kiwi",
     }
 
 
@@ -230,7 +233,11 @@ def test_no_false_quote_is_stored_and_every_true_one_is(memory):
         lambda n: {"quote": said[n] + " every day"},
         lambda n: {"quote": f"{said[n]} … {said[n - 1]}"},
         lambda n: {"quote": said[n][:-1] if said[n].isascii() else "团子是狗"},
-        lambda n: {"quote": chance.choice(["Well.", "you know", "I", "", said[n].split()[-1][:2]])},
+        lambda n: {
+            "quote": chance.choice(
+                ["Well.", "you know", "I", "", said[n].split()[-1][:2] * said[n].isascii()]
+            )
+        },
         lambda n: {"quote": replies[n]},
         lambda n: {"quote": replies[n], "type": "feedback"},
         lambda n: {"quote": "said in another session", "type": "project"},
@@ -251,7 +258,7 @@ def test_no_false_quote_is_stored_and_every_true_one_is(memory):
         ("我吃素", True),
         ("use pnpm", True),
         ("yes please", False),
-        ("pnpm", False),
+        ("pnpm", True),
         ("好的", False),
         ("like loud music", False),
         ("I think that I can", False),

@@ -10,7 +10,7 @@ from citemem import Memory, clock
 
 PROJECT = "bakery-orders"
 NOTE = "deploy-day"
-QUOTE = "From now on we ship on Tuesday mornings, after the first bake"
+QUOTE = "From now on we deploy on Tuesday mornings, after the first bake"
 
 
 def say(memory, session, days_ago, *turns):
@@ -34,7 +34,7 @@ def fill(memory):
         shop,
         "release-plan",
         23,
-        ("user", "Let's keep releases to Thursday evenings, once the shop has closed."),
+        ("user", "Let's deploy on Thursday evenings. The shop is closed by 6 pm."),
         ("assistant", "Thursday evenings it is. I'll hold the basket changes until then."),
     )
     distil(
@@ -45,7 +45,7 @@ def fill(memory):
             "type": "project",
             "summary": "Deploy on Thursday evenings.",
             "body": "The shop is closed by 6 pm.",
-            "quote": "keep releases to Thursday evenings",
+            "quote": "deploy on Thursday evenings",
         },
     )
     say(
@@ -81,7 +81,7 @@ def fill(memory):
         ("user", "Why did we get no weekend orders last night?"),
         ("tool", "19:04 deploy v2.8.0 finished\n19:06 POST /checkout 500 (212 times until 06:50)"),
         ("assistant", "Thursday's release broke checkout, and nobody was awake to see it."),
-        ("user", f"That's our busiest night. {QUOTE}, so I'm at my desk if it breaks."),
+        ("user", f"That's our busiest night. {QUOTE}. I'm at my desk then."),
         ("assistant", "Understood. I've rolled back, and moved the next release to Tuesday."),
     )
     distil(
@@ -91,7 +91,7 @@ def fill(memory):
             "action": "contradict",
             "id": NOTE,
             "summary": "Deploy on Tuesday mornings, after the first bake.",
-            "body": "Someone is at a desk then. A Thursday release broke checkout overnight.",
+            "body": "Deploy on Tuesday mornings, after the first bake.",
             "quote": QUOTE,
         },
         {

@@ -50,7 +50,7 @@ def test_users_and_projects_are_browsed_apart(memory, visit):
 def test_an_entry_opens_beside_its_conversation_with_the_quote_marked(shop, visit):
     page = visit(shop)
     follow(page, "Deploy on Tuesday")
-    assert texts(page, ".cited mark") == [demo.QUOTE, "keep releases to Thursday evenings"]
+    assert texts(page, ".cited mark") == [demo.QUOTE, "deploy on Thursday evenings"]
     assert "nobody was awake" in "".join(texts(page, ".conversation li:not(.cited)"))
     entry, sources = (page.locator(part).bounding_box() for part in (".entry", ".sources"))
     assert entry["x"] + entry["width"] < sources["x"]

@@ -19,7 +19,8 @@ from citemem.model.message import Message
 from citemem.prompt.build import Prompt, prompt, still_visible
 from citemem.protocols.store import Reader
 from citemem.tools import schemas
-from citemem.tools.handlers import Call, Reply
+from citemem.tools.handlers import Call
+from citemem.tools.replies import Reply
 from citemem.transcripts import resent
 from citemem.transcripts.history import History
 from citemem.transcripts.normalize import ToolCalls, holds_outside_text

@@ -36,4 +36,5 @@ class LiveSession:
     def note_unlogged(self, drafts: list[Message]) -> None:
         known = [*self.unlogged, *(replace(m, text=m.text[:_KEPT_CHARS]) for m in drafts)]
         by_role = ([m for m in known if m.role == r] for r in ("assistant", "tool", "user"))
-        self.unlogged = [m for messages in by_role for m in messages[-_KEPT_OF_EACH_ROLE:]]
+        kept = {id(m) for messages in by_role for m in messages[-_KEPT_OF_EACH_ROLE:]}
+        self.unlogged = [m for m in known if id(m) in kept]  # a "yes" must follow its question

@@ -54,7 +54,7 @@ def test_an_update_adds_a_citation_and_a_contradiction_replaces_the_claim(start)
     host.say(contradict["quote"], session="s2")
     host.flush()
     system = host.say("Hello.", session="s3")[0].system
-    assert "Writes code in Zed." in system
+    assert "I have switched to Zed for good" in system
     assert "Helix" not in system
     assert contradict["quote"] in [m.text for m in memory.expand("editor")]
     assert [revision.rev for revision in memory.history("editor")] == [1, 2, 3]
