@@ -279,6 +279,7 @@ GOOD = json.dumps({"entries": [PNPM]})
 @pytest.mark.parametrize(
     "reply",
     [f"```json\n{GOOD}\n```", f"From [1], I found:\n{GOOD}\nHope that helps!", GOOD[:-1],
+     GOOD.replace("}]", "}"),
      GOOD.replace('"', "'"), GOOD.replace("}]", "},]"), json.dumps([PNPM]), json.dumps(PNPM),
      f'<think>{{"entries": []}}?</think>{GOOD}', GOOD.replace("entries", "memories")],
 )  # fmt: skip

@@ -119,6 +119,7 @@ def test_a_cap_that_no_window_fits_fails_once_and_keeps_the_messages(memory):
     "details",
     [
         {"finish_reason": "length"},
+        {"choices": [{"finish_reason": "length"}]},
         {"finish_reason": "FinishReason.MAX_TOKENS"},
         {"stop_reason": "max_tokens"},
         {"stopReason": "max_tokens"},
@@ -159,3 +160,8 @@ def test_a_provider_that_refuses_the_schema_is_asked_without_it(memory):
     memory.log("s", [user(SAID)])
     assert [done.error for done in memory.distill(model)] == [None]
     assert stored(memory) == ["Always uses pnpm"]
+
+
+def test_an_update_that_names_no_entry_is_an_addition(memory):
+    distil(memory, json.dumps({"entries": [{"quote": SAID, "action": "update", "type": "user"}]}))
+    assert stored(memory) == [SAID]

@@ -2,11 +2,11 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from citemem.errors import CutOff
 from citemem.model.json_schema import Schema
+from citemem.transcripts.providers import fields_of
 
 Completion = Callable[[str], str]
 """A prompt's text in, the reply's text out.
@@ -35,9 +35,11 @@ def ask(model: Completion, prompt: str, schema: Schema) -> object:
     return model(prompt)
 
 
-def raise_if_cut_off(details: Mapping[str, Any], max_tokens: int | None = None) -> None:
-    """`details` is the part of a provider's response that says why the model stopped."""
-    details = details.get("incomplete_details") or details  # as OpenAI's Responses API nests it
+def raise_if_cut_off(response: object, max_tokens: int | None = None) -> None:
+    """Raises `CutOff` if a provider's response, or its metadata, says that the cap was reached."""
+    fields = fields_of(response)
+    first_reply = (fields.get("choices") or fields.get("candidates") or [fields])[0]
+    details = fields_of(fields.get("incomplete_details") or first_reply)
     for name in _STOP_FIELDS:
         # Gemini's reason is an enum, which prints as "FinishReason.MAX_TOKENS".
         if str(details.get(name)).rpartition(".")[2].lower() in _CAP_REASONS:

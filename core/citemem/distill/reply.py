@@ -83,9 +83,10 @@ def _last_answer(reply: str, default: int) -> int:
 
 def _is_unclosed(text: str) -> bool:
     bare = _STRING.sub("", text)
-    # Nothing is lost if the list is whole and only the brace after it is missing.
+    # Small models drop one of the last two closers, `]` or `}`. The other shows that they ended.
     forgiven_braces = 1 if bare.rstrip("`\n ").endswith("]") else 0
-    return bare.count("[") > bare.count("]") or bare.count("{") > bare.count("}") + forgiven_braces
+    open_list = text.startswith("[") and bare.count("[") > bare.count("]")
+    return open_list or bare.count("{") > bare.count("}") + forgiven_braces
 
 
 def _items(value: Any) -> list[Mapping[str, Any]]:
@@ -112,10 +113,13 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
             dict.fromkeys(filter(None, (_text(v).strip() for some in values for v in some)))
         )
 
-    quotes, outcome = texts("quote"), text("outcome").strip().lower()
+    quotes, ids = texts("quote"), texts("id", "ids")
+    action, outcome = text("action").strip().lower(), text("outcome").strip().lower()
+    if action == "update" and not ids and not text("name"):  # a small model's word for news
+        action = "add"
     return Proposal(
-        action=text("action").strip().lower() or "add",
-        ids=texts("id", "ids"),
+        action=action or "add",
+        ids=ids,
         type="lesson" if text("kind") == "lesson" else text("type").strip().lower(),
         name=text("name"),
         summary=text("summary", "description", "title"),

@@ -41,8 +41,8 @@ _FORM = f"""\
 The form of the answer:
 {{"entries": [{{"quote": "{BLANK}", "summary": "{BLANK}", "action": "add", "type": "user"}}]}}"""
 _CLOSING = """\
-What did the user say, or what fixed a failure, that should be remembered? Answer in JSON, and \
-copy the words that say it into "quote"."""
+What did the user say that should be remembered{work}? Answer in JSON, and copy {whose} own words \
+into "quote"."""
 _KINDS = {
     "note": 'To add a note, give "name" (a-few-words) and "type": "user" (about the user), '
     '"feedback" (how they want work done) or "project" (about the work).',
@@ -77,8 +77,13 @@ def render(window: Window, entries: Sequence[Entry], settings: Settings) -> str:
         "New messages": "\n".join(window.lines),
     }
     sections = [f"{title}:\n{tagged('data', text)}" for title, text in data.items() if text]
+    # Unless it is asked for the user's words, a small model quotes the assistant's last reply.
+    if any(message.role == "tool" for message in window.messages):
+        closing = _CLOSING.format(work=", and what did the work show", whose="the speaker's")
+    else:
+        closing = _CLOSING.format(work="", whose="the user's")
     # A small model copies out a request that does not end in a question, and any worked example.
-    return "\n\n".join([_instructions(settings.kinds), *sections, _CLOSING])
+    return "\n\n".join([_instructions(settings.kinds), *sections, closing])
 
 
 def reply_schema() -> Schema:
