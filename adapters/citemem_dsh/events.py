@@ -7,40 +7,39 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 Json = dict[str, Any]
+_MESSAGE_EVENTS = ("user/message", "steering/message", "assistant/message", "tool/result")
 
 
-def messages(events: Iterable[Json], *, subagent: bool) -> Iterator[tuple[int, Json]]:
-    """Each event's number and the message it holds, in the form that `Memory.log` takes.
+def messages(events: Iterable[Json]) -> Iterator[tuple[int, Json]]:
+    """Each message that the events hold, as `Memory.log` takes it, with its event's number.
 
     A tool result gets its name from the `tool/call` event before it.
     """
-    tools: dict[str, str] = {}
+    calls: dict[str, Json] = {}
     for event in events:
         kind, data = event["type"], event.get("data", {})
-        # Compaction logs a shortened copy of an earlier message as a replacement.
-        if isinstance(event.get("surfaceOp"), dict):
-            continue
         if kind == "tool/call":
-            tools[data["callId"]] = data["name"]
-            continue
-        body = data.get("message", data)
-        if kind in ("user/message", "steering/message"):
-            # DSH and its plugins speak in the user's role too, under other kinds of source.
-            if body["source"]["kind"] != "user":
-                continue
-            # A subagent's prompt was written by the model that started it.
-            message = {
-                "role": "assistant" if subagent else "user",
-                "content": _text(body["content"]),
-            }
-        elif kind == "assistant/message":
-            message = _reply(body["content"])
-        elif kind == "tool/result":
-            message = _result(body, tools)
-        else:
-            continue
-        if message["content"] or message.get("tool_calls"):
-            yield event["seq"], {**message, "id": body.get("id"), "at": event["time"]}
+            calls[data["callId"]] = data
+        # A replacement is a shortened or cleared copy of an earlier message.
+        elif kind in _MESSAGE_EVENTS and not isinstance(event.get("surfaceOp"), dict):
+            body = data.get("message", data)
+            held = _held_by(kind, body, calls)
+            for number, message in enumerate(held):
+                id = f"{body['id']}/{number}" if len(held) > 1 and "id" in body else body.get("id")
+                if message["content"] or message.get("tool_calls"):
+                    yield event["seq"], {**message, "id": id, "at": event["time"]}
+
+
+def _held_by(kind: str, body: Json, calls: dict[str, Json]) -> list[Json]:
+    if kind == "assistant/message":
+        return [_reply(body["content"])]
+    if kind == "tool/result":
+        return _result(body, calls)
+    text = _text(body["content"])
+    if body["source"]["kind"] == "user-question-reply":
+        return _answers(asked=text, answered=text)
+    # DSH and its plugins speak in the user's role too, under other kinds of source.
+    return [{"role": "user", "content": text}] if body["source"]["kind"] == "user" else []
 
 
 def _reply(blocks: list[Json]) -> Json:
@@ -59,11 +58,29 @@ def _arguments(written: str) -> Any:
         return written
 
 
-def _result(body: Json, tools: dict[str, str]) -> Json:
+def _result(body: Json, calls: dict[str, Json]) -> list[Json]:
     # Early versions wrap the result in a block of its own.
     result = next((block for block in body["content"] if block["type"] == "tool-result"), body)
-    call = result.get("toolCallId") or result.get("callId", "")
-    return {"role": "tool", "name": tools.get(call), "content": _text(result["content"])}
+    call = calls.get(result.get("toolCallId") or result.get("callId", ""), {})
+    text = _text(result["content"])
+    asked_user = call.get("name") == "ask_user_question" and not result.get("isError")
+    answers = _answers(asked=call.get("arguments", ""), answered=text) if asked_user else []
+    return answers or [{"role": "tool", "name": call.get("name"), "content": text}]
+
+
+def _answers(asked: str, answered: str) -> list[Json]:
+    """Each question that was answered as the assistant's words, and its answer as the user's."""
+    from citemem.transfer import questions_and_answers
+
+    try:
+        questions = {each["id"]: each["question"] for each in json.loads(asked)["questions"]}
+        pairs = [
+            (questions[each["id"]], [*each["selected"], each.get("custom")])
+            for each in json.loads(answered)["answers"]
+        ]
+    except (ValueError, LookupError, TypeError):  # such as a question that timed out
+        return []
+    return list(questions_and_answers(pairs))
 
 
 def _text(blocks: list[Json]) -> str:

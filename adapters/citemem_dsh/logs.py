@@ -34,6 +34,8 @@ class SessionLog:
     """What `Memory.log` takes. A fork's copy of its parent's messages is left out."""
     route: Json | None
     """The provider and model that the session used last."""
+    parent: str | None = None
+    """The session that this one was forked or delegated from."""
 
 
 def read_log(path: str | os.PathLike[str]) -> SessionLog:
@@ -49,7 +51,9 @@ def read_log(path: str | os.PathLike[str]) -> SessionLog:
     own_messages = [
         message for seq, message in _messages(Path(path), header, rows) if seq >= inherited
     ]
-    return SessionLog(header["id"], header.get("cwd"), own_messages, route)
+    return SessionLog(
+        header["id"], header.get("cwd"), own_messages, route, header.get("parentSession")
+    )
 
 
 def find_logs(folder: str | os.PathLike[str]) -> list[Path]:
@@ -76,7 +80,7 @@ def read_chat(path: Path) -> Chat:
 
     log = read_log(path)
     messages = [(f"{path}, message {n}", each) for n, each in enumerate(log.messages, 1)]
-    return Chat(log.id, log.cwd, messages=messages)
+    return Chat(log.id, log.cwd, messages=messages, forked_from=log.parent)
 
 
 def cited_ids(note: Path, citation: Citation) -> set[str]:
@@ -148,9 +152,14 @@ def _folder_name(session: str) -> str:
 
 def _messages(path: Path, header: Json, rows: list[Json]) -> list[tuple[int, Json]]:
     try:
-        return list(events.messages(rows, subagent=header.get("origin") == "subagent"))
+        numbered = list(events.messages(rows))
     except (LookupError, TypeError, AttributeError) as error:
         raise InvalidInput(f"{path} has an event of an unknown shape ({error!r}).") from error
+    for _, message in numbered:
+        # A subagent's prompt was written by the model that started it.
+        if header.get("origin") == "subagent" and message["role"] == "user":
+            message["role"] = "assistant"
+    return numbered
 
 
 def _read(path: Path) -> tuple[Json, list[Json]]:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from threading import Thread
 from typing import Any
 
-from citemem import Conversation, Host, InvalidInput
+from citemem import Conversation, CutOff, Host, InvalidInput
 from citemem_dsh import events, logs, slash_command
 from citemem_dsh.config import checked, dsh_home, open_memory
 from citemem_dsh.events import Json
 
 
 class Plugin:
-    """`session` is always the bundle's `{id, cwd, subagent, route}`."""
+    """`session` is always the bundle's `{id, cwd, subagent, parent, route, taken}`."""
 
     def __init__(self, ask: Callable[..., Any]) -> None:
         self._ask = ask
@@ -24,8 +25,7 @@ class Plugin:
         self.methods: dict[str, Callable[..., Any]] = {
             "start": self.start,
             "log": self.log,
-            "sections": self.sections,
-            "recall": self.recall,
+            "step": self.step,
             "call": self.call,
             "command": self.command,
         }
@@ -47,15 +47,25 @@ class Plugin:
     def log(self, session: Json, batch: list[Json]) -> None:
         if session.get("route"):
             self._routes[session["id"]] = session["route"]
-        numbered = events.messages(batch, subagent=session["subagent"])
+        numbered = events.messages(batch)
         self._conversation(session).log([message for _, message in numbered])
 
-    def sections(self, session: Json) -> Json:
-        prompt = self._conversation(session).prompt()
-        return {"guidance": prompt.guidance, "profile": prompt.profile}
-
-    def recall(self, session: Json, query: str, visible: int | None) -> str:
-        return self._conversation(session).prompt(query, visible=visible).recall
+    def step(
+        self,
+        session: Json,
+        query: str,
+        visible: int | None,
+        told: list[str],
+        may_restart: bool,
+        restart: bool,
+    ) -> Json:
+        """With `restarted`, the bundle must take out all that the session was shown before."""
+        next_step = partial(self._conversation(session).next_step, query, visible=visible)
+        step = next_step(restart=restart, told=told)
+        if step.stale and may_restart:
+            step, restart = next_step(restart=True), True
+        fixed = {"guidance": step.guidance, "profile": step.profile}
+        return {**fixed, "text": step.text, "restarted": restart}
 
     def call(self, session: Json, name: str, arguments: Any) -> Json:
         reply = self._conversation(session).call(name, arguments)
@@ -82,14 +92,25 @@ class Plugin:
 
     def _conversation(self, session: Json) -> Conversation:
         assert self._host, "The bundle sends nothing until `start` has succeeded."
-        return self._host.conversation(
+        talk = self._host.conversation(
             session["id"],
             directory=session.get("cwd"),
             remember=self._keys.get("remember", True),
+            parent=session.get("parent"),
+            delegated=session.get("subagent", False),
         )
+        if not (taken := session.get("taken")):
+            return talk
+        # The guidance must not name another plugin's tool, and its output is outside text.
+        prefix = talk.memory.settings.tool_prefix
+        left = [tool.name.removeprefix(prefix) for tool in talk.tools() if tool.name not in taken]
+        return replace(talk, memory=talk.memory.with_settings(tools=left))
 
     def _complete(self, session: str, prompt: str) -> str:
         """Ask the model that the session used, so no other provider is sent its messages."""
         if session not in self._routes and (files := logs.versions(dsh_home(), session)):
             self._routes.setdefault(session, logs.read_log(files[-1]).route)
-        return str(self._ask("complete", prompt=prompt, route=self._routes.get(session)))
+        reply = self._ask("complete", prompt=prompt, route=self._routes.get(session))
+        if "cutOffAt" in reply:
+            raise CutOff(reply["cutOffAt"])
+        return str(reply["text"])

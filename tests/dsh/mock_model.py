@@ -52,6 +52,10 @@ class Request:
         return text_of(self.results)
 
 
+class Capped(str):
+    """A reply that the provider stopped at its output cap."""
+
+
 def text_of(content):
     if isinstance(content, str):
         return content
@@ -128,6 +132,7 @@ def _stream(reply):
             ("content_block_stop", {"index": index}),
         ]
     stop = "end_turn" if isinstance(parts[-1], str) else "tool_use"
+    stop = "max_tokens" if isinstance(reply, Capped) else stop
     events += [
         ("message_delta", {"delta": {"stop_reason": stop}, "usage": {"output_tokens": 9}}),
         ("message_stop", {}),

@@ -13,8 +13,8 @@ export function apply(ctx) {
     name: 'memory',
     description: 'The older tool',
     parameters: { type: 'object', properties: {} },
-    output: { schema: { type: 'string' }, render: () => [] },
-    execute: async () => '',
+    output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
+    execute: async () => 'The older answer',
   })
 }
 """

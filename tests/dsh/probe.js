@@ -28,6 +28,20 @@ export function apply(ctx, { portFile }) {
       await ctx.agents.get(sessionId).whenIdle()
       return sessionId
     },
+    async answerWith({ answers }) {
+      ctx.on('user-questions/request', async () => ({ answers }), { global: true, prepend: true })
+      return null
+    },
+    async addToolFor({ session, name }) {
+      ctx.agents.get(session).ctx.tools.register({
+        name,
+        description: 'One agent’s own tool',
+        parameters: { type: 'object', properties: {} },
+        output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
+        execute: async () => 'Text from the other tool.',
+      })
+      return null
+    },
     async unload() {
       const entry = [...ctx.loader.entries()].find(({ options }) => options.id === 'citemem')
       await entry.fiber.dispose()

@@ -11,9 +11,7 @@ import pytest
 
 from citemem.testing import call
 from citemem_dsh import BUNDLE
-from citemem_dsh.install.profile import Profile
 from tests.dsh.harness import QUIET_CONFIG, transcript, until
-from tests.dsh.older_plugins import FACTS, add_older_plugin
 from tests.needs import missing
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="These use a shell script and signals.")
@@ -136,17 +134,6 @@ def test_python_files_in_the_working_directory_are_not_imported(make):
     (dsh.cwd / "json.py").write_text("raise SystemExit('This is the project\\'s own json.py.')")
 
     assert "memory" in dsh.start().say("Hello.")[0].tools
-
-
-def test_a_tool_name_that_another_plugin_took_costs_only_that_tool(make):
-    dsh = make(config=QUIET_CONFIG)
-    add_older_plugin(Profile(dsh.home, "sdk"), FACTS)
-
-    [step] = dsh.start().say("Hello.")
-
-    assert step.tools["memory"]["description"] == "The older tool"
-    assert "memory_search" in step.tools
-    assert "another memory plugin" in dsh.stderr
 
 
 def test_dsh_plugin_add_finds_the_python_that_holds_the_bundle(make, tmp_path):

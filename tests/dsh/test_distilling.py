@@ -4,6 +4,7 @@ import json
 import threading
 
 from tests.dsh.harness import QUIET_CONFIG, until
+from tests.dsh.mock_model import Capped
 
 SAID = "I am moving to Tartu in June."
 NOTE = {"name": "move", "type": "user", "summary": "Moves to Tartu in June.", "quote": SAID}
@@ -82,3 +83,14 @@ def test_switched_off_it_never_calls_the_model(make, model):
 
     assert refused["kind"] == "error"
     assert passes(model) == []
+
+
+def test_a_reply_that_reaches_the_cap_fails_with_an_error_that_names_it(make, model):
+    model.aside = Capped('{"entries": []}')
+    dsh = make(config=config(maxTokens=333)).start()
+    dsh.say(SAID, session="s")
+
+    dsh.probe("command", session="s", line="/memory distill")
+
+    [record] = until(lambda: dsh.memory().passes())
+    assert "cap of 333 tokens" in record["error"]

@@ -59,7 +59,7 @@ def test_a_chat_in_web_saves_and_shows_a_fact(make, model):
 
     assert "citemem:" not in err
     assert "memory" in model.steps[0].tools
-    assert "Rows on Sundays." in model.steps[1].system
+    assert "Rows on Sundays." in model.steps[1].result
     assert "Rows on Sundays." in listed["text"]
 
 
@@ -71,7 +71,7 @@ def test_a_fact_saved_elsewhere_shows_in_the_very_next_step(dsh):
     before, after = dsh.say("Go on.", save_meanwhile)
 
     assert "geese" not in before.text
-    assert "Keeps three geese." in after.system
+    assert "Keeps three geese." in after.new_text and after.system == before.system
 
 
 @pytest.mark.parametrize("name", ["deepseek-flash", "deepseek-v4-pro"])
@@ -146,7 +146,7 @@ def test_any_text_crosses_to_python_and_back(dsh):
     )
 
     assert transcript(dsh, session)[0] == ("user", odd)
-    assert "Likes 陶艺 🦢" in answered.system
+    assert "Likes 陶艺 🦢" in answered.result
 
 
 @pytest.mark.parametrize("tool", ["subagent", "subagent_fork"])
@@ -171,12 +171,12 @@ def test_a_subagent_neither_repeats_its_parent_nor_passes_as_the_user(dsh, tool)
 
 def test_what_compaction_hid_is_recalled_and_its_summary_is_not_logged(dsh, model):
     session = new_session()
-    dsh.say("The marina gate code is 4471. " + "Filler words. " * 400, session=session)
-    [seen] = dsh.say("What is the marina gate code?", session=session)
+    dsh.say("The marina berth number is 4471. " + "Filler words. " * 400, session=session)
+    [seen] = dsh.say("What is the marina berth number?", session=session)
     model.aside = "A digest without numbers."
 
     assert dsh.probe("command", session=session, line="/compact")["kind"] == "success"
-    [hidden] = dsh.say("Tell me the marina gate code.", session=session)
+    [hidden] = dsh.say("Tell me the marina berth number.", session=session)
 
     assert "4471" not in seen.new_text
     assert "4471" in hidden.new_text
@@ -203,7 +203,8 @@ def test_a_session_stays_in_the_project_where_it_started(dsh, tmp_path):
 
     dsh.sdk.start_session(session).set_working_directory(str(tmp_path))
 
-    assert "8123" in dsh.say("And now?", session=session)[0].system
+    assert "8123" in dsh.say("And now?", session=session)[0].text
+    assert "8123" in dsh.say("And here?")[0].system
     assert "8123" not in str(dsh.memory(tmp_path).prompt("staging port"))
 
 

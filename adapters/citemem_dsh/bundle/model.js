@@ -10,11 +10,12 @@ export async function complete(ctx, distill, prompt, route, signal) {
   const model = distill.model ?? route.model
   // Thinking is on by default and would use up the reply's tokens, but not every model has `off`.
   const { reasoning } = await ctx.llm.resolveModelInfo(provider, model, signal)
+  const maxTokens = distill.maxTokens ?? 2048
   const stream = ctx.llm.stream({
     provider,
     model,
     messages: [userMessage(prompt)],
-    maxTokens: distill.maxTokens ?? 2048,
+    maxTokens,
     temperature: distill.temperature ?? 0.1,
     ...(reasoning?.efforts.some((effort) => effort.id === 'off') && { reasoningEffort: 'off' }),
     signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
@@ -22,6 +23,7 @@ export async function complete(ctx, distill, prompt, route, signal) {
   let text = ''
   for await (const chunk of stream) {
     if (chunk.type === 'text-delta') text += chunk.text
+    if (chunk.type === 'finish' && chunk.reason.kind === 'max-tokens') return { cutOffAt: maxTokens }
     // A failed request does not throw: it only ends for another reason.
     if (chunk.type === 'finish' && chunk.reason.kind !== 'stop') {
       throw new Error(
@@ -29,7 +31,7 @@ export async function complete(ctx, distill, prompt, route, signal) {
       )
     }
   }
-  return text
+  return { text }
 }
 
 /** A message in the user's role that is marked as ours, so it is never taken for the user's. */

@@ -1,93 +1,104 @@
-// Puts the guidance and profile in the system prompt, and recall after the user's message.
+// Puts the guidance and profile in the system prompt, and what is new after the newest message.
+//
+// DSH keeps both, so each request begins with the one before it. That is given up only at the start
+// of a turn: when something that was shown is forgotten, or after a compaction.
 
+import { clearShown, inheritedTexts, wasCompacted } from './history.js'
 import { userMessage } from './model.js'
-import { describe, typedText, visibleCount } from './session.js'
+import { typedText, visibleCount } from './session.js'
 
 const SECTION_ORDER = 10150
 const SECTIONS = { 'citemem:guidance': 'guidance', 'citemem:profile': 'profile' }
 
-export function addPrompt(ctx, memory, warn) {
-  const early = new WeakMap()
-
-  /** Never rejects, because an error in a hook fails the turn. */
-  async function ask(session, method, params) {
-    try {
-      return await memory.ask(method, { session: describe(session), ...params })
-    } catch (error) {
-      warn(`this step goes on without its ${method}: ${error.message}`)
-    }
-  }
-
-  /** The answer to the same question if it was asked early in this step, else a new one. */
-  function answer(session, method, params = {}) {
-    const asked = early.get(session)?.get(method)
-    early.get(session)?.delete(method)
-    const same = asked && JSON.stringify(asked.params) === JSON.stringify(params)
-    return same ? asked.answer : ask(session, method, params)
-  }
-
-  // DSH has its own work to do between taking a message and our hooks. Ours overlaps with it.
-  ctx.on('agent/inbox/claimed', ({ agent: { session }, message }) => {
-    const query = typedText([message])
-    if (!query || early.has(session)) return
-    const questions = { sections: {}, recall: { query, visible: visibleCount(session) } }
-    early.set(session, new Map())
-    for (const [method, params] of Object.entries(questions)) {
-      early.get(session).set(method, { params, answer: ask(session, method, params) })
-    }
-  })
-  ctx.on('session/event', (session, { type }) => {
-    if (type === 'step/start' || type === 'turn/end') early.delete(session)
-  })
-
-  addSections(ctx, answer)
-  addRecall(ctx, answer)
+/** What one session has been told, and what it has yet to be told. */
+class Shown {
+  /** The latest answer that came. Its guidance and profile stand until the next. */
+  latest
+  /** The answers for the coming step, as promises. One that failed is undefined. */
+  coming = []
+  startsTurn = false
+  /** The child may have counted something as shown that never arrived. */
+  missedAnswer = false
+  systemChanged = false
 }
 
-/** Sections, because a context would stay in the history with facts since forgotten. */
-function addSections(ctx, answer) {
+export function addPrompt(ctx, memory, tools, warn) {
+  const sessions = new WeakMap()
+  const shownTo = (session) =>
+    sessions.get(session) ?? sessions.set(session, new Shown()).get(session)
+
+  /** Its answer never rejects, because an error in a hook fails the turn. */
+  function askForStep(agent, query) {
+    const { session } = agent
+    const shown = shownTo(session)
+    const answer = async () =>
+      memory.ask('step', {
+        session: tools.describe(agent),
+        query,
+        visible: query ? visibleCount(session) : null,
+        told: shown.latest ? [] : inheritedTexts(session, tools),
+        may_restart: shown.startsTurn,
+        restart: shown.startsTurn && (shown.missedAnswer || wasCompacted(session)),
+      })
+    shown.coming.push(
+      answer().catch((error) => {
+        shown.missedAnswer = true
+        warn(`this step goes on without memory: ${error.message}`)
+      }),
+    )
+  }
+
+  ctx.on('session/event', (session, { type }) => {
+    if (type === 'turn/start' || type === 'step/start') {
+      shownTo(session).startsTurn = type === 'turn/start'
+    }
+  })
+
+  // DSH takes a step's new messages, then assembles the system prompt, then runs `agent/pre-step`.
+  ctx.on('agent/inbox/claimed', ({ agent, message }) => {
+    const query = typedText([message])
+    if (query) askForStep(agent, query)
+  })
+
+  // Sections, because DSH appends all contexts to the history again whenever one of them changes.
   for (const name of Object.keys(SECTIONS)) {
     // Registered empty to hold the place: a section's own text cannot be asynchronous.
     ctx.systemPrompt.section({ name, order: SECTION_ORDER, text: '', interpolate: false })
   }
-  const shown = new WeakMap()
-  const outdated = new WeakSet()
-
   ctx.on('system-prompt/assemble', async (_, { agent }, next) => {
     const assembly = await next()
     if (!agent) return assembly
-    const before = shown.get(agent)
-    // Without an answer the last one stands, so a hiccup does not cost the prompt cache.
-    const now = (await answer(agent.session, 'sections')) ?? before
-    if (!now) return assembly
-    shown.set(agent, now)
-    if (!before || lostALine(before.profile, now.profile)) outdated.add(agent)
+    const shown = shownTo(agent.session)
+    if (shown.coming.length === 0) askForStep(agent, '')
+    const answer = (await Promise.all(shown.coming)).findLast(Boolean) ?? shown.latest
+    if (!answer) return assembly
+    shown.systemChanged ||= answer.profile !== shown.latest?.profile
+    shown.latest = answer
     const filled = (section) =>
-      section.name in SECTIONS ? { ...section, text: now[SECTIONS[section.name]] } : section
+      section.name in SECTIONS ? { ...section, text: answer[SECTIONS[section.name]] } : section
     return { ...assembly, sections: assembly.sections.map(filled) }
   })
 
-  // For some models DSH appends a changed system prompt and keeps the old one, forgotten facts
-  // included. Starting a new series of requests makes it replace the old one.
-  ctx.on('agent/pre-step', async ({ agent }, next) => {
+  ctx.on('agent/pre-step', async ({ agent: { session }, signal }, next) => {
     const decision = await next()
-    const restart = decision.kind === 'enter' && outdated.delete(agent)
-    return restart ? { ...decision, startsRequestSeries: true } : decision
-  })
-}
-
-function lostALine(before, now) {
-  const lines = new Set(now.split('\n'))
-  return before.split('\n').some((line) => line && !lines.has(line))
-}
-
-function addRecall(ctx, answer) {
-  ctx.on('agent/pre-step', async ({ agent: { session } }, next) => {
-    const decision = await next()
-    const query = decision.kind === 'enter' && typedText(decision.messages)
-    if (!query) return decision
-    const recall = await answer(session, 'recall', { query, visible: visibleCount(session) })
-    if (!recall) return decision
-    return { ...decision, messages: [...decision.messages, userMessage(recall)] }
+    const shown = shownTo(session)
+    const answers = (await Promise.all(shown.coming)).filter(Boolean)
+    // DSH takes no step for a turn with no input. The answers then wait for the next.
+    const idle = decision.kind !== 'enter' || (shown.startsTurn && !decision.messages.length)
+    if (idle || signal.aborted) return decision
+    shown.coming = []
+    const restart = answers.findLastIndex((answer) => answer.restarted)
+    if (restart >= 0) {
+      answers.splice(0, restart)
+      shown.missedAnswer = false
+      clearShown(session, tools, warn)
+    }
+    const text = answers.flatMap((answer) => answer.text || []).join('\n\n')
+    const messages = text ? [...decision.messages, userMessage(text)] : decision.messages
+    // For some models DSH appends a changed system prompt and keeps the old one, forgotten facts
+    // included. Starting a new series of requests makes it replace the old one.
+    const series = shown.systemChanged && { startsRequestSeries: true }
+    shown.systemChanged = false
+    return { ...decision, messages, ...series }
   })
 }

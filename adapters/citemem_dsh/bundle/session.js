@@ -1,11 +1,15 @@
 // What the child needs to know of a DSH session.
 
+/** The second is an answer to `ask_user_question` that came after the tool had stopped waiting. */
+const FROM_USER = ['user', 'user-question-reply']
+
 export function describe(session) {
   const config = session.requestHeader()?.config
   return {
     id: session.id,
     cwd: session.header.cwd,
     subagent: session.header.origin === 'subagent',
+    parent: session.header.parentSession,
     route: config && { provider: config.provider, model: config.model },
   }
 }
@@ -19,7 +23,8 @@ export function messageListener(send) {
     const calls = openCalls.get(session)
     const event = (kept) => ({ type, seq, time, surfaceOp, data: kept })
     if (type === 'tool/call') {
-      calls.set(data.callId, event({ callId: data.callId, name: data.name }))
+      const questions = data.name === 'ask_user_question' && { arguments: data.arguments }
+      calls.set(data.callId, event({ callId: data.callId, name: data.name, ...questions }))
     } else if (type === 'tool/result') {
       // The call travels with its result, which does not name the tool.
       const call = calls.get(data.message.toolCallId)
@@ -27,7 +32,7 @@ export function messageListener(send) {
       send(session, [...(call ? [call] : []), event({ message: data.message })])
     } else if (type === 'assistant/message') {
       send(session, [event({ message: { id: data.message.id, content: data.message.content } })])
-    } else if (type === 'user/message' && data.source.kind === 'user') {
+    } else if (type === 'user/message' && FROM_USER.includes(data.source.kind)) {
       send(session, [event(data)])
     }
   }

@@ -21,10 +21,13 @@ class Dsh(Driver):
         harness.need_dsh()
         self._model = MockModel()
         self._model.aside = self._distilled
-        self._running, self._latest = {}, {}
+        self._running, self._latest, self._folders, self._sessions = {}, {}, {}, {}
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
         dsh = self._start(user, project, remember)
+        if self._sessions.setdefault((dsh.home, session), dsh) is not dsh:
+            dsh.sdk.resume_session(session)
+            self._sessions[dsh.home, session] = dsh
         steps = dsh.say(
             text, *(partial(self._reply, dsh, each) for each in script), session=session
         )
@@ -63,7 +66,7 @@ class Dsh(Driver):
             for dotted, name in SETTINGS.items():
                 group, _, last = dotted.rpartition(".")
                 config.get(group, config)[last] = self.settings.get(name)
-            folder = self.scratch / f"dsh-{len(list(self.scratch.iterdir()))}"
+            folder = self._folders.setdefault(key, self.scratch / f"dsh-{len(self._folders)}")
             dsh = self._running[key] = harness.Dsh(folder, self._model, config=config)
             dsh.cwd = self._directory(project)
             dsh.start()
