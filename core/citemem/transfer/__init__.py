@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from citemem.transfer.following import follow, typed_words
     from citemem.transfer.importing import import_paths
     from citemem.transfer.sources.host_logs import LogSource
+    from citemem.transfer.sources.session_files import questions_and_answers
 
 # A hook needs only `follow`, and must start quickly, so each is imported on first use.
 _LAZY = {
@@ -18,6 +19,7 @@ _LAZY = {
     "export": "archive",
     "follow": "following",
     "import_paths": "importing",
+    "questions_and_answers": "sources.session_files",
     "typed_words": "following",
 }
 
@@ -29,6 +31,7 @@ __all__ = [
     "export",
     "follow",
     "import_paths",
+    "questions_and_answers",
     "typed_words",
 ]
 
