@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from click import UsageError, argument, option
@@ -123,13 +124,15 @@ def distill_log(memory: Memory, limit: int | None, as_json: bool) -> None:
 def _chat_model(name: str) -> Callable[[str], str]:
     try:
         from langchain.chat_models import init_chat_model
+
+        from citemem_langchain.distiller import complete
     except ImportError:
         raise MissingExtra("langchain") from None
     try:
         model = init_chat_model(name)
     except Exception as error:  # each provider has its own for a missing key
         raise InvalidInput(f"The model {name} could not be set up: {redact(str(error))}") from None
-    return lambda prompt: model.invoke(prompt).text
+    return partial(complete, model)
 
 
 def _show(records: list[dict[str, Any]], as_json: bool) -> None:
