@@ -13,8 +13,9 @@ from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, Messag
 from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
 from pydantic import ConfigDict, Field
 
-from citemem import AsyncConversation, Host, Incoming, InvalidInput, Memory
+from citemem import AsyncConversation, Host, Incoming, Memory
 from citemem_llamaindex.chat_store import InProcess, OneUser, copied
+from citemem_llamaindex.distiller import distiller
 from citemem_llamaindex.messages import incoming, translated
 from citemem_llamaindex.placement import placed, unplaced
 from citemem_llamaindex.run import Run, as_called
@@ -53,7 +54,7 @@ class CitedMemory(ShortTermMemory):
         """`options` are those of LlamaIndex's own `Memory.from_defaults`."""
         # Scoped first, so that this user's model is never sent another user's sessions.
         scoped = Host(memory).conversation(user=user_id, project=project).memory
-        host = Host(scoped, _model(distill_with) if remember else None)
+        host = Host(scoped, distiller(distill_with) if remember else None)
         session = uuid4() if session_id is None else session_id
         talk = host.conversation(session, remember=remember, timezone=timezone)
         options = {name: value for name, value in options.items() if value is not None}
@@ -166,11 +167,3 @@ class CitedMemory(ShortTermMemory):
     def _insert_memory_content(self, chat_history: list[ChatMessage], *rest: Any) -> Any:
         """Memory blocks are inserted in place, which must not reach the history."""
         return super()._insert_memory_content([m.model_copy() for m in chat_history], *rest)
-
-
-def _model(given: BaseLLM | Callable[[str], str] | None) -> Callable[[str], str] | None:
-    if isinstance(given, BaseLLM):
-        return lambda prompt: given.complete(prompt).text
-    if given is None or callable(given):
-        return given
-    raise InvalidInput(f"distill_with must be an LLM or a function; got {type(given).__name__}.")
