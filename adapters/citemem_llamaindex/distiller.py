@@ -20,12 +20,7 @@ def distiller(llm: BaseLLM | Callable[[str], str] | None) -> Callable[[str], str
         raise InvalidInput(f"distill_with must be an LLM or a function; got {type(llm).__name__}.")
 
     def complete(prompt: str, reply_schema: dict[str, Any] | None = None) -> str:
-        # The inherited `structured_predict` has no help from the provider.
-        if (
-            reply_schema
-            and isinstance(llm, LLM)
-            and type(llm).structured_predict is not LLM.structured_predict
-        ):
+        if reply_schema and isinstance(llm, LLM) and _has_structured_output(llm):
             template = PromptTemplate("{request}")
             parsed = llm.structured_predict(_reply_class(reply_schema), template, request=prompt)
             return str(parsed.model_dump_json())
@@ -40,6 +35,11 @@ def distiller(llm: BaseLLM | Callable[[str], str] | None) -> Callable[[str], str
         return reply.text
 
     return complete
+
+
+def _has_structured_output(llm: LLM) -> bool:
+    """LlamaIndex's own `structured_predict` only asks in words. A provider's class replaces it."""
+    return not llm.structured_predict.__module__.startswith("llama_index.core.")
 
 
 def _reply_class(schema: dict[str, Any]) -> type[BaseModel]:
