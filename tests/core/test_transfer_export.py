@@ -67,7 +67,7 @@ def test_nothing_is_lost_on_the_way_there_and_back(source, memory, file, tmp_pat
         assert evidence(receiver) == evidence(source)
         assert receiver.search("kiwi") == []
         assert receiver.log("home", exchange("I live at 8 Heron Quay."), history=True) == []
-    assert {table for table, _ in whole.state} == {"cursors", "counters", "outdated", "erased"}
+    assert {table for table, _ in whole.state} == {"cursors", "counters", "erased"}
     assert back.record("Next", "Body", ["k"]).id == "memory-3"
     assert back.restore(back.forgotten()[0].id).text == "Allergic to kiwi."
 
@@ -151,7 +151,7 @@ def test_clashing_ids_and_sessions_overwrite_nothing_and_cite_rightly(source, me
 
 
 def test_a_session_that_went_on_in_both_stores_shares_its_start(source, memory, file):
-    source.log("chat", exchange("My pin is 4711.", "Noted.", "Tea?"))
+    source.log("chat", exchange("My seat is 47.", "Noted.", "Tea?"))
     import_paths(memory, [exported(source, file)])
     memory.log("chat", [{"role": "assistant", "content": "Green."}])
     source.log("chat", [{"role": "assistant", "content": "Black."}])
@@ -160,7 +160,7 @@ def test_a_session_that_went_on_in_both_stores_shares_its_start(source, memory, 
     import_paths(memory, [exported(source, file)])
 
     assert [m.text for m in memory.messages("chat")] == [
-        "My pin is 4711.",
+        "My seat is 47.",
         "Noted.",
         "Tea?",
         "Green.",
@@ -217,7 +217,7 @@ def test_an_entry_deleted_by_hand_stays_deleted(source, memory, file, tmp_path):
     import_paths(source, [old])
     import_paths(memory, [exported(source, file)])
 
-    assert source.search("bees") == memory.search("bees") == []
+    assert source.entries() == [] and [e.title for e in memory.entries()] == ["Unrelated"]
 
 
 def test_a_restated_fact_is_not_doubled_or_unforgotten(source, memory, file):

@@ -14,21 +14,22 @@ from citemem.model.citation import Citation, digest_of
 from citemem.model.entry import Entry
 from citemem.model.ids import handle
 from citemem.model.message import Message
-from citemem.text.cuts import before_cuts
+from citemem.text.cuts import after_cuts, before_cuts
 from citemem.text.secrets import redact
 from citemem.transcripts.erased import erased_fingerprints
 
 if TYPE_CHECKING:
-    from citemem.protocols.store import Reader, Turn
+    from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
 
-Status = Literal["ok", "erased", "changed", "missing", "log gone", "other project"]
+Status = Literal["ok", "forgotten", "erased", "changed", "missing", "log gone", "other project"]
 _EXPLANATIONS: dict[Status, str] = {
+    "forgotten": "The cited messages were forgotten with another entry.",
     "erased": "The cited messages were erased.",
     "changed": "The cited messages were changed after they were cited, so they are not shown.",
     "missing": "The cited messages are not in this store: they were erased, or never copied here.",
     "log gone": "This cites DSH's own session log, which is gone or out of reach.",
-    "other project": "Said in another project, so only the user's own messages are shown.",
+    "other project": "Said in another project, so only the user's words that back it are shown.",
 }
 
 
@@ -84,18 +85,26 @@ def merged(*lists: Iterable[Citation]) -> list[Citation]:
     return list(dict.fromkeys(citation for citations in lists for citation in citations))
 
 
-def cited_turns(reader: Reader, citations: Iterable[Citation]) -> list[Turn]:
-    """A citation from another store may name a session of this one, so the digest must match."""
-    turns: list[Turn] = []
-    for citation in filter(lambda citation: citation.digest, citations):
-        cited = reader.messages(citation.session, citation.start, citation.end)
-        if digest_of(cited) == citation.digest:
-            turns += [(message.session, message.turn) for message in cited]
-    return list(dict.fromkeys(turns))
+def recite(citation: Citation, before: Sequence[Message], after: Sequence[Message]) -> Citation:
+    """The citation of the same messages, after their text was masked or cut."""
+    words = redact(before[0].text[slice(*citation.quote)]) if citation.quote else ""
+    start = after[0].text.find(words) if words else -1
+    quote = (start, start + len(words)) if start >= 0 else None
+    return replace(cite(after, quote), extra=citation.extra)
 
 
-def expand(store: ScopedStore, name: str, context: int = 0, index: int | None = None) -> Expansion:
-    """The messages behind an entry, or around a message's ref."""
+def expand(
+    store: ScopedStore,
+    name: str,
+    context: int = 0,
+    index: int | None = None,
+    *,
+    for_model: bool = True,
+) -> Expansion:
+    """The messages behind an entry, or around a message's ref, less forgotten sentences.
+
+    If that leaves nothing of a citation, a person is still shown what the entry rests on.
+    """
     name, context = (
         validation.name("id or ref", name),
         validation.whole_number("context", context, 0),
@@ -110,10 +119,12 @@ def expand(store: ScopedStore, name: str, context: int = 0, index: int | None = 
             if not 0 <= index < len(chosen):
                 raise InvalidInput(f"citation_index must be from 0 to {len(chosen) - 1}.")
             chosen = [chosen[index]]
-        return Expansion([passage(reader, citation, context) for citation in chosen], entry)
+        passages = [passage(reader, each, context, entry) for each in chosen]
+        return Expansion(passages if for_model else [_unhidden(reader, p) for p in passages], entry)
 
     found = store.read(job)
-    return Expansion([_from_host_log(store, each) for each in found.passages], found.entry)
+    passages = [_from_host_log(store, each, found.entry) for each in found.passages]
+    return Expansion(passages, found.entry)
 
 
 def referred(reader: Reader, ref: str) -> list[Message]:
@@ -123,12 +134,14 @@ def referred(reader: Reader, ref: str) -> list[Message]:
         found = (
             reader.messages(session, int(match[2]), int(match[3] or match[2])) if session else []
         )
-        if found and all(reader.scope.sees(m.project) and not m.hidden for m in found):
+        if all(reader.scope.sees(m.project) for m in found) and not all(m.hidden for m in found):
             return found
     raise NotFound(f"There is no entry or message {ref!r:.80}. Search to find ids and refs.")
 
 
-def passage(reader: Reader, citation: Citation, context: int = 0) -> Passage:
+def passage(
+    reader: Reader, citation: Citation, context: int = 0, entry: Entry | None = None
+) -> Passage:
     if not citation.digest:
         return Passage(citation, "log gone")
     start, end = citation.start, citation.end
@@ -139,16 +152,46 @@ def passage(reader: Reader, citation: Citation, context: int = 0) -> Passage:
             return Passage(citation, "erased")
         return Passage(citation, "changed" if cited else "missing")
     if not all(reader.scope.sees(message.project) for message in cited):
-        return Passage(citation, "other project", [m for m in cited if m.role == "user"])
-    shown = [
-        m
-        for m in around
-        if start <= m.seq <= end or (reader.scope.sees(m.project) and not m.hidden)
-    ]
-    return Passage(citation, "ok", shown)
+        return _from_another_project(citation, cited, entry)
+    shown = [m for m in around if reader.scope.sees(m.project) and not m.hidden]
+    if all(message.hidden for message in cited):
+        return Passage(citation, "forgotten", shown)
+    return Passage(_quoting(citation, cited[0]), "ok", shown)
 
 
-def _from_host_log(store: ScopedStore, passage: Passage) -> Passage:
+def _unhidden(reader: Reader, passage: Passage) -> Passage:
+    if passage.status != "forgotten":
+        return passage
+    citation = passage.citation
+    cited = [m.whole for m in reader.messages(citation.session, citation.start, citation.end)]
+    return replace(passage, messages=sorted([*passage.messages, *cited], key=lambda m: m.seq))
+
+
+def _quoting(citation: Citation, first: Message) -> Citation:
+    """With the quote's place in the text that is shown."""
+    if not citation.quote or not first.cuts:
+        return citation
+    return replace(citation, quote=after_cuts(citation.quote, first.cuts))
+
+
+def _from_another_project(citation: Citation, cited: list[Message], entry: Entry | None) -> Passage:
+    """Only the user's sentences that back the entry, since the rest belongs to that project."""
+    from citemem.hiding import finding
+
+    backing = finding.evidence(entry, citation, cited, guess=False) if entry else []
+    shown = []
+    for message in (message for message in cited if message.role == "user"):
+        own = {found.span for found in backing if found.message.seq == message.seq}
+        others = [span for span in finding.all_parts(message) if span not in own]
+        evidence = message.marked([*message.cuts, *others], [])
+        if message.seq == citation.start:
+            citation = _quoting(citation, evidence)
+        if not evidence.hidden:
+            shown.append(replace(evidence))  # a copy has no `whole`
+    return Passage(citation, "other project", shown)
+
+
+def _from_host_log(store: ScopedStore, passage: Passage, entry: Entry | None) -> Passage:
     read = store.settings.host_log
     messages = read(passage.citation) if read and passage.status == "log gone" else None
     if not messages:
@@ -156,4 +199,4 @@ def _from_host_log(store: ScopedStore, passage: Passage) -> Passage:
     masked = [replace(message, text=redact(message.text)) for message in messages]
     if all(store.scope.sees(message.project) for message in masked):
         return Passage(passage.citation, "ok", masked)
-    return Passage(passage.citation, "other project", [m for m in masked if m.role == "user"])
+    return _from_another_project(passage.citation, masked, entry)

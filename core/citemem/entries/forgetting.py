@@ -1,30 +1,52 @@
-"""Taking an entry out of every read, and bringing it back."""
+"""Taking an entry and its claim out of every read, and bringing them back."""
 
 from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
 
-from citemem.entries import citations
-from citemem.entries.revisions import end, find, put
+from citemem.entries.revisions import end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
+from citemem.hiding import linking, screening
+from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
+from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.transcripts.turns import current_turn
 
 
+class HiddenSentence(NamedTuple):
+    """A sentence that forgetting an entry hides."""
+
+    message: Message
+    text: str
+    span: tuple[int, int]
+    """Where it stands in `message.whole.text`."""
+
+
 def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
-    """`session` is where the user asked for it. That turn names the thing, so it is hidden too."""
+    """`session` is where the user asked for it. The request names the thing, so it goes too."""
 
     def job(reader: Reader, changes: Changes) -> Entry:
         entry = find(store, reader, id)
-        asked = [(m.session, m.turn) for m in current_turn(reader, session)[:1]]
-        tied = reader.ties(entry.key).get(entry.key, [])
-        turns = [*tied, *citations.cited_turns(reader, entry.citations), *asked]
-        changes.ties[entry.key] = list(dict.fromkeys(turns))
+        request = next((m for m in current_turn(reader, session)[:1] if m.role == "user"), None)
+        linking.hide(reader, changes, [*_ended(reader, entry), entry], request, asked=True)
         end(changes, entry, "forgotten")
         return entry
 
     return store.write(job)
+
+
+def preview(store: ScopedStore, id: str) -> list[HiddenSentence]:
+    def job(reader: Reader) -> list[HiddenSentence]:
+        entry = find(store, reader, id)
+        if not linking.hides_its_source(entry):
+            return []
+        found = linking.to_hide(reader, Topic.of(reader, [*_ended(reader, entry), entry]))
+        return [HiddenSentence(each.message, each.text, each.span) for each in found]
+
+    return store.read(job)
 
 
 def restore(store: ScopedStore, id: str) -> Entry:
@@ -33,31 +55,66 @@ def restore(store: ScopedStore, id: str) -> Entry:
         if not (choices := forgotten(reader, id)):
             why = f"was merged into {last.merged_into}" if last.merged_into else "is not forgotten"
             raise InvalidInput(f"{id} {why}, so there is nothing to restore.")
-        entry = min(choices, key=lambda entry: entry.project != store.scope.project)
-        return put(reader, changes, replace(entry, ended=None))
+        entry = replace(min(choices, key=lambda e: e.project != store.scope.project), ended=None)
+        screening.reveal(reader, changes, entry)
+        if again := _saved_again(reader, entry):
+            return _merge(reader, changes, entry, again)
+        if (namesake := reader.entry(id)) and namesake.key == entry.key:
+            linking.untie(changes, entry)
+            entry = replace(entry, id=_free_id(reader, changes, entry), uid=entry.identity)
+        return put(reader, changes, entry)
 
     return store.write(job)
 
 
 def revisions(reader: Reader, id: str) -> list[Entry]:
-    """Every revision that this scope may see, oldest first, and last the current one if any."""
-    found = [r for r in reader.history(validation.name("id", id)) if reader.scope.sees(r.project)]
-    if current := reader.entry(id):
-        found.append(current)
-    if not found:
+    """The revisions of the entry that has, or last had, this id. A current one comes last."""
+    if current := reader.entry(validation.name("id", id)):
+        return [*_ended(reader, current), current]
+    if not (named := [each for each in reader.history(id) if reader.scope.sees(each.project)]):
         raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
-    return found
+    return _ended(reader, named[-1])
 
 
 def forgotten(reader: Reader, id: str | None = None) -> list[Entry]:
     """What `restore` can bring back, most recently forgotten first."""
-    last: dict[str, Entry] = {}
-    for entry in reversed(reader.history(id)):
+    last: dict[tuple[str, str | None], Entry] = {}
+    for entry in reversed(reader.history()):
         if reader.scope.sees(entry.project):
-            last.setdefault(entry.key, entry)
-    return [
-        entry
-        for entry in last.values()
-        if entry.ended in ("forgotten", "evicted")
-        and not ((current := reader.entry(entry.id)) and current.key == entry.key)
-    ]
+            last.setdefault((entry.identity, entry.project), entry)
+    ended = [e for e in last.values() if e.ended in ("forgotten", "evicted") and id in (None, e.id)]
+    current = {entry.identity for entry in reader.entries({entry.kind for entry in ended})}
+    return [entry for entry in ended if entry.identity not in current]
+
+
+def _ended(reader: Reader, entry: Entry) -> list[Entry]:
+    # Only an entry whose identity is written down can have had another id.
+    history = reader.history(None if entry.uid else entry.id)
+    own = [each for each in history if each.identity == entry.identity]
+    return [each for each in own if reader.scope.sees(each.project)]
+
+
+def _saved_again(reader: Reader, entry: Entry) -> Entry | None:
+    same = reader.restated(entry.text) if entry.kind == "fact" else []
+    return next((fact for fact in same if fact.project == entry.project), None)
+
+
+def _merge(reader: Reader, changes: Changes, restored: Entry, current: Entry) -> Entry:
+    """One fact with the evidence of both. What only the restored one may claim stays its own."""
+    end(changes, restored, "merged", into=current.id)
+    end(changes, current, "revised")
+    trusted = [entry for entry in (current, restored) if entry.confirmed] or [current, restored]
+    merged = replace(
+        current,
+        tags=validation.distinct(tag for entry in trusted for tag in entry.tags),
+        citations=list(dict.fromkeys([*restored.citations, *current.citations])),
+        confirmed=trusted[0].confirmed,
+        rev=current.rev + 1,
+    )
+    return put(reader, changes, merged)
+
+
+def _free_id(reader: Reader, changes: Changes, entry: Entry) -> str:
+    if entry.kind == "lesson":
+        return next_lesson_id(reader, changes)
+    return next(id for n in count(2) if not reader.entry(id := f"{entry.id}-{n}"))

@@ -2,40 +2,51 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from citemem import clock
-from citemem.entries import citations
-from citemem.entries.erasure import Erased, erase_messages
+from citemem.entries.removal import Removal
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Message
 
 if TYPE_CHECKING:
-    from citemem.protocols.store import Reader
+    from citemem.protocols.store import Changes, Reader
     from citemem.scoped_store import ScopedStore
 
 
-def expire(store: ScopedStore) -> Erased:
+def expire(store: ScopedStore) -> None:
     """Drops the turns older than `keep_days` that no entry cites, even a forgotten one."""
     days = min(store.settings.keep_days or 0, 500_000)
     cutoff, whole = clock.now() - timedelta(days=days), store.whole_user()
 
     def expired(reader: Reader) -> list[Message]:
         old = {session.id for session in reader.sessions() if session.started < cutoff}
-        if not old:
-            return []
-        known = [*reader.entries(ENTRY_KINDS), *reader.history()]
-        cited = {c for entry in known for c in entry.citations if c.session in old}
-        # A turn that was edited by hand no longer matches its digest, but is still tied.
-        kept = set(citations.cited_turns(reader, cited)).union(*reader.ties().values())
-        return [
-            message
-            for session in old
-            for message in reader.messages(session)
-            if message.at < cutoff and (session, message.turn) not in kept
-        ]
+        ranges, found = _cited_ranges(reader) if old else {}, []
+        for session in old:
+            messages, cited = reader.messages(session), ranges.get(session, ())
+            kept = {
+                m.turn for m in messages if any(first <= m.seq <= last for first, last in cited)
+            }
+            found += [m for m in messages if m.at < cutoff and m.turn not in kept]
+        return found
 
-    if not days or not whole.read(expired):
-        return Erased(0, 0, [])
-    return whole.write(lambda reader, changes: erase_messages(reader, changes, expired(reader), []))
+    def job(reader: Reader, changes: Changes) -> None:
+        Removal(reader, changes, expired(reader)).finish([])
+        changes.erased_texts.clear()  # a copy that someone keeps must not hold this up
+
+    if days and whole.read(expired):
+        whole.write(job)
+
+
+def _cited_ranges(reader: Reader) -> dict[str, set[tuple[int, int]]]:
+    """By session. The digests are not checked, since a cited message may have been edited."""
+    links, ranges = reader.links().values(), defaultdict(set)
+    for citing in (reader.entries(ENTRY_KINDS), reader.history(), links):
+        for citation in (citation for each in citing for citation in each.citations):
+            if citation.digest:
+                ranges[citation.session].add((citation.start, citation.end))
+    for session, turn in (turn for link in links for turn in link.turns):
+        ranges[session].add((turn, turn))
+    return ranges

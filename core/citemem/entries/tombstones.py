@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from citemem import clock
@@ -31,6 +31,16 @@ def known(reader: Reader) -> set[str]:
     return set(reader.state("tombstones", KEY).get(KEY, {}).get("origins", ()))
 
 
-def add(reader: Reader, changes: Changes, origins: Iterable[Iterable[str]]) -> None:
-    if new := set[str]().union(*origins) - (held := known(reader)):
-        changes.state["tombstones", KEY] = {"origins": sorted(held | new)}
+def add(
+    reader: Reader, changes: Changes, origins: Iterable[Iterable[str]], erased: Iterable[str] = ()
+) -> None:
+    """`erased` has the `imprint` of each revision that is erased."""
+    held = reader.state("tombstones", KEY).get(KEY, {})
+    given = {"origins": set[str]().union(*origins), "erased": set(erased)}
+    record = {name: sorted(new.union(held.get(name, ()))) for name, new in given.items()}
+    if (record := {name: hashes for name, hashes in record.items() if hashes}) != held:
+        changes.state["tombstones", KEY] = record
+
+
+def add_erased(reader: Reader, changes: Changes, revisions: Collection[Entry]) -> None:
+    add(reader, changes, map(origin, revisions), [entry.imprint for entry in revisions])

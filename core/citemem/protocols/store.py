@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, runtime_checkable
@@ -12,14 +12,13 @@ from citemem.model.json_object import Json
 
 if TYPE_CHECKING:
     from citemem.index.vectors import Embedded
+    from citemem.model.link import Link
     from citemem.model.message import Fingerprint, Message, Role, Session
     from citemem.model.problem import Problem
     from citemem.model.scope import Scope
     from citemem.protocols.index import Index
 
 T = TypeVar("T")
-Turn = tuple[str, int]
-"""A session, and the `turn` of some of its messages."""
 Table = Literal["cursors", "counters", "projects", "outdated", "erased", "tombstones"]
 """Small records under file-safe keys."""
 LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones")
@@ -37,7 +36,7 @@ class Reader(Protocol):
 
     @property
     def index(self) -> Index:
-        """The terms of every entry and of every message that is not hidden."""
+        """The terms of every entry and of every message, less its hidden sentences."""
 
     def entry(self, id: str) -> Entry | None:
         """The entry with this id. A project's wins over a user-wide one."""
@@ -85,16 +84,32 @@ class Reader(Protocol):
     def last(self, session: str, role: Role | None = None) -> Message | None:
         """The session's last message; given a role, the last of that role in this scope."""
 
-    def fingerprints(
-        self, session: str, id_hashes: Collection[str] | None = None
-    ) -> list[Fingerprint]:
-        """The session's fingerprints in order: all, or those with one of these `id_hashes`."""
+    def messages_with_ids(self, session: str, ids: Collection[str]) -> list[Message]:
+        """The session's messages, in order, that their host gave one of these ids."""
 
-    def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
-        """The turns tied to one entry key, or to each. See `Changes.ties`."""
+    def every_message(self) -> Iterator[Message]:
+        """All of the user's, session by session. It takes time in proportion to the store."""
 
-    def last_tied(self, session: str) -> int:
-        """The session's last turn that any tie names, or 0."""
+    def fingerprints(self, session: str) -> list[Fingerprint]:
+        """Those of the session's messages, in order."""
+
+    def highest_seq(self, session: str, project: str | None) -> int:
+        """The highest number known to have been used by a message that may be gone, or 0."""
+
+    def unreadable(self, session: str) -> Problem | None:
+        """Why the session's messages cannot be read, if they are there and cannot."""
+
+    def links(self, keys: Collection[str] | None = None) -> dict[str, Link]:
+        """Those with these keys, or all."""
+
+    def watches(self) -> bool:
+        """Whether any link that is in force has a claim. Asked before each message is logged."""
+
+    def watching(self, words: Collection[str] | None, limit: int) -> dict[str, Link]:
+        """Of such links: all, or the `limit` with most of a claim in these keys of words."""
+
+    def whole_user(self) -> Reader:
+        """The same view, for a scope that sees every project."""
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         """One record of a table, or all, by key."""
@@ -115,8 +130,8 @@ class Changes:
     remove: list[Entry] = field(default_factory=list)
     history: list[Entry] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
-    ties: dict[str, list[Turn]] = field(default_factory=dict)
-    """By entry key, replacing earlier ties. While no entry has that key, the turns are hidden."""
+    links: dict[str, Link | None] = field(default_factory=dict)
+    """By key, each replacing the earlier one. While a link is in force, its marks apply."""
     state: dict[tuple[Table, str], Json] = field(default_factory=dict)
     passes: list[Json] = field(default_factory=list)
     shown: dict[str, list[Json]] = field(default_factory=dict)
@@ -133,8 +148,10 @@ class Changes:
     rewrite_shown: Callable[[list[Json]], list[Json]] | None = None
     """Replaces the `shown` records of each session."""
     erase_messages: dict[str, set[int]] = field(default_factory=dict)
-    erase_entries: list[Entry] = field(default_factory=list)
-    """Entries to remove together with their history."""
+    erased_ids: list[str] = field(default_factory=list)
+    """The entries that this job erases, by `remove` and `rewrite_history`."""
+    erased_texts: list[str] = field(default_factory=list)
+    """Parts of what it erases. If a copy of one is out of the store's reach, the job is refused."""
     scrub_pass: Callable[[Json], Json] | None = None
     """Rewrites each record of the distillation log."""
     erase_user: bool = False
@@ -142,7 +159,7 @@ class Changes:
 
     @property
     def erases(self) -> bool:
-        return bool(self.erase_messages or self.erase_entries or self.erase_user)
+        return bool(self.erase_messages or self.erased_ids or self.erase_user)
 
 
 @runtime_checkable

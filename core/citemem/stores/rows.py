@@ -12,6 +12,7 @@ from citemem import clock
 from citemem.model.entry import Entry
 from citemem.model.fields import searchable
 from citemem.model.message import Message, Role, Session
+from citemem.text.cuts import Span
 from citemem.text.measure import canonical
 
 
@@ -29,6 +30,17 @@ class EntryRow(NamedTuple):
     searchable: str
     json: str
     """The whole entry. The other values only serve queries."""
+    identity: str
+
+
+class Marks(NamedTuple):
+    """Spans of a message's whole text."""
+
+    forgotten: list[Span]
+    superseded: list[Span]
+
+    def to_json(self) -> str | None:
+        return json.dumps(self) if any(self) else None
 
 
 class MessageRow(NamedTuple):
@@ -41,6 +53,8 @@ class MessageRow(NamedTuple):
     project: str | None
     turn: int
     hidden: bool
+    """Whether the marks leave nothing of it."""
+    marks: str | None
     content_hash: str
     id_hash: str | None
     details: str | None
@@ -77,10 +91,11 @@ def entry_row(entry: Entry) -> EntryRow:
         canonical=canonical(entry.text) if entry.kind == "fact" else None,
         searchable=searchable(entry),
         json=entry.to_json(),
+        identity=entry.identity,
     )
 
 
-def message_row(message: Message) -> MessageRow:
+def message_row(message: Message, marks: Marks) -> MessageRow:
     fingerprint = message.fingerprint
     return MessageRow(
         role=message.role,
@@ -89,7 +104,8 @@ def message_row(message: Message) -> MessageRow:
         given_id=message.given_id,
         project=message.project,
         turn=message.turn,
-        hidden=message.hidden,
+        hidden=message.marked(*marks).hidden,
+        marks=marks.to_json(),
         content_hash=fingerprint.content_hash,
         id_hash=fingerprint.id_hash,
         details=json.dumps(details) if (details := message.details) else None,
@@ -107,14 +123,16 @@ def read_message(
     project: str | None,
     turn: int,
     hidden: bool,
+    marks: str | None,
     details: str | None,
     text: str,
 ) -> Message:
     """From the values of a `MessageRow` that are not derived from the others."""
     time, optional = datetime.fromisoformat(at), json.loads(details) if details else {}
-    return Message(
-        session, seq, role, text, time, name, given_id, project, turn, bool(hidden), **optional
-    )
+    message = Message(session, seq, role, text, time, name, given_id, project, turn, **optional)
+    if hidden:
+        return message.marked([(0, len(text))], [])
+    return message.marked(*json.loads(marks)) if marks else message
 
 
 def session_rows(messages: Iterable[Message]) -> list[SessionRow]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from citemem import limits
 from citemem.errors import InvalidInput
-from citemem.model.ids import state_key
+from citemem.hiding import screening
+from citemem.model.ids import digest
+from citemem.model.link import Link
 from citemem.model.message import Fingerprint, Message
 from citemem.transcripts.erased import erased_fingerprints
 from citemem.transcripts.resent import resent_positions
@@ -20,34 +23,33 @@ if TYPE_CHECKING:
 def log(store: ScopedStore, session: str, drafts: list[Message], *, history: bool) -> list[Message]:
     if not drafts or not store.settings.keeps_transcripts:
         return []
-    return store.write(lambda reader, changes: append(reader, changes, session, drafts, history))
+    return store.write(
+        lambda reader, changes: append(reader, changes, session, drafts, history, live=True)
+    )
 
 
 def append(
-    reader: Reader, changes: Changes, session: str, drafts: list[Message], history: bool
+    reader: Reader,
+    changes: Changes,
+    session: str,
+    drafts: list[Message],
+    history: bool,
+    *,
+    live: bool = False,
 ) -> list[Message]:
-    """Numbers the new messages and adds them to `changes`. Call it once a session in a job."""
-    fingerprints, erased = (
-        [draft.fingerprint for draft in drafts],
-        erased_fingerprints(reader, session),
-    )
-    id_hashes = {fingerprint.id_hash for fingerprint in fingerprints if fingerprint.id_hash}
-    held = erased + (
-        reader.fingerprints(session, None if history else id_hashes) if history or id_hashes else []
-    )
-    resent = (
-        resent_positions(reader, session, sorted(held, key=_seq), erased, fingerprints)
-        if history
-        else set()
-    )
-    known = {fingerprint.id_hash for fingerprint in held}
+    """Numbers the new messages and adds them to `changes`. Call it once a session in a job.
+
+    `live`: the messages are being said now, whatever their dates, and are not imported.
+    """
+    erased = erased_fingerprints(reader, session)
+    new, edited = _new_drafts(reader, session, drafts, history, erased, live)
+    if not new:
+        return []
     last = reader.last(session)
-    seq = max([last.seq if last else _last_known(reader, session, drafts), *map(_seq, erased)])
+    used = [reader.highest_seq(session, new[0].project), *(each.seq for each in erased)]
+    seq = max([last.seq if last else 0, *used])
     added: list[Message] = []
-    for position, (draft, fingerprint) in enumerate(zip(drafts, fingerprints, strict=True)):
-        if position in resent or (fingerprint.id_hash and fingerprint.id_hash in known):
-            continue
-        known.add(fingerprint.id_hash)
+    for draft in new:
         seq += 1
         follows = last and last.seq == seq - 1 and last.project == draft.project
         turn = last.turn if last and follows and draft.role != "user" else seq
@@ -55,14 +57,67 @@ def append(
     if seq > limits.MESSAGES_PER_SESSION:
         raise InvalidInput(f"A session holds at most {limits.MESSAGES_PER_SESSION:,} messages.")
     changes.messages += added
+    for old, draft in edited:
+        from citemem.hiding.correcting import supersede_message
+
+        supersede_message(reader, changes, old, draft)
+    said_anew = _said_live(added, history, edited) if live else screening.by_its_date
+    screening.screen(reader, changes, added, said_anew)
     return added
 
 
-def _last_known(reader: Reader, session: str, drafts: list[Message]) -> int:
-    """If a transcript was deleted by hand, old ties and cursors must not fall on new messages."""
-    cursors = reader.state("cursors", state_key(session, drafts[0].project if drafts else None))
-    return max([reader.last_tied(session), *(cursor["done"] for cursor in cursors.values())])
+def _new_drafts(
+    reader: Reader,
+    session: str,
+    drafts: list[Message],
+    history: bool,
+    erased: list[Fingerprint],
+    live: bool,
+) -> tuple[list[Message], list[tuple[Message, Message]]]:
+    """The drafts that the session lacks, and each stored message that one of them is an edit of."""
+    fingerprints = [draft.fingerprint for draft in drafts]
+    held = erased + (reader.fingerprints(session) if history else [])
+    known, resent = {each.id_hash for each in held}, set[int]()
+    if history:
+        held.sort(key=lambda each: each.seq)
+        resent = resent_positions(reader, session, held, erased, fingerprints)
+    # Of a long history, only what is unknown or comes last can be an edit.
+    last_turn = max((n for n, draft in enumerate(drafts) if draft.role == "user"), default=0)
+    ids = {
+        draft.given_id
+        for position, draft in enumerate(drafts)
+        if draft.given_id and (position >= last_turn or fingerprints[position].id_hash not in known)
+    }
+    namesakes = reader.messages_with_ids(session, ids) if ids else []
+    known.update(message.fingerprint.id_hash for message in namesakes)
+    sent, erased_ids = {each.id_hash for each in fingerprints}, {each.id_hash for each in erased}
+    # A host may shorten a tool's output under its id, which corrects nothing.
+    latest = {(m.given_id, str(m.role)): m for m in namesakes if m.role != "tool"}
+    new, edited = [], []
+    for position, (draft, fingerprint) in enumerate(zip(drafts, fingerprints, strict=True)):
+        old = latest.pop((draft.given_id, draft.role), None)
+        is_known = fingerprint.id_hash is not None and fingerprint.id_hash in known
+        may_return = live and fingerprint.id_hash not in erased_ids  # an edit can be undone
+        if old and old.fingerprint.id_hash not in sent and (not is_known or may_return):
+            edited.append((old, draft))
+        elif is_known or position in resent:
+            continue
+        known.add(fingerprint.id_hash)
+        new.append(draft)
+    return new, edited
 
 
-def _seq(fingerprint: Fingerprint) -> int:
-    return fingerprint.seq
+def _said_live(
+    added: Sequence[Message], history: bool, edited: Sequence[tuple[Message, Message]]
+) -> screening.SaidAnew:
+    """The user's words are their own and new, unless a host is copying an earlier message."""
+    last_turn = max((message.seq for message in added if message.role == "user"), default=0)
+    edited_ids = {draft.given_id for _, draft in edited}
+
+    def said_anew(message: Message, sentence: str, link: Link) -> bool:
+        is_earlier = message.seq < last_turn and (history or message.forked_from is not None)
+        if is_earlier or message.given_id in edited_ids:
+            return digest(sentence) not in {mark.digest for mark in link.marks}
+        return message.parent is None  # a subagent's "user" is another agent
+
+    return said_anew

@@ -18,6 +18,7 @@ from citemem.memory import Memory
 from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
+from citemem.model.link import Link
 from citemem.model.message import Message
 from citemem.protocols.store import Table
 from citemem.transfer import snapshot
@@ -28,7 +29,7 @@ from citemem.transfer.sources.json_values import Record
 FORMAT = 1
 _Seq = Annotated[int, Meta(ge=1, le=limits.MESSAGES_PER_SESSION)]
 _Count = Annotated[int, Meta(ge=0, le=10**15)]
-_Tie = tuple[Annotated[str, Meta(pattern="^[0-9a-f]{16}$")], list[tuple[str, _Seq]]]
+_Hash = Annotated[str, Meta(pattern="^[0-9a-f]{16}$")]
 _Fingerprints = list[tuple[_Seq, str, str | None]]
 # Every character that could end a line or drive a terminal is escaped.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029]")
@@ -116,8 +117,8 @@ def _about(part: Snapshot) -> Iterator[Json]:
     yield {"type": "user", "name": part.user}
     for entry in part.entries:
         yield {"type": "entry", "entry": entry.to_record()}
-    for key, turns in part.ties.items():
-        yield {"type": "tie", "key": key, "turns": turns}
+    for key, link in part.links.items():
+        yield {"type": "tie", "key": key, **link.to_record()}
     for (table, key), record in part.state.items():
         yield {"type": "state", "table": table, "key": key, "record": record}
     for record in part.passes:
@@ -142,8 +143,7 @@ def _take(part: Snapshot, record: Json) -> None:
         times = {k: clock.parse(fields[k]) for k in ("created", "updated", "said") if fields.get(k)}
         part.entries.append(Entry.from_record(fields | times))
     elif kind == "tie":
-        key, turns = _typed("tie", (record["key"], record["turns"]), _Tie)
-        part.ties[key] = turns
+        part.links[_typed("key", record["key"], _Hash)] = _read_link(record)
     elif kind == "state":
         table: Any = validation.choice("table", record["table"], get_args(Table))
         if not re.fullmatch("[0-9a-f]{24}|[a-z]{5,20}", record["key"]):
@@ -168,11 +168,18 @@ def _read_message(record: Json) -> Message:
     return message
 
 
+def _read_link(record: Json) -> Link:
+    try:
+        return Link.from_record(record)
+    except ValueError as error:
+        raise InvalidInput(f"tie: {error}") from None
+
+
 def _read_state(table: Table, record: Json) -> Json:
     if table == "cursors":
         return dict(_typed("cursor", list(Cursor(**record)), Cursor)._asdict())
     if table == "tombstones":
-        return {"origins": [validation.name("origin", each) for each in record["origins"]]}
+        return dict(_typed("tombstones", record, dict[str, list[str]]))
     if table == "erased":
         return {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
     return _counts(record)

@@ -7,8 +7,9 @@ from citemem.model.entry import Entry
 from citemem.model.ids import state_key
 from citemem.model.json_object import Json
 from citemem.model.kinds import ENTRY_KINDS
+from citemem.model.link import Link
 from citemem.model.message import Message
-from citemem.protocols.store import Reader, Table, Turn
+from citemem.protocols.store import Reader, Table
 
 
 @dataclass
@@ -17,7 +18,7 @@ class Snapshot:
     entries: list[Entry] = field(default_factory=list)
     """The revisions that have ended, oldest first, and then the current ones."""
     sessions: dict[str, list[Message]] = field(default_factory=dict)
-    ties: dict[str, list[Turn]] = field(default_factory=dict)
+    links: dict[str, Link] = field(default_factory=dict)
     state: dict[tuple[Table, str], Json] = field(default_factory=dict)
     passes: list[Json] = field(default_factory=list)
 
@@ -28,8 +29,8 @@ def take(reader: Reader) -> Snapshot:
     return Snapshot(
         reader.scope.user,
         [*reader.history(), *reversed(reader.entries(ENTRY_KINDS))],
-        {name: reader.messages(name) for name in names},
-        dict(sorted(reader.ties().items())),
+        {name: [message.whole for message in reader.messages(name)] for name in names},
+        dict(sorted(reader.links().items())),
         {
             (table, key): record
             for table in get_args(Table)
@@ -47,15 +48,18 @@ def of_project(whole: Snapshot, project: str) -> Snapshot:
         if (own := [message for message in messages if message.project == project])
     }
     entries = [entry for entry in whole.entries if entry.project == project]
-    own_keys = {entry.key for entry in entries}
-    # A turn linked to a missing entry counts as forgotten, so such links are left out.
-    elsewhere = {entry.key for entry in whole.entries if not entry.ended} - own_keys
-    ties = {
-        key: here
-        for key, turns in whole.ties.items()
-        if (here := [turn for turn in turns if turn[0] in sessions]) or key in own_keys
-        if key not in elsewhere
-    }
+    own_keys = {key for entry in entries for key in (entry.key, entry.identity)}
+    current = [entry for entry in whole.entries if not entry.ended]
+    # A link to a missing entry hides sentences, so those of entries that stay behind are left out.
+    elsewhere = {key for entry in current for key in (entry.key, entry.identity)} - own_keys
+    exported = {(name, message.seq) for name, own in sessions.items() for message in own}
+    links = {}
+    for key, link in whole.links.items():
+        here = link.keeping(lambda session, seq: (session, seq) in exported)
+        if key in own_keys or link.entry_key in own_keys:
+            links[key] = here
+        elif key not in elsewhere and (here.marks or here.turns):
+            links[key] = Link(superseded=link.superseded, marks=here.marks, turns=here.turns)
     wanted = {state_key(name, own) for name in sessions for own in (None, project)}
     state = {
         (table, key): record
@@ -63,4 +67,4 @@ def of_project(whole: Snapshot, project: str) -> Snapshot:
         if key in wanted or table in ("counters", "outdated")
     }
     passes = [record for record in whole.passes if record.get("project") == project]
-    return Snapshot(whole.user, entries, sessions, ties, state, passes)
+    return Snapshot(whole.user, entries, sessions, links, state, passes)

@@ -1,44 +1,26 @@
 """The file store's part of erasure: the copies of a text that lie outside its own file."""
 
-import json
 import os
 from sqlite3 import Connection
 
-from citemem.errors import StoreError
 from citemem.formats.common import Unreadable, load, quoted
-from citemem.model.ids import entry_key
+from citemem.model.entry import Entry
 from citemem.protocols.store import Changes
+from citemem.stores.files.copies import holds_start
 from citemem.stores.files.disk import atomic, json_files, layout, project_folders
 from citemem.stores.files.disk.layout import Layout
-from citemem.stores.files.sqlite.sync import describe
-
-
-def check(db: Connection, paths: Layout, changes: Changes) -> None:
-    """Refuses to erase an entry whose text may lie in what could not be read."""
-    if not changes.ties:
-        return
-    # An entry that only its ties know of was deleted by hand, or else has a line that is broken.
-    broken = "0" if changes.erase_entries else "problems != '[]' AND folder != '_sessions'"
-    sql = f"SELECT path, problems FROM files WHERE NOT readable OR {broken}"
-    for path, problems in db.execute(sql):
-        problem = describe(paths, path, json.loads(problems))[0]
-        raise StoreError(f"Nothing was erased, since the text may also be in {problem}")
 
 
 def traces(paths: Layout, changes: Changes) -> None:
-    """Clears the history, the logs and what a killed write left behind."""
-    ids = [quoted(entry.id) for entry in changes.erase_entries]
-    gone = {(entry.key, entry.project) for entry in changes.erase_entries}
+    """Clears unreadable lines of the logs, the older plugin's log, and what a killed write left."""
+    ids = [quoted(id) for id in changes.erased_ids]
 
     def revision(line: str) -> str:
-        if not any(id in line for id in ids):
-            return line
         try:
-            record = load(line)
-        except Unreadable:
-            return ""
-        key = entry_key(str(record.get("kind")), str(record.get("id")), record.get("project"))
-        return "" if (key, record.get("project")) in gone else line
+            Entry.from_json(line)
+        except ValueError:
+            return "" if holds_start(line, [*ids, *changes.erased_texts]) else line
+        return line
 
     def own_pass(line: str) -> str:
         try:
@@ -83,7 +65,14 @@ def user(db: Connection, paths: Layout) -> None:
 
 
 def _leftovers(paths: Layout) -> None:
-    for folder in ("", layout.USER_NOTES, layout.SESSIONS, *paths.folders):
+    for folder in (
+        "",
+        layout.STATE,
+        layout.SHOWN,
+        layout.USER_NOTES,
+        layout.SESSIONS,
+        *paths.folders,
+    ):
         for name in atomic.listing(paths.path(folder)):
             if name.endswith(atomic.TEMPORARY):
                 atomic.remove(os.path.join(paths.path(folder), name))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any
 
@@ -12,16 +13,18 @@ from citemem.formats import common
 from citemem.formats.common import quoted
 from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry, Hit
-from citemem.model.ids import digest
+from citemem.model.ids import digest, state_key
 from citemem.model.json_object import Json
+from citemem.model.link import Link
 from citemem.model.message import Fingerprint, Message, Role, Session
+from citemem.model.problem import Problem
 from citemem.model.scope import Scope
-from citemem.protocols.store import LASTING_TABLES, Table, Turn
+from citemem.protocols.store import LASTING_TABLES, Table
 from citemem.stores.files.disk import json_files, layout
 from citemem.stores.files.disk.layout import Layout
-from citemem.stores.files.sqlite import hidden_turns, rows
+from citemem.stores.files.sqlite import links, rows
 from citemem.stores.files.sqlite.postings import Postings
-from citemem.stores.files.sqlite.sync import last_lesson
+from citemem.stores.files.sqlite.sync import describe, last_lesson
 from citemem.stores.rows import SessionRow
 from citemem.text.measure import canonical
 
@@ -120,28 +123,53 @@ class FileReader:
         )
         return next(iter(found.values()), None)
 
-    def fingerprints(
-        self, session: str, id_hashes: Collection[str] | None = None
-    ) -> list[Fingerprint]:
-        if not (number := self._number(session)):
-            return []
-        where, values = (
-            ("key BETWEEN ? AND ?", rows.span(number))
-            if id_hashes is None
-            else (
-                f"key >> {SEQ_BITS} = ? AND id_hash IN {rows.EACH}",
-                (number, json.dumps(list(id_hashes))),
-            )
+    def messages_with_ids(self, session: str, ids: Collection[str]) -> list[Message]:
+        where = f"key >> {SEQ_BITS} = ? AND given_id IN {rows.EACH}"
+        found = rows.messages(self._db, where, (self._number(session), json.dumps(list(ids))))
+        return [found[key] for key in sorted(found)]
+
+    def every_message(self) -> Iterator[Message]:
+        last = 0
+        while page := rows.messages(self._db, "key > ? ORDER BY key LIMIT 1000", [last]):
+            yield from page.values()
+            last = max(page)
+
+    def fingerprints(self, session: str) -> list[Fingerprint]:
+        found = self._db.execute(
+            f"SELECT key & {rows.SEQ_MASK}, content_hash, id_hash FROM messages"
+            " WHERE key BETWEEN ? AND ? ORDER BY key",
+            rows.span(self._number(session) or 0),
         )
-        sql = f"SELECT key & {rows.SEQ_MASK}, content_hash, id_hash FROM messages WHERE {where}"
-        return sorted(map(Fingerprint._make, self._db.execute(sql, values)))
+        return list(map(Fingerprint._make, found))
 
-    def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
-        return hidden_turns.ties(self._db, key)
+    def highest_seq(self, session: str, project: str | None) -> int:
+        sql = "SELECT max(seq) FROM linked WHERE session = ?"
+        linked: int = self._db.execute(sql, [session]).fetchone()[0] or 0
+        lost = self.state("counters", state_key(session)).values()
+        cursors = self.state("cursors", state_key(session, project)).values()
+        return max([linked, *(r.get("last", 0) for r in lost), *(r["done"] for r in cursors)])
 
-    def last_tied(self, session: str) -> int:
-        sql = "SELECT max(turn) FROM tied WHERE session = ?"
-        return self._db.execute(sql, [session]).fetchone()[0] or 0
+    def unreadable(self, session: str) -> Problem | None:
+        path = layout.session_source(session).path
+        sql = "SELECT problems FROM files WHERE path = ? AND problems != '[]'"
+        row = None if self._number(session) else self._db.execute(sql, [path]).fetchone()
+        return describe(self._layout, path, json.loads(row[0]))[0] if row else None
+
+    def links(self, keys: Collection[str] | None = None) -> dict[str, Link]:
+        return {key: each.link for key, each in links.stored(self._db, keys).items()}
+
+    def watches(self) -> bool:
+        return self._db.execute("SELECT 1 FROM watched LIMIT 1").fetchone() is not None
+
+    def watching(self, words: Collection[str] | None, limit: int) -> dict[str, Link]:
+        return {key: each.link for key, each in links.watching(self._db, words, limit).items()}
+
+    def whole_user(self) -> FileReader:
+        whole = FileReader(self._db, self._layout, replace(self.scope, every_project=True))
+        whole.sessions_read = self.sessions_read
+        if not self._db.in_transaction:  # a writer's index lacks the latest postings
+            rows.post_all(self._db)
+        return whole
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         found = json_files.read_table(self._layout.table_path(table), key)

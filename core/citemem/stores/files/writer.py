@@ -11,15 +11,17 @@ from typing import TYPE_CHECKING, get_args
 
 from citemem.errors import StoreError
 from citemem.formats import common
+from citemem.formats import links as link_format
 from citemem.formats.messages import render, seq_of
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
+from citemem.model.link import Link
 from citemem.model.message import Message
-from citemem.protocols.store import LASTING_TABLES, Changes, Table, Turn
-from citemem.stores.files import erasure
+from citemem.protocols.store import LASTING_TABLES, Changes, Table
+from citemem.stores.files import copies, erasure
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
-from citemem.stores.files.sqlite import hidden_turns
+from citemem.stores.files.sqlite import links
 from citemem.stores.files.sqlite.sync import IndexUpdate, describe
 
 if TYPE_CHECKING:
@@ -48,8 +50,8 @@ class Writer:
         edits: list[Edit] = []
         self._erasing = changes.erases
         if changes.erases:
-            erasure.check(self._db, self._layout, changes)
-        if changes.put or changes.remove or changes.erase_entries:
+            copies.check(self._db, self._layout, changes)
+        if changes.put or changes.remove:
             from citemem.stores.files.edits import plan
 
             edits = plan(self._db, self._layout, changes, self._current)
@@ -59,20 +61,21 @@ class Writer:
             self._layout.path(layout.HISTORY),
             [entry.to_record() for entry in changes.history],
         )
+        # A link to a missing entry hides sentences, so it follows a new entry, and precedes new
+        # messages. An erasure that is run again needs the links, so there they go last.
+        late = changes.links.keys() if changes.erases else _link_keys(changes.put)
+        self._link({key: link for key, link in changes.links.items() if key not in late})
         self._messages(changes.messages)
-        if changes.erases:
-            erasure.traces(self._layout, changes)
-        self._rewrite_logs(changes)
         rewritten = _by_session(changes.rewrite_messages)
         for session in {*changes.erase_messages, *rewritten}:
             erased = changes.erase_messages.get(session, set())
             self._rewrite_transcript(session, erased, rewritten.get(session, []))
-        # A turn linked to a missing entry counts as forgotten, so links are written after a new
-        # entry and before a removal.
-        self._tie({key: turns for key, turns in changes.ties.items() if not turns})
+        if changes.erases:
+            erasure.traces(self._layout, changes)
+        self._rewrite_logs(changes)
         for edit in (edit for edit in edits if not edit.only_removes):
             self._edit(edit)
-        self._tie({key: turns for key, turns in changes.ties.items() if turns})
+        self._link({key: link for key, link in changes.links.items() if key in late})
         for edit in (edit for edit in edits if edit.only_removes):
             self._edit(edit)
         self._state(changes, *(table for table in get_args(Table) if table not in _FIRST))
@@ -88,9 +91,22 @@ class Writer:
                 path = os.path.join(self._layout.table_path(table), key + ".json")
                 json_files.write_one(path, record)
 
-    def _tie(self, ties: dict[str, list[Turn]]) -> None:
-        if ties:
-            self._append(Source(layout.TIES, "ties"), hidden_turns.render(ties))
+    def _link(self, wanted: dict[str, Link | None]) -> None:
+        if not wanted:
+            return
+        source = Source(layout.TIES, "ties")
+        if self._erasing:  # earlier lines hold hashes of the erased words
+            lines = common.lines(self._current(source, read=True))
+            kept = [
+                line.rstrip() + "\n" for line in lines if link_format.key_of(line) not in wanted
+            ]
+            new = [link_format.render(key, link) for key, link in wanted.items() if link]
+            self._replace(source, "".join(kept + new))
+        else:
+            old = {key: each.link for key, each in links.stored(self._db, wanted).items()}
+            changed = [key for key, link in wanted.items() if link != old.get(key)]
+            if text := "".join(link_format.render(k, wanted[k], old.get(k)) for k in changed):
+                self._append(source, text)
 
     def _messages(self, messages: list[Message]) -> None:
         sessions = _by_session(messages)
@@ -109,8 +125,7 @@ class Writer:
         lines = common.lines(self._current(source, read=True))
         new_lines: dict[int | None, str] = {message.seq: render(message) for message in changed}
         new_lines.update(dict.fromkeys(erased, ""))
-        sql = "SELECT sum(messages) FROM activity JOIN sessions USING (number) WHERE id = ?"
-        if len(erased) >= (self._db.execute(sql, [session]).fetchone()[0] or 0):
+        if len(erased) >= copies.message_count(self._db, session):
             lines = []  # with the last readable message go the lines that could not be read
         self._replace(source, "".join(new_lines.get(seq_of(line), line) for line in lines))
 
@@ -182,6 +197,10 @@ class Writer:
         if not readable:
             raise StoreError(str(describe(self._layout, source.path, json.loads(problems))[0]))
         self._stamps[source.path] = stamp
+
+
+def _link_keys(entries: list[Entry]) -> set[str]:
+    return {key for entry in entries for key in (entry.identity, entry.key)}
 
 
 def _by_session(messages: list[Message]) -> dict[str, list[Message]]:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from citemem.index.keys import SEQ_BITS
 from citemem.model.ids import handle
 from citemem.model.message import Message
-from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows
+from citemem.stores.postgres import encoding, index_writer, links, rows
 from citemem.stores.postgres.encoding import optional, utf8
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
-from citemem.stores.rows import message_row, session_rows
+from citemem.stores.rows import Marks, message_row, session_rows
 
 _SESSION = (
     "session uuid, place bigint, number bigint, name bytea, handle bytea, project bytea,"
@@ -24,7 +24,7 @@ _GROWN = (
 _MESSAGE = (
     "key bigint, place bigint, turn integer, hidden boolean, role text, at text, said text,"
     " sent text, session bytea, project bytea, name bytea, given_id bytea, details bytea,"
-    " text bytea"
+    " marks text, text bytea"
 )
 
 
@@ -32,17 +32,17 @@ def add(tx: Transaction, messages: Sequence[Message]) -> None:
     if not messages:
         return
     numbers = _numbers(tx, dict.fromkeys(message.session for message in messages))
-    hidden = hidden_turns.hidden_among(
-        tx, {(message.session, message.turn) for message in messages}
-    )
     keyed = {numbers[message.session] << SEQ_BITS | message.seq: message for message in messages}
+    marks = links.marks(tx, keyed)
     _summarise(tx, keyed)
     for number, batch in enumerate(index_writer.in_batches(keyed)):
         if number:
             tx.flush()
-        shown = {key: m for key in batch if ((m := keyed[key]).session, m.turn) not in hidden}
-        tx.insert("messages", _MESSAGE, [_row(key, keyed[key], key not in shown) for key in batch])
-        index_writer.add(tx, shown)
+        marked = {key: keyed[key].marked(*marks[key]) for key in batch}
+        tx.insert("messages", _MESSAGE, [_row(key, keyed[key], marks[key]) for key in batch])
+        index_writer.add(
+            tx, {key: message for key, message in marked.items() if not message.hidden}
+        )
 
 
 def delete(tx: Transaction, session: str, seqs: Collection[int]) -> None:
@@ -92,13 +92,13 @@ def _summarise(tx: Transaction, messages: Mapping[int, Message]) -> None:
     tx.insert("sessions", _SESSION, summaries, _GROWN)
 
 
-def _row(key: int, message: Message, hidden: bool) -> Row:
-    row = message_row(message)
+def _row(key: int, message: Message, marks: Marks) -> Row:
+    row = message_row(message, marks)
     return (
         key,
         encoding.place(row.project),
         row.turn,
-        hidden,
+        row.hidden,
         row.role,
         row.at,
         row.content_hash,
@@ -108,5 +108,6 @@ def _row(key: int, message: Message, hidden: bool) -> Row:
         optional(row.name),
         optional(row.given_id),
         optional(row.details),
+        row.marks and f'"{row.marks}"',
         utf8(row.text),
     )

@@ -82,7 +82,21 @@ _SECOND = """
 UPDATE state SET shelf = 'tombstones' WHERE shelf = 'erased' AND key = 'entries';
 ALTER TABLE entries ALTER pinned TYPE smallint USING pinned::integer * 100;
 ALTER TABLE entries RENAME pinned TO weight;
-ALTER TABLE messages ADD details bytea;
+ALTER TABLE messages ADD details bytea, ADD marks text;
+DROP INDEX messages_by_mark;
+CREATE INDEX messages_by_id ON messages(owner, sha256(given_id), key) WHERE given_id IS NOT NULL;
+
+CREATE TABLE links(owner uuid, key text, json bytea, in_force boolean, PRIMARY KEY(owner, key));
+CREATE TABLE linked(
+    owner uuid, session uuid, seq integer, key text, PRIMARY KEY(owner, session, seq, key)
+);
+CREATE TABLE watched(owner uuid, word bytea, key text, share real, PRIMARY KEY(owner, word, key));
+INSERT INTO links SELECT owner, entry_key, '{"turns":'::bytea || turns || '}'::bytea, NOT EXISTS (
+    SELECT FROM entries WHERE owner = ties.owner AND entry_key = ties.entry_key
+) FROM ties WHERE turns <> '[]'::bytea;
+INSERT INTO linked SELECT owner, session, turn, entry_key FROM tied;
+DROP TABLE ties, tied;
+
 CREATE TABLE shown(
     owner uuid, session uuid, position bigint, json bytea, PRIMARY KEY(owner, session, position)
 );

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from hashlib import sha256
 from typing import Any
 
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
+from citemem.model.link import Link
 from citemem.model.message import Fingerprint, Message, Role, Session
-from citemem.protocols.store import Table, Turn
-from citemem.stores.postgres import encoding, hidden_turns, rows
+from citemem.protocols.store import Table
+from citemem.stores.postgres import encoding, links, rows
 from citemem.stores.postgres.index_reader import Postings
 from citemem.stores.postgres.transaction import OWN, SEEN, Transaction, each, terms_version
 from citemem.stores.rows import SessionRow
@@ -117,25 +119,42 @@ class PostgresReader:
         found = self._tx.rows(sql, role=role, **rows.span(session))
         return next(iter(rows.messages(found).values()), None)
 
-    def fingerprints(
-        self, session: str, id_hashes: Collection[str] | None = None
-    ) -> list[Fingerprint]:
-        sql = (
-            f"SELECT {_FINGERPRINT} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
-            if id_hashes is None
-            else each("messages", _FINGERPRINT, "sent", "text", rows.IN_SPAN)
-        )
-        found = self._tx.rows(sql, each=encoding.array(set(id_hashes or ())), **rows.span(session))
-        return sorted(map(Fingerprint._make, found))
+    def messages_with_ids(self, session: str, ids: Collection[str]) -> list[Message]:
+        within = f"given_id IS NOT NULL AND {rows.IN_SPAN}"
+        sql = each("messages", rows.MESSAGE, "sha256(given_id)", "bytea", within) + " ORDER BY key"
+        hashes = encoding.byte_array(sha256(encoding.utf8(id)).digest() for id in ids)
+        return list(rows.messages(self._tx.rows(sql, each=hashes, **rows.span(session))).values())
 
-    def ties(self, key: str | None = None) -> dict[str, list[Turn]]:
-        return hidden_turns.ties(self._tx, None if key is None else [key])
+    def every_message(self) -> Iterator[Message]:
+        sql = f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND key > %(last)s::bigint"
+        last = 0
+        while page := self._tx.rows(sql + " ORDER BY key LIMIT 1000", last=str(last)):
+            yield from rows.messages(page).values()
+            last = page[-1][0]
 
-    def last_tied(self, session: str) -> int:
-        sql = f"SELECT max(turn) FROM tied WHERE {OWN} AND session = %(session)s::uuid"
-        return next(
-            (turn or 0 for (turn,) in self._tx.rows(sql, session=encoding.hashed(session))), 0
-        )
+    def fingerprints(self, session: str) -> list[Fingerprint]:
+        sql = f"SELECT {_FINGERPRINT} FROM messages WHERE {OWN} AND {rows.IN_SPAN} ORDER BY key"
+        return list(map(Fingerprint._make, self._tx.rows(sql, **rows.span(session))))
+
+    def highest_seq(self, session: str, project: str | None) -> int:
+        sql = f"SELECT max(seq) FROM linked WHERE {OWN} AND session = %(session)s::uuid"
+        found = self._tx.rows(sql, session=encoding.hashed(session))
+        return next((seq or 0 for (seq,) in found), 0)
+
+    def unreadable(self, session: str) -> None:
+        return None
+
+    def links(self, keys: Collection[str] | None = None) -> dict[str, Link]:
+        return {key: found.link for key, found in links.stored(self._tx, keys).items()}
+
+    def watches(self) -> bool:
+        return bool(self._tx.rows(f"SELECT true FROM watched WHERE {OWN} LIMIT 1"))
+
+    def watching(self, words: Collection[str] | None, limit: int) -> dict[str, Link]:
+        return {key: found.link for key, found in links.watching(self._tx, words, limit).items()}
+
+    def whole_user(self) -> PostgresReader:
+        return PostgresReader(self._tx.for_every_project())
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
         which = "true" if key is None else "key = %(key)s"

@@ -13,7 +13,7 @@ from citemem.stores.postgres.encoding import SEQ_MASK
 from citemem.stores.postgres.transaction import OWN, Row, Transaction, each
 from citemem.stores.rows import read_message
 
-MESSAGE = "key, session, role, at, name, given_id, project, turn, hidden, details, text"
+MESSAGE = "key, session, role, at, name, given_id, project, turn, hidden, marks, details, text"
 NUMBER = f"(SELECT number FROM sessions WHERE {OWN} AND session = %(session)s::uuid LIMIT 1)"
 _FIRST = f"({NUMBER} << {SEQ_BITS})"
 IN_SPAN = f"key BETWEEN {_FIRST} + %(start)s::integer AND {_FIRST} + %(end)s::integer"

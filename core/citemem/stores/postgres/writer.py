@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 from citemem.protocols.store import LASTING_TABLES, Changes, Table
-from citemem.stores.postgres import encoding, hidden_turns, index_writer, rows, vectors
+from citemem.stores.postgres import encoding, index_writer, links, rows, vectors
 from citemem.stores.postgres.messages import add, delete
 from citemem.stores.postgres.transaction import OWN, Row, Transaction
 from citemem.stores.rows import entry_row
@@ -22,6 +22,17 @@ _ENTRY = (
 )
 _PASS = "position bigint, json bytea"
 _BATCH = 200
+_TABLES = (
+    "entries",
+    "history",
+    "sessions",
+    "messages",
+    "links",
+    "linked",
+    "watched",
+    "passes",
+    "shown",
+)
 
 
 def apply(tx: Transaction, changes: Changes) -> None:
@@ -35,7 +46,7 @@ def apply(tx: Transaction, changes: Changes) -> None:
     for model, made in changes.vectors.items():
         vectors.save(tx, model, made)
     _state(tx, changes.state)
-    _history(tx, changes.history, changes.erase_entries)
+    _add_history(tx, {tx.user.next_number(): entry for entry in changes.history})
     if changes.rewrite_history:
         _rewrite_history(tx, changes.rewrite_history)
     leaving = {session: set(seqs) for session, seqs in changes.erase_messages.items()}
@@ -44,7 +55,8 @@ def apply(tx: Transaction, changes: Changes) -> None:
     for session, seqs in leaving.items():
         delete(tx, session, seqs)
         tx.user.generation = os.urandom(12).hex()
-    hidden_turns.retie(tx, changes.ties, _entries(tx, changes))
+    if links.update(tx, changes.links, _entries(tx, changes), changes.remove):
+        tx.user.generation = os.urandom(12).hex()
     add(tx, [*changes.rewrite_messages, *changes.messages])
     _shown(tx, changes)
     if changes.scrub_pass:
@@ -52,12 +64,13 @@ def apply(tx: Transaction, changes: Changes) -> None:
     tx.insert("passes", _PASS, [(tx.user.next_number(), encoding.dump(p)) for p in changes.passes])
 
 
-def _entries(tx: Transaction, changes: Changes) -> set[str]:
-    """Returns the keys of the entries that came or went."""
-    removed = {entry.key for entry in [*changes.remove, *changes.erase_entries]}
-    put = {entry.key: entry for entry in changes.put if entry.key not in removed}
+def _entries(tx: Transaction, changes: Changes) -> list[Entry]:
+    """Returns the entries that were put."""
+    removed = {entry.key: entry.project for entry in changes.remove}
+    # An entry that is removed from one project and put in another stays.
+    put = {e.key: e for e in changes.put if (e.key, e.project) not in removed.items()}
     if not put and not removed:
-        return set()
+        return []
     tx.user.generation = os.urandom(12).hex()
     old = tx.rows(
         f"DELETE FROM entries WHERE {OWN} AND entry_key = ANY(%(keys)s::text[])"
@@ -72,7 +85,7 @@ def _entries(tx: Transaction, changes: Changes) -> set[str]:
         made = [_row(key, new[key], positions.get(new[key].key, key)) for key in batch]
         tx.insert("entries", _ENTRY, made)
     index_writer.add(tx, new)
-    return put.keys() ^ positions.keys()
+    return list(put.values())
 
 
 def _row(key: int, entry: Entry, position: int) -> Row:
@@ -92,16 +105,6 @@ def _row(key: int, entry: Entry, position: int) -> Row:
         encoding.utf8(row.searchable),
         encoding.utf8(row.json),
     )
-
-
-def _history(tx: Transaction, ended: Sequence[Entry], erased: Sequence[Entry]) -> None:
-    _add_history(tx, {tx.user.next_number(): entry for entry in ended})
-    for entry in erased:
-        tx.queue(
-            f"DELETE FROM history WHERE {OWN} AND id = %(id)s::uuid AND entry_key = %(key)s",
-            id=encoding.hashed(entry.id),
-            key=entry.key,
-        )
 
 
 def _rewrite_history(tx: Transaction, rewrite: Callable[[Entry], Entry | None]) -> None:
@@ -179,7 +182,7 @@ def _scrub(tx: Transaction, scrub: Callable[[Json], Json]) -> None:
 
 def _erase_user(tx: Transaction) -> None:
     index_writer.clear(tx)
-    for table in ("entries", "history", "sessions", "messages", "ties", "tied", "passes", "shown"):
+    for table in _TABLES:
         tx.queue(f"DELETE FROM {table} WHERE {OWN}")
     tx.queue(
         f"DELETE FROM state WHERE {OWN} AND shelf <> ALL(%(lasting)s::text[])",

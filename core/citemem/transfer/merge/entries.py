@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
-from typing import Any
 
 from citemem.entries import tombstones
+from citemem.hiding import linking
 from citemem.model.entry import Entry
 from citemem.model.ids import digest, entry_key
 from citemem.model.kinds import ENTRY_KINDS
-from citemem.protocols.store import Changes, Reader, Turn
+from citemem.protocols.store import Changes, Reader
 from citemem.text.measure import canonical, one_line
 from citemem.text.secrets import redact
+from citemem.transfer.merge.links import Links
 from citemem.transfer.merge.sessions import Sessions
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
@@ -29,14 +30,14 @@ class Entries:
     ) -> None:
         self._changes, self._given, self._sessions, self._report = changes, given, sessions, report
         self._lives = _lives([*reader.history(), *reader.entries(ENTRY_KINDS)])
-        self._ties, self._once_held = reader.ties(), tombstones.known(reader)
-        self._tied = {turn for turns in self._ties.values() for turn in turns}
-        self._grown = {(message.session, message.turn) for message in changes.messages}
+        self._reader, self._once_held = reader, tombstones.known(reader)
+        self._keys = {entry.key for life in self._lives.values() for entry in life}
+        self.links = Links(reader, changes, given, sessions)
         self._by_sign = {s: life for life in self._lives.values() for s in _signs(life)}
         self._by_words = {_words(e): life for life in self._lives.values() for e in life}
         self._last_lesson = reader.state("counters", "lessons").get("lessons", {}).get("last", 0)
         self._incoming = _lives(given.entries)
-        self._taken = {*self._lives, *self._ties, *self._incoming, *given.ties}
+        self._taken = {*self._keys, *(entry.key for entry in given.entries)}
         counter = given.state.get(("counters", "lessons"), {}).get("last", 0)
         self._next_lesson = max([self._last_lesson, counter, *map(_number, given.entries)]) + 1
         self.ids: dict[str, str] = {}
@@ -46,15 +47,13 @@ class Entries:
 
     def merge(self) -> None:
         new: list[tuple[Life, str]] = []
-        for key, life in self._incoming.items():
+        # Of two entries that had one id, the current one keeps it.
+        for life in sorted(self._incoming.values(), key=lambda life: bool(life[-1].ended)):
             if id := self._id_for(life):
                 new.append((life, id))
-                if key in self._given.ties:
-                    self._tie(entry_key(life[-1].kind, id, life[-1].project), self._turns(key))
+                self._keys.add(entry_key(life[-1].kind, id, life[-1].project))
         self._add(new)
-        for key in self._given.ties:
-            if key not in self._incoming:
-                self._tie_without_entry(key)
+        self.links.add_the_rest({*self._lives, *self._keys})
         if self._next_lesson - 1 > self._last_lesson:
             self._changes.state["counters", "lessons"] = {"last": self._next_lesson - 1}
 
@@ -67,10 +66,12 @@ class Entries:
             if mine.id != last.id:
                 self.ids[last.id] = mine.id
             # An import that was cut short leaves an entry's history without the entry.
-            if mine.ended == "revised" and not once_held and mine.key not in self._ties:
+            if mine.ended == "revised" and not once_held and not self.links.names(mine):
                 return mine.id
-            if mine.ended not in ("evicted", "merged"):
-                self._tie_more(mine.key, self._turns(last.key))
+            if mine.ended in ("evicted", "merged"):
+                self.links.drop(last)
+            else:
+                self.links.give(last, mine)
             if not last.ended:
                 report.gone += bool(mine.ended)
                 report.present += not mine.ended
@@ -81,7 +82,7 @@ class Entries:
             return None
         if once_held or self._was_deleted(last):
             report.gone += not last.ended
-            self._hide(last.key)
+            self.links.hide(last)
             return None
         id = last.id if self._is_free(last) else self._new_id(last)
         if id != last.id:
@@ -91,7 +92,8 @@ class Entries:
 
     def _match(self, life: Life) -> Life | None:
         last, signs = life[-1], _signs(life)
-        if (same := self._lives.get(last.key)) and not signs.keys().isdisjoint(_signs(same)):
+        same = self._lives.get(last.identity)
+        if same and (last.uid or not signs.keys().isdisjoint(_signs(same))):
             return same
         if found := next((self._by_sign[s] for s in signs if s in self._by_sign), None):
             return found
@@ -104,14 +106,11 @@ class Entries:
         return None
 
     def _was_deleted(self, entry: Entry) -> bool:
-        """An entry that is deleted by hand leaves only its tie."""
-        if entry.key in self._lives or entry.key not in self._ties:
-            return False
-        shared = set(self._ties[entry.key]) & set(self._turns(entry.key))
-        return entry.kind == "fact" or bool(shared)
+        """An entry that is deleted by hand leaves only its link."""
+        return entry.key not in self._keys and self.links.shares_evidence(entry)
 
     def _is_free(self, entry: Entry) -> bool:
-        if entry.key in self._lives or entry.key in self._ties:
+        if entry.key in self._keys or self.links.names(entry):
             return False
         if entry.kind == "lesson":
             return (
@@ -133,54 +132,41 @@ class Entries:
         return id
 
     def _add(self, new: list[tuple[Life, str]]) -> None:
-        ids = {life[-1].key: id for life, id in new}
+        ids = {life[-1].identity: id for life, id in new}
+        moved: dict[str, Entry] = {}
         for entry in self._given.entries:
-            if entry.key not in ids:
+            if entry.identity not in ids:
                 continue
             self.added.update(tombstones.origin(entry))
-            update: dict[str, Any] = {
-                "id": ids[entry.key],
-                "citations": list(map(self._sessions.citation, entry.citations)),
-                "merged_into": self.ids.get(entry.merged_into or "", entry.merged_into),
-            }
-            moved = replace(entry, **update)
-            if not moved.ended:
-                self._changes.put.append(moved)
+            moved[entry.identity] = added = self._moved(entry, ids[entry.identity])
+            if not added.ended:
+                self._changes.put.append(added)
                 self._report.entries += 1
-            elif moved not in self._lives.get(moved.key, ()):
-                self._changes.history.append(moved)
+            elif added not in self._lives.get(added.identity, ()):
+                self._changes.history.append(added)
+        for life, _ in new:
+            ours = moved[life[-1].identity]
+            if not self.links.give(life[-1], ours) and not ours.ended:
+                linking.tie(self._reader, self._changes, ours)
 
-    def _turns(self, key: str) -> list[Turn]:
-        return list(map(self._sessions.turn, self._given.ties.get(key, ())))
-
-    def _tie_without_entry(self, key: str) -> None:
-        if key in self._lives or key in self._ties:  # here the key may be another entry's
-            self._hide(key)
-        else:
-            self._tie(key, self._turns(key))
-
-    def _hide(self, key: str) -> None:
-        """Ties an absent entry's turns to a key that no entry can have."""
-        refused, loose = self._sessions.refused, []
-        for session, seq in self._given.ties.get(key, ()):
-            turn = self._sessions.turn((session, seq))
-            if turn in self._grown or not (turn in self._tied or seq in refused.get(session, ())):
-                loose.append(turn)
-        self._tie_more(digest("absent", key), loose)
-
-    def _tie_more(self, key: str, turns: list[Turn]) -> None:
-        held = self._changes.ties.get(key) or self._ties.get(key, [])
-        if more := [turn for turn in turns if turn not in held]:
-            self._tie(key, [*held, *more])
-
-    def _tie(self, key: str, turns: list[Turn]) -> None:
-        self._changes.ties[key] = turns
+    def _moved(self, entry: Entry, id: str) -> Entry:
+        """Under a new id it keeps its identity, unless another entry here has that."""
+        keeps_identity = (
+            id != entry.id and entry.kind != "fact" and entry.identity not in self._lives
+        )
+        return replace(
+            entry,
+            id=id,
+            uid=entry.identity if keeps_identity else entry.uid,
+            citations=list(map(self._sessions.citation, entry.citations)),
+            merged_into=self.ids.get(entry.merged_into or "", entry.merged_into),
+        )
 
 
 def _lives(revisions: Iterable[Entry]) -> dict[str, Life]:
     lives: dict[str, Life] = {}
     for entry in revisions:
-        lives.setdefault(entry.key, []).append(entry)
+        lives.setdefault(entry.identity, []).append(entry)
     return lives
 
 

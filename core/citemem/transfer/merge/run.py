@@ -1,6 +1,9 @@
 """Adding a snapshot to a store, which may already hold some of it, or other things."""
 
-from citemem.entries import erasure, tombstones
+from functools import partial
+
+from citemem.entries import removal, tombstones
+from citemem.hiding import screening
 from citemem.model.json_object import Json
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
@@ -17,6 +20,9 @@ def merge(store: ScopedStore, given: Snapshot) -> Report:
         report = Report()
         (sessions := Sessions(reader, changes, given, report)).merge()
         (entries := Entries(reader, changes, given, sessions, report)).merge()
+        screening.screen(reader, changes, changes.messages, screening.by_its_date)
+        if watching := entries.links.newly_watching():
+            screening.screen_with(watching, changes, reader.every_message(), screening.by_its_date)
         held = set(map(_identity, reader.passes()))
         for record in given.passes:
             if _identity(moved := _moved(record, sessions, entries.ids)) not in held:
@@ -25,13 +31,13 @@ def merge(store: ScopedStore, given: Snapshot) -> Report:
                 elif not sessions.refused.get(str(record.get("session"))):
                     # A model's words in any pass may repeat what was erased here.
                     ids = {change.get("id") for change in moved.get("changes", ())}
-                    changes.passes.append(erasure.scrubbed(moved, ids))
+                    changes.passes.append(removal.scrubbed(moved, ids))
         return report, entries.added
 
     report, added = store.write(job)
     # Only now, so that an import that was cut short can be run again.
-    added.update(given.state.get(("tombstones", tombstones.KEY), {}).get("origins", ()))
-    store.write(lambda reader, changes: tombstones.add(reader, changes, [added]))
+    theirs = given.state.get(("tombstones", tombstones.KEY), {})
+    store.write(partial(tombstones.add, origins=[added, theirs.get("origins", ())]))
     return report
 
 

@@ -9,8 +9,9 @@ from citemem.entries import superseded
 from citemem.model.citation import Citation
 from citemem.model.ids import state_key
 from citemem.model.json_object import Json
+from citemem.model.link import Link, Turn
 from citemem.model.message import Fingerprint, Message
-from citemem.protocols.store import Changes, Reader, Turn
+from citemem.protocols.store import Changes, Reader
 from citemem.transfer.merge import branches
 from citemem.transfer.merge.branches import Branch, Span, trunk
 from citemem.transfer.report import Report
@@ -38,7 +39,7 @@ class Sessions:
     def merge(self) -> None:
         given = self._given
         # Of a session that was erased whole there are only fingerprints, under a hash of its name.
-        guesses = {session for turns in given.ties.values() for session, _ in turns}
+        guesses = {session for link in given.links.values() for session, _ in link.places}
         guesses.update(self._cited, (name for name, _ in self._held))
         names = dict.fromkeys([*given.sessions, *sorted(filter(self._given_erased, guesses))])
         for name in names:
@@ -63,6 +64,14 @@ class Sessions:
             return citation
         return replace(citation, session=self.name_of(citation.session, citation.start))
 
+    def link(self, link: Link) -> Link:
+        return replace(
+            link,
+            marks=tuple(m._replace(session=self.name_of(m.session, m.seq)) for m in link.marks),
+            citations=tuple(map(self.citation, link.citations)),
+            turns=tuple(map(self.turn, link.turns)),
+        )
+
     def _session(self, name: str, messages: dict[int, Message]) -> None:
         own, others, erased = self._branch(name), self._relatives(name), self._given_erased(name)
         if not own.end and not others:
@@ -71,9 +80,17 @@ class Sessions:
             return
         gone = {fingerprint[:2] for branch in (own, *others) for fingerprint in branch.erased}
         live = {message.fingerprint for message in messages.values()}
+        # A message that an erasure cut on one side is still the same message.
+        cut = {each.seq for each in erased if own.had(each)} | {
+            each.seq for each in live if each in own.erased
+        }
+        present = {each.seq for each in own.live} & cut & messages.keys()
+        self._report.present += len(present)
+        live = {each for each in live if each.seq not in present}
+        erased = [each for each in erased if each.seq not in present]
         if others or not own.fits(live):  # a copy in another branch would not be hidden
             held = (m for branch in (own, *others) for m in self._reader.messages(branch.name))
-            gone.update(message.fingerprint[:2] for message in held if message.hidden)
+            gone.update(message.fingerprint[:2] for message in held if message.cuts)
         fingerprints = sorted([*live, *erased], key=lambda fingerprint: fingerprint[:2])
         spans = [(m.turn, m.seq) for m in messages.values()] + self._cited.get(name, [])
         for branch, run in branches.place(

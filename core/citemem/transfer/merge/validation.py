@@ -12,6 +12,7 @@ from citemem.model.entry import Entry
 from citemem.model.fields import checked_fields
 from citemem.model.json_object import Json
 from citemem.model.kinds import NOTE_TYPES
+from citemem.model.link import Link, Mark
 from citemem.model.message import Message
 from citemem.text.measure import well_formed
 from citemem.text.secrets import redact
@@ -45,15 +46,15 @@ def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
         sessions[session] = list(map(_message, before))
         if sessions[session] != before:
             changed[session] = before, sessions[session]
-    entries, ties = [], dict(given.ties)
+    entries, links = [], {key: _link(link, changed) for key, link in given.links.items()}
     for entry in given.entries:
         try:
             entries.append(_entry(entry, changed))
         except InvalidInput as error:
             report.problem(f"{name}, {entry.kind} {entry.id}", error)
-            if not entry.ended:
-                ties.pop(entry.key, None)  # or its turns would count as forgotten
-    return Snapshot(given.user, entries, sessions, ties, given.state, _masked(given.passes))
+            for key in () if entry.ended else (entry.identity, entry.key):
+                links.pop(key, None)  # or its evidence would count as forgotten
+    return Snapshot(given.user, entries, sessions, links, given.state, _masked(given.passes))
 
 
 def _message(message: Message) -> Message:
@@ -85,21 +86,39 @@ def _entry(entry: Entry, changed: _Changed) -> Entry:
     return replace(entry, **update)
 
 
+def _link(link: Link, changed: _Changed) -> Link:
+    marks = tuple(_mark(mark, changed) for mark in link.marks)
+    cited = tuple(_following(citation, changed) for citation in link.citations)
+    return replace(link, marks=marks, citations=cited)
+
+
+def _mark(mark: Mark, changed: _Changed) -> Mark:
+    """The same sentence once masked, or the whole message if it can no longer be told apart."""
+    for before, after in zip(*changed.get(mark.session, ((), ())), strict=True):
+        if before.seq == mark.seq and (span := mark.span_in(before.text)):
+            start = after.text.find(sentence := redact(before.text[slice(*span)]))
+            is_found = start >= 0
+            return Mark.of(
+                after, (start, start + len(sentence)) if is_found else (0, len(after.text))
+            )
+    return mark
+
+
 def _citation(citation: Citation, changed: _Changed) -> Citation:
     validation.name("cited session", citation.session)
     for number in (citation.start, citation.end):
         validation.whole_number("A cited position", number, 0)
-    citation = replace(citation, extra=_foreign(citation.extra, "citation"))
+    return _following(replace(citation, extra=_foreign(citation.extra, "citation")), changed)
+
+
+def _following(citation: Citation, changed: _Changed) -> Citation:
     before, after = (
         [message for message in messages if citation.start <= message.seq <= citation.end]
         for messages in changed.get(citation.session, ((), ()))
     )
     if before == after or digest_of(before) != citation.digest:
         return citation
-    words = redact(before[0].text[slice(*citation.quote)]) if citation.quote else ""
-    start = after[0].text.find(words) if words else -1
-    quote = (start, start + len(words)) if start >= 0 else None
-    return replace(citations.cite(after, quote), extra=citation.extra)
+    return citations.recite(citation, before, after)
 
 
 def _foreign(extra: Json, kind: str) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Any
 
@@ -12,15 +12,17 @@ from citemem.index.keys import SEQ_BITS
 from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message
 from citemem.stores.files.sqlite import postings
-from citemem.stores.rows import MessageRow, message_row, read_message
+from citemem.stores.files.sqlite.database import transaction
+from citemem.stores.links import remarked
+from citemem.stores.rows import Marks, MessageRow, message_row, read_message
 
 SEQ_MASK = (1 << SEQ_BITS) - 1
 EACH = "(SELECT value FROM json_each(?))"
 BATCH = 5000
 _BATCH_CHARS = 4 * limits.MESSAGE_BYTES
 _MESSAGES = (
-    f"SELECT key, id, key & {SEQ_MASK}, role, at, name, given_id, project, turn, hidden, details,"
-    f" text FROM messages CROSS JOIN sessions ON number = key >> {SEQ_BITS} WHERE "
+    f"SELECT key, id, key & {SEQ_MASK}, role, at, name, given_id, project, turn, hidden, marks,"
+    f" details, text FROM messages CROSS JOIN sessions ON number = key >> {SEQ_BITS} WHERE "
 )
 
 
@@ -61,14 +63,26 @@ def hits(db: Connection, keys: Collection[int]) -> dict[int, Hit]:
     return found
 
 
-def add_messages(db: Connection, number: int, added: Collection[Message]) -> None:
-    first = number << SEQ_BITS
+def add_messages(db: Connection, added: Mapping[int, Message], marks: Mapping[int, Marks]) -> None:
+    new = {key: message_row(message, marks[key]) for key, message in added.items()}
     columns = ("key", *MessageRow._fields)
     db.executemany(
         f"INSERT INTO messages({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-        [(first | message.seq, *message_row(message)) for message in added],
+        [(key, *row) for key, row in new.items()],
     )
-    queue(db, [first | message.seq for message in added if not message.hidden])
+    queue(db, [key for key, row in new.items() if not row.hidden])
+
+
+def set_marks(db: Connection, old: Mapping[int, Message], marks: Mapping[int, Marks]) -> bool:
+    """True if any of the messages now reads otherwise."""
+    new, reworded = remarked(old, marks)
+    unpost(db, [key for key in reworded if not old[key].hidden])
+    db.executemany(
+        "UPDATE messages SET hidden = ?, marks = ? WHERE key = ?",
+        [(message.hidden, marks[key].to_json(), key) for key, message in new.items()],
+    )
+    queue(db, [key for key in reworded if not new[key].hidden])
+    return new != old
 
 
 def queue(db: Connection, keys: Collection[int]) -> None:
@@ -95,7 +109,14 @@ def backlog(db: Connection) -> int:
     return count
 
 
-def post_batch(db: Connection) -> bool:
+def post_all(db: Connection) -> None:
+    for _ in range(backlog(db)):  # bounded, while others keep writing
+        with transaction(db):
+            if _post_batch(db):
+                return
+
+
+def _post_batch(db: Connection) -> bool:
     """Makes the postings of some queued keys. True if those were all."""
     keys = [key for (key,) in db.execute("SELECT key FROM unposted ORDER BY key LIMIT ?", [BATCH])]
     docs: list[tuple[int, Hit]] = []

@@ -18,15 +18,24 @@ CREATE INDEX files_with_lessons ON files(last_lesson) WHERE last_lesson;
 CREATE TABLE entries(
     key INTEGER PRIMARY KEY, path TEXT, position INTEGER, chunk TEXT, claimed TEXT, flaws TEXT,
     id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, weight INTEGER,
-    updated INTEGER, canonical TEXT, searchable TEXT, json TEXT
+    updated INTEGER, canonical TEXT, searchable TEXT, json TEXT, identity TEXT
 );
 CREATE INDEX entries_by_path ON entries(path, position, chunk);
 CREATE INDEX entries_renamed ON entries(path) WHERE claimed != id;
 CREATE INDEX entries_by_id ON entries(id);
 CREATE INDEX entries_by_key ON entries(entry_key);
+CREATE INDEX entries_by_identity ON entries(identity);
 CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
 CREATE INDEX entries_by_age ON entries(kind, confirmed, weight, updated, position, id, project);
 CREATE INDEX entries_by_time ON entries(updated, position, id, kind, project);
+-- Filled and emptied within one update of the index. An entry that left has its JSON.
+CREATE TABLE moves(identity TEXT, entry_key TEXT, json TEXT);
+CREATE TRIGGER entry_came AFTER INSERT ON entries BEGIN
+    INSERT INTO moves VALUES (new.identity, new.entry_key, NULL);
+END;
+CREATE TRIGGER entry_left AFTER DELETE ON entries BEGIN
+    INSERT INTO moves VALUES (old.identity, old.entry_key, old.json);
+END;
 CREATE TABLE sessions(number INTEGER PRIMARY KEY, id TEXT UNIQUE, handle TEXT, path TEXT UNIQUE);
 CREATE INDEX sessions_by_handle ON sessions(handle);
 CREATE TABLE activity(
@@ -35,14 +44,16 @@ CREATE TABLE activity(
 ) WITHOUT ROWID;
 CREATE TABLE messages(
     key INTEGER PRIMARY KEY, role TEXT, at TEXT, name TEXT, given_id TEXT, project TEXT,
-    turn INTEGER, hidden INTEGER, content_hash TEXT, id_hash TEXT, details TEXT, text TEXT
+    turn INTEGER, hidden INTEGER, marks TEXT, content_hash TEXT, id_hash TEXT, details TEXT,
+    text TEXT
 );
-CREATE INDEX messages_by_id ON messages(key >> {SEQ_BITS}, id_hash) WHERE id_hash IS NOT NULL;
-CREATE TABLE ties(entry_key TEXT PRIMARY KEY, turns TEXT) WITHOUT ROWID;
-CREATE TABLE tied(
-    session TEXT, turn INTEGER, entry_key TEXT, PRIMARY KEY(session, turn, entry_key)
+CREATE INDEX messages_by_id ON messages(key >> {SEQ_BITS}, given_id)
+    WHERE given_id IS NOT NULL;
+CREATE TABLE links(key TEXT PRIMARY KEY, json TEXT, in_force INTEGER);
+CREATE TABLE linked(
+    session TEXT, seq INTEGER, key TEXT, PRIMARY KEY(session, seq, key)
 ) WITHOUT ROWID;
-CREATE TABLE hidden(session TEXT, turn INTEGER, PRIMARY KEY(session, turn)) WITHOUT ROWID;
+CREATE TABLE watched(word TEXT, key TEXT, share REAL, PRIMARY KEY(word, key)) WITHOUT ROWID;
 CREATE TABLE unposted(key INTEGER PRIMARY KEY);
 {postings.SCHEMA}
 {stale_files.SCHEMA}

@@ -4,27 +4,28 @@ import json
 import os
 import time
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from sqlite3 import Connection
 from typing import TypeVar
 
+from citemem.formats import links as link_format
 from citemem.formats import messages as transcripts
 from citemem.formats.common import NOT_UTF8, Unreadable, lines
-from citemem.model.ids import handle
+from citemem.index.keys import SEQ_BITS
+from citemem.model.ids import handle, state_key
+from citemem.model.link import Link
 from citemem.model.message import Message
 from citemem.model.problem import Problem
-from citemem.protocols.store import Turn
-from citemem.stores.files.disk import atomic, layout
+from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
-from citemem.stores.files.sqlite import hidden_turns, rows, stale_files
+from citemem.stores.files.sqlite import links, rows, stale_files
 from citemem.stores.rows import session_rows
 
 T = TypeVar("T")
 _Problems = list[tuple[int, str]]
 
 
-def describe(places: Layout, path: str, problems: _Problems) -> list[Problem]:
-    file = os.path.normpath(places.path(path))
+def describe(paths: Layout, path: str, problems: _Problems) -> list[Problem]:
+    file = os.path.normpath(paths.path(path))
     return [Problem(f"{file}:{line}" if line else file, what) for line, what in problems]
 
 
@@ -33,12 +34,18 @@ def last_lesson(db: Connection) -> int:
 
 
 class IndexUpdate:
-    def __init__(self, db: Connection, places: Layout) -> None:
-        self._db, self._layout = db, places
+    def __init__(self, db: Connection, paths: Layout) -> None:
+        self._db, self._layout = db, paths
         self._entries: set[str] = set()
-        self._turns: set[Turn] = set()
+        self._links: dict[str, Link | None] = {}
         self._messages_left = False
         self.problems: list[Problem] = []
+        self.departed: list[str] = []
+        """After `finish`: the JSON of each entry that left its file, or changed."""
+        self.arrived: set[str] = set()
+        """After `finish`: the identities of the entries that are new."""
+        self.lost_numbers: dict[str, int] = {}
+        """By session, its last number, if that message has left the transcript."""
 
     def read(self, source: Source) -> None:
         """Takes a file from the disk."""
@@ -65,8 +72,7 @@ class IndexUpdate:
         problems: _Problems = []
         last = 0
         if source.path == layout.TIES:
-            found = dict(_parsed(text, hidden_turns.parse, problems))
-            self._turns |= hidden_turns.tie(self._db, found, only=not appended)
+            self._take_links(_parsed(text, link_format.parse, problems), appended)
         elif source.path.startswith(layout.SESSIONS + "/"):
             self._transcript(source, text, problems)
         else:
@@ -92,15 +98,27 @@ class IndexUpdate:
         self.take(source, added, stamp, appended=True)
 
     def append_messages(self, source: Source, messages: list[Message], stamp: int) -> None:
-        self._add(self._number(source, messages[0].session), self._flagged(messages))
+        self._add(self._number(source, messages[0].session), messages)
         self._record(source, stamp, None, 0)
 
     def finish(self) -> None:
-        for key in self._entries:
-            self._turns.update(hidden_turns.ties(self._db, key).get(key, ()))
-        hidden_turns.reconcile(self._db, self._turns)
-        if self._entries or self._turns or self._messages_left:
+        moves = self._db.execute("SELECT identity, entry_key, json FROM moves").fetchall()
+        if moves:
+            self._db.execute("DELETE FROM moves")
+        self.departed = [record for _, _, record in moves if record]
+        self.arrived = {move[0] for move in moves} - {move[0] for move in moves if move[2]}
+        remarked = links.update(self._db, self._links, {key for m in moves for key in m[:2]})
+        if self._entries or remarked or self._messages_left:
             self._db.execute("UPDATE meta SET generation = ?", [os.urandom(12).hex()])
+
+    def _take_links(self, lines: list[link_format.Line], appended: bool) -> None:
+        if appended:
+            held = links.stored(self._db, {line.key for line in lines} - self._links.keys())
+            self._links |= {key: each.link for key, each in held.items()}
+        else:
+            self._links = dict.fromkeys(key for (key,) in self._db.execute("SELECT key FROM links"))
+        for line in lines:
+            self._links[line.key] = line.applied_to(self._links.get(line.key))
 
     def _record(self, source: Source, stamp: int, problems: _Problems | None, last: int) -> None:
         if stamp == atomic.MISSING:
@@ -130,28 +148,27 @@ class IndexUpdate:
                 raise Unreadable(f"an earlier line is already message {message.seq}")
 
         _parsed(text, parse, problems)
-        db, messages = self._db, self._flagged(new.values())
+        db, messages = self._db, list(new.values())
         row = db.execute("SELECT number FROM sessions WHERE path = ?", [source.path]).fetchone()
         same: set[int] = set()
         if row:
             old = rows.messages(db, "key BETWEEN ? AND ?", rows.span(row[0]))
-            same = {m.seq for m in messages if old.get(rows.span(row[0], m.seq)[0]) == m}
+            same = {m.seq for m in old.values() if new.get(m.seq) == m.whole}
+            last = max(old.values(), key=lambda message: message.seq)
+            if last.seq > max(new, default=0):
+                self.lost_numbers[last.session] = last.seq
             rows.delete(db, "messages", [key for key, m in old.items() if m.seq not in same])
             self._messages_left |= len(same) < len(old)
             db.execute("DELETE FROM activity WHERE number = ?", row)
         if messages:
-            self._add(self._number(source, messages[0].session), messages, held=same)
+            number = self._number(source, messages[0].session)
+            self._add(number, messages, held=same, erased=self._erased(messages[0].session))
         elif row:
             db.execute("DELETE FROM sessions WHERE number = ?", row)
 
-    def _flagged(self, messages: Collection[Message]) -> list[Message]:
-        hidden = (
-            hidden_turns.hidden_turns(self._db, next(iter(messages)).session) if messages else ()
-        )
-        return [
-            m if m.hidden == (m.turn in hidden) else replace(m, hidden=not m.hidden)
-            for m in messages
-        ]
+    def _erased(self, session: str) -> set[tuple[int, str]]:
+        table = json_files.read_table(self._layout.table_path("erased"), state_key(session))
+        return {(each[0], each[1]) for record in table.values() for each in record.get("marks", ())}
 
     def _number(self, source: Source, session: str) -> int:
         number = rows.session_number(self._db, session)
@@ -161,8 +178,19 @@ class IndexUpdate:
             self._db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", row)
         return number
 
-    def _add(self, number: int, messages: list[Message], held: Collection[int] = ()) -> None:
-        rows.add_messages(self._db, number, [m for m in messages if m.seq not in held])
+    def _add(
+        self,
+        number: int,
+        messages: list[Message],
+        held: Collection[int] = (),
+        erased: Collection[tuple[int, str]] = (),
+    ) -> None:
+        new = {number << SEQ_BITS | m.seq: m for m in messages if m.seq not in held}
+        marks = links.marks(self._db, new)
+        for key, message in new.items() if erased else ():
+            if message.fingerprint[:2] in erased:  # an older copy of the file has brought it back
+                marks[key].forgotten.append((0, len(message.text)))
+        rows.add_messages(self._db, new, marks)
         for row in session_rows(messages):
             self._db.execute(
                 "INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5, ?6)"

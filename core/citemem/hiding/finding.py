@@ -1,0 +1,197 @@
+"""Finding the sentences that carry an entry's claim: its evidence, and its restatements."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from citemem.hiding.matching import Match, Sentence
+from citemem.hiding.words import STEM_LETTERS, claim_of, search_terms
+from citemem.index.document import traffic_term
+from citemem.index.keys import CODE_BITS
+from citemem.model.citation import Citation, digest_of
+from citemem.model.entry import Entry
+from citemem.model.link import TELLING, Claim, Mark
+from citemem.model.message import Message
+from citemem.text.cuts import Span
+from citemem.text.sentences import overlap, sentences
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Reader
+
+_BODY_SENTENCES = 50
+_BODY_WEIGHT = 3.0
+"""A lighter sentence of a lesson's or note's body, such as a command, is no claim of its own."""
+_LONGEST_SENTENCE = 400
+_LONGEST_TURN = 200
+_WORD_FORMS = 50
+_PART_OF_LONG_LINE = re.compile(r"\S.{0,300}(?:$|[,;，；]|\\n)|\S.{0,300}(?=\s)|\S.{0,300}")
+_NEW_STATEMENT = (
+    r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh|so),? )*(?:i|my|you|your)\b)"
+    r"|\s+(?=(?:and|but)(?: also| that)? (?:i|my|you|your)\b)|(?<=;)\s+|(?<=；)"
+    r"|(?<=[，,])(?=另外|还有|還有|顺便|对了|而且|[我你您])"
+)
+_REFERS_BACK = r"(?i)\b(?:it|there|him|her|them|he|she|they|this|why)\b|[他她它]|那里|那儿"
+
+
+class Found(NamedTuple):
+    message: Message
+    span: Span
+    """Of the message's whole text."""
+    match: Match
+
+    @property
+    def text(self) -> str:
+        return self.message.whole.text[slice(*self.span)]
+
+    @property
+    def mark(self) -> Mark:
+        return Mark.of(self.message, self.span)
+
+
+def statements(entry: Entry) -> list[str]:
+    """The sentences in which an entry makes its claim."""
+    heading = _sentence_texts(f"{entry.heading}\n{entry.wording}")
+    body = [] if entry.text == entry.heading else _sentence_texts(entry.text)[:_BODY_SENTENCES]
+    weighty = [text for text in body if claim_of(text).weight >= _BODY_WEIGHT]
+    return list(dict.fromkeys([*heading, *weighty]))
+
+
+def sentences_of(message: Message) -> Iterator[tuple[Span, Sentence]]:
+    """Those of its whole text. A long line, as of tool output, comes in pieces."""
+    text = message.whole.text
+    for start, end in sentences(text):
+        spans = [(start, end)]
+        if end - start > _LONGEST_SENTENCE:
+            spans = [piece.span() for piece in _PART_OF_LONG_LINE.finditer(text, start, end)]
+        for span in spans:
+            yield span, Sentence(text[slice(*span)], message.role, message.name)
+
+
+def carrying(
+    message: Message, claims: Collection[Claim], *, in_reply: bool = False
+) -> Iterator[Found]:
+    """The sentences that match any of the claims at all."""
+    for span, sentence in sentences_of(message):
+        yield from matches(message, span, sentence, claims, in_reply=in_reply)
+
+
+def matches(
+    message: Message,
+    span: Span,
+    sentence: Sentence,
+    claims: Collection[Claim],
+    *,
+    in_reply: bool = False,
+) -> Iterator[Found]:
+    """For each claim that a sentence matches, the parts of it that do."""
+    for claim in claims:
+        if match := sentence.match(claim, in_reply=in_reply):
+            for part in _covering(message, _parts(message, span), [claim]) or [span]:
+                yield Found(message, part, match)
+
+
+def cited(reader: Reader, citation: Citation) -> list[Message]:
+    """Nothing, unless the messages are still those that were cited."""
+    if not citation.digest:
+        return []
+    messages = reader.messages(citation.session, citation.start, citation.end)
+    return messages if digest_of(messages) == citation.digest else []
+
+
+def evidence(
+    entry: Entry, citation: Citation, messages: Sequence[Message], *, guess: bool = True
+) -> list[Found]:
+    """The quoted sentences of the cited messages, or else the user's that best fit the claim.
+
+    If none has a word of it, as after a translation, any statement could be the source. Without
+    `guess`, only one that stands alone is taken for it.
+    """
+    if citation.quote:
+        quoted = [part for part in all_parts(messages[0]) if overlap(part, citation.quote)]
+        return [Found(messages[0], part, Match.CLEAR) for part in quoted]
+    claims = list(map(claim_of, statements(entry)))
+    said = [message for message in messages if message.role == "user"]
+    fitting = [(m, part) for m in said for part in _covering(m, all_parts(m), claims)]
+    stated = [
+        (message, part)
+        for message in ([] if fitting else said)
+        for part in all_parts(message)
+        if not Sentence(message.whole.text[slice(*part)]).is_question
+    ]
+    chosen = stated if guess or len(stated) == 1 else []
+    return [Found(message, span, Match.CLEAR) for message, span in fitting or chosen]
+
+
+def replies(reader: Reader, message: Message) -> list[Message]:
+    """The assistant's first and last message after this one in its turn."""
+    later = reader.messages(message.session, message.seq + 1, message.seq + _LONGEST_TURN)
+    turn = takewhile(lambda each: each.turn == message.turn, later)
+    answers = [each for each in turn if each.role == "assistant"]
+    return answers[:1] + answers[1:][-1:]
+
+
+def candidates(reader: Reader, texts: Iterable[str]) -> list[Message]:
+    """The user's messages, in every project, that have enough words of any of the texts."""
+    index, keys = reader.whole_user().index, set[int]()
+    for text in texts:
+        claim, terms, weights = claim_of(text), search_terms(text), Counter[int]()
+        for word in (word for word in claim.words if word.weight >= TELLING):
+            starts = [form for key in word.keys for form in (terms[key], traffic_term(terms[key]))]
+            stems = [start for start in starts if len(start) >= STEM_LETTERS]
+            forms = {*starts, *(index.vocabulary(stems, _WORD_FORMS) if stems else ())}
+            postings = index.postings(forms, ["message"]).values()
+            holders = {posting >> CODE_BITS for run in postings for posting in run}
+            weights.update(dict.fromkeys(holders, round(100 * word.weight)))
+        least = 100 * min(claim.weight / 6, 1.5)
+        keys.update(key for key, weight in weights.items() if weight >= least)
+    return [hit for hit in index.hits(keys).values() if hit.kind == "message"]
+
+
+def heaviest_words(texts: Iterable[str]) -> set[str]:
+    """For each text, the start of the word that a restatement is likeliest to have."""
+    found: set[str] = set()
+    for text in texts:
+        terms, words = search_terms(text), claim_of(text).words
+        weighed = [(word.weight, len(terms[word.keys[0]]), terms[word.keys[0]]) for word in words]
+        found.update(term for _, _, term in sorted(weighed)[-1:])
+    return found
+
+
+def _sentence_texts(text: str) -> list[str]:
+    return [text[slice(*span)] for span in sentences(text)]
+
+
+def all_parts(message: Message) -> list[Span]:
+    return [part for span, _ in sentences_of(message) for part in _parts(message, span)]
+
+
+def _parts(message: Message, sentence: Span) -> list[Span]:
+    """A sentence, split where a statement begins that can stand without the one before it."""
+    start, end = sentence
+    text, parts, first = message.whole.text[start:end], [], 0
+    for gap in re.finditer(_NEW_STATEMENT, text):
+        if first < gap.start() and gap.end() < len(text):
+            if re.search(_REFERS_BACK, text[gap.end() :]):
+                continue
+            parts.append((start + first, start + gap.start()))
+            first = gap.end()
+    return [*parts, (start + first, end)]
+
+
+def _covering(message: Message, spans: list[Span], claims: Iterable[Claim]) -> list[Span]:
+    """For each claim, the spans that fit it best, and then any that have more of its words."""
+    parts = {span: Sentence(message.whole.text[slice(*span)], message.role) for span in spans}
+    chosen: set[Span] = set()
+    for claim in claims:
+        shared = {span: set(part.shared(claim)) for span, part in parts.items()}
+        weights = {span: sum(word.weight for word in words) for span, words in shared.items()}
+        missing = {word for word in claim.words if word.weight >= TELLING}
+        for span in sorted(spans, key=weights.__getitem__, reverse=True):
+            if missing & shared[span] or parts[span].match(claim) >= Match.LIKELY:
+                chosen.add(span)
+                missing -= shared[span]
+    return sorted(chosen)

@@ -1,0 +1,97 @@
+"""Keeping an entry's link in step as it is saved and forgotten."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from citemem import clock
+from citemem.hiding import finding
+from citemem.hiding.finding import Found
+from citemem.hiding.matching import Match
+from citemem.hiding.topic import Topic
+from citemem.model.entry import Entry
+from citemem.model.link import Link
+from citemem.model.message import Message
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Changes, Reader
+
+
+def hides_its_source(entry: Entry) -> bool:
+    """A lesson sums up work that stays worth finding, unless something dictated it."""
+    return entry.kind != "lesson" or entry.standing == "unconfirmed"
+
+
+def tie(reader: Reader, changes: Changes, entry: Entry) -> None:
+    """Links an entry to its evidence, which is then hidden if the entry is ever missing."""
+    link = old = _take_link(reader, changes, entry)
+    known = set(old.citations)
+    for citation in (citation for citation in entry.citations if citation not in known):
+        if messages := finding.cited(reader, citation):
+            found = finding.evidence(entry, citation, messages) if hides_its_source(entry) else []
+            link = link.extended([each.mark for each in found], [citation])
+    link = replace(link, asked=False, claims=(), since=0)
+    if not hides_its_source(entry):
+        link = replace(link, marks=())
+    if link != old:
+        changes.links[entry.identity] = link
+
+
+def untie(changes: Changes, entry: Entry) -> None:
+    """For an entry that ends though nobody asked to forget what was said."""
+    changes.links |= dict.fromkeys([entry.identity, entry.key])
+
+
+def used_keys(reader: Reader) -> set[str]:
+    """The keys of entries that have ended, were deleted by hand or were erased, among others."""
+    linked = {link.entry_key or key for key, link in reader.links().items() if not link.superseded}
+    return linked | {entry.key for entry in reader.history()}
+
+
+def to_hide(reader: Reader, topic: Topic, request: Message | None = None) -> list[Found]:
+    found = [*topic.evidence, *topic.restatements(reader)]
+    if request:
+        found += topic.in_request(reader, request)
+    return sure(found)
+
+
+def hide(
+    reader: Reader,
+    changes: Changes,
+    revisions: Sequence[Entry],
+    request: Message | None = None,
+    *,
+    asked: bool = False,
+) -> None:
+    """Links an entry that is leaving to every sentence that carries its claim."""
+    entry = revisions[-1]
+    tie(reader, changes, entry)
+    link = replace(_take_link(reader, changes, entry), asked=asked)
+    if hides_its_source(entry):
+        topic = Topic.of(reader, revisions)
+        link = link.extended([found.mark for found in to_hide(reader, topic, request)])
+        claims, now = tuple(dict.fromkeys(topic.claims.values())), clock.micros(clock.now())
+        link = replace(link, claims=claims, since=now)
+    changes.links[entry.identity] = link
+
+
+def sure(found: Iterable[Found]) -> list[Found]:
+    """Those that are sure enough to hide, each once, in the order in which they were said."""
+    once = {each.mark: each for each in found if each.match >= Match.LIKELY}
+    return [once[mark] for mark in sorted(once, key=lambda mark: (once[mark].message.at, mark))]
+
+
+def _take_link(reader: Reader, changes: Changes, entry: Entry) -> Link:
+    """The entry's link, or an empty one. One to whole turns is dropped, to be made anew."""
+    keys = {entry.identity, entry.key}
+    links = reader.links(keys) | {key: changes.links[key] for key in keys & changes.links.keys()}
+    for key, link in links.items():
+        if link and link.turns:
+            changes.links[key] = links[key] = None
+    link = links.get(entry.identity) or Link()
+    current = replace(link, entry_key=entry.key, project=entry.project)
+    if link != Link() and link != current:
+        changes.links[entry.identity] = current
+    return current

@@ -1,0 +1,101 @@
+"""Checking what comes into the store against the claims that were forgotten or corrected."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from citemem import clock
+from citemem.hiding import finding
+from citemem.hiding.matching import Match, Sentence
+from citemem.hiding.words import claim_of, keys_of, words_of
+from citemem.model.entry import Entry
+from citemem.model.link import Link
+from citemem.model.message import Message
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Changes, Reader
+
+SaidAnew = Callable[[Message, str, Link], bool]
+"""Whether a user's sentence was said after the link's claims went, and is no copy of an old one."""
+
+_LINKS_PER_MESSAGE = 20
+"""Only the links with most of their words in a message are read, however many there are."""
+_LINKS_PER_SENTENCE = 8
+_LARGE_BATCH = 50
+
+
+def by_its_date(message: Message, sentence: str, link: Link) -> bool:
+    return clock.micros(message.at) > link.since
+
+
+def screen(
+    reader: Reader, changes: Changes, messages: Sequence[Message], said_anew: SaidAnew
+) -> None:
+    """Marks the echoes in new messages. What the user states anew is no longer watched for."""
+    if len(messages) > _LARGE_BATCH:
+        links = reader.watching(None, 0)
+    else:
+        links = _watching(reader, [m.whole.text for m in messages if m.whole.text])
+    screen_with(links, changes, messages, said_anew)
+
+
+def screen_with(
+    links: Mapping[str, Link], changes: Changes, messages: Iterable[Message], said_anew: SaidAnew
+) -> None:
+    watchers: dict[str, set[str]] = defaultdict(set)
+    for key, stored in links.items():
+        for word in (word for claim in stored.claims for word in claim.words):
+            for word_key in word.keys:
+                watchers[word_key].add(key)
+    for message in messages if links else ():
+        for span, sentence in finding.sentences_of(message):
+            shared = Counter(key for word in sentence.keys for key in watchers.get(word, ()))
+            for key in sorted(shared, key=lambda key: (-shared[key], key))[:_LINKS_PER_SENTENCE]:
+                link = changes.links.get(key, links[key])
+                if link is None or not link.covers(message):
+                    continue
+                matches = finding.matches(message, span, sentence, link.claims)
+                if found := [each for each in matches if each.match >= Match.LIKELY]:
+                    said = (said_anew(message, each.text, link) for each in found)
+                    is_own_word = message.role == "user" and all(said)
+                    if (new := _answer(link, sentence, found, is_own_word)) != link:
+                        changes.links[key] = new
+
+
+def admit(reader: Reader, changes: Changes, entry: Entry) -> None:
+    """Stops watching for a claim that a confirmed entry makes again."""
+    if not entry.confirmed:
+        return
+    for key, stored in _watching(reader, [entry.heading]).items():
+        link = changes.links.get(key, stored)
+        if link and key != entry.identity and link.project in (None, entry.project):
+            sentence, weight = Sentence(entry.heading), claim_of(entry.heading).weight
+            if any(sentence.match(c) == Match.CLEAR and weight < c.weight + 1 for c in link.claims):
+                # What was forgotten stays hidden, but what is true again is not superseded.
+                changes.links[key] = None if link.superseded else replace(link, claims=())
+
+
+def reveal(reader: Reader, changes: Changes, entry: Entry) -> None:
+    """A sentence that a restored entry had hidden stays so if it restates another claim too."""
+    marks = (mark for link in reader.links([entry.identity]).values() for mark in link.marks)
+    places = {(mark.session, mark.seq) for mark in marks}
+    messages = [m for session, seq in sorted(places) for m in reader.messages(session, seq, seq)]
+    screen(reader, changes, messages, by_its_date)
+
+
+def _watching(reader: Reader, texts: Sequence[str]) -> dict[str, Link]:
+    if not texts or not reader.watches():
+        return {}
+    words = {key for text in texts for key in keys_of(words_of(text))}
+    sentence_count = sum(1 + len(text) // 400 for text in texts)
+    return reader.watching(words, _LINKS_PER_MESSAGE * sentence_count)
+
+
+def _answer(link: Link, sentence: Sentence, found: list[finding.Found], is_own_word: bool) -> Link:
+    if not is_own_word or (sentence.is_about_forgetting and not link.superseded):
+        return link.extended([each.mark for each in found])
+    is_stated = not sentence.is_question and any(each.match == Match.CLEAR for each in found)
+    return replace(link, claims=()) if is_stated and not link.superseded else link

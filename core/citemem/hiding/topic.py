@@ -1,0 +1,90 @@
+"""All that an entry claims or claimed, and every sentence in the store that carries it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from citemem.hiding import finding
+from citemem.hiding.finding import Found
+from citemem.hiding.matching import Match, Sentence
+from citemem.hiding.words import claim_of
+from citemem.model.citation import Citation
+from citemem.model.entry import Entry
+from citemem.model.link import Claim, Link
+from citemem.model.message import Message
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Reader
+
+
+@dataclass
+class Topic:
+    project: str | None = None
+    """If set, the same words in another project are another claim."""
+    claims: dict[str, Claim] = field(default_factory=dict)
+    """By the sentence that each was made from."""
+    evidence: list[Found] = field(default_factory=list)
+    cited: list[Message] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, reader: Reader, revisions: Iterable[Entry]) -> Topic:
+        """The revisions come oldest first, so that each citation meets the text that it backed."""
+        topic, seen = cls(), set[Citation]()
+        for entry in revisions:
+            topic.project, found = entry.project, []
+            for citation in entry.citations:
+                if citation not in seen and (messages := finding.cited(reader, citation)):
+                    topic.cited += messages
+                    found += finding.evidence(entry, citation, messages)
+                seen.add(citation)
+            topic.evidence += found
+            topic._add_claims(finding.statements(entry), found)
+        return topic
+
+    def restatements(self, reader: Reader, among: Iterable[Message] | None = None) -> list[Found]:
+        """Every match in the given messages, or else in those that the index suggests."""
+        claims = list(self.claims.values())
+        messages = finding.candidates(reader, self.claims) if among is None else among
+        found = [
+            each if Link(project=self.project).covers(message) else each._replace(match=Match.WEAK)
+            for message in messages
+            for each in finding.carrying(message, claims)
+        ]
+        return [*found, *self.in_replies(reader, [each.message for each in self.evidence])]
+
+    def is_restated_by(self, entry: Entry) -> bool:
+        sentences = map(Sentence, finding.statements(entry))
+        claims = self.claims.values()
+        return any(each.match(claim) >= Match.LIKELY for each in sentences for claim in claims)
+
+    def in_replies(self, reader: Reader, messages: Iterable[Message]) -> Iterator[Found]:
+        for message in {(m.session, m.seq): m for m in messages}.values():
+            for reply in finding.replies(reader, message):
+                yield from finding.carrying(reply, self.claims.values(), in_reply=True)
+
+    def in_request(self, reader: Reader, request: Message) -> Iterator[Found]:
+        """What names the claim in a request to forget it, and in the replies so far."""
+        yield from finding.carrying(request, self.claims.values(), in_reply=True)
+        yield from self.in_replies(reader, [request])
+        for span in finding.all_parts(request):
+            if Sentence(request.whole.text[slice(*span)]).is_about_forgetting:
+                yield Found(request, span, Match.LIKELY)
+
+    def _add_claims(self, statements: list[str], evidence: list[Found]) -> None:
+        speakers = {found.message.name for found in evidence if found.message.role == "user"}
+        speaker = speakers.pop() if len(speakers) == 1 else None
+        claims = [claim_of(text, speaker) for text in statements]
+        said = [Sentence(found.text) for found in evidence]
+        in_other_words = not any(
+            sum(word.weight for word in sentence.shared(claim)) >= claim.weight / 2
+            for sentence in said
+            for claim in claims
+        )
+        # An assistant echoes the user's wording, or language, as often as the entry's.
+        if in_other_words and len(said) == 1:
+            statements, claims = [*statements, said[0].text], [*claims, claim_of(said[0].text)]
+        for text, claim in zip(statements, claims, strict=True):
+            if claim.words:
+                self.claims.setdefault(text, claim)

@@ -1,0 +1,65 @@
+"""The words that weigh little in a claim, and those that say whom a sentence is about."""
+
+from functools import cache
+
+from citemem.index.terms import chunk_terms
+
+COMMON = """
+    will can may might must shall any some all both each every other another such same own only
+    many much more most less few lot bit one two three four five first second last next up down out
+    over off back around through during after before since between while until because though still
+    yet ever often usually sometimes recently currently now already soon even well maybe again once
+    under near per via without within than as given regular regularly normally generally mostly
+    get go come make take give put keep let try need know think feel see look find say tell ask talk
+    mention show share write read help call mean happen start stop plan live work run move stay set
+    eat drink drive play own hold leave bring send buy pay meet visit add change turn open close
+    enjoy hope note save store wait seem sound attend become remain include follow check
+    kind type sort thing stuff something anything everything someone way part place fact info detail
+    information point case side end name number favorite usual default current main whole
+    time day week month year hour minute morning afternoon evening night today tomorrow tonight
+    yesterday weekend daily weekly monthly monday tuesday wednesday thursday friday saturday sunday
+    january february march april june july august september october november december am pm
+    home house room job food people person life color size question answer
+    good great nice fine best better bad new old big small long short high low little right sure
+    lovely interesting wonderful glad happy sorry thanks thank ok okay yes yeah oh hi hello done
+    understood course luck actually anymore longer memory forget erase remember
+    一 二 三 四 五 两 每 周 星 期 天 日 年 月 点 时 候 今 明 昨 早 晚 午 现 前 后 要 会 能 可 以
+    好 去 来 说 做 想 给 用 让 上 下 里 些 为 还 又 吃 喝 看 帮 事 件 人 大 小 最 叫 对 从 到 住 名
+    字 已 经 常 总 因 所 但 而 如 果 知 道 记 忘 得 谢 真 太 再 只 于 关 跟 向 及 或 等
+    该 应 次 既 然
+"""
+SPEAKER = """
+    i im ive me my mine myself we our ich mein meine meiner meinen meinem je mon ma mes yo mi
+    mis 我 咱 私 僕
+"""
+LISTENER = """
+    you your youre youve yours yourself user du dein deine deiner deinen deinem dir dich
+    tu ton ta tes vous votre usted tus 你 您
+"""
+POSSESSIVE = "my our your mein meine dein deine mon ma mes ton ta tes votre mi mis tus 的"
+RELATIVE = """
+    mother mom mum father dad parent sister brother wife husband partner girlfriend boyfriend son
+    daughter child kid aunt uncle cousin niece nephew grandmother grandma grandfather grandpa friend
+    colleague coworker boss neighbor roommate flatmate guest
+    妈 爸 母 父 姐 妹 哥 弟 婆 妻 夫 儿 孩 友
+"""
+THIRD_PERSON = "he she his her him hes shes 他 她"
+
+FORGETTING = (
+    r"(?<!n['’]t )(?<!not )(?<!never )\bforg[eo]t(?:ten|ting)?\b(?! to )|\berased?\b"
+    r"|\b(?:from|in) (?:my |your )?memory\b|(?:n['’]t|\bnot|\bno longer|\bstop) remember"
+    r"|\bvergiss\b|\bvergessen\b|\boubli|\bolvid"
+    r"|(?<![别別要])(?<!不能)忘[掉记記了]|从记忆|從記憶|(?:不再|不会|不會|不要|别|別)再?[记記][得住着]"
+)
+"""A pattern for a request to forget, or for its acknowledgement."""
+ENDED = (
+    r"\b(?:was|were|former(?:ly)?|ex|used to|stopped|quit|gave up|given up)\b"
+    r"|以前|曾经|曾經|戒"
+)
+"""A pattern for the words that put a claim in the past."""
+
+
+@cache
+def terms_of(words: str) -> frozenset[str]:
+    """One of the lists above, as search terms."""
+    return frozenset(chunk_terms(word)[-1] for word in words.split())

@@ -1,0 +1,107 @@
+"""A sentence as weighted, hashed words, and a claim made from one."""
+
+import re
+from functools import lru_cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from citemem.hiding.vocabulary import COMMON, terms_of
+from citemem.index.claims import content_words, is_negated
+from citemem.index.languages import function_terms
+from citemem.index.terms import chunk_terms, is_character, is_pair
+from citemem.model.ids import digest
+from citemem.model.link import TELLING, Claim, ClaimWord
+
+STEM_LETTERS = 6
+"""Words that agree this far count as one, as "allergy" and "allergic" do."""
+_COMMON, _CHARACTER, _PLAIN, _NAME_OR_NUMBER = 0.3, TELLING, 1.0, 1.5
+_LONGEST_CLAIM = 40
+_PUNCTUATION = ",;:!?()—，。；：！？、（）"
+_PIECE = re.compile(rf"[{_PUNCTUATION}]|[^\s{_PUNCTUATION}./\\_@=*`\"“”\[\]{{}}<>|-]+")
+
+
+class Word(NamedTuple):
+    term: str
+    """Empty for a punctuation mark."""
+    key: str
+    weight: float
+    """0 for a word that only holds a sentence together."""
+    pair: str = ""
+    """For a character of a script without spaces: the key of it and the character before."""
+
+
+_PAUSE = Word("", "", 0)
+
+
+def words_of(sentence: str) -> list[Word]:
+    found: list[Word] = []
+    for piece in _PIECE.findall(sentence):
+        opens_clause = not found or found[-1] is _PAUSE
+        found += _piece_words(piece, piece[0].isupper() and not opens_clause)
+    return found
+
+
+def keys_of(words: list[Word]) -> set[str]:
+    return {key for word in words for key in (word.key, word.pair)} - {""}
+
+
+def claim_of(sentence: str, speaker: str | None = None) -> Claim:
+    grammar = function_terms(sentence)
+    words = [w._replace(weight=0) if w.term in grammar else w for w in words_of(sentence)]
+    claimed: dict[str, ClaimWord] = {}
+    after = ""
+    for _, group in groupby(words, key=lambda word: (word.weight, is_character(word.term))):
+        run = list(group)
+        for position, word in enumerate(run):
+            # Neighbouring characters of one weight are taken for one word.
+            pairs = tuple(w.pair for w in run[max(position, 1) : position + 2] if w.pair)
+            stands_alone = word.weight == _CHARACTER and not pairs
+            if word.weight:
+                weight = _PLAIN if stands_alone else word.weight
+                claimed.setdefault(word.key, ClaimWord(word.key, weight, after, pairs))
+            after = word.key
+    kept = tuple(claimed.values())[:_LONGEST_CLAIM]
+    if not any(word.weight >= TELLING for word in kept):  # as in "Works at night"
+        kept = tuple(word._replace(weight=TELLING) for word in kept)
+    return Claim(kept, is_negated(sentence), speaker and digest(speaker))
+
+
+def search_terms(sentence: str) -> dict[str, str]:
+    """By key, the start of each term under which the index has the sentence's words."""
+    words = words_of(sentence)
+    pairs = {second.pair: first.term + second.term for first, second in pairwise(words)}
+    return pairs | {word.key: _stem(word.term) for word in words}
+
+
+@lru_cache(maxsize=1 << 14)
+def _piece_words(piece: str, is_name: bool) -> tuple[Word, ...]:
+    if piece in _PUNCTUATION:
+        return (_PAUSE,)
+    content, words, previous = content_words(piece), [], ""
+    for term in chunk_terms(piece):
+        if is_pair(term):
+            continue
+        pair = _key(previous + term) if is_character(previous) and is_character(term) else ""
+        weight = _weight(term, is_name) if term in content else 0
+        words.append(Word(term, _key(_stem(term)), weight, pair))
+        previous = term
+    return tuple(words)
+
+
+def _weight(term: str, is_name: bool) -> float:
+    if term in terms_of(COMMON):
+        return _COMMON / 2 if is_character(term) else _COMMON
+    if is_character(term):
+        return _CHARACTER
+    if len(term) == 1:
+        return _COMMON
+    return _NAME_OR_NUMBER if is_name or not term.isalpha() else _PLAIN
+
+
+def _stem(term: str) -> str:
+    return term[:STEM_LETTERS] if term.isalpha() else term
+
+
+@lru_cache(maxsize=1 << 14)
+def _key(stem: str) -> str:
+    return digest(stem, size=4)
