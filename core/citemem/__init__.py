@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from citemem.entries.citations import Expansion, Passage
 from citemem.entries.erasure import Erased
+from citemem.entries.forgetting import HiddenSentence
 from citemem.errors import (
     Conflict,
     CutOff,
@@ -65,6 +66,7 @@ __all__ = [
     "Error",
     "Estimate",
     "Expansion",
+    "HiddenSentence",
     "Hit",
     "Host",
     "Incoming",

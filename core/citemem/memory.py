@@ -15,7 +15,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from citemem import stores
 from citemem.entries import citations, erasure
-from citemem.entries.forgetting import forget, forgotten, restore, revisions
+from citemem.entries.forgetting import (
+    HiddenSentence,
+    forget,
+    forgotten,
+    preview,
+    restore,
+    revisions,
+)
 from citemem.entries.lookup import project_holding
 from citemem.entries.revisions import confirm, find, keywords_of, record, save, turn_basis, update
 from citemem.model import validation
@@ -240,7 +247,7 @@ class Memory:
         return self._store.read(lambda reader: reader.sessions())
 
     def messages(self, session: str, start: int = 1, end: int | None = None) -> list[Message]:
-        """An inclusive range of a session's transcript, without forgotten turns."""
+        """An inclusive range of a session's transcript, without forgotten sentences."""
         name = label("session", session)
         start = validation.whole_number("start", start, 0)
         end = None if end is None else validation.whole_number("end", end, 0)
@@ -254,7 +261,7 @@ class Memory:
 
         `citation` picks one of an entry's citations, counted from 0.
         """
-        return citations.expand(self._store, id, context, citation)
+        return citations.expand(self._store, id, context, citation, for_model=False)
 
     def prompt(
         self,
@@ -308,8 +315,12 @@ class Memory:
         return self._store.read(lambda reader: revisions(reader, id))
 
     def forget(self, id: str) -> Entry:
-        """Takes an entry, and the turns that it cites, out of every read."""
+        """Takes an entry, and the sentences that carry its claim, out of every read."""
         return forget(self._store, id)
+
+    def preview_forget(self, id: str) -> list[HiddenSentence]:
+        """The sentences that `forget` would hide, oldest first."""
+        return preview(self._store, id)
 
     def forgotten(self, kind: str | Sequence[str] | None = None) -> list[Entry]:
         """What `restore` can bring back."""
@@ -320,7 +331,7 @@ class Memory:
         return restore(self._store, id)
 
     def erase(self, id: str) -> erasure.Erased:
-        """Removes an entry, its history and the turns that it cites, for good."""
+        """Removes an entry for good, with its history, cited messages and clear restatements."""
         return erasure.erase(self._store, id)
 
     def erase_session(self, session: str) -> erasure.Erased:

@@ -123,18 +123,24 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def every_view_matches_the_model(self):
-        gone = self.erased + [turn for _, _, turn, _ in self.absent.values()]
+        hidden = [
+            turn[0]["content"]
+            for id, (_, _, turn, _) in self.absent.items()
+            if turn and not id.startswith("memory")
+        ]
         for project in PROJECTS:
             view, seen = self.view(project), {None, project}
             entries = {id: held for id, held in self.entries.items() if held[1] in seen}
             assert {e.id: e.text for e in view.entries()} == {i: h[0] for i, h in entries.items()}
-            said = [m["content"] for p in seen for t in self.turns[p] if t not in gone for m in t]
+            kept = [turn for p in seen for turn in self.turns[p] if turn not in self.erased]
+            said = [m["content"] for turn in kept for m in turn if m["content"] not in hidden]
             queries = [" ".join(f"w{n}z" for n in range(at, at + 20)) for at in (0, 20, 40)]
             found = {hit.text for query in queries for hit in view.search(query, 200)}
             assert sorted(found) == sorted([*said, *(held[0] for held in entries.values())])
             for id, (text, _, turn) in entries.items():
                 cited = [m["content"] for m in turn] if turn and turn not in self.erased else []
-                assert [message.text for message in view.expand(id)] == cited
+                shown = [message.text for message in view.expand(id)]
+                assert shown == [each for each in cited if each not in hidden]
                 assert (text in view.prompt().profile) != id.startswith("memory")
 
     def file_of(self, id, project):

@@ -14,6 +14,7 @@ from citemem.entries.provenance import Claim, Verdict
 from citemem.entries.quotes import Excerpt, find_quote
 from citemem.entries.speech import is_about_speaker, is_courtesy, only_asks
 from citemem.errors import InvalidInput
+from citemem.hiding import linking
 from citemem.index.claims import content_words, shared_words
 from citemem.model import validation
 from citemem.model.entry import HEADINGS, Entry
@@ -210,6 +211,10 @@ class Applying:
             self._changed[each.id] = None
         return entry
 
+    @cached_property
+    def _used_keys(self) -> set[str]:
+        return linking.used_keys(self.reader)
+
     def _unused_name(self, name: str) -> str:
         """An id is never used twice, and must not look like one of another kind."""
         if re.fullmatch(r"memory(-\d+)?|[0-9a-f]{8}", name):
@@ -218,7 +223,7 @@ class Applying:
         while (
             id in self._changed
             or self.reader.entry(id)
-            or any(self.reader.ties(entry_key("note", id, project)) for project in projects)
+            or any(entry_key("note", id, project) in self._used_keys for project in projects)
         ):
             number += 1
             id = f"{name}-{number}"

@@ -10,8 +10,9 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from citemem import clock, limits
-from citemem.entries import citations, superseded
+from citemem.entries import citations
 from citemem.errors import Conflict, InvalidInput, NotFound
+from citemem.hiding import correcting, linking, screening
 from citemem.index.claims import content_words, is_negated, shared_words
 from citemem.index.terms import content_terms
 from citemem.model import validation
@@ -85,12 +86,12 @@ def project_for(store: ScopedStore, kind: EntryKind, scope: object) -> str | Non
 
 
 def put(reader: Reader, changes: Changes, entry: Entry) -> Entry:
-    """Stores an entry, tied to the turns it cites, which leave search if it is ever deleted."""
+    """Stores an entry, linked to its evidence, which leaves search if the entry is ever deleted."""
+    if entry.kind != "fact" and (entry.citations or entry.rev > 1):
+        entry = replace(entry, uid=entry.identity)
     changes.put.append(entry)
-    turns, tied = citations.cited_turns(reader, entry.citations), reader.ties(entry.key)
-    # A tie also records that a note's name was used.
-    if turns != tied.get(entry.key, None if entry.kind == "note" else []):
-        changes.ties[entry.key] = turns
+    linking.tie(reader, changes, entry)
+    screening.admit(reader, changes, entry)
     return entry
 
 
@@ -107,7 +108,7 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
     if new != old:
         end(changes, old, "revised")
         if old.heading not in new.wording:  # else the claim is the same, in the user's own words
-            superseded.note(reader, changes, old, new, list(basis.citations))
+            correcting.supersede_entry(reader, changes, old, new, basis.citations)
     rev = old.rev + 1 if new != old else old.rev
     return put(reader, changes, replace(new, rev=rev, updated=clock.now()))
 
@@ -143,7 +144,7 @@ def end(changes: Changes, entry: Entry, why: Ending, into: str | None = None) ->
     if why != "revised":
         changes.remove.append(entry)
     if why in ("evicted", "merged"):  # nobody asked to forget what was said
-        changes.ties[entry.key] = []
+        linking.untie(changes, entry)
 
 
 def save(
@@ -169,7 +170,7 @@ def save(
         return restate(reader, changes, old, basis, **changed)
     while True:
         id = os.urandom(4).hex()
-        if not reader.entry(id) and not reader.ties(entry_key("fact", id)):
+        if not reader.entry(id) and not reader.links([entry_key("fact", id)]):
             break
     _make_room(store, reader, changes, project, basis)
     return create(reader, changes, basis, kind="fact", id=id, project=project, **fields)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
@@ -15,6 +16,7 @@ from citemem.model.message import Message
 
 Ending = Literal["revised", "forgotten", "evicted", "merged"]
 Standing = Literal["confirmed", "verbatim", "learned", "unconfirmed"]
+_UID = re.compile("[0-9a-f]{16}")
 HEADINGS = {"fact": "text", "lesson": "title", "note": "description"}
 """For each kind, the field that holds its `heading`."""
 
@@ -90,9 +92,14 @@ class Entry:
     @property
     def identity(self) -> str:
         """What its history and links follow. Two stores can mint one lesson id or note name."""
-        if self.uid or self.kind == "fact":
-            return self.uid or self.key
-        return digest(self.key, self.created.isoformat())
+        if _UID.fullmatch(self.uid):
+            return self.uid
+        return self.key if self.kind == "fact" else digest(self.key, self.created.isoformat())
+
+    @property
+    def imprint(self) -> str:
+        """A hash of its identity and words, by which a copy of an erased entry is known."""
+        return digest(self.identity, self.heading, self.text)
 
     @property
     def weight(self) -> int:

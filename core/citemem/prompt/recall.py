@@ -52,7 +52,7 @@ def recall(
 
     `shown` has the keys of entries, and the refs of messages, that the model has been shown.
     """
-    found = superseded.without(reader, hits(store, replace(query, skip=skip), reader))
+    found = superseded.without(reader, hits(store, replace(query, skip=skip), reader), query.text)
     found = [hit for hit in found if (hit.ref if hit.kind == "message" else hit.key) not in shown]
     found = [hit for hit in found if hit.kind == "message" or hit.standing != "unconfirmed"]
     wanted = content_terms(query.text)
@@ -62,7 +62,7 @@ def recall(
         if hit.kind != "message":
             line = f"{hit.kind} {entry_line(hit, store.settings.timezone)}"
         elif used < budget:
-            words = excerpt(searched_text(hit), wanted, _room(rank, budget))
+            words = excerpt(searched_text(superseded.trimmed(hit)), wanted, _room(rank, budget))
             line = message_line(hit, words, store.settings.timezone)
         else:
             continue

@@ -44,7 +44,7 @@ def plan(db: Connection, paths: Layout, changes: Changes, read_checked: ReadChec
     files: dict[Source, _FileChanges] = {}
     new_paths: set[str] = set()
     final = {(entry.key, entry.project): (entry, True) for entry in changes.put}
-    final |= {(e.key, e.project): (e, False) for e in [*changes.remove, *changes.erase_entries]}
+    final |= {(e.key, e.project): (e, False) for e in changes.remove}
     for entry, stays in final.values():
         project = None if entry.kind == "lesson" else entry.project
         row = db.execute(

@@ -16,7 +16,7 @@ from citemem.errors import Error, StoreError
 from citemem.model.scope import Scope
 from citemem.protocols.store import Changes, Reader
 from citemem.stores.blame import raised_by_store
-from citemem.stores.files import erasure
+from citemem.stores.files import erasure, hand_edits
 from citemem.stores.files.disk import atomic, json_files, layout, locks
 from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.disk.settings_file import StoreSetup
@@ -63,7 +63,7 @@ class UserStore:
         # The next process should not have to start by indexing what this one wrote.
         with suppress(sqlite3.Error, OSError):
             if self._database.on_disk:
-                _write_postings(self._open())
+                rows.post_all(self._open())
         self._database.close()
 
     def _or_from_memory(self, read: Callable[[], T]) -> T:
@@ -107,7 +107,7 @@ class UserStore:
             with self._locked():
                 self._sync(db := self._open(create=True), scope, transcripts=True)
                 synced = database.sync_token(db)
-        _write_postings(db)
+        rows.post_all(db)
         reader = FileReader(db, self.layout, scope)
 
         def saw_current_text() -> bool:
@@ -134,7 +134,7 @@ class UserStore:
         with ExitStack() as snapshot:
             with self._locked():
                 self._sync(db := self._open(create=True), scope, transcripts=True, thorough=True)
-                _write_postings(db)
+                rows.post_all(db)
                 snapshot.enter_context(transaction(db, "DEFERRED"))
                 database.sync_token(db)  # a snapshot begins with its first read
             return job(db)
@@ -184,7 +184,7 @@ class UserStore:
             if changes.erases:
                 self._database.scrub()
             elif rows.backlog(db) >= rows.BATCH:
-                _write_postings(db)
+                rows.post_all(db)
         except sqlite3.Error as error:
             # The files have the change, so the write stands, and the next call syncs the index.
             log.warning("Could not update the index in %s: %s", self.layout.root, error)
@@ -231,8 +231,21 @@ class UserStore:
             log.warning("%s", problem)
         if self._database.on_disk:
             self._save_last_lesson_number(db)
-            if _entry_count(db) < entries:  # what was deleted by hand should not stay in the log
+            removed = self._follow_hand_edits(db, update)
+            if removed or _entry_count(db) < entries:  # deleted text should not stay in the log
                 self._database.truncate_log_unless_busy()
+
+    def _follow_hand_edits(self, db: sqlite3.Connection, update: IndexUpdate) -> bool:
+        """True if that removed an entry. A failure here must not keep the store from being read."""
+        whole = Scope(self.layout.user, every_project=True)
+        try:
+            changes = hand_edits.follow(FileReader(db, self.layout, whole), update)
+            if changes != _NO_CHANGES:
+                self._commit(whole, changes)
+        except (StoreError, StaleFile) as error:
+            log.warning("Could not follow an edit in %s: %s", self.layout.root, error)
+            return False
+        return bool(changes.remove)
 
     def _save_last_lesson_number(self, db: sqlite3.Connection) -> None:
         """Never reuse the number of a lesson that another program wrote, even once deleted."""
@@ -249,13 +262,6 @@ class UserStore:
     def _locked(self) -> AbstractContextManager[object]:
         """An index in memory is ours alone, and its store may have no room for a lock file."""
         return ExitStack() if self._database.read_only else locks.locked(self.layout.lock_path())
-
-
-def _write_postings(db: sqlite3.Connection) -> None:
-    for _ in range(rows.backlog(db)):  # bounded, while others keep writing
-        with transaction(db):
-            if rows.post_batch(db):
-                return
 
 
 def _entry_count(db: sqlite3.Connection) -> int:

@@ -6,7 +6,7 @@ Nothing is set for longer than the transaction, so a pooler may hand the connect
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -108,6 +108,13 @@ class Transaction:
         sql = "SELECT version, true FROM citemem_version"
         self.empty = not self._begin(_WRITE, sql, create=create)
         return self
+
+    def for_every_project(self) -> Transaction:
+        """The same transaction, for reading with a scope that sees every project."""
+        self.flush()
+        whole = Transaction(self.connection, self.schema, replace(self.scope, every_project=True))
+        whole.user, whole.empty = self.user, self.empty
+        return whole
 
     def rows(self, sql: str, **values: Any) -> list[Row]:
         if self.empty:

@@ -97,7 +97,6 @@ def snapshots(
             batches.append(batch := (Snapshot(), set()))
         snapshot, used_keys = batch
         snapshot.entries.extend(given.entries)
-        snapshot.ties.update(given.ties)
         used_keys.update(keys)
     return [snapshot for snapshot, _ in batches]
 
@@ -108,7 +107,7 @@ def _note_snapshot(
     cited = [_transcript_citation(reader, citation, path, logs) for citation in note.citations]
     project = note.project and _project_of(note, reader, projects)
     note = replace(note, citations=cited, project=project)
-    return Snapshot(entries=[note], ties={note.key: citations.cited_turns(reader, cited)})
+    return Snapshot(entries=[note])
 
 
 def _project_of(note: Entry, reader: Reader, projects: Collection[str]) -> str | None:
