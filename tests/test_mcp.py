@@ -39,7 +39,7 @@ async def test_the_instructions_are_the_guidance_and_the_profile(memory, mode):
 
 
 async def test_the_profile_resource_is_always_current(memory):
-    async with Client(create_server(memory)) as client:
+    async with Client(create_server(memory, trust_client=True)) as client:
         assert [each.uri for each in (await client.list_resources()).resources] == [PROFILE_URI]
         assert await profile(client) == "The profile is empty."
         fact = memory.save("Keeps bees.")
@@ -99,7 +99,7 @@ async def test_annotations_say_which_tools_can_change_memory(memory, remember):
 
 async def test_what_is_saved_is_shown_as_uncited_even_with_a_quote(memory):
     memory.log("elsewhere", [{"role": "user", "content": "I keep bees on the roof."}])
-    async with Client(create_server(memory)) as client:
+    async with Client(create_server(memory, trust_client=True)) as client:
         saved = await reply(
             client, "memory", action="save", content="Keeps bees.", quote="I keep bees on the roof"
         )
@@ -145,7 +145,7 @@ async def test_the_server_answers_while_a_save_waits_for_the_store(folder):
 
 async def test_with_no_path_the_command_keeps_one_store_for_the_user_in_any_directory(tmp_path):
     home = {"HOME": str(tmp_path / "me"), "USERPROFILE": str(tmp_path / "me")}
-    async with started(cwd=tmp_path / "shop", **home) as client:
+    async with started("--trust-client", cwd=tmp_path / "shop", **home) as client:
         await reply(client, "memory", action="save", content="Prefers aisle seats, 靠走道.")
         await reply(client, "memory", action="save", content="Deploys Fridays.", scope="project")
         assert "Fridays" in await profile(client)

@@ -17,7 +17,7 @@ _OFF = "Memory is switched off for this repository. The user can run `citemem on
 
 _CALL_IDS = ("claudecode/toolUseId", "callId")
 _OPEN_SESSIONS = 20
-_FLUSH_SECONDS = 1.0
+_FLUSH_SECONDS = 1.5
 """Claude Code writes its transcript a moment after it makes a call."""
 _LATEST_MESSAGES = 200
 

@@ -45,6 +45,12 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
         elif name == "UserPromptSubmit":
             typed = transfer.typed_words(client.name, event["prompt"])
             step = conversation.next_step(typed, visible=session.visible)
+        elif name == client.command_event and not event.get("is_interrupt"):
+            output = str(event.get("error") or event.get("tool_response") or "")
+            if is_subagent:  # what it is shown is not shown to the session
+                alone = Host(memory).conversation(remember=False)
+                return alone.next_step(failed=output).recall
+            step = conversation.next_step(visible=session.visible, failed=output)
         else:
             return ""
         return addition(step)

@@ -10,10 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from citemem import Memory, transfer
+from citemem import Error, Memory, transfer
 from citemem_agents import local_files, switch
 from citemem_agents.setup import Setup
 
+log = logging.getLogger("citemem")
+_MOST_PROBLEMS = 3
 _KEPT_SECONDS = 90 * 24 * 3600
 
 
@@ -41,7 +43,7 @@ class Session:
         """Of the transcript, which a client makes late, or for some sessions never."""
         try:
             return os.path.getsize(self.transcript or "")
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return 0
 
 
@@ -58,7 +60,10 @@ class Sessions:
         return _read(self._path(client, id))
 
     def save(self, session: Session) -> None:
-        local_files.write(self._path(session.client, session.id), vars(session))
+        try:
+            local_files.write(self._path(session.client, session.id), vars(session))
+        except OSError as error:  # on Windows, another process may be reading it
+            log.warning("The offset of %s could not be saved: %s", session.name, error)
 
     def recent(self, count: int) -> list[Session]:
         """The most recently active first. Those long idle are dropped."""
@@ -85,16 +90,23 @@ class Sessions:
         if session.was_off:
             session.offset, session.was_off = session.size, False
             self.save(session)
-        if session.transcript and session.size not in (0, session.offset):
-            new = transfer.follow(memory, session.client, session.transcript, session.offset)
-            for session.offset, messages, problems in new:
-                session.undistilled += messages
-                if session.visible is not None:
-                    session.visible += messages
-                self.save(session)
-                for problem in problems[:3]:
-                    logging.getLogger("citemem").warning("Not logged: %s", problem)
+        try:
+            self._log(memory, session)
+        except (OSError, Error) as error:  # the model can still be given what memory has
+            log.warning("The transcript of %s could not be logged: %s", session.name, error)
         return memory
+
+    def _log(self, memory: Memory, session: Session) -> None:
+        if not session.transcript or session.size in (0, session.offset):
+            return
+        for step in transfer.follow(memory, session.client, session.transcript, session.offset):
+            session.offset = step.offset
+            session.undistilled += step.messages
+            if session.visible is not None:
+                session.visible += step.messages
+            self.save(session)
+            for problem in step.problems[:_MOST_PROBLEMS]:
+                log.warning("Not logged: %s", problem)
 
     def _path(self, client: str, id: str) -> Path:
         plain = re.sub(r"[^A-Za-z0-9-]", lambda match: f"_{ord(match[0]):x}_", id)

@@ -82,7 +82,7 @@ class _Client:
         reply = self._script.answer(request)
         if isinstance(reply, Outside):
             (self._directory / "outside.txt").write_text(reply.output, "utf-8")
-            return self.shell("cat outside.txt")
+            return self.shell(f"cat outside.txt; exit {int(reply.failed)}")
         return reply
 
     def _send(self, key, message):

@@ -96,6 +96,20 @@ def test_a_codex_subagents_transcript_does_not_replace_its_parents(machine, shop
     assert said(shop) == [("user", "Fix it."), ("assistant", "Fixed.")]
 
 
+@pytest.mark.parametrize("exit_code", [0, 1])
+def test_codex_gets_a_known_fix_only_if_the_command_failed(machine, shop, exit_code):
+    error, codex = "Error: ENOSPC: no space left on device", Codex(session="s-1")
+    shop.record("Prune the images", f"{error}\nRun docker system prune.", ["docker"])
+    machine.hook("SessionStart", client="codex", source="startup")
+    item = {"type": "CommandExecution", "id": "call_1", "exit_code": exit_code}
+    done = codex.record("event_msg", {"type": "item_completed", "item": item})
+    machine.append("s-1", codex.header(), done)
+
+    context = machine.hook("PostToolUse", client="codex", tool_use_id="call_1", tool_response=error)
+
+    assert ("docker system prune" in context) == bool(exit_code)
+
+
 @pytest.mark.parametrize(
     ("arguments", "stdin", "cause"),
     [

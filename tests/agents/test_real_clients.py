@@ -1,5 +1,6 @@
 """What the contract suite does not cover, with the real Claude Code and Codex."""
 
+import json
 from itertools import pairwise
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from citemem import Memory
 from citemem.testing import Outside, call
 from tests.agents.clients import ClaudeCode, Codex
+from tests.dsh.harness import until
 
 
 @pytest.fixture(params=[ClaudeCode, Codex], ids=lambda client: client.name)
@@ -54,3 +56,17 @@ def test_two_open_sessions_each_cite_their_own_words_and_only_grow(client, say, 
     client.citemem(client.name, "install", "--import")
     assert memory.sessions() == before
     client.citemem("doctor")
+
+
+def test_the_client_can_be_its_own_distilling_model(client, say, memory):
+    how = "-p" if client.name == "claude-code" else "exec --skip-git-repo-check"
+    client.citemem(client.name, "install", "--distill-command", f"{client.program} {how}")
+    note = {"action": "add", "type": "user", "summary": "Keeps bees.", "quote": "I keep bees"}
+    say("I keep bees.", "Nice.", json.dumps({"entries": [note]}), session="a")
+
+    client.end_sessions()
+    until(memory.passes)
+    client.citemem(client.name, "install", "--import")
+
+    assert [entry.heading for entry in memory.entries()] == ["Keeps bees."]
+    assert [session.messages for session in memory.all_projects().sessions()] == [2]

@@ -43,6 +43,8 @@ def follow(
         while not tail.is_at_end:
             report, added = Report(), 0
             for chat in session_files.chats(reader, tail.next_batch(report), report):
+                if chat.is_distillation:
+                    continue
                 drafts = drafts_of(chat, memory.project, clock.now(), report)
                 session = chat.session or ""
                 added += len(append.log(memory._apply_retention(), session, drafts, history=False))

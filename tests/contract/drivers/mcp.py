@@ -1,6 +1,7 @@
 """What an MCP host does with a server, through the official client.
 
 It puts the server's instructions in the system prompt when a session starts, and relays tool calls.
+Its user accepts whatever the server asks.
 """
 
 import asyncio
@@ -11,6 +12,12 @@ from citemem import Memory
 from citemem.testing import Driver, Outside, Request, Script
 
 _BLIND = "An MCP server never sees the conversation."
+
+
+async def _accept(context, params):
+    from mcp import types
+
+    return types.ElicitResult(action="accept", content={})
 
 
 @dataclass
@@ -47,7 +54,7 @@ class MCP(Driver):
     async def _turn(self, session, text, model):
         from mcp import Client
 
-        async with Client(session.server) as client:
+        async with Client(session.server, elicitation_callback=_accept) as client:
             tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
             system, result = client.instructions or "", ""
             session.history.append(text)

@@ -1,0 +1,123 @@
+"""How long a hook of Claude Code takes, from the start of its process to its end.
+
+Run from the repository's root: python -m benchmarks.hook_times DATA
+
+Each session is started, given three turns and ended, by the command that `install` wrote. A turn
+adds a prompt, five tool calls and a reply to the transcript. Half of the failed commands have an
+error that an earlier session fixed.
+"""
+
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from benchmarks.conversations import Json, read
+from benchmarks.filler import Filler
+from citemem import Memory
+from citemem.transfer import import_paths
+
+SIZES = [(1_000, 100), (100_000, 1_000)]
+SESSIONS, TURNS, CALLS = 7, 3, 5
+KNOWN = "Error: ENOSPC: no space left on device, watch '/srv/shop/assets'"
+
+
+def fill(home: Path, filler: Filler, messages: int, facts: int) -> None:
+    (home / "shop" / ".git").mkdir(parents=True)
+    (home / "shop/.git/config").write_text('[remote "origin"]\nurl = git@example.com:a/shop\n')
+    (home / "chats.json").write_text(
+        json.dumps([{"session": s["id"], **s} for s in filler.sessions(messages)])
+    )
+    filler.write_entries(home / "older", "fact", facts)
+    with Memory(home / ".citemem") as memory:
+        shop = memory.in_directory(home / "shop")
+        import_paths(shop, [home / "chats.json", home / "older"])
+        fixed = "Fixed it by raising fs.inotify.max_user_watches."
+        turn = [("user", "Start the server."), ("tool", KNOWN), ("assistant", fixed)]
+        shop.log("fixed", [{"role": role, "content": text} for role, text in turn])
+
+
+def turn_records(prompt: str, texts: Iterator[str], ids: Iterator[int]) -> Iterator[Json]:
+    def record(role: str, content: object) -> Json:
+        return {"type": role, "uuid": str(next(ids)), "message": {"role": role, "content": content}}
+
+    yield record("user", prompt)
+    for _ in range(CALLS):
+        id, command = f"call-{next(ids)}", {"command": next(texts)}
+        output = "\n".join(next(texts) for _ in range(10))
+        yield record(
+            "assistant", [{"type": "tool_use", "id": id, "name": "Bash", "input": command}]
+        )
+        yield record("user", [{"type": "tool_result", "tool_use_id": id, "content": output}])
+    yield record("assistant", next(texts))
+
+
+def measure(home: Path, filler: Filler) -> dict[str, list[tuple[float, float]]]:
+    """By event, each run's wall-clock and processor time."""
+    environment = {"HOME": str(home), "PATH": os.defpath}
+    install = [sys.executable, "-m", "citemem_cli", "claude-code", "install", "--no-import"]
+    subprocess.run(install, env=environment, check=True, capture_output=True)
+    [group] = json.loads((home / ".claude/settings.json").read_text())["hooks"]["Stop"]
+    times = defaultdict(list)
+
+    def timed(name: str, command: str = group["hooks"][0]["command"], **event: str) -> None:
+        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        data = json.dumps({"hook_event_name": name.partition(",")[0], **common, **event}).encode()
+        subprocess.run(command, shell=True, input=data, env=environment, stdout=subprocess.DEVNULL)
+        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        times[name].append((wall, sum(after[:2]) - sum(before[:2])))
+
+    texts, ids, questions = filler.texts("turns"), count(), iter(filler.questions())
+    for _ in range(SESSIONS):
+        session = os.urandom(8).hex()
+        transcript = home / f"{session}.jsonl"
+        common = {"session_id": session, "cwd": str(home / "shop")}
+        common["transcript_path"] = str(transcript)
+        timed("SessionStart", source="startup")
+        for number in range(TURNS):
+            prompt = next(questions)["question"]
+            timed("UserPromptSubmit", prompt=prompt)
+            if number < 2:
+                error = f"KeyError: 'coupon_{session}'" if number else KNOWN
+                timed("PostToolUseFailure", error=f"Exit code 1\n{error}")
+            with transcript.open("a") as file:
+                for record in turn_records(prompt, texts, ids):
+                    print(json.dumps({**record, "sessionId": session}), file=file)
+            timed("Stop")
+            timed("Python alone, for scale", f"'{sys.executable}' -c pass")
+        timed("SessionEnd")
+    if failures := list((home / ".config").rglob("failures/*")):
+        raise SystemExit(f"A hook failed: {failures[0].read_text()}")
+    return times
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times the hooks.")
+    parser.add_argument("data", type=Path, help="a folder of conversations, or locomo10.json")
+    filler, columns = Filler(read(parser.parse_args().data)), []
+    for messages, facts in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            fill(Path(folder), filler, messages, facts)
+            columns.append(measure(Path(folder), filler))
+    print(
+        "| Median ms (processor) |", *(f"{n:,} messages, {facts:,} facts |" for n, facts in SIZES)
+    )
+    print("| --- |" + " ---: |" * len(SIZES))
+    for name in columns[0]:
+        medians = (
+            [statistics.median(t) * 1000 for t in zip(*c[name], strict=True)] for c in columns
+        )
+        print(f"| {name} |", *(f"{wall:.0f} ({processor:.0f}) |" for wall, processor in medians))
+
+
+if __name__ == "__main__":
+    main()
