@@ -20,4 +20,4 @@ def lines_with(transcript: str | None, call_id: str) -> list[bytes]:
         return []
     value = json.dumps(call_id).encode()
     field = rb'"(?:call_)?id": ?' + re.escape(value)
-    return [line for line in tail.split(b"\\n") if value in line and re.search(field, line)]
+    return [line for line in tail.split(b"\n") if value in line and re.search(field, line)]

@@ -9,8 +9,7 @@ ERROR = "ModuleNotFoundError: No module named 'yaml'"
 
 @pytest.mark.needs("recall", "provenance")
 def test_a_known_error_brings_its_fix_once_and_a_new_one_nothing(host):
-    turn = [("user", "Run it."), ("tool", ERROR), ("assistant", "Fixed by installing pyyaml.")]
-    host.memory().log("old", [{"role": role, "content": text} for role, text in turn])
+    host.say("Run it.", Outside(ERROR, failed=True), "Fixed by installing pyyaml.", session="old")
     script = [Outside(text, failed=True) for text in (ERROR.replace("yaml", "toml"), ERROR, ERROR)]
 
     _, new, known, again = host.say("Go.", *script, session="a")
