@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from citemem.model.message import Message
+from citemem.text.failures import failure_lines, only_looks
 from citemem.text.measure import head, shorten, size
 
 _FEW_RESULTS = 3
@@ -21,19 +22,6 @@ _RESULT_BYTES = 300
 _FIX_RESULT_BYTES = 120
 
 _CALL = re.compile(r"^(?=\[calls [^\]\n]{1,200}\])", re.MULTILINE)
-_LOOKS_ONLY = re.compile(r"read|view|grep|glob|search|find|list|fetch|todo", re.IGNORECASE)
-_SIGNS = [
-    r"(?i:exit(?:ed with| ?code| status)\D{0,12}[1-9])",
-    r"\b(?:ERROR|ERR!|FAIL|FAILED|FAILURE|FATAL|Traceback)(?!\w)",
-    r"(?i:(?:error|exception|fatal|panic|failed)(?:\[\w+\]| [A-Z]+\d+)?[:>])",
-    r"(?i:\b(?:not found|no such file|permission denied|connection refused|timed out)\b)",
-    r"错误|失败|エラー",
-]
-# Source code mentions errors too, but in strings and comments.
-_BEFORE_A_SIGN = r'(?:(?!//|/\*)[^"`]){0,120}?'
-_JSON_ERROR = r'\W{0,20}error":\s?["{]'
-_DIAGNOSTIC = r"\S{1,200}:\d+:\d+: "
-_FAILURE_LINE = re.compile(f"{_BEFORE_A_SIGN}(?:{'|'.join(_SIGNS)})|{_JSON_ERROR}|{_DIAGNOSTIC}")
 
 
 def shown_texts(messages: Sequence[Message]) -> Iterator[tuple[Message, str]]:
@@ -75,16 +63,13 @@ def _next_results_fail(turn: list[Message], position: int, failures: dict[int, s
 
 
 def _acts(call: str) -> bool:
-    return not _LOOKS_ONLY.search(call.partition("]")[0])
+    return not only_looks(call.partition("]")[0])
 
 
 def _failure(result: Message) -> str:
     """The lines of a tool's output that report a failure, each with the two after it."""
     lines = [line for line in result.text.splitlines() if line.strip()]
-    # A file or a page can hold anything. If reading it failed, the first line says so.
-    searched = lines[:1] if _LOOKS_ONLY.search(result.name or "") else lines
-    found = [number for number, line in enumerate(searched) if _FAILURE_LINE.match(line)]
-    if not found:
+    if not (found := failure_lines(result.name, lines)):
         return ""
     if size(result.text) <= _FAILURE_BYTES:
         return result.text

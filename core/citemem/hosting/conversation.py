@@ -153,19 +153,21 @@ class Conversation:
         restart: bool = False,
         told: Iterable[str] = (),
         last_session: bool = False,
+        failed: str = "",
     ) -> Step:
         """What is new for a model, in a host that keeps in its history whatever it is given.
 
         `query` is the user's text, on a turn's first step. `restart` says that the host has dropped
         all that it was given. `told` has the results of memory's tools that another process ran.
         `last_session` adds to the recall where the project's last session stopped.
+        `failed` is the output of a command that has just failed, if it is not logged yet.
         """
 
         def skip(reader: Reader) -> tuple[str, int] | None:
             return still_visible(reader, self.session, visible)
 
         items, new = self._showing(self.session).step(
-            None, query, skip, told, restart, last_session
+            None, query, skip, told, restart, last_session, failed
         )
         update, recall = (joined(*(i.text for i in new if i.kind in kinds)) for kinds in _ADDED)
         guidance = schemas.guidance(self.memory.settings)

@@ -36,6 +36,7 @@ class Showing:
         told: Iterable[str],
         restart: bool,
         last_session: bool = False,
+        failed: str = "",
     ) -> tuple[list[Item], list[Item]]:
         """The request's items, and those of them that are new. It never raises."""
         store, live = self.memory._apply_retention(), self.live
@@ -55,6 +56,7 @@ class Showing:
                 replies,
                 erased,
                 last_session,
+                failed,
             )
             if history is None:
                 return record, before, grower.kept_by_host(before, record, restart=restart)

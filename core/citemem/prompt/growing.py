@@ -6,19 +6,22 @@ Providers cache by prefix, and some refuse a model's reasoning once anything bef
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from citemem.model.ids import digest
 from citemem.prompt import recall, updates
 from citemem.prompt.last_session import last_session
 from citemem.render.profile import profile
+from citemem.text.failures import has_failed
 from citemem.text.measure import size
-from citemem.tools.schemas import guidance
+from citemem.tools.schemas import guidance, names
 from citemem.transcripts import shown
+from citemem.transcripts.normalize import ToolCalls
 from citemem.transcripts.shown import Item
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from citemem.protocols.retriever import Query
     from citemem.protocols.store import Reader
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 _TURNS_OF_RECALL = 16
 """A session's budget for recall, unless it is set, in turns' budgets."""
+_PARALLEL_CALLS = 8
 _SHARE_OF_REST = 4
 """A turn may spend this fraction of what is left, so that recall thins out and never just stops."""
 
@@ -66,6 +70,8 @@ class Grower:
     erased: bool
     """Whether an erasure took the stored record."""
     with_last_session: bool = False
+    failed: str = ""
+    """The output of a command that has just failed, if the transcript does not have it yet."""
 
     def kept_by_host(self, items: list[Item], record: list[Item], *, restart: bool) -> list[Item]:
         """For a host that keeps in its own history whatever it is given."""
@@ -82,6 +88,8 @@ class Grower:
             text, hits = last_session(self.reader, self.store.settings, self.session)
             hashes = updates.hashes(hits, self.store.settings)
             items.append(Item("last_session", None, text, self.reader.generation(), *hashes))
+        if made := self._known_fix(items, None, self.failed or self._logged_failures()):
+            items.append(made)
         made = self._recall(items, None)
         return [*items, made] if made.text else items
 
@@ -99,6 +107,11 @@ class Grower:
         if turn == newest and (unserved := _first_unserved_turn(items, history)) is not None:
             items = [*items, self._rebuilt(turn, unserved)]
         items = [*items, update] if update else items
+
+        is_retry = any(item.kind == "recall" and item.anchor == newest for item in items)
+        if history.question != history.newest and not is_retry:
+            output = _failures(history.outside_results(ToolCalls(names(self.store.settings))))
+            items = [*items, *filter(None, [self._known_fix(items, newest, output)])]
 
         if history.question is not None:
             question = history.anchor(history.question)
@@ -159,9 +172,35 @@ class Grower:
         )
         return Item("recall", anchor, text, generation, *updates.hashes(hits, settings))
 
+    def _known_fix(self, items: list[Item], anchor: Anchor | None, output: str) -> Item | None:
+        settings = self.store.settings
+        if not output or settings.is_plain:
+            return None
+        from citemem.prompt.known_fix import known_fix  # most steps have no failure
+
+        recalled = [item for item in items if item.kind == "recall"]
+        known = {*shown.known_entries(recalled), *shown.known_messages(recalled)}
+        text, hits = known_fix(self.reader, settings, output, skip=self.skip(), shown=known)
+        item = Item(
+            "recall", anchor, text, self.reader.generation(), *updates.hashes(hits, settings)
+        )
+        return item if text else None
+
+    def _logged_failures(self) -> str:
+        """Of the tool results that the transcript ends with."""
+        last = None if self.session is None else self.reader.last(self.session)
+        if last is None or last.role != "tool" or self.query:
+            return ""
+        tail = reversed(self.reader.messages(last.session, last.seq - _PARALLEL_CALLS))
+        return _failures((m.name, m.text) for m in takewhile(lambda m: m.role == "tool", tail))
+
     def _last_asked(self) -> int:
         last = None if self.session is None else self.reader.last(self.session, "user")
         return last.seq if last else 0
+
+
+def _failures(results: Iterable[tuple[str | None, str]]) -> str:
+    return "\n".join(output for tool, output in results if has_failed(tool, output))
 
 
 def _first_unserved_turn(items: list[Item], history: History) -> int | None:

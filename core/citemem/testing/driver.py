@@ -47,6 +47,8 @@ class Outside:
     """The model calls a tool that is not citemem's, and `output` comes back."""
 
     output: str
+    failed: bool = False
+    """Whether the tool fails. A host may then word the error itself, around `output`."""
 
 
 @dataclass

@@ -106,6 +106,14 @@ class History:
                 found[position] = own
         return found
 
+    def outside_results(self, calls: ToolCalls) -> Iterator[tuple[str | None, str]]:
+        """The name and output of each tool, apart from memory's, that the last reply called."""
+        parts = [part for message in self.messages[self.last_step :] for part in message.parts]
+        calls.note([part for part in parts if part.kind == "call"])
+        for part in parts:
+            if part.kind == "result" and not calls.is_own(tool := calls.tool_of(part)):
+                yield tool, part.text
+
     def _last(self, wanted: Callable[[int], bool]) -> int | None:
         return next(filter(wanted, reversed(range(len(self)))), None)
 

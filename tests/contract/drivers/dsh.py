@@ -80,7 +80,8 @@ class Dsh(Driver):
         reply = reply(_request(step)) if callable(reply) else reply
         if isinstance(reply, Outside):
             (dsh.cwd / "outside.txt").write_text(reply.output, encoding="utf-8")
-            return Call("read", {"file_path": "outside.txt"})
+            # DSH's shell needs a sandbox, so the failure is a file that is not there.
+            return Call("read", {"file_path": reply.output if reply.failed else "outside.txt"})
         return reply
 
     def _distilled(self, request):
