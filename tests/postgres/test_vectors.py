@@ -1,6 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from citemem import Memory
+from citemem.stores.postgres import migrations
+from tests.needs import missing
+from tests.postgres.workers import outputs, workers
 
 TOPICS = (("cat", "kitten", "feline"), ("car", "engine", "vehicle"))
 
@@ -64,3 +67,39 @@ def test_many_users_can_store_their_first_vectors_at_once(postgres_url):
 
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(first_search, "abcdefgh")) == [[user] for user in "abcdefgh"]
+
+
+def test_another_workers_vectors_and_erasures_are_seen(postgres_url):
+    program = """
+from tests.postgres.test_vectors import Topics, say
+memory = memory.with_settings(embedder=Topics())
+say(memory, "new", "The cat purrs.")
+memory.erase_session("old")
+memory.embed()
+"""
+    with Memory(postgres_url, user="ada", embedder=Topics()) as ada:
+        say(ada, "old", "My kitten sleeps.")
+        assert [hit.session for hit in ada.search("feline")] == ["old"]
+        with workers(1, postgres_url, program) as started:
+            outputs(started)
+        assert [hit.session for hit in ada.search("feline")] == ["new"]
+
+
+def test_vectors_kept_on_pgvector_are_made_again_by_the_migration(postgres_url, sql):
+    if not sql("SELECT FROM pg_available_extensions WHERE name = 'vector'"):
+        missing("pgvector is not installed; .ci/install-postgres installs it")
+    with Memory(postgres_url, user="ada", embedder=Topics()) as ada:
+        say(ada, "pets", "My kitten sleeps.")
+        ada.embed()
+    # Back to the tables as schema 1 made them, with its vector of the message.
+    sql("""
+        CREATE EXTENSION IF NOT EXISTS vector SCHEMA public;
+        DROP INDEX vectors_by_row;
+        ALTER TABLE vectors DROP row, DROP sketch, DROP numbers,
+            ADD vector public.vector DEFAULT '[1,0,0]';
+        ALTER TABLE models DROP token, DROP last_row, DROP removals
+    """)
+    sql(migrations._THIRD)
+    with Memory(postgres_url, user="ada", embedder=Topics()) as ada:
+        assert [hit.text for hit in ada.search("feline")] == ["My kitten sleeps."]
+    assert sql("SELECT count(sketch) FROM vectors") == [(1,)]

@@ -30,12 +30,23 @@ _PREFIXES = {
 }
 _ENDINGS = {
     "arabic": re.compile("(?:ات|ان|ين|ون|ت)?(?:ي|ك|كم|ه|ها|هم|نا)?"),
-    "hebrew": re.compile("ה|ימ|יימ|(?:ו?ת)?(?:י|ו|ה|כ|נו|כמ|המ)?"),
+    "hebrew": re.compile("ה|ימ|יימ|(?:ו?ת)?י?(?:ו|ה|כ|נו|כמ|המ)?"),
 }
 _LONGEST_AFFIX = 4
+_GERMANIC_PARTICIPLE = re.compile(r"ge\w{3,}(?:[dt]|en)")
 
 _MISSED_BY_SNOWBALL = {
-    "finnish": [(r"([kpt])\1(?=[aeiouyäö]*$)", r"\1"), ("nk(?=[aeiouyäö]*$)", "ng")],
+    "dutch": [(r"^ge(\w{3,})(?:[dt]|en)$", r"\1")],
+    "finnish": [
+        (strong + "(?=[aeiouyäö]*$)", weak)
+        for strong, weak in [
+            (r"([kpt])\1", r"\1"),
+            ("nk", "ng"),
+            ("([lnr])t", r"\1\1"),
+            ("(?<=[aeiouyäöh])t", "d"),
+        ]
+    ],
+    "german": [(r"^ge(\w{3,}?)(?:e?t|en)$", r"\1"), (r"(?<=\w{4})(?:te|ten|test)$", "")],
     "portuguese": [("[ãõ]es$", "ão"), ("(?<=[aeou])is$", "l"), ("ns$", "m")],
     "romanian": [("ua$", "")],
     "spanish": [("ces$", "z")],
@@ -61,7 +72,9 @@ def stemmers_for(word: str, languages: Collection[str]) -> frozenset[str]:
 
 
 def unprefixed(word: str) -> list[str]:
-    """The word and, in Arabic and Hebrew, what is left if its first letters are prefixes."""
+    """The word, and what is left of it if its first letters are prefixes."""
+    if _GERMANIC_PARTICIPLE.fullmatch(word):
+        return [word, word.removeprefix("ge")]
     if (prefix := _PREFIXES.get(script(word[0]).lower())) is None:
         return [word]
     plain = unaccented(word)

@@ -2,11 +2,12 @@
 
 A word alone does not tell its language, so its term cannot be its stem in that language. Instead
 the index lists the word itself, under how it starts. A search finds the words that start like
-one of its own, and `inflection.py` tells which of them are the same word.
+one of its own, and `related_words.py` tells which of them are the same word.
 """
 
 import re
 from functools import lru_cache
+from operator import itemgetter
 
 from citemem.index.folding import unaccented
 from citemem.index.inflection import unprefixed
@@ -44,9 +45,15 @@ def vocabulary_terms(text: str) -> list[str]:
     return [term for word in foreign_words(text) for term in _listings(word)]
 
 
+@lru_cache(maxsize=1 << 14)
+def skeleton(letters: str) -> str:
+    """Without accents and doubled letters, which change as a word is inflected."""
+    return _DOUBLED.sub(itemgetter(1), unaccented(letters))
+
+
 def key(letters: str) -> str:
-    """What a word is listed under. Accents and doubled letters change as a word is inflected."""
-    return _DOUBLED.sub(r"\1", unaccented(letters))[:_KEY_LETTERS]
+    """What a word, or its later part, is listed under."""
+    return skeleton(letters)[:_KEY_LETTERS]
 
 
 def listed_word(vocabulary_term: str) -> str:
