@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from citemem import Memory
 from citemem.index import quantised, sketches
+from citemem.search.semantic import meaning
 from citemem.search.semantic.parts import parts
 from tests.core.test_semantic import Topics, found, say
 
@@ -93,6 +94,17 @@ def test_a_turn_finds_by_meaning_what_was_just_saved(home):
     with Memory(home, single_user=True, embedder=Topics()) as memory:
         say(memory, "old", "We adopted a greyhound.")
         assert "greyhound" in memory.prompt("Which animal do I have?").recall
+
+
+def test_a_turn_does_not_wait_for_its_own_sessions_messages(folder, monkeypatch):
+    monkeypatch.setattr(meaning, "_PATIENCE_SECONDS", 60)
+    model = Gated()
+    with Memory(folder, single_user=True, embedder=model) as memory:
+        say(memory, "chat", "stored: my greyhound Pip")
+        memory.prompt("And how old is he?", session="chat")
+        assert "stored: my greyhound Pip" not in model.sent
+        assert embedding_threads()
+        model.gate.set()
 
 
 def test_embed_waits_for_the_backlog_and_sends_no_text_twice(home):
@@ -217,6 +229,25 @@ def test_the_closest_are_found_among_many_as_they_come_and_go(home, monkeypatch)
         memory.erase_session("b")
         say(memory, "e", "e q7z")
         assert closest("q7z") == {f"{session} q7z" for session in "acde"}
+
+
+def test_documents_that_have_gone_do_not_crowd_out_the_others(home):
+    with Memory(home, single_user=True, embedder=clustered) as memory:
+        say(memory, "gone", *[f"{n} q1z" for n in range(600)])
+        say(memory, "kept", *[f"filler w{n}" for n in range(300)], "kept q1z")
+        assert memory.search("xxq1z")
+        memory.erase_session("gone")
+        assert found(memory, "xxq1z")[0] == "kept q1z"
+
+
+def test_a_fourth_model_takes_the_place_of_the_first(home):
+    models = [Topics([("pnpm", "package"), *[("flour",)] * extra]) for extra in range(1, 5)]
+    with Memory(home, single_user=True) as memory:
+        memory.save("Prefers pnpm.")
+    for model in [*models, models[0], models[3]]:
+        with Memory(home, single_user=True, embedder=model) as memory:
+            assert found(memory, "package") == ["Prefers pnpm."]
+    assert [model.sent.count("Prefers pnpm.") for model in models] == [2, 1, 1, 1]
 
 
 def test_the_parts_of_one_message_do_not_crowd_out_the_others(folder):

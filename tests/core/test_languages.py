@@ -79,6 +79,12 @@ def test_the_word_itself_comes_before_a_compound_that_holds_it(memory):
     assert found(memory, "Versicherung")[0] == "Die Versicherung ist zu teuer."
 
 
+def test_a_long_message_is_shown_from_where_it_has_another_form_of_the_word(memory):
+    filler = "Heute war wieder viel los in der Stadt. " * 60
+    memory.log("long", [{"role": "user", "content": f"{filler}Die Hausratversicherung! {filler}"}])
+    assert "Hausratversicherung" in memory.call("memory_search", {"keywords": ["Versicherung"]})
+
+
 def test_other_languages_endings_are_not_taken_from_english_words(memory):
     say(memory, "The car is in the shop.", "I have lost my passport.")
     assert found(memory, "cart") == found(memory, "port") == []

@@ -97,7 +97,7 @@ def test_vectors_kept_on_pgvector_are_made_again_by_the_migration(postgres_url, 
         DROP INDEX vectors_by_row;
         ALTER TABLE vectors DROP row, DROP sketch, DROP numbers,
             ADD vector public.vector DEFAULT '[1,0,0]';
-        ALTER TABLE models DROP token, DROP last_row, DROP removals
+        ALTER TABLE models DROP token, DROP last_row
     """)
     sql(migrations._THIRD)
     with Memory(postgres_url, user="ada", embedder=Topics()) as ada:

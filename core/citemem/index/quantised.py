@@ -7,7 +7,7 @@ memory. They find the likely documents, whose numbers are then read for the exac
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
@@ -44,7 +44,7 @@ def words(dimensions: int) -> int:
     return -(-dimensions // _WORD_BITS)
 
 
-def best_products(query: Floats, documents: Sequence[bytes]) -> list[float]:
+def best_products(query: Floats, documents: Collection[bytes]) -> list[float]:
     """For each document's `numbers`, the greatest product of one of its vectors with the query."""
     record = _record(len(query))
     records = np.frombuffer(b"".join(documents), record)

@@ -28,6 +28,7 @@ def term_of(word: str) -> str:
     return "".join(chunk_terms(word)[:1])
 
 
+@lru_cache(maxsize=16)
 def sought_words(query: str) -> list[str]:
     """The words whose other forms are worth finding. Of a long query, only the longest are."""
     if not (words := word_forms.foreign_words(query)):

@@ -1,9 +1,13 @@
-"""One user's sketches in memory, kept between reads and brought up to date by each."""
+"""One user's sketches in memory, kept between reads and brought up to date by each.
+
+Those of documents that have gone stay until they get in the way: they only shortlist a key for
+which the store then has nothing.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,18 +26,17 @@ _KEPT_BYTES = 1 << 28
 _OVERHEAD_BYTES = 1 << 14
 _FAINT = 0.5
 """The signs of the query's dimensions below this share of a typical one say little."""
-_MOST_TIED = 5000
 
 
 class _Segment(NamedTuple):
-    rows: NDArray[np.int64]
-    """For each sketch, its document's row in the store."""
+    keys: NDArray[np.int64]
+    """For each sketch, its document's key."""
     words: NDArray[np.uint64]
     """One sketch a column."""
 
     def distances(self, signs: NDArray[np.uint64], mask: NDArray[np.uint64]) -> NDArray[np.uint16]:
         """For each sketch, in how many of the mask's dimensions it differs from the signs."""
-        total = np.zeros(len(self.rows), np.uint16)
+        total = np.zeros(len(self.keys), np.uint16)
         for word, sign_word, mask_word in zip(self.words, signs, mask, strict=True):
             total += np.bitwise_count((word ^ sign_word) & mask_word)
         return total
@@ -43,37 +46,33 @@ class Sketches(NamedTuple):
     """Never changed once made, so that any number of searches can use it at once."""
 
     last_row: int
-    removals: int
     segments: dict[Hashable, list[_Segment]]
     """By the store's partition."""
 
-    def likely_rows(
+    def likely_keys(
         self, query: quantised.Floats, wanted: Callable[[Any], bool], count: int
-    ) -> list[int]:
-        """The rows of at least `count` documents in the wanted partitions, if there are so many."""
+    ) -> Iterator[set[int]]:
+        """The keys of the `count` closest sketches in the wanted partitions, then of ever more."""
         segments = [each for key, held in self.segments.items() if wanted(key) for each in held]
         if not segments:
-            return []
-        rows = np.concatenate([segment.rows for segment in segments])
-        if len(rows) <= count:
-            return list(set(rows.tolist()))
-        strong = np.abs(query) >= _FAINT * np.sqrt(np.mean(query**2))
+            return
+        strong = np.abs(query) >= _FAINT * np.sqrt(query @ query / len(query))
         signs, mask = quantised.bits(np.array([query > 0, strong]))
-        distances = np.concatenate([segment.distances(signs, mask) for segment in segments])
-        taken = count
-        while True:
-            furthest = np.partition(distances, taken - 1)[taken - 1]
-            closer, tied = rows[distances < furthest], rows[distances == furthest]
-            found = {*closer.tolist(), *tied[-max(taken, _MOST_TIED) :].tolist()}
-            # The parts of one long document may have taken many of the places.
-            if 2 * len(found) >= count or taken == len(rows):
-                return list(found)
-            taken = min(4 * taken, len(rows))
+        distances = [segment.distances(signs, mask) for segment in segments]
+        every_distance = np.concatenate(distances)
+        while count < len(every_distance):
+            furthest = np.partition(every_distance, count)[count]
+            keys: set[int] = set()
+            for segment, each in zip(segments, distances, strict=True):
+                keys.update(segment.keys[each <= furthest].tolist())
+            yield keys
+            count *= 4
+        yield {key for segment in segments for key in segment.keys.tolist()}
 
 
 def _size(sketches: Sketches) -> int:
     segments = [segment for held in sketches.segments.values() for segment in held]
-    size = sum([segment.rows.nbytes + segment.words.nbytes for segment in segments])
+    size = sum([segment.keys.nbytes + segment.words.nbytes for segment in segments])
     return min(_OVERHEAD_BYTES + size, _KEPT_BYTES)  # so that even the largest is kept
 
 
@@ -82,32 +81,19 @@ _updating = forks.thread_lock()
 
 
 def current(stored: StoredVectors[Any], model: ModelState, dimensions: int) -> Sketches:
-    """Sketches that are at least as new as the read. Those of newer rows do no harm."""
-    known = _kept.get(model.token)
-    if known and known.last_row >= model.last_row and known.removals >= model.removals:
+    """Sketches that are at least as new as the read."""
+    if (known := _kept.get(model.token)) and known.last_row >= model.last_row:
         return known
-    with _updating:
-        last_row, removals, segments = _kept.get(model.token) or (0, model.removals, {})
-        segments = dict(segments)
-        if model.removals > removals:
-            segments = _without_removed(segments, stored.rows(), model.last_row)
-        if model.last_row > last_row:
-            for batch in stored.sketches_after(last_row):
-                _add(segments, batch, quantised.words(dimensions))
-        updated = Sketches(max(last_row, model.last_row), max(removals, model.removals), segments)
-        return _kept.set(model.token, updated)
+    with _updating:  # or threads that start together would each read them all
+        known = _kept.get(model.token) or Sketches(0, {})
+        segments = dict(known.segments)
+        for batch in stored.sketches_after(known.last_row):
+            _add(segments, batch, quantised.words(dimensions))
+        return _kept.set(model.token, Sketches(max(known.last_row, model.last_row), segments))
 
 
-def _without_removed(
-    segments: dict[Hashable, list[_Segment]], alive: Iterable[int], last_row: int
-) -> dict[Hashable, list[_Segment]]:
-    alive_rows = np.fromiter(alive, np.int64)
-
-    def kept(segment: _Segment) -> _Segment:
-        keep = np.isin(segment.rows, alive_rows) | (segment.rows > last_row)
-        return _Segment(segment.rows[keep], segment.words.compress(keep, axis=1))
-
-    return {partition: list(map(kept, held)) for partition, held in segments.items()}
+def discard(model: ModelState) -> None:
+    _kept.discard(model.token.__eq__)
 
 
 def _add(
@@ -116,15 +102,15 @@ def _add(
     words: int,
 ) -> None:
     by_partition = defaultdict(list)
-    for partition, row, sketch in batch:
-        by_partition[partition].append((row, sketch))
+    for partition, key, sketch in batch:
+        by_partition[partition].append((key, sketch))
     for partition, added in by_partition.items():
-        rows, sketches = zip(*added, strict=True)
+        keys, sketches = zip(*added, strict=True)
         parts = [len(sketch) // (8 * words) for sketch in sketches]
         columns = np.frombuffer(b"".join(sketches), "<u8").reshape(-1, words).T
-        new = _Segment(np.repeat(rows, parts), np.ascontiguousarray(columns))
+        new = _Segment(np.repeat(keys, parts), np.ascontiguousarray(columns))
         held = list(segments.get(partition, []))
-        if held and len(held[-1].rows) < _SEGMENT:
+        if held and len(held[-1].keys) < _SEGMENT:
             last = held.pop()
-            new = _Segment(np.hstack([last.rows, new.rows]), np.hstack([last.words, new.words]))
+            new = _Segment(np.hstack([last.keys, new.keys]), np.hstack([last.words, new.words]))
         segments[partition] = [*held, new]

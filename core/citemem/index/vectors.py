@@ -11,10 +11,11 @@ P = TypeVar("P", bound=Hashable)
 
 MODELS_KEPT = 3
 """More than one, so that programs with different embedders can share a store."""
-SKETCH_BATCH = 4096
+BATCH = 4096
+"""How many documents' sketches or numbers are read at once."""
 
-_LIKELY_PER_WANTED = 6
-_LIKELY_NUMBERS = 200 * 384
+_LIKELY_PER_WANTED = 3
+_LIKELY_NUMBERS = 120 * 384
 """How many numbers to read at least. Sketches of few dimensions are vague, so more are checked."""
 
 
@@ -32,7 +33,6 @@ class ModelState(NamedTuple):
     """Random, and new whenever the model's vectors start afresh."""
     last_row: int
     """Each save gives its documents greater rows than any before."""
-    removals: int
 
 
 class StoredVectors(ABC, Generic[P]):
@@ -42,6 +42,7 @@ class StoredVectors(ABC, Generic[P]):
         self.model = model
         """None until the model's first vector is saved."""
         self._known: dict[bytes, dict[int, float]] = {}
+        """The products so far, by query."""
 
     def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
         import numpy as np
@@ -52,49 +53,39 @@ class StoredVectors(ABC, Generic[P]):
             return {}
         query = np.frombuffer(vector, "<f4")
         count = max(_LIKELY_PER_WANTED * limit, _LIKELY_NUMBERS // len(query))
-        rows = sketches.current(self, self.model, len(query)).likely_rows(
-            query, lambda partition: self.sees(partition, kinds), count
-        )
-        found = self._compare(vector, self.numbers_of_rows(sorted(rows)))
+        held = sketches.current(self, self.model, len(query))
+        found: dict[int, float] = {}
+        # The parts of one long document, or documents that have gone, may take many places.
+        for keys in held.likely_keys(query, lambda partition: self.sees(partition, kinds), count):
+            found = self.products(vector, keys)
+            if 2 * len(found) < len(keys):
+                sketches.discard(self.model)
+            if len(found) >= 2 * limit:
+                break
         return {key: found[key] for key in sorted(found, key=found.__getitem__)[-limit:]}
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
-        if self.model is None:
-            return {}
-        known = self._known.setdefault(vector, {})
-        if unknown := sorted([key for key in keys if key not in known]):
-            self._compare(vector, self.numbers_of_keys(unknown))
-        return {key: known[key] for key in keys if key in known}
-
-    def _compare(self, vector: bytes, stored: Sequence[tuple[int, bytes]]) -> dict[int, float]:
         import numpy as np
 
         from citemem.index.quantised import best_products
 
-        found: dict[int, float] = {}
-        for start in range(0, len(stored), SKETCH_BATCH):
-            keys, numbers = zip(*stored[start : start + SKETCH_BATCH], strict=True)
-            products = best_products(np.frombuffer(vector, "<f4"), numbers)
-            found.update(zip(keys, products, strict=True))
-        self._known.setdefault(vector, {}).update(found)
-        return found
+        if self.model is None:
+            return {}
+        query, known = np.frombuffer(vector, "<f4"), self._known.setdefault(vector, {})
+        unknown = sorted([key for key in keys if key not in known])
+        for start in range(0, len(unknown), BATCH):
+            if stored := dict(self.numbers(unknown[start : start + BATCH])):
+                known.update(zip(stored, best_products(query, stored.values()), strict=True))
+        return {key: known[key] for key in keys if key in known}
 
     @abstractmethod
     def sees(self, partition: P, kinds: Collection[str]) -> bool:
         """Whether the partition is in scope and of one of these kinds."""
 
     @abstractmethod
-    def rows(self) -> Iterable[int]:
-        """The rows of all the model's vectors, in any scope."""
-
-    @abstractmethod
     def sketches_after(self, row: int) -> Iterable[Sequence[tuple[P, int, bytes]]]:
-        """The partition, row and sketch of each later row, in any scope, in batches."""
+        """The partition, key and sketch of each later row, in any scope, in batches."""
 
     @abstractmethod
-    def numbers_of_rows(self, rows: Sequence[int]) -> Sequence[tuple[int, bytes]]:
-        """The key and numbers of those that exist."""
-
-    @abstractmethod
-    def numbers_of_keys(self, keys: Sequence[int]) -> Sequence[tuple[int, bytes]]:
+    def numbers(self, keys: Sequence[int]) -> Iterable[tuple[int, bytes]]:
         """The key and numbers of those that are in scope and have vectors."""

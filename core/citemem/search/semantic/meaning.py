@@ -44,8 +44,6 @@ class Closeness(NamedTuple):
     vector: bytes
     trust: float
     """From 0 to 1: how well the model tells texts apart in the query's script."""
-    unembedded: list[int]
-    """The keys that have no vectors yet."""
 
     def nearest(self, kinds: Collection[str], limit: int) -> dict[int, float]:
         return self.vectors.nearest(self.vector, kinds, limit)
@@ -89,10 +87,9 @@ class Meanings:
         if known is None or self._backlog is None:
             return None
         vectors = index.vectors(self._backlog.embedder.name)
-        unembedded = vectors.missing(_MOST_UNEMBEDDED)
-        if len(unembedded) == _MOST_UNEMBEDDED:
+        if len(vectors.missing(_MOST_UNEMBEDDED)) == _MOST_UNEMBEDDED:
             return None
-        return Closeness(vectors, *known[1], unembedded)
+        return Closeness(vectors, *known[1])
 
     def embed(self, store: ScopedStore) -> None:
         """Returns once everything that the scope sees has its vectors."""

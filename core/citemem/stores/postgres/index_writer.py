@@ -83,7 +83,6 @@ def remove(tx: Transaction, hits: Mapping[int, Hit]) -> None:
             _append_runs(tx, [(kind, place, block, term, run) for term, run in left.items() if run])
         _add_to_tallies(tx, placed, -1)
     if hits:
-        tx.queue(f"UPDATE models SET removals = removals + 1 WHERE {OWN}")
         tx.queue(f"DELETE FROM tallies WHERE {OWN} AND count <= 0")
 
 

@@ -3,20 +3,19 @@
 import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from citemem.index.vectors import MODELS_KEPT, SKETCH_BATCH, Embedded, ModelState, StoredVectors
+from citemem.index.vectors import BATCH, MODELS_KEPT, Embedded, ModelState, StoredVectors
 from citemem.model.kinds import KINDS
 from citemem.stores.postgres import encoding
 from citemem.stores.postgres.transaction import OWN, SEEN, Row, Transaction, each
 
 _MODEL = "model = %(model)s::uuid"
-_STATE = f"SELECT token::text, last_row, removals FROM models WHERE {OWN} AND {_MODEL}"
+_STATE = f"SELECT token::text, last_row FROM models WHERE {OWN} AND {_MODEL}"
 _SKETCHES = (
-    f"SELECT kind, place, row, sketch FROM vectors WHERE {OWN} AND {_MODEL}"
-    f" AND row > %(row)s::bigint ORDER BY row LIMIT {SKETCH_BATCH}"
+    f"SELECT kind, place, key, sketch, row FROM vectors WHERE {OWN} AND {_MODEL}"
+    f" AND row > %(row)s::bigint ORDER BY row LIMIT {BATCH}"
 )
-_BY_ROW = each("vectors", "key, numbers", "row", "bigint", _MODEL)
 # Without the model, which keeps the planner from reading all of its rows through the other index.
-_BY_KEY = (
+_NUMBERS = (
     f"SELECT key, numbers FROM ({each('vectors', 'key, numbers, model', 'key', 'bigint', SEEN)})"
     f" AS of_any_model WHERE {_MODEL}"
 )
@@ -42,21 +41,15 @@ class PostgresVectors(StoredVectors[_Partition]):
         in_scope = scope.every_project or place in (0, encoding.place(scope.project))
         return in_scope and KINDS[kind] in kinds
 
-    def rows(self) -> list[int]:
-        return [row for (row,) in self._query(f"SELECT row FROM vectors WHERE {OWN} AND {_MODEL}")]
-
     def sketches_after(self, row: int) -> Iterator[list[tuple[_Partition, int, bytes]]]:
         while batch := self._query(_SKETCHES, row=str(row)):
-            yield [((kind, place), number, sketch) for kind, place, number, sketch in batch]
-            if len(batch) < SKETCH_BATCH:
+            yield [((kind, place), key, sketch) for kind, place, key, sketch, _ in batch]
+            if len(batch) < BATCH:
                 return
-            row = batch[-1][2]
+            row = batch[-1][-1]
 
-    def numbers_of_rows(self, rows: Sequence[int]) -> list[Row]:
-        return self._query(_BY_ROW, each=encoding.array(rows))
-
-    def numbers_of_keys(self, keys: Sequence[int]) -> list[Row]:
-        return self._query(_BY_KEY, each=encoding.array(keys))
+    def numbers(self, keys: Sequence[int]) -> list[Row]:
+        return self._query(_NUMBERS, each=encoding.array(keys))
 
     def _query(self, sql: str, **values: str) -> list[Row]:
         return self._tx.rows(sql, model=self._model_id, **values)
