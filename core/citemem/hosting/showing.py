@@ -63,7 +63,9 @@ class Showing:
             return record, before, grower.for_history(before, history)
 
         try:
-            asked = recall.query_for_turn(store, query, store.settings.max_recall_bytes)
+            asked = recall.query_for_turn(
+                store, query, self.session, store.settings.max_recall_bytes
+            )
             record, before, items = store.read(job)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)

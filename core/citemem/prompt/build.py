@@ -43,7 +43,7 @@ def prompt(
 ) -> Prompt:
     """Recall skips the session's last `visible` messages, or all of them if that is None."""
     settings, budget = store.settings, store.settings.max_recall_bytes
-    asked = recall.query_for_turn(store, query, budget, now)
+    asked = recall.query_for_turn(store, query, session, budget, now)
 
     def job(reader: Reader) -> Prompt:
         standing = profile(reader, settings)

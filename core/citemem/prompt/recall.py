@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 from citemem.entries import superseded
 from citemem.index.document import searched_text
-from citemem.index.terms import content_terms
 from citemem.render.budget import fit
-from citemem.render.excerpt import excerpt
 from citemem.render.hits import entry_line, message_line
+from citemem.render.snippets import snippet
 from citemem.search.run import hits, prepare, query_for
 from citemem.text.measure import size
 
@@ -29,13 +28,14 @@ _EXCERPT_BYTES = (420, 420, 420, 300, 300, 160)
 
 
 def query_for_turn(
-    store: ScopedStore, text: str, budget: int, now: datetime | None = None
+    store: ScopedStore, text: str, session: str | None, budget: int, now: datetime | None = None
 ) -> Query | None:
     """None if there is nothing to recall for. Call it before the read, since it may embed."""
     if text == "" or budget <= 0 or store.settings.is_plain:
         return None
     query = query_for(store, text, budget // 170 + 2, now=now, for_recall=True)
-    prepare(store, query)
+    # The turn need not wait for its own session's messages to be embedded.
+    prepare(store, query if session is None else replace(query, skip=(session, 0)))
     return query
 
 
@@ -55,14 +55,13 @@ def recall(
     found = superseded.without(reader, hits(store, replace(query, skip=skip), reader), query.text)
     found = [hit for hit in found if (hit.ref if hit.kind == "message" else hit.key) not in shown]
     found = [hit for hit in found if hit.kind == "message" or hit.standing != "unconfirmed"]
-    wanted = content_terms(query.text)
     lines: list[tuple[str, Hit]] = []
     used = 0
     for rank, hit in enumerate(found):
         if hit.kind != "message":
             line = f"{hit.kind} {entry_line(hit, store.settings.timezone)}"
         elif used < budget:
-            words = excerpt(searched_text(superseded.trimmed(hit)), wanted, _room(rank, budget))
+            words = snippet(searched_text(superseded.trimmed(hit)), query.text, _room(rank, budget))
             line = message_line(hit, words, store.settings.timezone)
         else:
             continue

@@ -11,13 +11,12 @@ from citemem import clock
 from citemem.entries.citations import Expansion
 from citemem.errors import InvalidInput
 from citemem.index.document import searched_text
-from citemem.index.terms import content_terms
 from citemem.model import validation
 from citemem.model.entry import Entry, Hit, Standing
 from citemem.model.ids import handle
 from citemem.model.kinds import KINDS
-from citemem.render.excerpt import excerpt
 from citemem.render.hits import entry_line, message_line, source
+from citemem.render.snippets import snippet
 from citemem.text.data_tags import escape_tags, tagged
 from citemem.text.measure import head, one_line, size
 
@@ -52,11 +51,11 @@ def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> 
     """By kind and oldest first, so that a model does not take the order for a verdict."""
     if not found:
         return "Nothing found. Try other keywords."
-    asked, wanted = validation.keywords(",".join(keywords)), content_terms(" ".join(keywords))
+    asked = validation.keywords(",".join(keywords))
 
     def shown(hit: Hit) -> str:
         if hit.kind == "message":
-            return message_line(hit, excerpt(searched_text(hit), wanted, 400), zone)
+            return message_line(hit, snippet(searched_text(hit), " ".join(keywords), 400), zone)
         if hit.kind != "lesson":
             return _with_wording(hit, zone)
         matched = [keyword for keyword in hit.keywords if keyword in asked]

@@ -106,8 +106,7 @@ CREATE TABLE shown(
 _THIRD = """
 DROP TABLE IF EXISTS vectors;
 DELETE FROM models;
-ALTER TABLE models ADD token uuid, ADD last_row bigint NOT NULL DEFAULT 0,
-    ADD removals bigint NOT NULL DEFAULT 0;
+ALTER TABLE models ADD token uuid, ADD last_row bigint NOT NULL DEFAULT 0;
 CREATE TABLE vectors(
     owner uuid, key bigint, model uuid, row bigint, place bigint, kind smallint, sketch bytea,
     numbers bytea, PRIMARY KEY(owner, key, model),
