@@ -48,7 +48,8 @@ def plan(db: Connection, paths: Layout, changes: Changes, read_checked: ReadChec
     for entry, stays in final.values():
         project = None if entry.kind == "lesson" else entry.project
         row = db.execute(
-            "SELECT path, chunk FROM entries WHERE entry_key = ? AND project IS ? ORDER BY path",
+            "SELECT path, chunk FROM entries WHERE entry_key = ?"
+            " AND (project IS ? OR kind = 'lesson') ORDER BY path",
             (entry.key, entry.project),
         ).fetchone()
         if row:

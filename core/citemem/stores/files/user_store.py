@@ -129,8 +129,10 @@ class UserStore:
         return self._read_thoroughly(scope, lambda db: job(FileReader(db, self.layout, scope)))
 
     def _read_thoroughly(self, scope: Scope, job: Callable[[sqlite3.Connection], T]) -> T:
-        if not os.path.exists(self.layout.root):  # taking the lock would create the store
-            return job(self._open())
+        db = self._open()
+        differences = self._detector.differences(db, scope, transcripts=True, thorough=True)
+        if not self._database.on_disk and not next(differences, None):
+            return job(db)  # there may be no store, and taking the lock would create one
         with ExitStack() as snapshot:
             with self._locked():
                 self._sync(db := self._open(create=True), scope, transcripts=True, thorough=True)

@@ -80,7 +80,7 @@ def _wait_for(descriptor: int, deadline: float) -> bool:
         try:
             _set_lock(descriptor, True)
         except OSError as error:
-            if error.errno not in (errno.EAGAIN, errno.EACCES):
+            if error.errno not in (errno.EAGAIN, errno.EACCES, 0):  # Wine sets no number
                 raise
         else:
             return True

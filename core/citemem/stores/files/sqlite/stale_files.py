@@ -6,7 +6,6 @@ so once a second all of its notes are compared, or the next sample of its transc
 is also compared whenever a job has read from it.
 """
 
-import os
 from collections.abc import Collection, Iterator
 from sqlite3 import Connection
 from time import monotonic, sleep
@@ -78,7 +77,8 @@ class ChangeDetector:
             yield from self._in_folder(db, name, recorded.get(name), thorough or layout_changed)
         if transcripts:
             yield from self._in_folder(db, layout.SESSIONS, recorded.get(layout.SESSIONS), thorough)
-        if layout_changed and os.path.isdir(paths.root):
+        # An index that holds nothing is not worth making.
+        if layout_changed and db.execute("SELECT 1 FROM files").fetchone():
             yield FolderStamp(_TOP_LEVEL, paths.stamp)
 
     def stale_transcripts(self, db: Connection, sessions: Collection[str]) -> list[Source]:

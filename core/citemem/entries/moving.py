@@ -1,0 +1,104 @@
+"""Moving all that one project has into another, to merge them or to rename it."""
+
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+from citemem.entries.revisions import put
+from citemem.errors import InvalidInput, NotFound
+from citemem.model.entry import Entry
+from citemem.model.ids import state_key
+from citemem.model.json_object import Json
+from citemem.model.kinds import ENTRY_KINDS
+from citemem.protocols.store import Changes, Reader
+from citemem.scoped_store import ScopedStore
+from citemem.scoping.resolve import label
+
+
+class Moved(NamedTuple):
+    """What went from one project to another."""
+
+    entries: int
+    messages: int
+
+
+def move_project(store: ScopedStore, old: str, new: str, *, merge: bool) -> Moved:
+    """Unless `merge`, the new name must be free. A move that is cut short can be run again."""
+    from citemem.scoping.projects import redirect
+
+    old, new = label("project", old), label("project", new)
+    if old == new:
+        raise InvalidInput(f"Both names are {old!r:.80}, so there is nothing to move.")
+
+    def moved_pass(record: Json) -> Json:
+        return record | {"project": new} if record.get("project") == old else record
+
+    def job(reader: Reader, changes: Changes) -> Moved:
+        ended = [entry for entry in reader.history() if entry.project == old]
+        projects = reader.projects()
+        if old not in projects and not ended:
+            raise NotFound(f"There is no project {old!r:.80}.")
+        if new in projects and not merge:
+            raise InvalidInput(f"There is already a project {new!r:.80}. Merge the two instead.")
+        redirect(reader, changes, old, new)
+        changes.scrub_pass = moved_pass
+        changes.rewrite_history = lambda entry: _in(new, entry) if entry.project == old else entry
+        entries = _move_entries(reader, changes, ended, old, new)
+        return Moved(entries, _move_messages(reader, changes, old, new))
+
+    return store.whole_user().write(job)
+
+
+def _in(project: str, entry: Entry) -> Entry:
+    """A note's identity would otherwise change with its project."""
+    return replace(
+        entry, project=project, uid=entry.identity if entry.kind == "note" else entry.uid
+    )
+
+
+def _move_entries(reader: Reader, changes: Changes, ended: list[Entry], old: str, new: str) -> int:
+    current = reader.entries(ENTRY_KINDS)
+    leaving = [entry for entry in reversed(current) if entry.project == old]
+    _move_links(reader, changes, [*ended, *leaving], old, new)
+    there = {e.id: e.identity for e in current if e.project == new and e.kind == "note"}
+    taken = {entry.id for entry in current}
+    for entry in leaving:
+        moved = _in(new, entry)
+        if entry.kind == "note" and there.get(entry.id, entry.identity) != entry.identity:
+            name = next(name for n in count(2) if (name := f"{entry.id}-{n}") not in taken)
+            taken.add(name)
+            moved = replace(moved, id=name)
+        if entry.kind != "lesson":  # the lessons of all projects are in one place
+            changes.remove.append(entry)
+        put(reader, changes, moved)
+    return len(leaving)
+
+
+def _move_links(reader: Reader, changes: Changes, entries: list[Entry], old: str, new: str) -> None:
+    """What was forgotten or corrected stays so."""
+    notes = {entry.key: entry for entry in entries if entry.kind == "note"}
+    for key, link in reader.links().items():
+        if link.project == old:
+            note = notes.get(link.entry_key)
+            entry_key = _in(new, note).key if note else link.entry_key
+            changes.links[key] = replace(link, project=new, entry_key=entry_key)
+        elif key in notes:  # version 0.1 stored it under the note's key, which now changes
+            changes.links |= {key: None, notes[key].identity: link}
+
+
+def _move_messages(reader: Reader, changes: Changes, old: str, new: str) -> int:
+    sessions, cursors = reader.sessions(), reader.state("cursors")
+    already_there = {session.id for session in sessions if session.project == new}
+    for name in (session.id for session in sessions if session.project == old):
+        own = (message for message in reader.messages(name) if message.project == old)
+        changes.rewrite_messages += [replace(message.whole, project=new) for message in own]
+        # Distillation goes on from whichever part of the session is further behind.
+        parts = [old, new] if name in already_there else [old]
+        behind = min((cursors.get(state_key(name, p), {}) for p in parts), key=_distilled)
+        if behind != cursors.get(state_key(name, new), {}):
+            changes.state["cursors", state_key(name, new)] = behind
+    return len(changes.rewrite_messages)
+
+
+def _distilled(cursor: Json) -> int:
+    return int(cursor.get("done", 0))
