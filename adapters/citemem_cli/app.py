@@ -17,6 +17,7 @@ from citemem_cli.commands import (
     distill,
     doctor,
     edit,
+    projects,
     read,
     review,
     transfer,
@@ -62,6 +63,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "on": agents.on,
     },
 }
+SUBCOMMANDS: dict[str, list[Command]] = {"projects": [projects.merge, projects.rename]}
 HOSTS: dict[str, tuple[str, Command, Command]] = {
     "claude-code": ("Give Claude Code a memory.", agents.install, agents.uninstall),
     "codex": ("Give Codex a memory.", agents.install, agents.uninstall),
@@ -98,7 +100,10 @@ def _command(name: str, function: Command) -> click.Command:
     @wraps(function)
     def run(**values: Any) -> None:
         target, wanted = _target(values), inspect.signature(function).parameters
-        keep_open = click.get_current_context().with_resource
+        context = click.get_current_context()
+        if context.invoked_subcommand:
+            return
+        keep_open = context.with_resource
         try:
             if "target" in wanted:
                 values["target"] = target
@@ -117,7 +122,12 @@ def _command(name: str, function: Command) -> click.Command:
                 hint_at_other_scopes(values["memory"])
             raise click.exceptions.Exit(1) from None
 
-    command = click.command(name)(run)
+    command: click.Command
+    if name in SUBCOMMANDS:
+        inner = [_command(each.__name__, each) for each in SUBCOMMANDS[name]]
+        command = click.group(name, commands=inner, invoke_without_command=True)(run)
+    else:
+        command = click.command(name)(run)
     command.params += OPTIONS
     return command
 

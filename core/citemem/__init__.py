@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from citemem.entries.citations import Expansion, Passage
 from citemem.entries.erasure import Erased
 from citemem.entries.forgetting import HiddenSentence
+from citemem.entries.moving import Moved
 from citemem.errors import (
     Conflict,
     CutOff,
@@ -74,6 +75,7 @@ __all__ = [
     "Memory",
     "Message",
     "MissingExtra",
+    "Moved",
     "NotFound",
     "Pass",
     "Passage",

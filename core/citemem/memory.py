@@ -24,6 +24,7 @@ from citemem.entries.forgetting import (
     revisions,
 )
 from citemem.entries.lookup import project_holding
+from citemem.entries.moving import Moved, move_project
 from citemem.entries.revisions import confirm, find, keywords_of, record, save, turn_basis, update
 from citemem.model import validation
 from citemem.model.entry import Entry, Hit
@@ -348,6 +349,14 @@ class Memory:
 
     def projects(self) -> list[str]:
         return self._store.whole_user().read(lambda reader: reader.projects())
+
+    def merge_projects(self, old: str, into: str) -> Moved:
+        """Moves all that one project has into another. Its repositories follow."""
+        return move_project(self._store, old, into, merge=True)
+
+    def rename_project(self, old: str, new: str) -> Moved:
+        """The same, but it refuses a name that a project already has."""
+        return move_project(self._store, old, new, merge=False)
 
     def passes(self) -> list[Json]:
         """The distillation log, oldest first."""

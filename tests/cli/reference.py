@@ -14,7 +14,7 @@ MARK = "<!-- The rest is generated: python -m tests.cli.reference -->\n"
 
 def page():
     commands = {name: app.commands[name] for group in COMMANDS.values() for name in group}
-    for host, label in (("codex", "claude-code|codex"), ("dsh", "dsh")):
+    for host, label in (("projects", "projects"), ("codex", "claude-code|codex"), ("dsh", "dsh")):
         commands |= {f"{label} {name}": each for name, each in app.commands[host].commands.items()}
     parts = ["## Options of every command", table(OPTIONS), "## Commands"]
     for name, command in commands.items():
