@@ -96,15 +96,16 @@ def test_dates_are_the_users(home):
     assert "2026-01-14 (Wednesday) user" in request and "2026-01-15" not in request
 
 
-def test_a_forgotten_claim_is_not_sent(memory):
-    memory.log("s", [user("I see a therapist on Tuesdays.")])
+def test_neither_a_forgotten_nor_a_corrected_claim_is_sent(memory):
+    memory.log("s", [user("I see a therapist on Tuesdays. My bike is at Ostkreuz.")])
     memory.forget(memory.save("Sees a therapist on Tuesdays.", session="s").id)
     memory.log("s", [user("I live at 8 Heron Quay.")])
     address = memory.save("Lives at 8 Heron Quay.", session="s")
     memory.log("s", [user("I live at 22 Mill Lane now.")])
     memory.update(address.id, text="Lives at 22 Mill Lane.", session="s")
     request = sent(memory)
-    assert "Mill Lane now" in request and "therapist" not in request
+    assert "Mill Lane now" in request and "Ostkreuz" in request
+    assert "therapist" not in request and "Heron" not in request
 
 
 def test_the_estimate_is_what_a_run_then_sends(home):

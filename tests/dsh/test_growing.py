@@ -106,8 +106,12 @@ def test_a_fork_is_told_when_what_its_parent_was_shown_is_forgotten(dsh):
 
 
 @pytest.mark.parametrize("tool", ["subagent", "subagent_fork"])
-def test_a_subagents_messages_name_its_parent(dsh, tool):
+def test_erasing_a_session_takes_its_subagents_copy(dsh, tool):
     session = new_session()
     dsh.say("Hello.", session=session)
     _, finished = delegate(dsh, session, tool, lambda: call("memory", action="list"))
     assert finished.session != session and finished.parent == session
+
+    dsh.memory().erase_session(session)
+
+    assert dsh.memory().messages(finished.session) == []
