@@ -1,11 +1,13 @@
 """What a distilling model is sent, and what that costs."""
 
 import json
+import time
 
 import pytest
 
-from citemem import Memory
+from citemem import Host, Memory
 from citemem.text.measure import tokens
+from tests.dsh.harness import until
 from tests.talk import assistant, proposing, user
 
 SOURCE = "\n".join(f'    raise ValueError("error: line {n} not found")' for n in range(80))
@@ -48,7 +50,8 @@ def test_a_busy_turn_is_sent_as_its_prose_its_failure_and_the_fix(memory, failur
         *step("Bash", {"command": "cat src/app.py"}, SOURCE),
         *step("Edit", {"path": "README", "new": "unrelated"}, "Edited."),
         *step("Bash", {"command": "make all"}, f"{noise}\n{failure}\n{noise}"),
-        *browsing(8),
+        *browsing(4),
+        *[m for n in range(4) for m in step("Bash", {"command": f"sed -n 1,9p {n}.c"}, "code")],
         *step("Edit", {"path": "deps.txt", "new": "quux==2"}, "Edited."),
         *step("Bash", {"command": "make again"}, "Built."),
         assistant("A dependency was missing."),
@@ -57,6 +60,24 @@ def test_a_busy_turn_is_sent_as_its_prose_its_failure_and_the_fix(memory, failur
     assert [text for text in kept if text not in request] == []
     assert [text for text in ("ValueError", "src/3.py", "unrelated") if text in request] == []
     assert len(request.partition("New messages:")[2]) < 1200
+
+
+def test_a_fix_is_sent_although_an_earlier_pass_took_its_failure(memory):
+    sent(memory, user("Build it."), *browsing(5), *step("Bash", {"command": "make"}, "Exit code 2"))
+    fix = step("Bash", {"command": "cat > deps.txt <<END quux==2 END"}, "")
+    assert "quux==2" in sent(memory, *browsing(5), *fix)
+
+
+def test_tool_traffic_does_not_hasten_a_background_pass(home):
+    with Memory(home, single_user=True, distill_after_messages=3) as memory:
+        host = Host(memory, model := proposing())
+        host.flush()
+        talk = host.conversation("s")
+        talk.log([user("Build it."), *browsing(10)])
+        time.sleep(0.2)
+        assert model.requests == []
+        talk.log([assistant("It builds."), user("Good.")])
+        until(lambda: model.requests)
 
 
 def test_a_quiet_turn_keeps_its_short_tool_output(memory):

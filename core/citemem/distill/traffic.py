@@ -5,7 +5,7 @@ turn is reduced to its prose, its failures, and the first steps that were taken 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from citemem.model.message import Message
@@ -22,35 +22,40 @@ _RESULT_BYTES = 300
 _FIX_RESULT_BYTES = 120
 
 _CALL = re.compile(r"^(?=\[calls [^\]\n]{1,200}\])", re.MULTILINE)
+# Some agents read through the shell. Output that is sent to a file is a write.
+_READING_COMMAND = re.compile(
+    r'"(?:command|cmd)": ?(?:\["\w+", ?"-l?c", ?)?"'
+    r'(?:cat|head|tail|nl|ls|find|grep|rg|sed -n|git (?:status|diff|log|show))\b(?![^"]* >)'
+)
 
 
-def shown_texts(messages: Sequence[Message]) -> Iterator[tuple[Message, str]]:
-    """Each message, with as much of its text as a model is shown. That may be none."""
+def shown_texts(messages: Iterable[Message]) -> Iterator[str]:
+    """For each message, as much of its text as a model is shown. That may be none."""
     for _, turn in groupby(messages, key=lambda message: message.turn):
         yield from _of_turn(list(turn))
 
 
-def _of_turn(turn: list[Message]) -> Iterator[tuple[Message, str]]:
+def _of_turn(turn: list[Message]) -> Iterator[str]:
     failures = {m.seq: lines for m in turn if m.role == "tool" and (lines := _failure(m))}
     is_quiet = sum(message.role == "tool" for message in turn) <= _FEW_RESULTS
     fix_steps_left, failed_tool = 0, None
     for position, message in enumerate(turn):
         if message.seq in failures:
             fix_steps_left, failed_tool = _FIX_STEPS, message.name
-            yield message, failures[message.seq]
+            yield failures[message.seq]
         elif message.role == "tool" and is_quiet:
-            yield message, _cut(message.text, _RESULT_BYTES)
+            yield _cut(message.text, _RESULT_BYTES)
         elif message.role == "tool":
             is_retry = fix_steps_left and message.name == failed_tool
-            yield message, _cut(message.text, _FIX_RESULT_BYTES) if is_retry else ""
+            yield _cut(message.text, _FIX_RESULT_BYTES) if is_retry else ""
         elif message.role == "assistant":
             prose, *calls = _CALL.split(message.text)
             if not is_quiet and not _next_results_fail(turn, position, failures):
                 calls = [call for call in calls if _acts(call)][:fix_steps_left]
                 fix_steps_left -= len(calls)
-            yield message, " ".join([prose, *(_cut(call, _CALL_BYTES) for call in calls)]).strip()
+            yield " ".join([prose, *(_cut(call, _CALL_BYTES) for call in calls)]).strip()
         else:
-            yield message, message.text
+            yield message.text
 
 
 def _next_results_fail(turn: list[Message], position: int, failures: dict[int, str]) -> bool:
@@ -63,7 +68,8 @@ def _next_results_fail(turn: list[Message], position: int, failures: dict[int, s
 
 
 def _acts(call: str) -> bool:
-    return not only_looks(call.partition("]")[0])
+    tool, _, arguments = call.partition("]")
+    return not only_looks(tool) and not _READING_COMMAND.search(arguments[:_CALL_BYTES])
 
 
 def _failure(result: Message) -> str:

@@ -1,18 +1,22 @@
 """A window: as many of a session's new messages as one request holds, each as one line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import tzinfo
+from itertools import islice
 from typing import NamedTuple
 
 from citemem import clock
 from citemem.distill import traffic
 from citemem.distill.cursors import Cursor
+from citemem.entries.superseded import trimmed
 from citemem.model.message import Message, Session
 from citemem.scoped_store import ScopedStore
 from citemem.text.data_tags import escape_tags
 from citemem.text.measure import one_line, tokens
 
 _READ_AHEAD = 2000
+_READ_BEHIND = 50
+"""Messages that are looked at again, for a failure whose fix is among the new ones."""
 _CHARS_PER_TOKEN = 4
 """The most that `tokens` counts as one, which bounds how much of a long text is looked at."""
 _LEAST_PIECE_CHARS = 100
@@ -35,20 +39,24 @@ class Window(NamedTuple):
 
     @property
     def question_line(self) -> str:
-        asked = self.question.text[-_QUESTION_CHARS:] if self.question else ""
+        asked = trimmed(self.question).text[-_QUESTION_CHARS:] if self.question else ""
         return escape_tags(one_line(asked))
 
 
 def next_window(store: ScopedStore, session: Session, cursor: Cursor, room: float) -> Window:
     """The messages after the cursor whose lines fit in `room` tokens."""
     through = min(cursor.done + _READ_AHEAD, session.last_seq)
-    read = store.read(lambda reader: reader.messages(session.id, max(cursor.done, 1), through))
+    first = max(cursor.done - _READ_BEHIND, 1)
+    read = store.read(lambda reader: reader.messages(session.id, first, through))
     visible = [m for m in read if m.project == session.project and not m.hidden]
-    new = [message for message in visible if message.seq > cursor.done]
+    done = [message for message in visible if message.seq <= cursor.done]
+    new = visible[len(done) :]
+    # Without its corrected sentences, or the old claim would come back as a note.
+    texts = islice(traffic.shown_texts(map(trimmed, visible)), len(done), None)
     offset = cursor.offset if new and new[0].seq == cursor.done + 1 else 0
-    window = _fill(new, offset, room, through, store.settings.timezone)
-    if new and new[0].role == "user" and not offset and _asks(visible[0]):
-        return window._replace(question=visible[0])
+    window = _fill(new, texts, offset, room, through, store.settings.timezone)
+    if new and new[0].role == "user" and not offset and done and _asks(done[-1]):
+        return window._replace(question=done[-1])
     return window
 
 
@@ -58,15 +66,18 @@ def _asks(message: Message) -> bool:
 
 
 def _fill(
-    new: Sequence[Message], offset: int, room: float, through: int, zone: tzinfo | None
+    new: Sequence[Message],
+    texts: Iterable[str],
+    offset: int,
+    room: float,
+    through: int,
+    zone: tzinfo | None,
 ) -> Window:
     lines: list[str] = []
     most_chars, used = int(room * _CHARS_PER_TOKEN), 0.0
     between_turns: tuple[int, int] | None = None
-    for position, (message, text) in enumerate(traffic.shown_texts(new)):
+    for position, (message, text) in enumerate(zip(new, texts, strict=True)):
         start = 0 if position else offset
-        for corrected in message.superseded:  # or the old claim would come back as a note
-            text = text.replace(corrected, "")
         if len(text.rstrip()) <= start:
             continue
         # A window that is half full may end before a turn, to keep a failure with its fix.

@@ -10,6 +10,8 @@ from functools import partial
 from citemem.distill import cursors
 from citemem.distill.completion import Completion
 from citemem.distill.run import passes
+from citemem.index.document import prose_and_traffic
+from citemem.model.message import Message
 from citemem.model.scope import Scope
 from citemem.scoped_store import ScopedStore
 
@@ -51,8 +53,9 @@ class Worker:
                 self._scheduled[scope, None] = _Scheduled(model_for)
                 self._wake()
 
-    def notice(self, scope: Scope, session: str, count: int, model_for: ModelFor) -> None:
-        """Schedules a session with `count` new messages: now if it has enough, else when idle."""
+    def notice(self, scope: Scope, session: str, new: list[Message], model_for: ModelFor) -> None:
+        """Schedules a session with new messages: now if enough have prose, else when it is idle."""
+        count = sum(bool(prose_and_traffic(message)[0]) for message in new)
         settings, key = self._store.settings, (Scope(scope.user, scope.project), session)
         with self._changed:
             count += self._scheduled[key].messages if key in self._scheduled else 0
