@@ -15,8 +15,8 @@ from citemem.transcripts.append import append
 from citemem.transcripts.history import Anchor, History
 from citemem.transcripts.providers import Parsed
 
-Notify = Callable[[Memory, str, int], None]
-"""Tells the distiller how many messages a session has gained."""
+Notify = Callable[[Memory, str, list[Message]], None]
+"""Tells the distiller which messages a session has gained."""
 
 
 @dataclass(frozen=True)
@@ -103,15 +103,15 @@ class Capture:
         memory, live = self.memory, self._live
 
         def write(drafts: list[Message]) -> None:
-            def with_last_seq(reader: Reader, changes: Changes) -> tuple[int, int]:
+            def with_last_seq(reader: Reader, changes: Changes) -> tuple[list[Message], int]:
                 added = job(reader, changes, drafts)
                 last = added[-1] if added else reader.last(self.session)
-                return len(added), last.seq if last else 0
+                return added, last.seq if last else 0
 
-            count, seq = memory._apply_retention().write(with_last_seq)
+            added, seq = memory._apply_retention().write(with_last_seq)
             if end:
                 live.cursor = Cursor(end, seq)
-            self.notify(memory, self.session, count)
+            self.notify(memory, self.session, added)
 
         if not drafts:
             return

@@ -12,6 +12,7 @@ from citemem.errors import InvalidInput, ScopeError, StoreError
 from citemem.hosting.conversation import PINNED, Conversation
 from citemem.memory import Memory
 from citemem.model.json_object import Json
+from citemem.model.message import Message
 from citemem.model.scope import Scope
 from citemem.scoping.git import repository
 from citemem.scoping.resolve import label, user_of_run
@@ -118,11 +119,11 @@ class Host:
             self._models = None
             self.memory._runtime.worker(self.memory._store).drop(self._model_for)
 
-    def _notify_new_messages(self, memory: Memory, session: str, count: int) -> None:
+    def _notify_new_messages(self, memory: Memory, session: str, new: list[Message]) -> None:
         """Tells the distiller that a session has new messages."""
-        if self._models and count:
+        if self._models and new:
             worker = memory._runtime.worker(memory._store)
-            worker.notice(memory._store.scope, session, count, self._model_for)
+            worker.notice(memory._store.scope, session, new, self._model_for)
             if memory.user != self.memory.user:
                 worker.catch_up(self._scope_to_distill(memory.user), self._model_for)
 
