@@ -9,13 +9,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from functools import cache, lru_cache
+from itertools import repeat
 
 from citemem.index import package_data
 from citemem.index.english import ONLY_ENGLISH
 from citemem.index.stemming import script
 from citemem.index.terms import LETTER, STOP_TERMS, chunk_terms, is_unspaced, terms
 
-_SAMPLE_CHARS = 2000
+_SAMPLE_CHARS = 800
 _PUNCTUATION = ".,;:!?\"'()[]*_“”‘«»„…¿¡"
 _ENGLISH_SHARE = 1 / 20
 """Of a text's words, more than this share are `ONLY_ENGLISH` if it is English."""
@@ -33,7 +34,7 @@ _TOPIC_MARKS = "은는"
 def is_english(text: str) -> bool:
     """Whether the text is plainly English. A few bare words, like "fix login bug", are not."""
     chunks = text[:_SAMPLE_CHARS].lower().replace("’", "'").split()
-    english = sum([chunk.strip(_PUNCTUATION) in ONLY_ENGLISH for chunk in chunks])
+    english = sum(map(ONLY_ENGLISH.__contains__, map(str.strip, chunks, repeat(_PUNCTUATION))))
     return english > _ENGLISH_SHARE * len(chunks)
 
 

@@ -68,7 +68,8 @@ def unpack(run: bytes) -> array[int]:
 
 def extended(run: bytes, added: bytes) -> bytes:
     """Two ascending runs as one."""
-    if unpack(run[-_POSTING_BYTES:]) < unpack(added[:_POSTING_BYTES]):
+    last, first = run[-_POSTING_BYTES:], added[:_POSTING_BYTES]
+    if int.from_bytes(last, "little") < int.from_bytes(first, "little"):
         return run + added
     return pack(sorted(unpack(run + added)))
 

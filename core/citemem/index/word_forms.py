@@ -7,6 +7,7 @@ one of its own, and `related_words.py` tells which of them are the same word.
 
 import re
 from functools import lru_cache
+from itertools import filterfalse
 from operator import itemgetter
 
 from citemem.index.folding import unaccented
@@ -26,18 +27,18 @@ _KEY_LETTERS = 8
 _PLAIN_SHARE = 0.6
 """With a smaller share of plain words than this, a text is code or data."""
 _ASCII_WORD = re.compile(r"\W*[A-Za-z][a-z]*(?:['-][A-Za-z][a-z]*)*\W*")
+_LONG_WORD = re.compile(rf" ([A-Za-z][a-z]{{{_RARELY_ENGLISH - 1},}})\b")
 _DOUBLED = re.compile(r"(.)\1")
 
 
 def foreign_words(text: str) -> list[str]:
     """The distinct words of the text that may not be English."""
-    chunks = list(dict.fromkeys(text.split()))
     if not is_english(text):
+        chunks = list(dict.fromkeys(text.split()))
         plain = [chunk for chunk in chunks if not chunk.isascii() or _ASCII_WORD.fullmatch(chunk)]
         if len(plain) >= _PLAIN_SHARE * len(chunks):
             return list(dict.fromkeys(filter(_has_forms, words(" ".join(plain)))))
-    odd = [chunk for chunk in chunks if len(chunk) >= _RARELY_ENGLISH or not chunk.isascii()]
-    return list(dict.fromkeys(word for chunk in odd for word in _foreign_anywhere(chunk)))
+    return list(dict.fromkeys(filter(_has_forms, _foreign_in_english(text))))
 
 
 def vocabulary_terms(text: str) -> list[str]:
@@ -64,15 +65,20 @@ def _has_forms(word: str) -> bool:
     return _SHORTEST_WORD <= len(word) <= _LONGEST_WORD
 
 
-@lru_cache(maxsize=1 << 13)
-def _foreign_anywhere(chunk: str) -> tuple[str, ...]:
-    if chunk.isascii() and not _ASCII_WORD.fullmatch(chunk):
-        return ()
-    return tuple(
-        word
-        for word in filter(_has_forms, words(chunk))
-        if not word.isascii() or len(stem(word, "english")) >= _RARELY_ENGLISH
-    )
+def _foreign_in_english(text: str) -> list[str]:
+    """The words with letters that English lacks, and those that are too long for it."""
+    found = [
+        word for word in map(str.lower, _LONG_WORD.findall(f" {text}")) if _has_long_stem(word)
+    ]
+    if not text.isascii():
+        chunks = dict.fromkeys(filterfalse(str.isascii, text.split()))
+        found += filterfalse(str.isascii, words(" ".join(chunks)))
+    return found
+
+
+@lru_cache(maxsize=1 << 12)
+def _has_long_stem(word: str) -> bool:
+    return len(stem(word, "english")) >= _RARELY_ENGLISH
 
 
 @lru_cache(maxsize=1 << 14)
