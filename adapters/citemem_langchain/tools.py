@@ -37,8 +37,7 @@ def _tool(host: Host, tool: Tool) -> BaseTool:
             # With no middleware to log the thread, the turn that a save cites is logged now.
             reply = talk.call(tool.name, arguments, seen, log_turn=not logs, outside=not seen)
         else:
-            unseen = [{"role": "tool", "content": "[unseen]"}]
-            reply = runs.without_session(host, ensure_config()).call(tool.name, arguments, unseen)
+            reply = runs.without_session(host, ensure_config()).call(tool.name, arguments)
         if reply.failed:
             raise ToolException(reply.text)
         return reply.text

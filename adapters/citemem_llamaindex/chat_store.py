@@ -8,6 +8,7 @@ from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, MessageStatus
 
 Status = MessageStatus | None
+Messages = list[ChatMessage]
 
 
 class InProcess:
@@ -22,14 +23,10 @@ class InProcess:
     async def get_messages(self, key: str, status: Status) -> list[ChatMessage]:
         return [m for each, held in self._lists.items() if status in (None, each) for m in held]
 
-    async def add_messages(
-        self, key: str, messages: list[ChatMessage], status: MessageStatus
-    ) -> None:
+    async def add_messages(self, key: str, messages: Messages, status: MessageStatus) -> None:
         self._lists[status] += map(copied, messages)
 
-    async def set_messages(
-        self, key: str, messages: list[ChatMessage], status: MessageStatus
-    ) -> None:
+    async def set_messages(self, key: str, messages: Messages, status: MessageStatus) -> None:
         await self.delete_messages(key, None)
         await self.add_messages(key, messages, status)
 

@@ -16,7 +16,7 @@ from pydantic import ConfigDict, Field
 from citemem import AsyncConversation, Host, Incoming, Memory
 from citemem_llamaindex.chat_store import InProcess, OneUser, copied
 from citemem_llamaindex.distiller import distiller
-from citemem_llamaindex.messages import incoming, translated
+from citemem_llamaindex.messages import translated
 from citemem_llamaindex.placement import placed, unplaced
 from citemem_llamaindex.run import Run, as_called
 
@@ -61,7 +61,7 @@ class CitedMemory(ShortTermMemory):
         database = {name: options.pop(name) for name in _DATABASE if name in options}
         if chat_store is None and database:
             chat_store = SQLAlchemyChatStore(**{"table_name": "llama_index_memory", **database})
-        opening = unplaced(chat_history or [])
+        opening = unplaced(list(chat_history or []))
         store: Any = InProcess(opening)
         if chat_store is not None:
             store = chat_store if scoped.user is None else OneUser(chat_store, scoped.user)
@@ -84,10 +84,9 @@ class CitedMemory(ShortTermMemory):
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         run = await self._run()
-        ended = run and run.has_ended_with(messages)
-        await self._log(
-            await run.unlogged(ended=True) if run and ended else translated(messages), run
-        )
+        is_steps = run and run.has_ended_with(messages)
+        new = await run.unlogged(ended=True) if run and is_steps else translated(messages)
+        await self._log(new, run)
         await super().aput_messages(unplaced(messages))
 
     async def aset(self, messages: list[ChatMessage]) -> None:
@@ -106,18 +105,11 @@ class CitedMemory(ShortTermMemory):
         history[-1:] = map(copied, history[-1:])
         run = await self._run()
         await self._log(await run.unlogged() if run else [], run)
-        if run:
-            tools = [
-                tool
-                for tool in getattr(run.agent, "tools", None) or ()
-                if not hasattr(tool, "memory_tool")
-            ]
-            self.talk.conversation.beside((tool.metadata.name for tool in tools), rename=False)
+        self.talk.conversation.beside(run.other_tools if run else (), rename=False)
         # The host sends these after the history: an agent's steps, or a chat engine's question.
         question = ChatMessage(input) if isinstance(input, str) else input
         rest = [question] if question and history[-1:] != [question] else run.steps if run else []
-        request = [*map(incoming, history)]
-        request += map(incoming, rest) if run and run.scratchpad else translated(rest)
+        request = translated([*history, *rest])
         plan = await self.talk.plan(request, placement=self.insert_method.value)
         return placed(history, plan, run.scratchpad if run else None)
 
@@ -151,8 +143,6 @@ class CitedMemory(ShortTermMemory):
             await talk.log(translated(opening), history=True)
         if messages:
             await talk.log(messages)
-
-    # The two overrides below are of private methods, for want of public hooks.
 
     def _estimate_token_count(self, message_or_blocks: Any) -> int:
         """LlamaIndex tokenises the whole history at each call, so each turn gets slower."""

@@ -1,6 +1,5 @@
 """Carrying out the core's plan on the messages that a model is sent."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 from llama_index.core.base.llms.types import ChatMessage, TextBlock
@@ -18,9 +17,7 @@ class Remembered(TextBlock):
         return self
 
 
-def placed(
-    history: list[ChatMessage], plan: Plan, scratchpad: list[Any] | None
-) -> list[ChatMessage]:
+def placed(history: list[ChatMessage], plan: Plan, scratchpad: list[Any] | None) -> list[Any]:
     """An agent sends its `scratchpad` after the history, so that is edited where it lies."""
     steps = unplaced(scratchpad or [])
     edited = [_edited(m, plan.edits.get(n)) for n, m in enumerate([*history, *steps])]
@@ -36,7 +33,7 @@ def placed(
     return messages
 
 
-def unplaced(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+def unplaced(messages: list[ChatMessage]) -> list[ChatMessage]:
     """A history that came from `get` and is handed back, without what was placed in it."""
     copies = [m.model_copy(update={"blocks": hosts_blocks(m)}) for m in messages]
     return [copy for copy, m in zip(copies, messages, strict=True) if copy.blocks or not m.blocks]
@@ -60,8 +57,10 @@ def merge_system_messages(messages: list[Any]) -> None:
 def _edited(message: ChatMessage, edit: Edit | None) -> ChatMessage:
     if edit is None:
         return message
-    blocks: list[Any] = [TextBlock(text=text) for text in edit.results.values()]
-    blocks = blocks or [b for b in message.blocks if edit.keeps(b)]
+    blocks: list[Any] = [
+        TextBlock(text=edit.cleared(block.text)) if type(block) is TextBlock else block
+        for block in filter(edit.keeps, message.blocks)
+    ]
     if edit.text:  # An agent puts its state into the last block of the user's message.
         blocks.insert(0 if message.role == "user" else len(blocks), Remembered(text=edit.text))
     return message.model_copy(update={"blocks": blocks})

@@ -31,9 +31,8 @@ class MemoryRetriever(BaseRetriever):
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         hits = self._talk.search(query_bundle.query_str, self.similarity_top_k, self.kinds)
         # A model is shown the metadata too, so it can tell who said what, and when.
-        nodes = [
-            TextNode(id_=of["ref"], text=text, metadata=of) for text, of in map(describe, hits)
-        ]
+        found = map(describe, hits)
+        nodes = [TextNode(id_=about["ref"], text=text, metadata=about) for text, about in found]
         return [NodeWithScore(node=node, score=1 / rank) for rank, node in enumerate(nodes, 1)]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

@@ -16,7 +16,7 @@ from workflows import Context
 from workflows.errors import WorkflowRuntimeError
 
 from citemem import AsyncConversation, Conversation, Incoming
-from citemem_llamaindex.messages import result, translated
+from citemem_llamaindex.messages import translated
 from citemem_llamaindex.placement import merge_system_messages
 
 _running: ContextVar[tuple[tuple[Any, Any], ...]] = ContextVar("citemem_agents", default=())
@@ -70,6 +70,11 @@ class Run:
         """The steps, if they are messages."""
         return self.steps if self.steps and isinstance(self.steps[0], ChatMessage) else []
 
+    @property
+    def other_tools(self) -> list[str]:
+        tools = getattr(self.agent, "tools", None) or ()
+        return [tool.metadata.name for tool in tools if not hasattr(tool, "memory_tool")]
+
     def has_ended_with(self, messages: list[ChatMessage]) -> bool:
         """Whether these are the turn's steps, as the agent hands them over at its end."""
         if self.scratchpad or not self.steps:
@@ -85,10 +90,7 @@ class Run:
 
     async def seen(self) -> list[Incoming]:
         """All that the model has read."""
-        messages = translated(await self.memory.aget_all())
-        for done in await self.store.get("current_tool_calls", default=[]):
-            messages += result(done.tool_name, done.tool_output.content)
-        return messages
+        return translated([*await self.memory.aget_all(), *self.steps])
 
 
 def as_called(talk: Conversation, run: Run | None) -> AsyncConversation:
@@ -96,4 +98,4 @@ def as_called(talk: Conversation, run: Run | None) -> AsyncConversation:
     if callers := _running.get()[: -1 if run else None]:
         parent = getattr(callers[-1][1], "session_id", None)
         talk = replace(talk, delegated=True, parent=None if parent == talk.session else parent)
-    return AsyncConversation(talk)
+    return AsyncConversation(replace(talk, handoffs=("handoff",)))

@@ -40,16 +40,13 @@ class MemoryTool(AsyncBaseTool):
 
     async def acall(self, /, *given: Any, **named: Any) -> ToolOutput:
         # For a tool with one parameter, LlamaIndex's `call_tool` passes its value by position.
-        arguments = (
-            dict(zip(self.memory_tool.parameters["properties"], given, strict=False)) | named
-        )
-        run = await Run.current()
-        # The run's `CitedMemory` may be on another store than these tools.
-        cited = (
-            run.memory.talk.conversation if run and isinstance(run.memory, CitedMemory) else None
-        )
-        talk = as_called(self._host.join(cited) if cited else self._host.conversation(), run)
-        seen = await run.seen() if run and self.memory_tool.writes else []
-        reply = await talk.call(self.memory_tool.name, arguments, seen)
-        name, text = self.memory_tool.name, reply.text
-        return ToolOutput(name, text, raw_input=arguments, raw_output=text, is_error=reply.failed)
+        tool, run = self.memory_tool, await Run.current()
+        arguments = dict(zip(tool.parameters["properties"], given, strict=False)) | named
+        if run and isinstance(run.memory, CitedMemory):  # It may be on another store than this.
+            talk = self._host.join(run.memory.talk.conversation)
+        else:
+            talk = self._host.conversation()
+        seen = await run.seen() if run and tool.writes else []
+        reply = await as_called(talk, run).call(tool.name, arguments, seen)
+        text, failed = reply.text, reply.failed
+        return ToolOutput(tool.name, text, raw_input=arguments, raw_output=text, is_error=failed)

@@ -135,9 +135,12 @@ class Gemini(ByHand):
         self.talk.sync(self.messages)
         plan, contents = self.talk.plan(self.messages), list(self.messages)
         for position, edit in plan.edits.items():
-            if edit.results:
+            if edit.stale_results:
                 [part] = contents[position]["parts"]
-                response = {**part["function_response"], "response": {"result": edit.apply("")}}
+                response = {
+                    **part["function_response"],
+                    "response": {"result": edit.apply(edit.stale_results[0])},
+                }
                 contents[position] = {"role": "user", "parts": [{"function_response": response}]}
             elif edit.text:
                 contents[position] = {

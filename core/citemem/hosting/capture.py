@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from citemem.entries import exposure
 from citemem.memory import Memory
 from citemem.model.ids import digest
 from citemem.model.message import Message
@@ -25,6 +26,7 @@ class Capture:
     session: str
     parent: str | None
     delegated: bool
+    handoffs: tuple[str, ...]
     notify: Notify
 
     def log(self, messages: Iterable[object], *, history: bool) -> None:
@@ -61,6 +63,7 @@ class Capture:
         self, messages: Iterable[object], calls: normalize.ToolCalls | None = None
     ) -> list[Message]:
         calls = calls or normalize.ToolCalls(schemas.names(self.memory.settings))
+        calls.handoffs = self.handoffs
         made = normalize.drafts(
             self.session, self.memory.project, messages, skip_invalid=True, calls=calls
         )
@@ -113,11 +116,22 @@ class Capture:
                 live.cursor = Cursor(end, seq)
             self.notify(memory, self.session, added)
 
-        if not drafts:
-            return
-        queue = memory._runtime.retry_queue
-        if not memory.settings.keeps_transcripts:
+        def mark(drafts: list[Message]) -> None:
+            memory._store.write(lambda reader, changes: exposure.mark(changes, self.session))
+
+        if drafts and not memory.settings.keeps_transcripts:
             live.note_unlogged(drafts)
             live.cursor = Cursor(end, 0) if end else live.cursor
-        elif not queue.send((memory._store.scope, self.session), Batch(drafts, write)):
+            # These messages go with the process, but that the model read a page must outlast it.
+            if not live.saw_outside_text and any(
+                exposure.brings_outside_text(draft, memory.settings) for draft in drafts
+            ):
+                live.saw_outside_text = True
+                self._queue(Batch([], mark))
+        elif drafts:
+            self._queue(Batch(drafts, write))
+
+    def _queue(self, batch: Batch) -> None:
+        queue = self.memory._runtime.retry_queue
+        if not queue.send((self.memory._store.scope, self.session), batch):
             queue.drain()

@@ -4,44 +4,27 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any, Self, TypeVar
 
 from citemem.errors import InvalidInput, StoreError
-from citemem.hosting import prepare
+from citemem.hosting import calling, prepare
 from citemem.hosting.capture import Capture, Notify
-from citemem.hosting.plan import Placement, Plan, Step, joined, planned
+from citemem.hosting.plan import Placement, Plan, Step
 from citemem.hosting.showing import Showing
 from citemem.memory import Memory
 from citemem.model.entry import Hit
 from citemem.model.json_object import Json
 from citemem.model.message import Message
-from citemem.prompt.build import Prompt, prompt, still_visible
+from citemem.prompt.build import Prompt, prompt
 from citemem.protocols.store import Reader
 from citemem.tools import schemas
-from citemem.tools.handlers import Call
 from citemem.tools.replies import Reply
 from citemem.transcripts import resent
 from citemem.transcripts.history import History
-from citemem.transcripts.normalize import ToolCalls, holds_outside_text
-from citemem.transcripts.shown import is_stale
 
 T = TypeVar("T")
 log = logging.getLogger("citemem")
-PINNED = (
-    "session",
-    "user",
-    "project",
-    "remember",
-    "parent",
-    "delegated",
-    "timezone",
-    "tool_prefix",
-)
-_SEEN_WITHIN = 400
-_REPLIES_KEPT = 50
-_ADDED = (("update",), ("last_session", "recall"))
-_READING_ACTIONS = ("search", "list")
 
 
 @dataclass(frozen=True)
@@ -59,16 +42,25 @@ class Conversation:
     flush: Callable[[], None]
     """`Host.flush`, for an adapter that holds only the conversation."""
     _notify: Notify
+    handoffs: tuple[str, ...] = ()
+    """Tools that only pass the turn to another agent, and so bring in no outside text."""
 
     def tools(self) -> list[schemas.Tool]:
         return self.memory.tools()
 
     def pinned(self) -> Json:
         """Whose conversation this is, as JSON, for a host to keep until `Host.resume`."""
-        memory, zone = self.memory, self.memory.settings.timezone
-        whose = self.session, memory.user, memory.project, self.remember, self.parent
-        how = self.delegated, zone and _zone_name(zone), memory.settings.tool_prefix
-        return dict(zip(PINNED, (*whose, *how), strict=True))
+        zone = self.memory.settings.timezone
+        return {
+            "session": self.session,
+            "user": self.memory.user,
+            "project": self.memory.project,
+            "remember": self.remember,
+            "parent": self.parent,
+            "delegated": self.delegated,
+            "timezone": zone and (getattr(zone, "key", None) or f"{datetime.now(zone):%z}"),
+            "tool_prefix": self.memory.settings.tool_prefix,
+        }
 
     def beside(self, other_tools: Iterable[str | None], *, rename: bool = True) -> Self:
         """The conversation, with a prefix on its tools if one of the host's has the same name.
@@ -129,21 +121,7 @@ class Conversation:
         """What to add to the messages that a model is about to be sent. It logs nothing."""
         if not (history := History.of(messages)):
             return Plan(self.prompt().system)
-        # Conversations without a session are told apart by their first user message.
-        opening = history.anchor(next(iter(history.questions), 0))
-        showing = self._showing(self.session or f"\0{opening.checksum}")
-        calls = ToolCalls(schemas.names(self.memory.settings))
-        told = history.own_results(calls, history.last_step).values()
-
-        def skip(reader: Reader) -> tuple[str, int] | None:
-            oldest = self._capture.drafts([history.messages[opening.position]])
-            at_least = 2 * len(history.questions) - 1 if self.remember else 0
-            visible = resent.count_visible(reader, self.session or "", oldest, at_least)
-            return still_visible(reader, self.session, visible)
-
-        replies = [result.text for results in told for result in results]
-        items, _ = showing.step(history, showing.query_in(history), skip, replies, restart=False)
-        return planned(items, history, schemas.guidance(self.memory.settings), placement, calls)
+        return self._showing.plan(history, placement)
 
     def next_step(
         self,
@@ -162,17 +140,7 @@ class Conversation:
         `last_session` adds to the recall where the project's last session stopped.
         `failed` is the output of a command that has just failed, if it is not logged yet.
         """
-
-        def skip(reader: Reader) -> tuple[str, int] | None:
-            return still_visible(reader, self.session, visible)
-
-        items, new = self._showing(self.session).step(
-            None, query, skip, told, restart, last_session, failed
-        )
-        update, recall = (joined(*(i.text for i in new if i.kind in kinds)) for kinds in _ADDED)
-        guidance = schemas.guidance(self.memory.settings)
-        is_first = new == items and not is_stale(items)
-        return Step(guidance, items[0].text, update, recall, is_stale(items), is_first)
+        return self._showing.next_step(query, visible, told, restart, last_session, failed)
 
     def prompt(self, query: str = "", visible: int | None = None) -> Prompt:
         """What a new session would be told now. It changes with memory, unlike a `plan`.
@@ -201,19 +169,23 @@ class Conversation:
         `approved` says that the user saw this call and agreed to it, and `outside` that the model
         may have read things that citemem was not given.
         """
-        store, runtime = self.memory._store, self.memory._runtime
         try:
-            history = History(seen if self._writes(name, arguments) else ())
+            history = History(seen if calling.writes(self.memory, name, arguments) else ())
             if log_turn:
                 self.log(history.messages[history.question or 0 : -1])
-            waiting = runtime.retry_queue.send((store.scope, self.session))
-            live = runtime.live(store, self.session)
-            unlogged = [*live.unlogged, *waiting]
-            unlogged += self._unless_logged(history)
-            call = Call(store, self.session, self.remember, unlogged, True, outside, approved)
-            reply = call.run(name, arguments)
-            live.replies = [*live.replies[-_REPLIES_KEPT:], reply.text]
-            return reply
+            unlogged, has_gaps = calling.unlogged_of(
+                self._capture, history, only_turn_is_logged=log_turn
+            )
+            return calling.run(
+                self.memory,
+                self.session,
+                name,
+                arguments,
+                remember=self.remember,
+                seen=unlogged,
+                outside=outside or has_gaps,
+                approved=approved,
+            )
         except Exception as error:
             log.warning("The %s tool failed: %s", name, error, exc_info=True)
             return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)
@@ -241,30 +213,14 @@ class Conversation:
 
     @property
     def _capture(self) -> Capture:
-        return Capture(self.memory, self.session or "", self.parent, self.delegated, self._notify)
-
-    def _showing(self, name: str | None) -> Showing:
-        live = self.memory._runtime.live(self.memory._store, name)
-        return Showing(self.memory, self.session, self.remember, live)
-
-    def _writes(self, name: str, arguments: object) -> bool:
-        action = arguments.get("action") if isinstance(arguments, dict) else None
-        may_write = any(tool.writes for tool in self.memory.tools() if tool.name == name)
-        return may_write and str(action).strip().lower() not in _READING_ACTIONS
-
-    def _unless_logged(self, history: History) -> list[Message]:
-        """What the model has read, unless the transcript has all the outside text in it."""
-        # Nobody knows what a summary was made from.
-        seen = self._capture.drafts(
-            {"role": "tool", "content": message.text} if message.speaker == "summary" else message
-            for message in history.messages[-_SEEN_WITHIN:]
+        session = self.session or ""
+        return Capture(
+            self.memory, session, self.parent, self.delegated, self.handoffs, self._notify
         )
-        if not seen or self.session is None:
-            return seen
-        stored = self._read(lambda reader: reader.fingerprints(self.session or ""))
-        held = {fingerprint.content_hash for fingerprint in stored or ()}
-        outside = {m.fingerprint.content_hash for m in seen if holds_outside_text(m)}
-        return [] if held and outside <= held else seen
+
+    @property
+    def _showing(self) -> Showing:
+        return Showing(self.memory, self.session, self.remember)
 
     def _read(self, job: Callable[[Reader], T]) -> T | None:
         """None if the store fails, since the turn must go on."""
@@ -273,7 +229,3 @@ class Conversation:
         except Exception as error:
             log.warning("The transcript could not be read: %s", error)
             return None
-
-
-def _zone_name(zone: tzinfo) -> str:
-    return getattr(zone, "key", None) or f"{datetime.now(zone):%z}"

@@ -9,7 +9,7 @@ from datetime import tzinfo
 
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, ScopeError, StoreError
-from citemem.hosting.conversation import PINNED, Conversation
+from citemem.hosting.conversation import Conversation
 from citemem.memory import Memory
 from citemem.model.json_object import Json
 from citemem.model.message import Message
@@ -17,6 +17,8 @@ from citemem.model.scope import Scope
 from citemem.scoping.git import repository
 from citemem.scoping.resolve import label, user_of_run
 from citemem.tools.schemas import Tool
+
+_PINNED = ("session", "user", "project", "parent", "delegated", "timezone", "tool_prefix")
 
 
 class Host:
@@ -96,7 +98,7 @@ class Host:
         for what, given in (("user", user), ("project", project)):
             if given is not None and label(what, given) != pinned[what]:
                 raise ScopeError(f"This run was started for another {what}, not for {given!r:.60}.")
-        kept = {key: pinned[key] for key in PINNED if key in pinned}
+        kept = {key: pinned[key] for key in _PINNED if key in pinned}
         return self.conversation(**{**kept, "remember": pinned["remember"] and remember})
 
     def join(self, other: Conversation) -> Conversation:

@@ -12,7 +12,7 @@ from citemem.transcripts.shown import Item
 Placement = Literal["system", "message", "user"]
 """Where the profile goes: in the system prompt, or with a user's message. With `user`, the
 guidance goes there too."""
-CLEARED = "[Removed, because something has been forgotten since. Ask memory again if need be.]"
+_CLEARED = "[Removed, because something has been forgotten since. Ask memory again if need be.]"
 
 
 @dataclass(frozen=True)
@@ -48,31 +48,32 @@ class Edit:
     """To add to it."""
     drop_reasoning: bool = False
     """Whether the model's reasoning in it must go, because something before it has changed."""
-    results: dict[str | None, str] = field(default_factory=dict)
-    """By the id of a call, what to put in the place of its result."""
+    stale_results: list[str] = field(default_factory=list)
+    """Results of memory's tools in it, which may hold what has been forgotten since."""
 
     def keeps(self, block: object) -> bool:
         return not (self.drop_reasoning and is_reasoning(block))
 
     def apply(self, content: Any) -> Any:
         """An edited copy of a message's content, which is text or a list of blocks."""
-        if self.results:
-            content = self._with_results(content)
+        if self.stale_results:
+            content = self.cleared(content)
         if isinstance(content, list) and not all(map(self.keeps, content)):
             # A provider refuses a message with no content.
             content = [_without_id(b) for b in content if self.keeps(b)] or "…"
         return _with_text(content, self.text) if self.text else content
 
-    def _with_results(self, content: Any) -> Any:
-        ids = (
-            [fields_of(b).get("tool_use_id") for b in content] if isinstance(content, list) else []
-        )
-        if not any(ids):
-            return joined(*self.results.values())
-        return [
-            {**block, "content": self.results[id]} if id in self.results else block
-            for id, block in zip(ids, content, strict=True)
-        ]
+    def cleared(self, content: Any) -> Any:
+        """Text, or blocks that hold text, without the stale results."""
+        if isinstance(content, list):
+            return [self.cleared(block) for block in content]
+        if isinstance(content, dict):
+            return content | {
+                k: self.cleared(content[k]) for k in ("text", "content") if k in content
+            }
+        for result in self.stale_results if isinstance(content, str) else ():
+            content = content.replace(result, _CLEARED)
+        return content
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def planned(
         cleared = history.own_results(calls) if item.clears_results else {}
         for at, results in cleared.items():
             if at < position:
-                edits[at].results = {result.call_id: CLEARED for result in results}
+                edits[at].stale_results = [result.text for result in results if result.text]
         for at in range(min([item.first_change, *cleared]), position):
             if history.messages[at].speaker == "assistant":
                 edits[at].drop_reasoning = True

@@ -6,39 +6,81 @@ and for the rest of a turn after an erasure has taken the stored record.
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
+from citemem.entries import exposure
+from citemem.hosting.plan import Placement, Plan, Step, joined, planned
 from citemem.memory import Memory
 from citemem.prompt import growing, recall
 from citemem.prompt.growing import Grower
 from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import LiveSession
-from citemem.transcripts import shown
+from citemem.tools import schemas
+from citemem.transcripts import normalize, resent, shown
 from citemem.transcripts.history import History
 from citemem.transcripts.shown import Item
 
 log = logging.getLogger("citemem")
-Skip = Callable[[Reader], tuple[str, int] | None]
+Grow = Callable[[Grower, list[Item], list[Item]], list[Item]]
+"""From the request's items so far, and the whole record, to the request's items now."""
 
 
-@dataclass(frozen=True)
 class Showing:
-    memory: Memory
-    session: str | None
-    remember: bool
-    live: LiveSession
+    """One step of one conversation. Nothing here raises."""
 
-    def step(
+    def __init__(self, memory: Memory, session: str | None, remember: bool) -> None:
+        self.memory, self.session, self.remember = memory, session, remember
+        self.live = (
+            LiveSession() if session is None else memory._runtime.live(memory._store, session)
+        )
+
+    def plan(self, history: History, placement: Placement) -> Plan:
+        opening, settings = next(iter(history.questions), 0), self.memory.settings
+        if self.session is None:  # Such conversations are told apart by their first user message.
+            name = f"\0{history.anchor(opening).checksum}"
+            self.live = self.memory._runtime.live(self.memory._store, name)
+
+        def visible(reader: Reader) -> int:
+            oldest = normalize.drafts("", None, [history.messages[opening]], skip_invalid=True)
+            at_least = 2 * len(history.questions) - 1 if self.remember else 0
+            return resent.count_visible(reader, self.session or "", oldest, at_least)
+
+        def grow(grower: Grower, items: list[Item], record: list[Item]) -> list[Item]:
+            return grower.for_history(items, history)
+
+        calls = normalize.ToolCalls(schemas.names(settings))
+        results = history.own_results(calls, history.last_step).values()
+        told = [result.text for of_message in results for result in of_message]
+        items, _ = self._step(history, self._query_in(history), visible, told, grow)
+        return planned(items, history, schemas.guidance(settings), placement, calls)
+
+    def next_step(
+        self,
+        query: str,
+        visible: int | None,
+        told: Iterable[str],
+        restart: bool,
+        last_session: bool,
+        failed: str,
+    ) -> Step:
+        def grow(grower: Grower, items: list[Item], record: list[Item]) -> list[Item]:
+            return grower.kept_by_host(items, record, restart, last_session, failed)
+
+        items, new = self._step(None, query, lambda reader: visible, told, grow, restart)
+        update = joined(*(item.text for item in new if item.kind == "update"))
+        recalled = joined(*(item.text for item in new if item.kind in ("last_session", "recall")))
+        guidance, stale = schemas.guidance(self.memory.settings), shown.is_stale(items)
+        return Step(guidance, items[0].text, update, recalled, stale, new == items and not stale)
+
+    def _step(
         self,
         history: History | None,
         query: str,
-        skip: Skip,
+        visible: Callable[[Reader], int | None],
         told: Iterable[str],
-        restart: bool,
-        last_session: bool = False,
-        failed: str = "",
+        grow: Grow,
+        restart: bool = False,
     ) -> tuple[list[Item], list[Item]]:
-        """The request's items, and those of them that are new. It never raises."""
+        """The request's items, and those of them that are new."""
         store, live = self.memory._apply_retention(), self.live
         replies, live.replies = "\n".join([*live.replies, *told]), []
 
@@ -47,20 +89,8 @@ class Showing:
             record = self._newest(stored, history)
             before = growing.in_request(store, record, history)
             erased = any(item.kind == "erased" for item in stored)
-            grower = Grower(
-                store,
-                reader,
-                self.session,
-                asked,
-                lambda: skip(reader),
-                replies,
-                erased,
-                last_session,
-                failed,
-            )
-            if history is None:
-                return record, before, grower.kept_by_host(before, record, restart=restart)
-            return record, before, grower.for_history(before, history)
+            grower = Grower(store, reader, self.session, asked, visible, replies, erased)
+            return record, before, grow(grower, before, record)
 
         try:
             asked = recall.query_for_turn(
@@ -72,12 +102,13 @@ class Showing:
             return self._without_store(history), []
         grew = bool(before) and not restart and items[: len(before)] == before
         new = items[len(before) :] if grew else items
+        live.saw_outside_text |= any(item.outside for item in new)
         if history is None or not history.is_answered:
             live.shown = [*record, *new] if grew else items
             self._save(new, rewrite=not grew, generation=items[-1].generation)
         return items, new
 
-    def query_in(self, history: History) -> str:
+    def _query_in(self, history: History) -> str:
         """What to recall for. A turn that has had its recall is not embedded again at each step."""
         if history.question is None or history.is_answered:
             return ""
@@ -116,6 +147,8 @@ class Showing:
             return
 
         def job(reader: Reader, changes: Changes) -> bool:
+            if any(item.outside for item in items):
+                exposure.mark(changes, session)
             if reader.generation() != generation:  # Likewise, an erasure may have come between.
                 return False
             if rewrite:

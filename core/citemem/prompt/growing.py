@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from citemem.entries import exposure
 from citemem.model.ids import digest
 from citemem.prompt import recall, updates
+from citemem.prompt.build import still_visible
 from citemem.prompt.last_session import last_session
 from citemem.render.profile import profile
 from citemem.text.failures import has_failed
@@ -23,6 +25,7 @@ from citemem.transcripts.shown import Item
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from citemem.model.entry import Hit
     from citemem.protocols.retriever import Query
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
@@ -32,7 +35,8 @@ _TURNS_OF_RECALL = 16
 """A session's budget for recall, unless it is set, in turns' budgets."""
 _PARALLEL_CALLS = 8
 _SHARE_OF_REST = 4
-"""A turn may spend this fraction of what is left, so that recall thins out and never just stops."""
+"""A turn may spend a quarter of what is left, so that recall thins out before it stops."""
+_USEFUL_BYTES = 512
 
 
 def setup(store: ScopedStore) -> str:
@@ -63,17 +67,21 @@ class Grower:
     reader: Reader
     session: str | None
     query: Query | None
-    skip: Callable[[], tuple[str, int] | None]
-    """Finds the messages that the model can still see, which recall leaves out."""
+    visible: Callable[[Reader], int | None]
+    """Counts the session's latest messages that the model can still see. Recall leaves them out."""
     told: str
     """What memory's tools have answered since the last step."""
     erased: bool
     """Whether an erasure took the stored record."""
-    with_last_session: bool = False
-    failed: str = ""
-    """The output of a command that has just failed, if the transcript does not have it yet."""
 
-    def kept_by_host(self, items: list[Item], record: list[Item], *, restart: bool) -> list[Item]:
+    def kept_by_host(
+        self,
+        items: list[Item],
+        record: list[Item],
+        restart: bool,
+        with_last_session: bool,
+        failed: str,
+    ) -> list[Item]:
         """For a host that keeps in its own history whatever it is given."""
         if restart or not items:
             fresh = self._profile(None)
@@ -84,11 +92,10 @@ class Grower:
             withdrawn = ["profile"] if lost else []
             items = [fresh, Item("update", None, text, fresh.generation, withdrawn=withdrawn)]
         items = [*items, *filter(None, [self._update(items, None)])]
-        if self.with_last_session:
+        if with_last_session:
             text, hits = last_session(self.reader, self.store.settings, self.session)
-            hashes = updates.hashes(hits, self.store.settings)
-            items.append(Item("last_session", None, text, self.reader.generation(), *hashes))
-        if made := self._known_fix(items, None, self.failed or self._logged_failures()):
+            items.append(self._showing("last_session", None, text, hits))
+        if made := self._known_fix(items, None, failed or self._logged_failures()):
             items.append(made)
         made = self._recall(items, None)
         return [*items, made] if made.text else items
@@ -166,11 +173,18 @@ class Grower:
             self.store,
             self.reader,
             self.query,
-            skip=self.skip(),
+            skip=self._skip(),
             shown={*shown.known_entries(items), *shown.known_messages(items)},
-            budget=min(settings.max_recall_bytes, left // _SHARE_OF_REST),
+            budget=min(settings.max_recall_bytes, left, max(left // _SHARE_OF_REST, _USEFUL_BYTES)),
         )
-        return Item("recall", anchor, text, generation, *updates.hashes(hits, settings))
+        return self._showing("recall", anchor, text, hits)
+
+    def _showing(self, kind: shown.Kind, anchor: Anchor | None, text: str, hits: list[Hit]) -> Item:
+        reader, settings = self.reader, self.store.settings
+        item = Item(kind, anchor, text, reader.generation(), *updates.hashes(hits, settings))
+        if not hits or self.session is None or exposure.is_marked(reader, self.session):
+            return item
+        return replace(item, outside=exposure.any_outside(reader, settings, hits))
 
     def _known_fix(self, items: list[Item], anchor: Anchor | None, output: str) -> Item | None:
         settings = self.store.settings
@@ -180,11 +194,8 @@ class Grower:
 
         recalled = [item for item in items if item.kind == "recall"]
         known = {*shown.known_entries(recalled), *shown.known_messages(recalled)}
-        text, hits = known_fix(self.reader, settings, output, skip=self.skip(), shown=known)
-        item = Item(
-            "recall", anchor, text, self.reader.generation(), *updates.hashes(hits, settings)
-        )
-        return item if text else None
+        text, hits = known_fix(self.reader, settings, output, skip=self._skip(), shown=known)
+        return self._showing("recall", anchor, text, hits) if text else None
 
     def _logged_failures(self) -> str:
         """Of the tool results that the transcript ends with."""
@@ -193,6 +204,9 @@ class Grower:
             return ""
         tail = reversed(self.reader.messages(last.session, last.seq - _PARALLEL_CALLS))
         return _failures((m.name, m.text) for m in takewhile(lambda m: m.role == "tool", tail))
+
+    def _skip(self) -> tuple[str, int] | None:
+        return still_visible(self.reader, self.session, self.visible(self.reader))
 
     def _last_asked(self) -> int:
         last = None if self.session is None else self.reader.last(self.session, "user")

@@ -26,6 +26,8 @@ class LiveSession:
     """Spares comparing a whole history with the transcript at each step."""
     unlogged: list[Message] = field(default_factory=list)
     """Where no transcript is kept, just enough to tell whose word a saved fact is."""
+    saw_outside_text: bool = False
+    """Whether the model was shown any that no transcript holds. The store is told too."""
     shown: list[Item] = field(default_factory=list)
     """The record of what the session was shown."""
     is_saved: bool = False

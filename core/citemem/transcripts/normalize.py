@@ -30,6 +30,7 @@ class ToolCalls:
     def __init__(self, own: Collection[str] = TOOLS) -> None:
         """`own` has the names under which the model is offered citemem's tools."""
         self.own = own
+        self.handoffs: Collection[str] = ()
         self._tools: dict[str, list[str | None]] = {}
 
     def note(self, calls: list[Part]) -> None:
@@ -46,8 +47,8 @@ class ToolCalls:
         return result.tool or called
 
     def is_own(self, tool: str | None) -> bool:
-        name = str(tool)
-        return name in self.own or (name not in TOOLS and _MCP_PREFIX.sub("", name) in TOOLS)
+        name, is_ours_over_mcp = _MCP_PREFIX.subn("", str(tool))
+        return tool in self.own or bool(is_ours_over_mcp and name.endswith(TOOLS))
 
 
 def drafts(
@@ -116,20 +117,32 @@ def _drafts_of(
 
 
 def _pieces(message: Parsed, calls: ToolCalls) -> Iterator[tuple[Role, str, object]]:
-    """The role, text and name of each tool output that a message carries, and then its own."""
+    """The role, text and name of what the speaker wrote, and of each tool output in a message."""
     if message.speaker == "system" or message.speaker == "summary":
         return
+    speaker: Role = message.speaker
     calls.note([part for part in message.parts if part.kind == "call"])
     written: list[str] = []
+
+    def flushed() -> tuple[Role, str, object]:
+        text = clean("\n".join(filter(None, written)), limits.MESSAGE_BYTES)
+        written.clear()
+        return speaker, text, message.fields.get("name")
+
     for part in message.parts:
+        # A call comes before its result. A user's words come after, since they open a turn.
+        if part.kind == "result" and speaker == "assistant":
+            yield flushed()
+        tool = calls.tool_of(part) if part.kind == "result" else part.tool
         if part.kind == "text":
             written.append(data_tags.without_tagged(part.text))
-        elif part.kind == "call" and not calls.is_own(part.tool):
-            written.append(f"[calls {part.tool}] {clean(part.text, _CALL_BYTES)}")
-        elif part.kind == "result" and not calls.is_own(tool := calls.tool_of(part)):
+        elif tool in calls.handoffs:
+            written += ["[hands over to another agent]"] if part.kind == "call" else []
+        elif part.kind == "call" and not calls.is_own(tool):
+            written.append(f"[calls {tool}] {clean(part.text, _CALL_BYTES)}")
+        elif not calls.is_own(tool):
             yield "tool", clean(part.text, limits.TOOL_OUTPUT_BYTES), tool
-    if text := "\n".join(filter(None, written)):
-        yield message.speaker, clean(text, limits.MESSAGE_BYTES), message.fields.get("name")
+    yield flushed()
 
 
 def _speaker_name(name: object) -> str | None:

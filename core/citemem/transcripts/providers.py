@@ -62,6 +62,9 @@ _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("system", "developer", "SystemMessageChunk"), "system"),
     "summary": "summary",
 }
+_ACTION = re.compile(r"^Action: (\S+)\nAction Input: (\{.*\})\nObservation: ", re.MULTILINE)
+_PLAIN = ("user", "assistant", "human", "ai")
+_NOT_PLAIN = ("tool_calls", "function_call", "additional_kwargs")
 _ATTACHMENTS = ("image", "audio", "video", "file", "document", "textplain", "inline")
 _REASONING = ("reasoning", "reasoningcontent", "thinking", "redactedthinking")
 _CALLS = ("tooluse", "toolcall", "functioncall", "toolcallchunk", "computercall", "shellcall")
@@ -73,7 +76,10 @@ _ADDED = re.compile(
 
 def parse(message: object) -> Parsed:
     fields = fields_of(message)
-    role = fields.get("role") or fields.get("type")
+    role, content = fields.get("role") or fields.get("type"), fields.get("content")
+    if type(content) is str and role in _PLAIN and not any(map(fields.get, _NOT_PLAIN)):
+        # Most messages are of this kind, and a whole history is parsed at each step.
+        return _finished(_SPEAKERS[role], [Part("text", content)] if content else [], fields)
     if not isinstance(role, str) or role not in _SPEAKERS:
         if "role" not in fields and isinstance(role, str):
             return _item(fields)
@@ -97,7 +103,7 @@ def parse(message: object) -> Parsed:
         parts = [p for p in parts if p.kind != "call" or p.call_id not in repeated] + listed
     if speaker == "tool" and (_answered_call(fields) or not any(part.tool for part in parts)):
         parts = [Part("result", _output(content), _first(fields, "name"), _answered_call(fields))]
-    return Parsed(speaker, _as_the_host_had_them(parts), fields)
+    return _finished(speaker, parts, fields)
 
 
 def fields_of(value: object) -> Mapping[str, Any]:
@@ -125,13 +131,27 @@ def is_added(text: str) -> bool:
     return bool(_ADDED.match(without_added(text)))
 
 
-def _as_the_host_had_them(parts: list[Part]) -> list[Part]:
-    if not parts or not parts[-1].text.endswith(("</memory-recall>", "</memory-update>")):
-        return parts
-    *rest, last = parts
-    if last.kind == "text" and is_added(last.text):
-        return rest
-    return [*rest, last._replace(text=without_added(last.text))]
+def _finished(speaker: Speaker, parts: list[Part], fields: Mapping[str, Any]) -> Parsed:
+    """Reads what the text itself may hold: memory's own additions, or a ReAct agent's trace."""
+    if parts and parts[-1].text.endswith(("</memory-recall>", "</memory-update>")):
+        *parts, last = parts
+        if last.kind != "text" or not is_added(last.text):
+            parts.append(last._replace(text=without_added(last.text)))
+    elif speaker == "assistant" and len(parts) == 1 and parts[0].text.startswith("Thought: "):
+        parts = _trace(parts[0].text) if "\nAnswer: " in parts[0].text else parts
+    return Parsed(speaker, parts, fields)
+
+
+def _trace(text: str) -> list[Part]:
+    """A ReAct agent's history holds a whole turn as one message, tool output included."""
+    trace, _, answer = text.rpartition("\nAnswer: ")
+    _, *found = _ACTION.split(trace)
+    parts: list[Part] = []
+    for tool, arguments, rest in zip(found[::3], found[1::3], found[2::3], strict=True):
+        observation = rest.rpartition("\nThought: ")[0] or rest
+        parts += [Part("call", arguments, tool), Part("result", observation, tool)]
+    repeats_result = parts and parts[-1].text == answer
+    return parts if repeats_result else [*parts, Part("text", answer)]
 
 
 def _item(fields: Mapping[str, Any]) -> Parsed:
@@ -142,9 +162,7 @@ def _item(fields: Mapping[str, Any]) -> Parsed:
     by_model = all(part.kind == "call" for part in parts)
     if not by_model:
         parts = [part._replace(kind="result") for part in parts]
-    return Parsed(
-        "assistant" if by_model else "tool", _as_the_host_had_them(parts), {"id": fields.get("id")}
-    )
+    return _finished("assistant" if by_model else "tool", parts, {"id": fields.get("id")})
 
 
 def _parts(content: object) -> Iterator[Part]:
@@ -182,7 +200,8 @@ def _block(block: object) -> Iterator[Part]:
 def _output(output: object) -> str:
     """A tool's output is text, blocks, or data of its own."""
     if isinstance(output, Mapping) and "type" not in output:
-        return _as_json(output)
+        values = list(output.values())  # Gemini wraps plain text as {"result": text}.
+        return values[0] if [type(value) for value in values] == [str] else _as_json(output)
     return "\n".join(part.text for part in _parts(output))
 
 

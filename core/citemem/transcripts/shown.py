@@ -36,6 +36,8 @@ class Item:
     """By ref, a hash of each message's text."""
     withdrawn: list[str] = field(default_factory=list)
     """Of an update: the keys and refs that were shown earlier, and are now forgotten or erased."""
+    outside: bool = False
+    """Whether it is the first to show the session text that came from outside, such as a page."""
     setup: str = ""
     """Of a profile: a hash of the project and guidance that it was made for."""
     asked: int = 0

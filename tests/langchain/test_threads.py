@@ -1,0 +1,81 @@
+"""A thread that is edited, erased, shared or delegated from."""
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import HumanMessage
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+
+from citemem import Memory, ScopeError
+from citemem.testing import Script, call
+from citemem_langchain import MemoryMiddleware, memory_tools
+from tests.contract.drivers.langchain import ScriptedModel
+from tests.langchain.turns import chat, on_disk, said, save, thread
+
+
+def as_node(agent, saver):
+    graph = StateGraph(MessagesState).add_node("agent", agent).add_edge(START, "agent")
+    return graph.compile(checkpointer=saver)
+
+
+def test_another_user_cannot_go_on_with_the_thread_of_a_larger_graph(build, shared):
+    app = as_node(build(middleware=[MemoryMiddleware(shared)]), InMemorySaver())
+    app.invoke(chat("I keep bees."), thread(user_id="ada"))
+    with pytest.raises(ScopeError, match="another user"):
+        app.invoke(chat("Hello."), thread(user_id="bob"))
+    assert shared.users() == ["ada"]
+
+
+def test_in_a_larger_graph_a_withheld_turn_stays_out_after_a_restart(build, memory, folder):
+    saver = InMemorySaver()
+    for text, remember in [("First.", True), ("I am ill.", False), ("Third.", True)]:
+        with Memory(folder, single_user=True) as restarted:
+            app = as_node(build(middleware=[MemoryMiddleware(restarted)]), saver)
+            app.invoke(chat(text), thread(remember=remember))
+    assert said(memory) == ["First.", "ok", "Third.", "ok"]
+
+
+def test_a_message_edited_under_its_id_supersedes_the_old_one(build, memory, model):
+    agent = build("Noted.", saved=True)
+    agent.invoke({"messages": [HumanMessage("I am allergic to penicillin.", id="m1")]}, thread())
+    edited = HumanMessage("I am allergic to ibuprofen.", id="m1")
+    agent.update_state(thread(), {"messages": [edited]})
+    agent.invoke(chat("Thanks."), thread())
+    assert said(memory).count("Noted.") == 1
+    agent.invoke(chat("What am I allergic to?"), thread("later"))
+    assert "ibuprofen" in model.sent[-1].text and "penicillin" not in model.sent[-1].text
+
+
+def test_a_history_with_no_thread_id_can_be_resent_after_an_erasure(build, memory, folder):
+    build(save("Lives at Heron Quay."), "Noted.").invoke(chat("I live at Heron Quay."))
+    memory.erase(memory.entries()[0].id)
+    build("Bye.").invoke(chat("I live at Heron Quay.", "Noted.", "Goodbye."))
+    assert said(memory)[-2:] == ["Goodbye.", "Bye."]
+    assert b"heron" not in on_disk(folder)
+
+
+def test_erasing_a_thread_erases_what_it_told_a_subagent(build, memory, folder):
+    subagent = create_agent(ScriptedModel(script=Script()), middleware=[MemoryMiddleware(memory)])
+
+    @tool
+    def delegate() -> str:
+        """Hands the task on."""
+        return subagent.invoke(chat("Find shops near Heron Quay."))["messages"][-1].text
+
+    build(call("delegate"), tools=[delegate]).invoke(chat("I live at Heron Quay."), thread())
+    assert len(memory.sessions()) == 2
+    memory.erase_session("t")
+    assert b"heron" not in on_disk(folder)
+
+
+def test_dates_are_in_the_runs_zone(build, memory, model):
+    memory.log("old", [{"role": "user", "content": "My viva is tomorrow.", "at": 1768447800}])
+    build().invoke(chat("When is my viva?"), thread(timezone="-08:00"))
+    assert "2026-01-14" in model.sent[-1].text
+
+
+def test_the_tools_may_be_listed_beside_the_middleware(build, memory, model, recwarn):
+    build(save("Keeps bees."), tools=memory_tools(memory)).invoke(chat("I keep bees."), thread())
+    assert [fact.text for fact in memory.entries()] == ["Keeps bees."]
+    assert not [warning for warning in recwarn if "tool_prefix" in str(warning.message)]
