@@ -72,7 +72,7 @@ class Exposure:
 
     @cached_property
     def _holds_outside_text(self) -> bool:
-        return any(_brings_outside_text(message.whole, self.settings) for message in self.messages)
+        return any(brings_outside_text(message.whole, self.settings) for message in self.messages)
 
 
 def in_session(
@@ -110,7 +110,7 @@ def is_outside(reader: Reader, settings: Settings, hit: Hit) -> bool:
         return not hit.confirmed
     if hit.role == "assistant":
         return not in_session(reader, settings, hit.session, stretch=(hit.seq, hit.seq)).is_clean()
-    return _brings_outside_text(hit, settings)
+    return brings_outside_text(hit, settings)
 
 
 def any_outside(reader: Reader, settings: Settings, hits: Iterable[Hit]) -> bool:
@@ -130,7 +130,7 @@ def _mark_key(session: str) -> str:
     return f"outside-{state_key(session)}"
 
 
-def _brings_outside_text(message: Message, settings: Settings) -> bool:
+def brings_outside_text(message: Message, settings: Settings) -> bool:
     if is_trusted(message, settings):
         return False
     if message.role == "assistant":  # the result of a call may not have been logged

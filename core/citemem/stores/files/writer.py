@@ -82,7 +82,9 @@ class Writer:
         for session in changes.clear_shown:
             atomic.remove(self._layout.path(layout.shown_path(session)))
         for session, records in changes.shown.items():
-            json_files.append_lines(self._layout.path(layout.shown_path(session)), records)
+            # A session does without a record that is lost, and this is written at every turn.
+            path = self._layout.path(layout.shown_path(session))
+            json_files.append_lines(path, records, durable=False)
         json_files.append_lines(self._layout.path(layout.PASSES), changes.passes)
 
     def _state(self, changes: Changes, *tables: str) -> None:

@@ -99,10 +99,18 @@ def make_folder(folder: str) -> None:
     sync_folder(os.path.dirname(folder))
 
 
-def append(path: str, text: str, expected: int | None = None, *, in_batch: bool = False) -> int:
+def append(
+    path: str,
+    text: str,
+    expected: int | None = None,
+    *,
+    in_batch: bool = False,
+    durable: bool = True,
+) -> int:
     """Adds whole lines, or nothing. Returns the new stamp, if the old one was `expected`.
 
-    After a batch that may have made new files, the caller syncs their folder once.
+    After a batch that may have made new files, the caller syncs their folder once. Lines that
+    are not `durable` may be lost if the power fails.
     """
     try:
         file = open(path, "a+b", buffering=0, opener=open_file)  # noqa: SIM115
@@ -120,11 +128,12 @@ def append(path: str, text: str, expected: int | None = None, *, in_batch: bool 
             rest = memoryview(data)
             while rest:
                 rest = rest[file.write(rest) :]
-            flush_to_drive(file.fileno())
+            if durable:
+                flush_to_drive(file.fileno())
         except BaseException:
             file.truncate(before.st_size)
             raise
-    if not before.st_size and not in_batch:
+    if durable and not before.st_size and not in_batch:
         sync_folder(os.path.dirname(path))
     after = _backdate(path)
     as_expected = expected == _stamp(before) or (expected == MISSING and not before.st_size)

@@ -41,9 +41,9 @@ def read_lines(path: str) -> Iterator[Json]:
             yield load(line)
 
 
-def append_lines(path: str, records: list[Json]) -> None:
+def append_lines(path: str, records: list[Json], *, durable: bool = True) -> None:
     if records:
-        atomic.append(path, "".join(dump(record) + "\n" for record in records))
+        atomic.append(path, "".join(dump(record) + "\n" for record in records), durable=durable)
 
 
 def add_missing_lines(path: str, wanted: list[str]) -> None:
