@@ -64,8 +64,10 @@ class Plugin:
         step = next_step(restart=restart, told=told)
         if step.stale and may_restart:
             step, restart = next_step(restart=True), True
+        # With no record, as in a read-only run that is resumed, nothing tracks what was shown.
+        restarted = restart or (step.is_first and not told)
         fixed = {"guidance": step.guidance, "profile": step.profile}
-        return {**fixed, "text": step.text, "restarted": restart}
+        return {**fixed, "text": step.text, "restarted": restarted}
 
     def call(self, session: Json, name: str, arguments: Any) -> Json:
         reply = self._conversation(session).call(name, arguments)

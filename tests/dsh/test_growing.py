@@ -54,9 +54,25 @@ def test_requests_grow_until_a_forgotten_claim_is_taken_out_and_then_grow_again(
     assert "blight" in before[0].new_text and "Keeps bees." in before[2].new_text
     assert "therapist" in before[3].result and "Forgotten" in before[4].new_text
     assert_only_grows(after)
-    assert "therapist" not in after[0].text
+    assert "therapist" not in after[0].text and "forgotten" in after[0].new_text
     assert "Keeps bees." in after[0].system and "Sings tenor." in after[0].system
     assert "citemem:" not in dsh.stderr
+
+
+def test_a_read_only_session_that_resumes_loses_what_was_forgotten_meanwhile(make):
+    dsh = make(config={**QUIET_CONFIG, "remember": False})
+    fact = plant(dsh, "I see a therapist in Kreuzberg on Tuesdays.")
+    search = call("memory_search", keywords=["Kreuzberg"])
+    before = dsh.start().say("What do I do in Kreuzberg?", search, session="s")
+    before += dsh.say("Thanks.", session="s")
+    dsh.close()
+
+    dsh.memory().forget(fact.id)
+    dsh.start().sdk.resume_session("s")
+
+    assert_only_grows(before)
+    assert "therapist" in before[1].result
+    assert "therapist" not in dsh.say("Back again.", session="s")[0].text
 
 
 def test_after_a_compaction_the_profile_is_current_again(dsh, model):

@@ -17,8 +17,8 @@ class Shown {
   /** The answers for the coming step, as promises. One that failed is undefined. */
   coming = []
   startsTurn = false
-  /** The child may have counted something as shown that never arrived. */
-  missedAnswer = false
+  /** The child's record of what was shown may be wrong, so the next turn starts afresh. */
+  outOfStep = false
   systemChanged = false
 }
 
@@ -38,11 +38,11 @@ export function addPrompt(ctx, memory, tools, warn) {
         visible: query ? visibleCount(session) : null,
         told: shown.latest ? [] : inheritedTexts(session, tools),
         may_restart: shown.startsTurn,
-        restart: shown.startsTurn && (shown.missedAnswer || wasCompacted(session)),
+        restart: shown.startsTurn && (shown.outOfStep || wasCompacted(session)),
       })
     shown.coming.push(
       answer().catch((error) => {
-        shown.missedAnswer = true
+        shown.outOfStep = true
         warn(`this step goes on without memory: ${error.message}`)
       }),
     )
@@ -90,8 +90,9 @@ export function addPrompt(ctx, memory, tools, warn) {
     const restart = answers.findLastIndex((answer) => answer.restarted)
     if (restart >= 0) {
       answers.splice(0, restart)
-      shown.missedAnswer = false
-      clearShown(session, tools, warn)
+      // In mid-turn the model has yet to read its tools' latest results.
+      if (shown.startsTurn) clearShown(session, tools, warn)
+      shown.outOfStep = !shown.startsTurn
     }
     const text = answers.flatMap((answer) => answer.text || []).join('\n\n')
     const messages = text ? [...decision.messages, userMessage(text)] : decision.messages
