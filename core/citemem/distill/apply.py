@@ -9,10 +9,11 @@ from typing import Any
 from citemem import limits
 from citemem.distill.reply import Proposal
 from citemem.entries import citations, consent, provenance, revisions
+from citemem.entries.assent import is_courtesy
 from citemem.entries.exposure import Exposure, in_session
 from citemem.entries.provenance import Claim, Verdict
 from citemem.entries.quotes import Excerpt, find_quote
-from citemem.entries.speech import is_about_speaker, is_courtesy, only_asks
+from citemem.entries.speech import only_asks
 from citemem.errors import InvalidInput
 from citemem.hiding import linking
 from citemem.index.claims import content_words, shared_words
@@ -27,6 +28,7 @@ from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import canonical
+from citemem.text.patterns import has
 from citemem.text.secrets import redact
 from citemem.text.sentences import covering
 
@@ -129,7 +131,7 @@ class Applying:
                 outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
             )
         else:
-            about_user = quote.message.role == "user" and is_about_speaker(quote.text)
+            about_user = quote.message.role == "user" and has(r"\b(?:i|my)\b|我(?!们)", quote.text)
             type = "user" if about_user else "project"
             type = proposal.type if proposal.type in NOTE_TYPES else type
             fields = checked_fields(kind, description=proposal.summary, text=body, type=type)

@@ -13,7 +13,7 @@ from citemem.index.claims import NEGATION
 NOT = "¬"
 """Stands for any negation, and is put before every other word of a negated clause."""
 
-Verb = Literal["likes", "uses", "is", ""]
+Verb = Literal["prefers", "likes", "wants", "uses", "is", ""]
 
 _UNSPACED = "\u0e01-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _BOUNDARY = re.compile(
@@ -34,23 +34,23 @@ _FILLER = re.compile(
     r"|顺便说一下|从现在起|以后|今后|记住|用户|用戶|非常|特别|现在|目前|谢谢|[请請很]"
 )
 _VERBS: dict[Verb, re.Pattern[str]] = {
-    "likes": re.compile(
-        r"(?:\bwould |'d )?\b(?:(?:dis)?likes?|loves?|hates?|enjoys?|prefers?|preferred|wants?"
-        r"|needs?|favou?rite)\b|喜欢|喜歡|偏好|希望|想要|讨厌|討厭"
-    ),
+    "prefers": re.compile(r"(?:\bwould |'d )?\b(?:prefers?|preferred|favou?rite)\b|偏好"),
+    "wants": re.compile(r"(?:\bwould |'d )(?:like|love)\b|\b(?:wants?|needs?)\b|希望|想要"),
+    "likes": re.compile(r"\b(?:(?:dis)?likes?|loves?|hates?|enjoys?)\b|喜欢|喜歡|讨厌|討厭"),
     "uses": re.compile(r"\b(?:uses?|using)\b|使用|用"),
     "is": re.compile(r"\b(?:am|is|are|be|have|has|im|ive)\b|'(?:m|re|ve)\b|[是有]"),
 }
 _GRAMMAR = frozenset(
     str.split("""
-    a an the i me my we us our you your their it its that this s do does should and but so since
-    to of in on at for with as named called 我 你 您 们 們 的 了 也 都 就 要 啊 吧 呢 吗 嗎
+    a an the i me my we us our their it its that this s do does and but so since
+    to of in on at as named called 我 们 們 的 了 也 都 就 啊 吧 呢 吗 嗎
 """)
 )
 _SPEAKER = re.compile(r"\W*(?:(?:and|but|so|because|since) )?(?:(?:i|im|we)\b|我(?!的))")
 _SUBJECT = re.compile(
     r"\W*(?:(?:(?:and|but) )?(?:i|im|we|my|our)\b|(?:so|because)\b|(?:但是?)?我|所以|因为|帮我)"
 )
+_JOINED = re.compile(r"\W*(?:(?:and|but|so|because)\b|但|所以|因为)")
 _RESTRICTS = re.compile(r"\W*(?:but|or|only)\b|\W*[但只]")
 
 
@@ -62,6 +62,8 @@ class Clause(NamedTuple):
     has_subject: bool
     about_speaker: bool
     """Whether its subject is "I" or "we"."""
+    joined: bool
+    """Whether it starts with a conjunction."""
     restricts: bool
     """Whether it limits the clause before it, as "but only on Fridays" does."""
 
@@ -89,9 +91,9 @@ def _clause(text: str) -> Clause:
     content = [_singular(word) for word in _WORD.findall(bare) if word not in _GRAMMAR]
     if NOT in content:
         content = [word if word == NOT else NOT + word for word in content]
-    opening = [bool(pattern.match(text)) for pattern in (_SUBJECT, _SPEAKER, _RESTRICTS)]
-    has_subject, about_speaker, restricts = opening
-    return Clause(content, verb, has_subject or about_speaker, about_speaker, restricts)
+    opening = [bool(pattern.match(text)) for pattern in (_SUBJECT, _SPEAKER, _JOINED, _RESTRICTS)]
+    has_subject, about_speaker, joined, restricts = opening
+    return Clause(content, verb, has_subject or about_speaker, about_speaker, joined, restricts)
 
 
 def _singular(word: str) -> str:

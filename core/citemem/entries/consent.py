@@ -7,6 +7,7 @@ from citemem.entries.exposure import Exposure
 from citemem.entries.provenance import Verdict
 from citemem.index.claims import content_words, is_negated, related, shared_words
 from citemem.model.entry import Entry
+from citemem.text.patterns import has
 
 _PIN = (
     r"\bpin(?:ned)?\b|\b(?:important|crucial|critical|vital)\b|\balways (?:remember|keep)"
@@ -46,7 +47,7 @@ def may_pin(seen: Exposure, verdict: Verdict) -> bool:
         return False
     text = verdict.evidence.quote.message.text
     own = [text[slice(*span)] for span in speech.own_sentences(text)]
-    return any(_has(_PIN, each) for each in [*own, verdict.evidence.accepted])
+    return any(has(_PIN, each) for each in [*own, verdict.evidence.accepted])
 
 
 def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
@@ -66,8 +67,9 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
 def reports_change(found: evidence.Evidence) -> bool:
     """Whether the user says that something is no longer as it was."""
     text = found.quote.message.text
-    own = [text[slice(*span)] for span in speech.statements(text)]
-    return any(_has(_CHANGE, each) for each in [*own, found.accepted])
+    stated = (speech.stated(text, span) for span in speech.own_sentences(text))
+    own = [text[slice(*span)] for span in stated if span]
+    return any(has(_CHANGE, each) for each in [*own, found.accepted])
 
 
 def may_forget(seen: Exposure, entry: Entry) -> bool:
@@ -85,17 +87,15 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
 
 
 def _asks_to_forget(sentence: str, entry: Entry, just_said: str) -> bool:
-    if _has(_KEEP, sentence) or not (_has(_FORGET, sentence) or _has(_REMOVE, sentence)):
+    if has(_KEEP, sentence) or not (has(_FORGET, sentence) or has(_REMOVE, sentence)):
         return False
     if entry.id in sentence:
         return True
     subject = _subject(entry)
     named = content_words(re.sub(f"(?i){_ANYTHING}", " ", sentence)) - _ABOUT_MEMORY
     if not named:  # "Forget that."
-        return (_has(_FORGET, sentence) and _has(_ANYTHING, sentence)) or related(
-            just_said, subject
-        )
-    if _has(_FORGET, sentence) or is_negated(sentence):
+        return (has(_FORGET, sentence) and has(_ANYTHING, sentence)) or related(just_said, subject)
+    if has(_FORGET, sentence) or is_negated(sentence):
         return related(sentence, subject)
     # "Delete the peanut recipe file" is not about an allergy to peanuts.
     return 2 * len(named & shared_words(sentence, subject)) >= len(named)
@@ -107,7 +107,3 @@ def _subject(entry: Entry) -> str:
     return "\n".join(
         [name, entry.heading, entry.wording.partition("\n")[0], *tags, *entry.keywords]
     )
-
-
-def _has(pattern: str, text: str) -> bool:
-    return re.search(pattern, text.replace("’", "'"), re.IGNORECASE) is not None

@@ -8,21 +8,26 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from citemem import clock
-from citemem.entries import speech
+from citemem.entries import assent, speech
 from citemem.entries.clauses import clauses, words
-from citemem.entries.pasted import has_address
 from citemem.entries.quotes import Excerpt
 from citemem.entries.resolved_dates import with_dates_of
 from citemem.entries.restating import restates, stays_within
 from citemem.index.claims import related, shared_words
 from citemem.model.message import Message
 from citemem.text.measure import one_line
+from citemem.text.patterns import has
 from citemem.text.sentences import Span, covering, overlap, sentences
 
-_ALTERNATIVES = re.compile(r"[^,;:，]*(?:\bor\b|还是).*", re.IGNORECASE)
-_ENGLISH = re.compile(r"\b(?:you|your|the|that|shall|should|want|which|what|is)\b", re.IGNORECASE)
-_MOST_QUESTION_WORDS = 12
-_MOST_REMEMBERED_CHARS = 400
+_ASKING = (
+    rf"(?i)\b(?:{speech.WH_WORD}|you(?:'d|'re)?|your|shall|should|would|can|any|make|set|save"
+    r"|remember|treat|right|correct|these)\b|[你您要把]|设为|可以|什么"
+)
+"""The words that make a question of a claim."""
+_ALTERNATIVES = r"(?i)[^,;:，]*(?:\bor\b|还是).*"
+_ENGLISH = r"\b(?:you|your|the|that|shall|should|want|which|what|is)\b"
+_MOST_TOOL_CHARS = 400
+_MOST_SENTENCES = 50
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Evidence:
     """The user's sentences that the quote lies in, or a trusted tool's."""
     asked: Excerpt | None = None
     """The assistant's words that they respond to."""
-    stance: speech.Stance | None = None
+    stance: assent.Stance | None = None
 
     @property
     def statement(self) -> str:
@@ -48,13 +53,10 @@ class Evidence:
 
     @property
     def own_sentence(self) -> str:
-        """The evidence as a line that stands alone, or "" if it says nothing by itself."""
-        if self.asked and self.stance != "declines":
-            line = f"(In reply to: {one_line(self.asked.text)}) {self.statement}"
-        elif self.stance is None or len(clauses(self.statement)) > 1:
-            line = self.statement
-        else:
-            return ""
+        """The evidence as a line that stands alone."""
+        line = self.statement
+        if self.asked:
+            line = f"(In reply to: {one_line(self.asked.text)}) {line}"
         name = self.quote.message.name
         return f"({name}) {line}" if name else line
 
@@ -70,39 +72,57 @@ class Evidence:
         statement = with_dates_of(claim, self.statement, clock.local(message.at, zone).date())
         if message.role == "tool":  # its output is data, not sentences
             return bool(words(claim)) and stays_within(claim, [statement])
-        if self.stance not in ("agrees", "declines") and restates(claim, statement):
-            return True
-        if self.asked is None or not words(claim):
+        return restates(claim, statement) or self._with_question_backs(claim, statement)
+
+    def _with_question_backs(self, claim: str, statement: str) -> bool:
+        claimed = set(words(claim))
+        if self.asked is None or not claimed:
             return False
-        asked = self.asked.text
+        asked = re.sub(_ASKING, " ", self.asked.text)
         if self.stance == "declines":  # "Do you eat meat?" "No."
             return restates(claim, f"not {asked}")
         if self.stance == "answers":
-            asked = _ALTERNATIVES.sub("", asked)
-            if not set(words(claim)).issuperset(words(statement)):
+            asked = re.sub(_ALTERNATIVES, "", asked)
+            if not claimed.issuperset(words(statement)):
                 return False
         elif any(clause.restricts for clause in clauses(statement)):  # "Yes, but only in August."
             return False
-        return stays_within(claim, [asked, statement])
+        # "Does your brother smoke?" "Yes." does not say "Smokes".
+        parts = (set(words(asked[slice(*span)])) for span in sentences(asked))
+        keeps_all = all(part <= claimed or part.isdisjoint(claimed) for part in parts)
+        return keeps_all and stays_within(claim, [asked, statement])
 
 
 def behind(quote: Excerpt, claim: str, messages: Sequence[Message]) -> Evidence | None:
     """The evidence that a quote from the user gives, if any. `messages` are those around it."""
-    text = quote.message.text
-    if reply := _as_reply(quote, claim, messages):
+    own = [span for span in speech.own_sentences(quote.message.text) if overlap(span, quote.span)]
+    found = _in_sentences(quote, own, claim, messages) if own else None
+    if own and not found and assent.asks_to_keep_that(quote.text):  # "I'm vegan. Remember that."
+        others = in_message(quote.message, claim, messages)
+        return next((each for each in others if related(claim, each.statement)), None)
+    return found
+
+
+def _in_sentences(
+    quote: Excerpt, own: list[Span], claim: str, messages: Sequence[Message]
+) -> Evidence | None:
+    message = quote.message
+    if reply := _as_reply(quote, [Excerpt(message, span) for span in own], claim, messages):
         return reply
-    spans = [span for span in speech.statements(text) if overlap(span, quote.span)]
-    if not spans or speech.is_courtesy(quote.text):
+    stated = (speech.stated(message.text, span) for span in own)
+    spans = [span for span in stated if span and overlap(span, quote.span)]
+    if not spans or assent.is_courtesy(quote.text):
         return None
-    if heading := speech.list_heading(text, spans[0]):
+    is_item = speech.is_list_item(message.text[slice(*spans[0])])
+    if is_item and (heading := speech.list_heading(message.text, spans[0])):
         spans.insert(0, heading)
-    return Evidence(quote, [Excerpt(quote.message, span) for span in spans])
+    return Evidence(quote, [Excerpt(message, span) for span in spans])
 
 
 def from_trusted_tool(quote: Excerpt) -> Evidence:
     spans = covering(quote.message.text, quote.span)
     whole = spans[0][0], spans[-1][1]
-    is_prose = whole[1] - whole[0] <= _MOST_REMEMBERED_CHARS
+    is_prose = whole[1] - whole[0] <= _MOST_TOOL_CHARS
     return Evidence(quote, [Excerpt(quote.message, whole if is_prose else quote.span)])
 
 
@@ -119,8 +139,8 @@ def accepting(quote: Excerpt, claim: str, messages: Sequence[Message]) -> Eviden
 
 def in_message(message: Message, claim: str, messages: Sequence[Message]) -> Iterator[Evidence]:
     """The evidence that each sentence of a user's message gives, for a claim with no quote."""
-    for span in speech.own_sentences(message.text)[:50]:
-        if evidence := behind(Excerpt(message, span), claim, messages):
+    for span in speech.own_sentences(message.text)[:_MOST_SENTENCES]:
+        if evidence := _in_sentences(Excerpt(message, span), [span], claim, messages):
             yield evidence
 
 
@@ -135,79 +155,22 @@ def closest(claim: str, messages: Sequence[Message]) -> Excerpt | None:
     return best
 
 
-def _as_reply(quote: Excerpt, claim: str, messages: Sequence[Message]) -> Evidence | None:
+def _as_reply(
+    quote: Excerpt, said: list[Excerpt], claim: str, messages: Sequence[Message]
+) -> Evidence | None:
     """The evidence if the quote agrees to, declines or answers the assistant's last message."""
-    text = quote.message.text
-    own = speech.own_sentences(text)
-    spans = [span for span in own if overlap(span, quote.span)]
-    if not spans:
+    stance = assent.stance_of(quote.message.text, said[0].span)
+    previous = _previous_reply(quote.message, messages) if stance else None
+    if stance is None or previous is None:
         return None
-    stance = speech.stance(text[slice(*spans[0])])
-    # Only a request to remember can stand anywhere in a message.
-    if stance is None or (stance != "remember" and spans[0] != own[0]):
+    if not (span := assent.covered(previous.text.partition("[calls ")[0], stance, claim)):
         return None
-    following = own[own.index(spans[-1]) + 1 :][:1]
-    if stance != "answers" and following and speech.objects(text[slice(*following[0])]):
-        return None
-    said = [Excerpt(quote.message, span) for span in spans]
-    previous = _previous_reply(quote.message, messages)
-    asked = _responded_to(previous, stance, claim) if previous else None
-    if asked and stance == "answers" and speech.is_first_person(said[0].text):
-        asked = asked if related(claim, asked.text) else None
-    elif asked and _ENGLISH.search(asked.text) and not related(claim, f"{asked.text} {quote.text}"):
-        asked = None  # in another language, it may be the claim's translation
-    if asked is None and (stance == "answers" or len(clauses(said[0].text)) > 1):
-        return None  # it may still be a statement of its own
-    return Evidence(quote, said, asked, stance)
-
-
-def _responded_to(message: Message, stance: speech.Stance, claim: str) -> Excerpt | None:
-    """The part of the assistant's message that a reply is about. A "yes" does not sign it all."""
-    text = message.text.partition("[calls ")[0]
-    spans = sentences(text)
-    if stance == "remember":
-        return _most_like(claim, message, spans)
-    questions = [span for span in spans[-2:] if speech.is_question(text[slice(*span)])]
-    if not questions:
-        return None
-    start, end = questions[-1]
-    question = text[start:end]
-    if stance == "answers":
-        is_plain = len(words(question)) <= _MOST_QUESTION_WORDS and not has_address(question)
-        return (
-            Excerpt(message, (start, end))
-            if is_plain and speech.is_open_question(question)
-            else None
-        )
-    if stance == "agrees" and speech.points_back(question):
-        for earlier in reversed(spans[: spans.index((start, end))]):
-            is_item = speech.is_list_item(text[slice(*earlier)])
-            if is_item or start == questions[-1][0]:
-                start = earlier[0]
-            if not is_item:
-                break
-    return Excerpt(message, (start, end))
-
-
-def _most_like(claim: str, message: Message, spans: list[Span]) -> Excerpt | None:
-    """The sentence most like the claim, with the neighbours that are like it too."""
-    shared = [len(shared_words(claim, message.text[slice(*span)])) for span in spans]
-    if not any(shared):
-        return None
-    first = last = shared.index(max(shared))
-    while (
-        first
-        and shared[first - 1]
-        and spans[last][1] - spans[first - 1][0] < _MOST_REMEMBERED_CHARS
-    ):
-        first -= 1
-    while (
-        last + 1 < len(spans)
-        and shared[last + 1]
-        and spans[last + 1][1] - spans[first][0] < _MOST_REMEMBERED_CHARS
-    ):
-        last += 1
-    return Excerpt(message, (spans[first][0], spans[last][1]))
+    asked = Excerpt(previous, span)
+    if stance == "answers" and speech.is_first_person(said[0].text):
+        is_needed = related(claim, asked.text)
+    else:  # in another language than English, the claim may be its translation
+        is_needed = related(claim, f"{asked.text} {quote.text}") or not has(_ENGLISH, asked.text)
+    return Evidence(quote, said, asked, stance) if is_needed or stance == "declines" else None
 
 
 def _previous_reply(message: Message, messages: Sequence[Message]) -> Message | None:

@@ -26,10 +26,15 @@ from citemem.index.claims import content_words, related, shared_words
 from citemem.model.entry import HEADINGS, Entry, Standing
 from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
+from citemem.text.patterns import has
 
 _SECTION_TITLE = re.compile(
     r"^#+ *(?:lesson|context|problem|cause|fix|solution|rule|why|how|summary|notes?)\W*$",
     re.IGNORECASE | re.MULTILINE,
+)
+_DICTATES = (
+    r"\b(?:remember|record|lesson|note|memory-\d+|write \w+ down|correct|wrong|from now on|always"
+    r"|never|next time|in (?:the )?future)\b|记住|记下|记录|经验|教训|更正|以后|下次"
 )
 _MOST_PLACES = 20
 """How many messages that hold a quote are tried."""
@@ -131,10 +136,8 @@ def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict |
         found = list(find_evidence.in_message(message, claim.prose, seen.messages))
     else:
         found = list(filter(None, [_evidence_at(places[0], claim, seen)]))
-    asked = any(speech.asks_to_keep(each.statement) for each in found)
-    found = [
-        each for each in found if each.own_sentence and shared_words(claim.prose, each.accepted)
-    ]
+    asked = any(has(_DICTATES, each.statement) for each in found)
+    found = [each for each in found if shared_words(claim.prose, each.accepted)]
     if not found:
         return None
     known = _confirmed_texts(claim)

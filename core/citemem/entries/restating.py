@@ -13,7 +13,8 @@ from citemem.text.sentences import sentences
 _QUALIFIED = re.compile(
     r"\b(?:if|unless|when|whenever|whether|until|except|suppose|imagine|pretend|wish|maybe|perhaps"
     r"|might|used to|sa(?:ys?|id)|told|tells?|claims?|thinks?|thought|according|kidding|joking)\b"
-    r"|如果|要是|假如|假设|除非|除了|的话|可能|也许|以前|曾经|[说說]|以为|开玩笑",
+    r"|\b(?:provided|providing|assuming|as long as|in case)\b"
+    r"|只要|如果|要是|假如|假设|除非|除了|的话|可能|也许|以前|曾经|[说說]|以为|开玩笑",
     re.IGNORECASE,
 )
 _ESSENTIAL = frozenset(
@@ -25,8 +26,15 @@ _ESSENTIAL = frozenset(
 """Words that change the meaning of the words around them."""
 _ADVERBS = frozenset({"alway", "only", "usually", "mostly", "normally", "still", "got"})
 """A claim may leave these out at the start of a clause. They are in the form that `words` gives."""
-_WEAKER: set[tuple[Verb, Verb]] = {("uses", "likes"), ("", "likes"), ("", "is"), ("is", "")}
-"""A clause's verb, and another that a claim may have for it."""
+_WEAKER: dict[Verb, tuple[Verb, ...]] = {
+    "prefers": ("likes", "wants"),
+    "likes": ("prefers",),
+    "wants": ("prefers",),
+    "uses": ("prefers",),
+    "is": ("",),
+    "": ("prefers", "wants", "is"),
+}
+"""For a clause's verb, the others that a claim may have in its place."""
 
 
 def is_qualified(sentence: str) -> bool:
@@ -75,7 +83,9 @@ def _groups(sentence: str) -> list[list[Clause]]:
     groups: list[list[Clause]] = []
     lists_own_doings = False  # as in "I am vegan and live in Leeds"
     for clause in clauses(sentence):
-        if not groups or clause.has_subject:
+        # "On holiday, I drink wine" does not say "I drink wine".
+        follows_statement = clause.joined or (bool(groups) and groups[-1][0].about_speaker)
+        if not groups or (clause.has_subject and follows_statement):
             lists_own_doings = clause.about_speaker
             groups.append([clause])
         elif lists_own_doings and not clause.restricts:
@@ -99,8 +109,8 @@ def _repeated(group: list[Clause], claimed: Sequence[tuple[str, Verb]], whole: b
             return 0
         verb = rest[0][1]
         if verb != clause.verb:
-            weaker = clause.has_subject and (clause.verb, verb) in _WEAKER
-            if not weaker or (left_out and verb == "likes"):
+            weaker = clause.has_subject and verb in _WEAKER[clause.verb]
+            if not weaker or (left_out and verb in ("prefers", "wants")):
                 return 0
         # "I sing tenor in a choir" implies "sings tenor". "I eat no meat on Fridays" implies less.
         may_shorten = clause.about_speaker and not (clause.negated or whole or len(group) > 1)

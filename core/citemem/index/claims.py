@@ -7,7 +7,7 @@ from citemem.index.terms import content_terms, is_character
 NEGATION = (
     r"\b(?:not|no|never|none|nor|neither|nothing|without|cannot|dislikes?|hates?|\w+n['’]t"
     r"|(?:do|does|did|is|are|was|were|has|have|ca|wo|would|could|should)nt"
-    r"|nicht|nie|niemals|kein\w{0,2}|ohne|pas|jamais|sans|nunca|não|niet|geen|inte|не|нет|không)\b"
+    r"|non(?=-)|nicht|nie|niemals|kein\w{0,2}|ohne|pas|jamais|sans|nunca|não|niet|geen|inte|не|нет|không)\b"
     r"|不(?![错錯过過仅僅但管])|[没沒]有?|(?<![特区區分类類级級性个個告识識])[别別](?![人的墅])"
     r"|[无無](?![论論线線锡])|勿|讨厌|討厭|ません|ない"
 )
