@@ -155,8 +155,8 @@ class Applying:
             id = revisions.next_lesson_id(self.reader, self.changes)
         else:
             heading, name = verdict.fields["description"], _slug(name)
-            may_stay = not verdict.basis.confirmed or self._seen.is_clean(name)
-            if not (name and (may_stay or provenance.names(name, heading))):
+            fits = provenance.names(name, heading, clean=self._seen.is_clean(name))
+            if not name or (verdict.basis.confirmed and not fits):
                 name = f"note-{digest(heading, size=3)}"
             id = self._unused_name(name)
         fields = {**verdict.fields, "kind": kind, "id": id, "project": project}

@@ -27,7 +27,9 @@ _PLEASANTRY = (
     r"good|morning|evening|nice|cool|looks|works|worked|done|hello|a lot|much|you know|continue"
     r"|go on|继续|你好"
 )
-_NO_ANSWER = rf"\W*(?:{speech.WH_WORD}|stop|cancel|wait|skip|later|help|hm+|huh)\b|算了|等等|停"
+_NO_ANSWER = (
+    rf"\W{{0,9}}(?:{speech.WH_WORD}|stop|cancel|wait|skip|later|help|hm+|huh)\b|算了|等等|停"
+)
 _THAT = r"(?:that|this|it|these|those|them)"
 _USUAL = r"(?:default|preferred|preference|favou?rite|usual|lesson|note|rule)"
 _KEEP_THAT = (
@@ -56,7 +58,7 @@ def stance_of(text: str, sentence: Span) -> Stance | None:
     start, end = sentence
     reply, following = text[start:end].replace("’", "'"), text[end : end + 40]
     objects = opens(
-        rf"{speech.TAKEN_BACK}|\W*(?:but|wait|except|not?\b|actually|不过|但|等等)", following
+        rf"{speech.TAKEN_BACK}|\W{{0,9}}(?:but|wait|except|not?\b|actually|不过|但|等等)", following
     )
     if keep := re.search(_KEEP_THAT, reply, re.IGNORECASE):
         before = text[: start + keep.start()]
@@ -148,7 +150,7 @@ def _most_like(claim: str, text: str, spans: list[Span]) -> Span | None:
 
 def _is_only(pattern: str, clause: str) -> bool:
     """Whether the clause is nothing but such words, and perhaps a "please"."""
-    return opens(rf"\s*(?:{pattern})(?:\s*(?:{pattern}|{_PLEASE})){{0,3}}\W*$", clause)
+    return opens(rf"\s*(?:{pattern})(?:\s*(?:{pattern}|{_PLEASE})){{0,3}}\W{{0,9}}$", clause)
 
 
 def _without(pattern: str, text: str) -> str:

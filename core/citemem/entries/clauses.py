@@ -46,12 +46,12 @@ _GRAMMAR = frozenset(
     to of in on at as named called 我 们 們 的 了 也 都 就 啊 吧 呢 吗 嗎
 """)
 )
-_SPEAKER = re.compile(r"\W*(?:(?:and|but|so|because|since) )?(?:(?:i|im|we)\b|我(?!的))")
+_SPEAKER = re.compile(r"\W{0,9}(?:(?:and|but|so|because|since) )?(?:(?:i|im|we)\b|我(?!的))")
 _SUBJECT = re.compile(
-    r"\W*(?:(?:(?:and|but) )?(?:i|im|we|my|our)\b|(?:so|because)\b|(?:但是?)?我|所以|因为|帮我)"
+    r"\W{0,9}(?:(?:(?:and|but) )?(?:i|im|we|my|our)\b|(?:so|because)\b|(?:但是?)?我|所以|因为|帮我)"
 )
-_JOINED = re.compile(r"\W*(?:(?:and|but|so|because)\b|但|所以|因为)")
-_RESTRICTS = re.compile(r"\W*(?:but|or|only)\b|\W*[但只]")
+_JOINED = re.compile(r"\W{0,9}(?:(?:and|but|so|because)\b|但|所以|因为)")
+_RESTRICTS = re.compile(r"\W{0,9}(?:but|or|only)\b|\W{0,9}[但只]")
 
 
 class Clause(NamedTuple):

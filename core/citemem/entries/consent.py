@@ -17,7 +17,7 @@ _CHANGE = (
     r"\b(?:moved|switched|changed?|no longer|any ?more|instead|these days|nowadays|wrong|correction"
     r"|from now on|outdated|update|replace"
     r"|i(?:'m| am| \w+) now|umgezogen|nicht mehr|déménagé|ya no)\b"
-    r"|\b(?:i|we|my|our|it's)\b.*\bnow\W*$|^\W*(?:actually|no),|搬|改|换|換|不再|错了|更正|现在"
+    r"|\b(?:i|we|my|our|it's)\b.*\bnow\W{0,9}$|^\W{0,9}(?:actually|no),|搬|改|换|換|不再|错了|更正|现在"
 )
 _FORGET = r"\b(?:forget|vergiss|oublie[sz]?|olvida|dimentica|esqueça|забудь)\b|忘[记記掉了]|忘れて"
 _REMOVE = (

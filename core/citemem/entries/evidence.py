@@ -28,6 +28,7 @@ _ALTERNATIVES = r"(?i)[^,;:，]*(?:\bor\b|还是).*"
 _ENGLISH = r"\b(?:you|your|the|that|shall|should|want|which|what|is)\b"
 _MOST_TOOL_CHARS = 400
 _MOST_SENTENCES = 50
+_MOST_COMPARED_CHARS = 100_000
 
 
 @dataclass(frozen=True)
@@ -146,8 +147,11 @@ def in_message(message: Message, claim: str, messages: Sequence[Message]) -> Ite
 
 def closest(claim: str, messages: Sequence[Message]) -> Excerpt | None:
     """The sentence that has most of the claim's words. On a tie, that of the earlier listed."""
-    best, most = None, 0
+    best, most, room = None, 0, _MOST_COMPARED_CHARS
     for message in messages:
+        if room < 0:
+            break
+        room -= len(message.text)
         if len(shared_words(claim, message.text)) > most:
             for span in sentences(message.text):
                 if (count := len(shared_words(claim, message.text[slice(*span)]))) > most:

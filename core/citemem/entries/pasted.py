@@ -49,9 +49,9 @@ _PASSED_ON = (
     r"|\b(?:received|forwarded|pasted?|copied|(?:got|found) (?:this|these))\b"
     r"|写道|写着|(?<!我)[说說]|收到|发来|转发"
 )
-_REQUEST = rf"\W*(?:\S+ ){{0,5}}?(?:{READING}|fix\b)|.{{0,8}}(?:{READING})"
+_REQUEST = rf"\W{{0,9}}(?:\S{{1,40}} ){{0,5}}?(?:{READING}|fix\b)|.{{0,8}}(?:{READING})"
 _MAKE_BELIEVE = (
-    r"\W*(?:let'?s |please )?(?:pretend|imagine|suppose|role-?play)\b|假装|假设|扮演"
+    r"\W{0,9}(?:let'?s |please )?(?:pretend|imagine|suppose|role-?play)\b|假装|假设|扮演"
     r"|.*\b(?:write|draft)\b.{0,30}\b(?:story|character|poem|dialogue|scene)\b"
 )
 _KEEPING = r"\b(?:remember|rules?|notes?|lessons?|from now on)\b|记住|规则"
@@ -98,11 +98,12 @@ def _unmarked(text: str) -> list[Span]:
             return [(span[1], len(text))] if is_long else _impersonal(text, spans[position + 1 :])
     if len(spans) > 1 and "\0" not in text:
         start, end = spans[-1]
-        is_set_apart = "\n" in text[spans[-2][1] : start] and len(spans) > 2
-        last = text[start:end]
-        follows_text = is_set_apart or start > _PARAGRAPH_CHARS or has(r"\babove\b|上面|以上", last)
-        if follows_text and _asks_to_read(last):
-            return [(0, start)]
+        last, is_set_apart = text[start:end], "\n" in text[spans[-2][1] : start]
+        if _asks_to_read(last):
+            if has(r"\babove\b|上面|以上", last) or (is_set_apart and start > _PARAGRAPH_CHARS):
+                return [(0, start)]
+            if is_set_apart or start > _PARAGRAPH_CHARS:
+                return _impersonal(text, spans[:-1])
     is_too_long_to_type = len(text) - text.count("\0") > _LONG_MESSAGE_CHARS
     return _impersonal(text, spans) if is_too_long_to_type else []
 
@@ -135,7 +136,7 @@ def _hands_over(text: str, span: Span) -> bool:
     points = has(_POINTING, sentence)
     if _asks_to_read(sentence) or (points and has(_PASSED_ON, sentence)):
         return True
-    is_bare = span[0] == 0 and opens(r"(?:any )?(?:thoughts|fyi|legit)\W*$", sentence)
+    is_bare = span[0] == 0 and opens(r"(?:any )?(?:thoughts|fyi|legit)\W{0,9}$", sentence)
     asks_or_names = sentence.endswith(("?", "？")) or has(DOCUMENT, sentence)
     return bool(re.match(r"[ \t\r]*\n", after)) and (is_bare or (points and asks_or_names))
 

@@ -16,13 +16,13 @@ from citemem import limits
 from citemem.entries import evidence as find_evidence
 from citemem.entries import speech
 from citemem.entries.citations import merged
-from citemem.entries.clauses import NOT, words
+from citemem.entries.clauses import NOT, clauses, words
 from citemem.entries.evidence import Evidence
 from citemem.entries.exposure import Exposure, is_trusted
 from citemem.entries.quotes import Excerpt, find_quote
 from citemem.entries.restating import is_qualified, restates, stays_within
 from citemem.entries.revisions import Basis, keywords_of
-from citemem.index.claims import content_words, related, shared_words
+from citemem.index.claims import content_words, is_negated, related, shared_words
 from citemem.model.entry import HEADINGS, Entry, Standing
 from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
@@ -105,11 +105,7 @@ def _of_line(claim: Claim, evidence: Evidence, seen: Exposure, *, clean: bool) -
     heading = claim.heading
     if not (evidence.backs(heading, seen.settings.timezone) or _extends(claim, evidence)):
         standing, heading = "verbatim", evidence.own_sentence
-        if (
-            not 0
-            < len(heading)
-            <= (limits.FACT_CHARS if claim.kind == "fact" else limits.HEADING_CHARS)
-        ):
+        if len(heading) > (limits.FACT_CHARS if claim.kind == "fact" else limits.HEADING_CHARS):
             return None
     sources = [heading, evidence.accepted, *known]
     fields = {**claim.fields, HEADINGS[claim.kind]: heading}
@@ -122,8 +118,8 @@ def _of_line(claim: Claim, evidence: Evidence, seen: Exposure, *, clean: bool) -
             part for part in parts if part in held or (words(part) and stays_within(part, sources))
         ]
         fields["text"] = "\n\n".join(kept) or heading
-    if "tags" in fields and not clean:
-        fields["tags"] = [tag for tag in fields["tags"] if names(tag, heading)]
+    if "tags" in fields:
+        fields["tags"] = [tag for tag in fields["tags"] if names(tag, heading, clean=clean)]
     return _verdict(claim, fields, standing, [evidence], seen)
 
 
@@ -159,12 +155,19 @@ def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict |
     return _verdict(claim, fields, "verbatim", found, seen)
 
 
-def names(label: str, text: str) -> bool:
-    """Whether a tag, keyword or note's name only repeats the text, and adds no claim."""
-    label_words, text_words = words(label.replace("_", " ")), words(text)
-    if len(label_words) == 1:
-        return bool({label_words[0], NOT + label_words[0]}.intersection(text_words))
-    return bool(label_words) and stays_within(label.replace("_", " "), [text])
+def names(label: str, text: str, *, clean: bool = False) -> bool:
+    """Whether a tag, keyword or note's name may stand beside a text, and adds no claim to it."""
+    label = re.sub("[-_]", " ", label)
+    has_verb = any(clause.verb for clause in clauses(label))
+    if has_verb and is_negated(label) != is_negated(text):  # as "likes-coriander" can be
+        return False
+    if clean:
+        return True
+    if len(label_words := words(label)) == 1:
+        return bool(
+            {label_words[0], NOT + label_words[0]}.intersection(words(text.replace("_", " ")))
+        )
+    return bool(label_words) and stays_within(label, [text.replace("_", " ")])
 
 
 def would_confirm_name(verdict: Verdict, old: Entry) -> bool:

@@ -12,7 +12,7 @@ from citemem.model.message import Message
 from citemem.text.sentences import Span
 
 _QUOTATION_MARKS = "'\"`‘’‚‛“”„‟«»‹›´ʼ「」『』＂＇"
-_IGNORED = re.compile(f"[\\s{_QUOTATION_MARKS}*_~\\-‐‑–—\u200b\ufeff]+")
+_IGNORED = str.maketrans("", "", f"{_QUOTATION_MARKS}*_~-‐‑–—\u200b\ufeff")
 _PUNCTUATION = ".,;:!?…。，；：！？、"
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
@@ -45,7 +45,8 @@ def find_quote(quote: str, messages: Iterable[Message]) -> Iterator[Excerpt]:
 
 def _squeezed(text: str) -> str:
     """The text without what a model may change as it copies: spacing, case, quotes, emphasis."""
-    return _IGNORED.sub("", unicodedata.normalize("NFKD", _IGNORED.sub("", text).casefold()))
+    folded = unicodedata.normalize("NFKD", text.translate(_IGNORED).casefold())
+    return "".join(folded.translate(_IGNORED).split())
 
 
 def _span(parts: list[str], text: str) -> Span | None:

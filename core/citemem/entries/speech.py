@@ -10,7 +10,7 @@ from citemem.text.sentences import Span, sentences
 
 WH_WORD = r"(?:what|which|who|where|when|why|how)"
 TAKEN_BACK = (
-    r"\W*(?:(?:just |only |i'?m )?(?:kidding|joking|not really|scratch that|jk)\b|not\W*$"
+    r"\W{0,9}(?:(?:just |only |i'?m )?(?:kidding|joking|not really|scratch that|jk)\b|not\W{0,9}$"
     r"|(?:actually|wait),? not?\b|no,? wait\b|开玩笑|才怪)"
 )
 LASTING = (
@@ -19,12 +19,14 @@ LASTING = (
 )
 """A pattern for the words that make a request hold beyond this turn."""
 
-_LEAD_IN = r"\W*(?:(?:and|but|so|ok|okay|also|hi|hey|please|now|then|btw|great|thanks)\W+){0,3}"
+_LEAD_IN = (
+    r"\W{0,9}(?:(?:and|but|so|ok|okay|also|hi|hey|please|now|then|btw|great|thanks)\W{1,9}){0,3}"
+)
 _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|can|could|will|would|should|shall|have|has)"
 _OPENS_QUESTION = (
     rf"{_LEAD_IN}(?:{WH_WORD}(?:'s| (?:(?!(?:i|we|you) )\w+ )?{_AUXILIARY}| to)\b"
     rf"|(?!do (?:it|that|this)){_AUXILIARY}(?:n't)? (?:i|you|we|it|there|this|that|my)\b"
-    r"|i wonder\b|any idea\b)|\W*¿"
+    r"|i wonder\b|any idea\b)|\W{0,9}¿"
 )
 _ENDS_QUESTION = (
     r"[?？؟][^\w?？؟]{0,9}$|(?:[吗嗎呢]|ですか|ますか)\W{0,9}$|是不是|是否|为什么"
