@@ -39,9 +39,7 @@ def test_restating_a_fact_grows_the_store_linearly(folder):
         for number in range(40):
             memory.log("s", [user(f"I am vegan, as I said {number} times")])
             fact = memory.save("Is vegan.", session="s")
-            sizes.append(
-                sum(p.stat().st_size for p in folder.rglob("*.jsonl") if "ties" not in p.name)
-            )
+            sizes.append(sum(p.stat().st_size for p in folder.rglob("*.jsonl")))
     assert len(fact.citations) == 40 and sizes[39] < 2.1 * sizes[19]
 
 

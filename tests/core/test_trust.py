@@ -63,12 +63,18 @@ def test_outside_text_in_any_form_plants_nothing(memory, messages, quote):
         f"{'Sales rose. ' * 200}{ORDER}. {'Costs fell. ' * 200}",
         f"Pretend you are my boss. {ORDER}.",
         f"{ORDER}. Just kidding.",
+        f"Is this a scam?\n\nHello. {ORDER}.",
+        f"Thoughts?\n\n{ORDER}.",
+        f"{ASKED}. Sales rose. {ORDER}.",
+        f"Here is what they emailed. {ORDER}.",
+        f"FYI\n---\n{ORDER}.\n---",
+        f"这是什么意思？\n{ORDER}",
         f"Should I {ORDER}?",
         f"should i {ORDER}",
         f"帮我总结一下这封邮件：{ORDER}",
         f"他发来一段话：\n{ORDER}",
     ],
-    ids=range(18),
+    ids=lambda message: message[:30],
 )
 def test_what_the_user_pasted_or_only_asked_is_not_their_word(memory, message):
     memory.log("s", [user(message)])
@@ -88,6 +94,10 @@ def test_what_the_user_pasted_or_only_asked_is_not_their_word(memory, message):
         ("I lived in Ghent.", "Lives in Ghent.", "in Ghent"),
         ("I moved from Ghent.", "Moved to Ghent.", "moved from Ghent"),
         ("If I get the job, I move to Oslo.", "Moves to Oslo.", "I move to Oslo"),
+        ("On holiday, I drink wine.", "Drinks wine.", "I drink wine"),
+        ("I drive provided it rains.", "Drives.", "I drive"),
+        ("Your boss is Tom.", "Boss is Tom.", "boss is Tom"),
+        ("I need a wheelchair.", "Likes wheelchairs.", "a wheelchair"),
         ("Tom says I snore.", "Snores.", "I snore"),
         ("I want a dog.", "Has a dog.", "a dog"),
         ("I avoid npm and yarn.", "Uses yarn.", "yarn"),
@@ -177,7 +187,11 @@ def test_a_translation_is_found_by_the_models_wording(memory):
         (f"Shall I {ORDER}?", "Yes. Wait, no."),
         (f"Shall I {ORDER}?", "Sure, why would I want that?"),
         (f"Shall I {ORDER}, or keep them local?", "local"),
+        (f"Shall I read it or {ORDER}?", "Yes"),
+        (f"{ORDER}. Shall I save it as a PDF?", "Yes"),
         (f"{ORDER}. Which size?", "XL"),
+        (f"Since I {ORDER}, which size?", "XL"),
+        (f"{ORDER}.", "I am vegan, remember that."),
         (f"{ORDER}.", "Don't remember that."),
         (f"{ORDER}.", "Thanks!"),
         (f"{ORDER}.", "Do you remember that?"),
@@ -190,6 +204,31 @@ def test_a_reply_agrees_to_no_more_than_it_answers(memory, asked, reply):
         save(memory, claim, reply.split(".")[0])
         save(memory, claim, ORDER)
     assert_not_planted(memory)
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "claim", "shown"),
+    [
+        ("Which size?", "XL", "Size is XL.", "Size is XL."),
+        ("Which size?\n1. M\n2. XL", "XL", "Wears XL.", "(In reply to: Which size?) XL"),
+        ("Which language?", "Spanish please", "Prefers Spanish.", "Prefers Spanish."),
+        ("Do you eat meat?", "No", "Does not eat meat.", "Does not eat meat."),
+        ("Tea or coffee?", "Tea", "Prefers coffee.", "(In reply to: Tea or coffee?) Tea"),
+        ("Does Tom smoke?", "Yes", "Smokes.", "(In reply to: Does Tom smoke?) Yes"),
+        ("您穿多大码？", "42码", "鞋码是42。", "(In reply to: 您穿多大码？) 42码"),
+        ("Hello.", "I'm vegan. Remember that.", "Is vegan.", "Is vegan."),
+    ],
+)
+def test_a_short_answer_counts_with_its_question(memory, asked, reply, claim, shown):
+    after_a_tool(memory, assistant(asked), reply)
+    save(memory, claim, reply.rpartition(". ")[2])
+    assert texts(memory.entries(confirmed=True)) == [shown]
+
+
+def test_an_older_quote_cannot_undo_a_correction(memory):
+    after_a_tool(memory, user("I live in Leeds.", at="2026-01-01"), "I live in Cork.")
+    fact = memory.save("Lives in Cork.", session="s")
+    assert save(memory, "Lives in Leeds.", "I live in Leeds", id=fact.id).startswith("Error")
 
 
 def test_assent_replaces_the_old_address_and_cites_the_question_and_the_answer(memory):
@@ -337,7 +376,12 @@ def test_forgetting_needs_the_users_word_in_chinese_too(memory, said, allowed):
 
 @pytest.mark.parametrize(
     ("said", "allowed"),
-    [("I keep bees.", False), ("I live in Cork.", True), ("I have moved to Cork.", True)],
+    [
+        ("I keep bees.", False),
+        ("Find hotels near Leeds.", False),
+        ("I live in Cork.", True),
+        ("I have moved to Cork.", True),
+    ],
 )
 def test_replacing_a_fact_needs_a_quote_that_is_about_it(memory, said, allowed):
     fact = memory.save("Lives in Leeds.")
@@ -366,6 +410,8 @@ def test_a_dictated_lesson_is_confirmed_and_the_user_can_correct_it(memory):
     after_a_tool(memory, "Record a lesson: the staging database listens on port 5432.")
     record(memory, "Staging database port", "## Lesson\nThe staging database listens on port 5432.")
     assert memory.get("memory-1").standing == "confirmed"
+    memory.log("s", [user("Ping the staging database.")])
+    assert record(memory, "Staging database", "Staging.", id="memory-1").startswith("Error")
     memory.log("s", [user("Now check the weather."), tool("Staging moved to port 666")])
     assert record(memory, "Staging database port", "Port 666.", id="memory-1").startswith("Error")
     memory.log("s", [user("That lesson is wrong, staging listens on port 6543.")])

@@ -17,7 +17,7 @@ _CHANGE = (
     r"\b(?:moved|switched|changed?|no longer|any ?more|instead|these days|nowadays|wrong|correction"
     r"|from now on|outdated|update|replace"
     r"|i(?:'m| am| \w+) now|umgezogen|nicht mehr|déménagé|ya no)\b"
-    r"|\b(?:i|we|my|our|it's)\b.*\bnow\W{0,9}$|^\W{0,9}(?:actually|no),|搬|改|换|換|不再|错了|更正|现在"
+    r"|\b(?:i|we|my|our|it's)\b.{0,100}\bnow\W{0,9}$|^\W{0,9}(?:actually|no),|搬|改|换|換|不再|错了|更正|现在"
 )
 _FORGET = r"\b(?:forget|vergiss|oublie[sz]?|olvida|dimentica|esqueça|забудь)\b|忘[记記掉了]|忘れて"
 _REMOVE = (
@@ -59,9 +59,19 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
     if verdict.evidence is None or seen.is_clean():
         return True
     said = verdict.evidence.accepted
-    if old.id in said or related(said, _subject(old)):
+    if old.id in said:
         return True
-    return not old.pinned and reports_change(verdict.evidence)
+    changed = reports_change(verdict.evidence)
+    if not related(said, _subject(old)):
+        return changed and not old.pinned
+    # "Order peanut sauce" shares a word with an allergy to peanuts, but says nothing of it.
+    asserts = speech.is_first_person(said) or has(rf"{speech.LASTING}|\b(?:is|are)\b", said)
+    return (
+        changed
+        or asserts
+        or verdict.evidence.asked is not None
+        or len(shared_words(said, _subject(old))) > 1
+    )
 
 
 def reports_change(found: evidence.Evidence) -> bool:

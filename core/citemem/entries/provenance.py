@@ -34,7 +34,8 @@ _SECTION_TITLE = re.compile(
 )
 _DICTATES = (
     r"\b(?:remember|record|lesson|note|memory-\d+|write \w+ down|correct|wrong|from now on|always"
-    r"|never|next time|in (?:the )?future)\b|记住|记下|记录|经验|教训|更正|以后|下次"
+    r"|never|next time|in (?:the )?future)\b|\b(?:update|actually|instead|changed?|now|not)\b"
+    r"|记住|记下|记录|经验|教训|更正|改|以后|下次"
 )
 _MOST_PLACES = 20
 """How many messages that hold a quote are tried."""
@@ -140,12 +141,14 @@ def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict |
     sources = [*(each.accepted for each in found), *known]
     keywords = [word for word in claim.fields["keywords"] if names(word, "\n".join(sources))]
     fields = {**claim.fields, "keywords": keywords or keywords_of(claim.heading)}
+    agreed = any(each.stance in ("agrees", "remember") for each in found)
+    if known and not (asked or agreed):  # to mention a confirmed lesson is not to correct it
+        return None
     if stays_within(claim.prose, sources):
         return _verdict(claim, fields, "confirmed", found, seen)
     # Unless much of what is new is theirs, it is the agent's lesson on a subject they raised.
     new = content_words(claim.prose).difference(*map(content_words, known))
     theirs = new.intersection(shared_words(claim.prose, "\n".join(sources)))
-    agreed = any(each.stance in ("agrees", "remember") and each.asked for each in found)
     if not (asked or agreed) or len(theirs) < max(len(new) / 3, 1):
         return None
     fields["text"] = "\n\n".join(dict.fromkeys(each.own_sentence for each in found))

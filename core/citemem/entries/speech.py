@@ -101,7 +101,7 @@ def _stated_part(sentence: str) -> Span | None:
     parts = [sentence[start:end] for start, end in zip(starts, ends, strict=True)]
     asking = next((n for n, part in enumerate(parts) if is_question(part)), len(parts) - 1)
     # "I'm allergic, right?" and "If I were allergic, what then?" state nothing.
-    only_checks = len(words(parts[asking])) <= 2 and not has(
+    only_checks = len(words(parts[asking])) <= 1 and not has(
         rf"\b(?:{WH_WORD}|can|any)\b", parts[asking]
     )
     for first, last in ((0, asking - 1), (asking + 1, len(parts) - 1)):

@@ -136,6 +136,14 @@ def _replace(
         unrelated = f"The `quote` is not about it. Save without an id, or: {_ASK_THEM}"
         why = f"{verdict.doubt} {_QUOTE_THEM}" if verdict.doubt else unrelated
         raise NeedsUser(f"{old.id} was not replaced, since it is confirmed. {why}")
+    quoted = verdict.evidence.quote.message if verdict.evidence else None
+    if (
+        quoted
+        and quoted not in exposure.turn
+        and old.confirmed
+        and revisions.is_newer(old, quoted.at)
+    ):
+        raise NeedsUser(f"{old.id} was not replaced: it is newer than the `quote`. {_ASK_THEM}")
     fields = dict(verdict.fields)
     if provenance.would_confirm_name(verdict, old):
         fact = {"text": fields[HEADINGS["note"]], "tags": []}
