@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import sys
 from array import array
-from bisect import insort
+from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
+from functools import reduce
 from typing import Generic, NamedTuple, TypeVar
 
 from citemem.index.document import Document
@@ -71,7 +72,7 @@ def extended(run: bytes, added: bytes) -> bytes:
     last, first = run[-_POSTING_BYTES:], added[:_POSTING_BYTES]
     if int.from_bytes(last, "little") < int.from_bytes(first, "little"):
         return run + added
-    return pack(sorted(unpack(run + added)))
+    return pack(merged([run, added]))
 
 
 def without(run: bytes, keys: Container[int]) -> bytes:
@@ -79,12 +80,20 @@ def without(run: bytes, keys: Container[int]) -> bytes:
     return pack([posting for posting in unpack(run) if posting >> CODE_BITS not in keys])
 
 
-def merged(ascending_runs: Iterable[bytes]) -> Sequence[int]:
+def merged(ascending_runs: Iterable[bytes]) -> array[int]:
     """The postings of one or more ascending runs, ascending."""
-    *others, longest = sorted(ascending_runs, key=len)
-    postings, rest = unpack(longest), unpack(b"".join(others))
-    if len(rest) > _FEW:
-        return sorted(postings + rest)
-    for posting in rest:
-        insort(postings, posting)
-    return postings
+    return reduce(_merged_pair, map(unpack, ascending_runs))
+
+
+def _merged_pair(one: array[int], other: array[int]) -> array[int]:
+    """Runs seldom overlap much, so only that stretch is sorted. The arguments are used up."""
+    first, second = (one, other) if one[0] < other[0] else (other, one)
+    start = bisect_left(first, second[0])
+    few, many = sorted([first[start:], second], key=len)
+    if len(few) > _FEW:
+        many = array("q", sorted(few + many))
+    else:
+        for posting in few:
+            insort(many, posting)
+    first[start:] = many
+    return first

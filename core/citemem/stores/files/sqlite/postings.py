@@ -1,4 +1,8 @@
-"""The file store's `Index`, in SQLite. A block is a range of session numbers."""
+"""The file store's `Index`, in SQLite. A block is a range of session numbers.
+
+So that a turn does not rewrite a common term's long run, new postings first collect in a short
+*tail* beside it.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ from citemem.stores.files.sqlite import partitions, vectors
 from citemem.stores.files.sqlite.vectors import save_vectors
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Sequence
+    from collections.abc import Callable, Collection, Sequence
     from sqlite3 import Connection
 
     from citemem.index.keys import Traits
@@ -28,7 +32,8 @@ __all__ = ["SCHEMA", "Postings", "add", "remove", "save_vectors"]
 # `postings` has rowids because SQLite reads whole rows to search a table that has none.
 SCHEMA = f"""
 CREATE TABLE postings(
-    term TEXT, partition INTEGER, block INTEGER, run BLOB, UNIQUE(term, partition, block)
+    term TEXT, partition INTEGER, block INTEGER, is_tail INTEGER, run BLOB,
+    UNIQUE(term, partition, block, is_tail)
 );
 CREATE TABLE documents(
     key INTEGER PRIMARY KEY, partition INTEGER, at INTEGER, origin INTEGER, shape INTEGER,
@@ -40,7 +45,9 @@ CREATE TABLE tallies(label TEXT, partition INTEGER, count INTEGER, PRIMARY KEY(l
 {vectors.SCHEMA}
 """
 _BLOCK_BITS = SEQ_BITS + 10
+_SHORT_RUN_BYTES = 1024
 _EACH = "(SELECT value FROM json_each(?))"
+_IN_BLOCK = f"term IN {_EACH} AND partition = ? AND block = ?"
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -52,17 +59,7 @@ def add(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
     )
     _add_to_tallies(db, placed, 1)
     for (partition, block), runs in postings.runs(placed).items():
-        db.executemany(
-            "UPDATE postings SET run = ? WHERE rowid = ?",
-            [
-                (postings.extended(stored, runs.pop(term)), row)
-                for row, term, stored in _stored_runs(db, partition, block, runs)
-            ],
-        )
-        db.executemany(
-            "INSERT INTO postings VALUES (?, ?, ?, ?)",
-            [(term, partition, block, run) for term, run in runs.items()],
-        )
+        _add_runs(db, partition, block, runs)
     vectors.mark_unembedded(db, [(each.key, each.partition) for each in placed])
 
 
@@ -77,7 +74,10 @@ def remove(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
     _add_to_tallies(db, placed, -1)
     db.execute("DELETE FROM tallies WHERE count <= 0")
     for (partition, block), runs in postings.runs(placed).items():
-        for row, _, stored in _stored_runs(db, partition, block, runs):
+        for row, stored in db.execute(
+            f"SELECT rowid, run FROM postings WHERE {_IN_BLOCK}",
+            (_json(list(runs)), partition, block),
+        ).fetchall():
             if left := postings.without(stored, present):
                 db.execute("UPDATE postings SET run = ? WHERE rowid = ?", (left, row))
             else:
@@ -101,14 +101,39 @@ def _add_to_tallies(db: Connection, placed: list[Placed[int]], sign: int) -> Non
     )
 
 
-def _stored_runs(
-    db: Connection, partition: int, block: int, terms: Iterable[str]
-) -> list[tuple[int, str, bytes]]:
-    return db.execute(
-        "SELECT rowid, term, run FROM postings"
-        f" WHERE term IN {_EACH} AND partition = ? AND block = ?",
-        (_json(list(terms)), partition, block),
-    ).fetchall()
+def _add_runs(db: Connection, partition: int, block: int, runs: dict[str, bytes]) -> None:
+    # Each term's tail if it has one, else its run, whose postings are read only if they are few.
+    last_rows = {
+        term: rest
+        for term, *rest in db.execute(
+            f"SELECT term, rowid, CASE WHEN length(run) <= {_SHORT_RUN_BYTES} THEN run END"
+            f" FROM postings WHERE {_IN_BLOCK} ORDER BY term, is_tail",
+            (_json(list(runs)), partition, block),
+        )
+    }
+    inserted, updated = [], []
+    for term, added in runs.items():
+        if term not in last_rows:
+            inserted.append((term, partition, block, False, added))
+            continue
+        row, short_run = last_rows[term]
+        if len(short_run or b"") + len(added) > _SHORT_RUN_BYTES:
+            whole = postings.merged([*_take_runs(db, term, partition, block), added])
+            inserted.append((term, partition, block, False, postings.pack(whole)))
+        elif short_run:
+            updated.append((postings.extended(short_run, added), row))
+        else:
+            inserted.append((term, partition, block, True, added))
+    db.executemany("UPDATE postings SET run = ? WHERE rowid = ?", updated)
+    db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?, ?)", inserted)
+
+
+def _take_runs(db: Connection, *group: str | int) -> list[bytes]:
+    """Deletes the run and tail of a term, partition and block, and returns them."""
+    rows = "FROM postings WHERE term = ? AND partition = ? AND block = ?"
+    runs = [run for (run,) in db.execute(f"SELECT run {rows}", group)]
+    db.execute(f"DELETE {rows}", group)
+    return runs
 
 
 class Postings:
@@ -134,18 +159,13 @@ class Postings:
         return counts
 
     def postings(self, terms: Collection[str], kinds: Collection[str]) -> dict[str, Sequence[int]]:
-        found: dict[str, dict[int, list[bytes]]] = {}
-        # The order of the unique index brings each partition's blocks in ascending order.
-        for term, partition, run in self._db.execute(
-            f"SELECT term, partition, run FROM postings WHERE term IN {_EACH}"
-            f" AND {self._in_scope(kinds)} ORDER BY term, partition, block",
+        found: dict[str, list[bytes]] = {}
+        for term, run in self._db.execute(
+            f"SELECT term, run FROM postings WHERE term IN {_EACH} AND {self._in_scope(kinds)}",
             [_json(list(terms))],
         ):
-            found.setdefault(term, {}).setdefault(partition, []).append(run)
-        return {
-            term: postings.merged(map(b"".join, by_partition.values()))
-            for term, by_partition in found.items()
-        }
+            found.setdefault(term, []).append(run)
+        return {term: postings.merged(runs) for term, runs in found.items()}
 
     def vocabulary(self, prefixes: Collection[str], limit: int) -> list[str]:
         sql = (
