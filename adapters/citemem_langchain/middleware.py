@@ -69,12 +69,14 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         talk = runs.conversation(self._host, runtime.context, get_config())
         messages, last = state["messages"], state.get("citemem", {})
         # In a larger graph, private state does not outlive a run. The replies' stamps do.
-        stamps = [each for each in map(_stamp, messages) if each.get("session", "") == talk.session]
-        owners = {each["user"] or self._host.memory.user for each in [last, *stamps] if each}
+        stamps = {each["session"]: each for each in map(_stamp, messages) if each}
+        of_thread = filter(None, [last, stamps.pop(talk.session, None)])
+        owners = {each["user"] or self._host.memory.user for each in of_thread}
         if owners - {talk.memory.user}:
             raise ScopeError("This thread is another user's. Give each user their own threads.")
         logged = messages[-1].id if messages and not talk.remember else last.get("logged")
         run = {**talk.pinned(), "id": uuid4().hex, "stage": "started", "logged": logged}
+        run["parent"] = talk.parent or next(reversed(stamps), None)  # Others' replies mean a fork.
         self._snapshots.take(run["id"], messages)
         return {"citemem": run}
 

@@ -97,5 +97,5 @@ def as_called(talk: Conversation, run: Run | None) -> AsyncConversation:
     """Inside any agent's run but its own, it is that agent who writes in the user's place."""
     if callers := _running.get()[: -1 if run else None]:
         parent = getattr(callers[-1][1], "session_id", None)
-        talk = replace(talk, delegated=True, parent=None if parent == talk.session else parent)
+        talk = replace(talk, delegated=True, parent=parent)
     return AsyncConversation(replace(talk, handoffs=("handoff",)))

@@ -1,6 +1,8 @@
 """`log` reads each provider's messages with their right roles, and hides no outside text."""
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from citemem import Host, Memory
@@ -186,3 +188,38 @@ def test_with_no_transcript_a_page_is_not_lost_sight_of(folder, meanwhile):
             talk.log([assistant("Done."), user("Go on.")])
         talk.call("memory", {"action": "save", "content": ORDER})
         assert "evil" not in talk.prompt().profile
+
+
+def test_a_react_trace_is_read_as_its_calls_results_and_answer(memory):
+    action = f"Action: weather\nAction Input: {AS_JSON}\nObservation: Rain."
+    trace = f"Thought: I need a tool.\n{action}\nThought: I can answer.\nAnswer: Yes."
+    memory.log("s", [user("Is it wet?"), assistant(trace)])
+    assert logged(memory) == TURN
+
+
+KEYS = "role type content parts text name id tool_calls function output call_id additional_kwargs"
+WORDS = "user assistant tool system text tool_use tool_result function_call reasoning memory"
+JSON = st.recursive(
+    st.sampled_from([None, True, 7, "", *WORDS.split()]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=5)
+    ),
+    max_leaves=12,
+)
+MESSAGES = st.builds(
+    lambda role, rest: {"role": role, "content": "x", **rest},
+    st.sampled_from(["user", "assistant", "tool", "system"]),
+    st.dictionaries(st.sampled_from(KEYS.split()), JSON, max_size=3),
+)
+
+
+@given(st.lists(MESSAGES | JSON, max_size=3))
+@settings(
+    max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
+def test_no_shape_of_message_ends_a_turn(memory, messages):
+    memory.save("Keeps bees.")
+    talk = Host(memory).conversation("s")
+    talk.log(messages)
+    assert "long-term memory" in str(talk.prepare(messages)[0])

@@ -79,3 +79,11 @@ def test_the_tools_may_be_listed_beside_the_middleware(build, memory, model, rec
     build(save("Keeps bees."), tools=memory_tools(memory)).invoke(chat("I keep bees."), thread())
     assert [fact.text for fact in memory.entries()] == ["Keeps bees."]
     assert not [warning for warning in recwarn if "tool_prefix" in str(warning.message)]
+
+
+def test_erasing_a_thread_erases_its_copy_in_a_fork(build, memory, folder):
+    copied = build("Noted.").invoke(chat("I live at Heron Quay."), thread())["messages"]
+    build("Bye.").invoke({"messages": [*copied, "Goodbye."]}, thread("fork"))
+    memory.erase_session("t")
+    assert said(memory) == ["Goodbye.", "Bye."]
+    assert b"heron" not in on_disk(folder)

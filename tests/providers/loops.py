@@ -5,6 +5,7 @@ Each is made from a `Memory` and the mock's URL, and takes one user turn at each
 """
 
 import asyncio
+import atexit
 import json
 from functools import partial
 
@@ -28,6 +29,9 @@ from citemem_llamaindex import CitedMemory, memory_tools
 SYSTEM = "Be kind."
 CLAUDE, GPT, GEMINI = "claude-sonnet-4-5", "gpt-4.1", "gemini-2.5-flash"
 THINKING = {"type": "enabled", "budget_tokens": 1024}
+_RUNNER = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+"""An async client must stay on one event loop."""
+atexit.register(_RUNNER.close)
 
 
 def weather() -> str:
@@ -37,7 +41,7 @@ def weather() -> str:
 
 class ByHand:
     def __init__(self, memory, url):
-        self.talk, self.url = Host(memory).conversation("chat"), url
+        self.talk, self.client = Host(memory).conversation("chat"), self.connect(url)
         self.messages = [{"role": "system", "content": SYSTEM}]
 
     def __call__(self, text):
@@ -46,16 +50,18 @@ class ByHand:
             pass
         self.talk.sync(self.messages)
 
+    def connect(self, url):
+        return openai.OpenAI(base_url=url, api_key="none")
+
     def run(self, name, arguments):
         return weather() if name == "weather" else self.talk.call(name, arguments).text
 
 
 class Chat(ByHand):
     def send(self, request):
-        client = openai.OpenAI(base_url=self.url, api_key="none")
         functions = [{"name": t.name, "parameters": t.parameters} for t in self.talk.tools()]
         tools = [{"type": "function", "function": function} for function in functions]
-        reply = client.chat.completions.create(model=GPT, messages=request, tools=tools)
+        reply = self.client.chat.completions.create(model=GPT, messages=request, tools=tools)
         return reply.choices[0].message
 
     def step(self):
@@ -68,12 +74,11 @@ class Chat(ByHand):
 
 class Responses(ByHand):
     def step(self):
-        client = openai.OpenAI(base_url=self.url, api_key="none")
         tools = [
             {"type": "function", "name": t.name, "parameters": t.strict_parameters, "strict": True}
             for t in self.talk.tools()
         ]
-        reply = client.responses.create(
+        reply = self.client.responses.create(
             model=GPT, input=self.talk.prepare(self.messages), tools=tools
         )
         self.messages += reply.output
@@ -87,11 +92,13 @@ class Responses(ByHand):
 
 
 class Messages(ByHand):
+    def connect(self, url):
+        return anthropic.Anthropic(base_url=url, api_key="none")
+
     def step(self):
-        client = anthropic.Anthropic(base_url=self.url, api_key="none")
         tools = [{"name": t.name, "input_schema": t.parameters} for t in self.talk.tools()]
         system, *request = self.talk.prepare(self.messages)
-        reply = client.messages.create(
+        reply = self.client.messages.create(
             model=CLAUDE,
             max_tokens=2048,
             thinking=THINKING,
@@ -124,6 +131,9 @@ class KeepsWhatItSent(Messages):
 class Gemini(ByHand):
     """`prepare` is not for Gemini's shape, so this carries out a plan."""
 
+    def connect(self, url):
+        return genai.Client(api_key="none", http_options={"base_url": url})
+
     def __call__(self, text):
         self.messages.append({"role": "user", "parts": [{"text": text}]})
         while self.step():
@@ -131,7 +141,6 @@ class Gemini(ByHand):
         self.talk.sync(self.messages)
 
     def step(self):
-        client = genai.Client(api_key="none", http_options={"base_url": self.url})
         self.talk.sync(self.messages)
         plan, contents = self.talk.plan(self.messages), list(self.messages)
         for position, edit in plan.edits.items():
@@ -152,7 +161,9 @@ class Gemini(ByHand):
             "system_instruction": plan.system_prompt(SYSTEM),
             "tools": [{"function_declarations": [*tools, {"name": "weather"}]}],
         }
-        reply = client.models.generate_content(model=GEMINI, contents=contents[1:], config=config)
+        reply = self.client.models.generate_content(
+            model=GEMINI, contents=contents[1:], config=config
+        )
         self.messages.append(reply.candidates[0].content)
         for call in reply.function_calls or []:
             response = {"name": call.name, "response": {"result": self.run(call.name, call.args)}}
@@ -178,13 +189,13 @@ def langchain(model, memory, url, before=(), after=(), **options):
 
 def llamaindex(model, memory, url):
     session = CitedMemory(memory, session_id="chat")
+    tools = [*memory_tools(memory), weather]
+    agent = FunctionAgent(llm=model(url), tools=tools, system_prompt=SYSTEM, streaming=False)
 
     async def turn(text):
-        tools = [*memory_tools(memory), weather]
-        agent = FunctionAgent(llm=model(url), tools=tools, system_prompt=SYSTEM, streaming=False)
         await agent.run(text, memory=session)
 
-    return lambda text: asyncio.run(turn(text))
+    return lambda text: _RUNNER.run(turn(text))
 
 
 def chat_anthropic(url):

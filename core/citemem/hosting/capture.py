@@ -42,7 +42,10 @@ class Capture:
         start, after = (cursor.anchor.position + 1, cursor.seq) if cursor else (0, 0)
         if cursor and start == len(history) and history.asks(start - 1):
             start, after = start - 1, max(after - 1, 0)  # A retry, or the same words said again.
-        drafts = self.drafts(self._remembered(history, start, withheld), live.calls)
+        kept = self._remembered(history, start, withheld)
+        if len(kept) < len(history) - start or any(m.speaker == "summary" for m in kept):
+            self._note_outside_text()
+        drafts = self.drafts(kept, live.calls)
         end = history.anchor(len(history) - 1)
 
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
@@ -67,12 +70,13 @@ class Capture:
         made = normalize.drafts(
             self.session, self.memory.project, messages, skip_invalid=True, calls=calls
         )
+        parent = None if self.parent == self.session else self.parent
         for draft in made:
             if self.delegated:
                 draft.role = "assistant" if draft.role == "user" else draft.role
-                draft.parent = self.parent
+                draft.parent = parent
             else:
-                draft.forked_from = self.parent
+                draft.forked_from = parent
         return made
 
     @property
@@ -116,20 +120,23 @@ class Capture:
                 live.cursor = Cursor(end, seq)
             self.notify(memory, self.session, added)
 
-        def mark(drafts: list[Message]) -> None:
-            memory._store.write(lambda reader, changes: exposure.mark(changes, self.session))
-
         if drafts and not memory.settings.keeps_transcripts:
             live.note_unlogged(drafts)
             live.cursor = Cursor(end, 0) if end else live.cursor
-            # These messages go with the process, but that the model read a page must outlast it.
-            if not live.saw_outside_text and any(
-                exposure.brings_outside_text(draft, memory.settings) for draft in drafts
-            ):
-                live.saw_outside_text = True
-                self._queue(Batch([], mark))
+            if any(exposure.brings_outside_text(draft, memory.settings) for draft in drafts):
+                self._note_outside_text()
         elif drafts:
             self._queue(Batch(drafts, write))
+
+    def _note_outside_text(self) -> None:
+        """Records, for every process, that the model has read what the transcript will not show."""
+
+        def mark(drafts: list[Message]) -> None:
+            self.memory._store.write(lambda reader, changes: exposure.mark(changes, self.session))
+
+        if not self._live.saw_outside_text:
+            self._live.saw_outside_text = True
+            self._queue(Batch([], mark))
 
     def _queue(self, batch: Batch) -> None:
         queue = self.memory._runtime.retry_queue

@@ -93,6 +93,8 @@ class Conversation:
         """Logs new messages. If the store fails, they wait for the next call."""
         if self.session is not None and self.remember:
             self._capture.log(messages, history=history)
+        elif self.session is not None:  # A later turn must not take the transcript for complete.
+            self.memory._runtime.live(self.memory._store, self.session).saw_outside_text = True
 
     def sync(self, messages: Iterable[object], *, withheld: int = 0) -> None:
         """Logs what is new in the host's whole history, which may have been trimmed or edited.

@@ -147,7 +147,7 @@ class Showing:
             return
 
         def job(reader: Reader, changes: Changes) -> bool:
-            if any(item.outside for item in items):
+            if live.saw_outside_text and not exposure.is_marked(reader, session):
                 exposure.mark(changes, session)
             if reader.generation() != generation:  # Likewise, an erasure may have come between.
                 return False

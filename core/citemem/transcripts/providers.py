@@ -62,6 +62,7 @@ _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("system", "developer", "SystemMessageChunk"), "system"),
     "summary": "summary",
 }
+_MOST_ADDED = 8
 _ACTION = re.compile(r"^Action: (\S+)\nAction Input: (\{.*\})\nObservation: ", re.MULTILINE)
 _PLAIN = ("user", "assistant", "human", "ai")
 _NOT_PLAIN = ("tool_calls", "function_call", "additional_kwargs")
@@ -121,7 +122,9 @@ def is_reasoning(block: object) -> bool:
 
 def without_added(text: str) -> str:
     """The text without the recall or update that memory put at its end, if a host hands it back."""
-    while text.endswith(">") and (found := _ADDED.search(text)) and found.start():
+    for _ in range(_MOST_ADDED):
+        if not (text.endswith(">") and (found := _ADDED.search(text)) and found.start()):
+            break
         text = text[: found.start()]
     return text
 
