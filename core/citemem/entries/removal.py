@@ -86,7 +86,8 @@ class Removal:
         for message in self._erased.values():
             changes.erase_messages.setdefault(message.session, set()).add(message.seq)
             changes.erased_texts += self.telling_part(message.text)
-        changes.erased_texts += [text for e in self._revisions for text in finding.statements(e)]
+        for entry in self._revisions:
+            changes.erased_texts += [*finding.statements(entry), *self.telling_part(entry.text)]
         changes.rewrite_messages += self._rewritten.values()
         originals = self._erased | {place: message for place, (message, _) in self._cut.items()}
         sessions: dict[str, list[Message]] = defaultdict(list)

@@ -49,7 +49,11 @@ def supersede_entry(
     if claims and any(citation.quote for citation in old.citations):
         still_true = Sentence(new.heading)
         for text, claim in whole.claims.items():
-            if text not in statements and still_true.match(claim) < Match.LIKELY:
+            if (
+                text not in old.heading
+                and text not in statements
+                and still_true.match(claim) < Match.LIKELY
+            ):
                 claims[text] = claim
     topic = replace(whole, claims=claims | _dropped_words(claims))
     found += topic.restatements(reader)

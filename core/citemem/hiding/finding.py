@@ -27,7 +27,9 @@ _BODY_WEIGHT = 3.0
 """A lighter sentence of a lesson's or note's body, such as a command, is no claim of its own."""
 _LONGEST_SENTENCE = 400
 _LONGEST_TURN = 200
+_MOST_HALVES = 3
 _WORD_FORMS = 50
+_FREQUENT, _SAMPLE = 500, 100
 _PART_OF_LONG_LINE = re.compile(r"\S.{0,300}(?:$|[,;，；]|\\n)|\S.{0,300}(?=\s)|\S.{0,300}")
 _NEW_STATEMENT = (
     r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh|so),? )*(?:i|my|you|your)\b)"
@@ -58,6 +60,12 @@ def statements(entry: Entry) -> list[str]:
     body = [] if entry.text == entry.heading else _sentence_texts(entry.text)[:_BODY_SENTENCES]
     weighty = [text for text in body if claim_of(text).weight >= _BODY_WEIGHT]
     return list(dict.fromkeys([*heading, *weighty]))
+
+
+def halves(statement: str) -> list[str]:
+    """The claims that a statement joins, as "Is vegan and lives in Leeds" does."""
+    parts = re.split(r",\s+(?:and )?|\s+and\s+|[，；;]", statement)
+    return parts if 1 < len(parts) <= _MOST_HALVES else []
 
 
 def sentences_of(message: Message) -> Iterator[tuple[Span, Sentence]]:
@@ -135,20 +143,31 @@ def replies(reader: Reader, message: Message) -> list[Message]:
 
 
 def candidates(reader: Reader, texts: Iterable[str]) -> list[Message]:
-    """The user's messages, in every project, that have enough words of any of the texts."""
+    """The user's messages, in every project, that may restate any of the texts."""
     index, keys = reader.whole_user().index, set[int]()
     for text in texts:
-        claim, terms, weights = claim_of(text), search_terms(text), Counter[int]()
+        claim, terms = claim_of(text), search_terms(text)
+        holders_by_word = []
         for word in (word for word in claim.words if word.weight >= TELLING):
             starts = [form for key in word.keys for form in (terms[key], traffic_term(terms[key]))]
             stems = [start for start in starts if len(start) >= STEM_LETTERS]
             forms = {*starts, *(index.vocabulary(stems, _WORD_FORMS) if stems else ())}
             postings = index.postings(forms, ["message"]).values()
-            holders = {posting >> CODE_BITS for run in postings for posting in run}
-            weights.update(dict.fromkeys(holders, round(100 * word.weight)))
-        least = 100 * min(claim.weight / 6, 1.5)
-        keys.update(key for key, weight in weights.items() if weight >= least)
+            holders = sorted({posting >> CODE_BITS for run in postings for posting in run})
+            holders_by_word.append(holders)
+        keys.update(_enough(holders_by_word))
     return [hit for hit in index.hits(keys).values() if hit.kind == "message"]
+
+
+def _enough(holders_by_word: list[list[int]]) -> set[int]:
+    """All messages with the rarest word or any rare one, and those with most of the words."""
+    ordered = sorted(filter(None, holders_by_word), key=len)
+    counts = Counter(key for holders in ordered for key in holders)
+    keys = {key for key, count in counts.items() if count >= max(2, len(ordered) * 0.6)}
+    for position, holders in enumerate(ordered):
+        # Of a frequent word, a sample is enough to show that it is frequent.
+        keys.update(holders if position == 0 or len(holders) <= _FREQUENT else holders[-_SAMPLE:])
+    return keys
 
 
 def heaviest_words(texts: Iterable[str]) -> set[str]:

@@ -83,10 +83,9 @@ class _Comparison:
 
     def __init__(self, sentence: Sentence, claim: Claim, shared: list[ClaimWord]) -> None:
         self._sentence, self._claim, self._words = sentence, claim, sentence.words
-        self._claimed = {word.key for word in claim.words}
+        self._claimed, self._shared = {word.key for word in claim.words}, shared
         self._missing = [w for w in claim.words if w.weight >= TELLING and w not in shared]
         self._weight = sum(word.weight for word in shared)
-        self._count = len(shared)
         self._share = self._weight / claim.weight
         telling = {word.key for word in shared if word.weight >= TELLING}
         self._first = next(n for n, word in enumerate(self._words) if word.key in telling)
@@ -94,34 +93,88 @@ class _Comparison:
         self._the_user = terms_of(vocabulary.SPEAKER if is_user else vocabulary.LISTENER)
 
     def match(self, in_reply: bool) -> Match:
-        weak = Match.WEAK if self._share >= 0.3 or self._weight >= _TWO_WORDS else Match.NONE
-        if self._is_about_another() or self._has_another_value():
-            return weak
-        weight, share, role = self._weight, self._share, self._sentence.role
-        adds_nothing = not self._foreign(self._clause())
-        if self._sentence.is_about_forgetting and adds_nothing:
-            return Match.CLEAR
-        if in_reply and (adds_nothing or (share > 0.5 and weight >= _ONE_WORD)):
-            return Match.CLEAR if self._agrees() else Match.LIKELY
-        said_of_user = self._is_said_of_user()
-        names_user = any(word.term in self._the_user for word in self._words)
-        is_sure = (
+        if not self._is_about_another() and not self._has_another_value():
+            if self._is_clear(in_reply):
+                return Match.CLEAR if self._agrees() else Match.LIKELY
+            if self._is_likely(in_reply):
+                return Match.LIKELY
+        return Match.WEAK if self._share >= 0.25 or self._weight >= _TWO_WORDS else Match.NONE
+
+    def _is_clear(self, in_reply: bool) -> bool:
+        weight = self._weight
+        if (in_reply or self._sentence.is_about_forgetting) and self._adds_nothing:
+            return True
+        if in_reply and self._share > 0.5 and weight >= _ONE_WORD:
+            return True
+        return self._share >= _NEARLY_ALL and (
             weight >= _THREE_WORDS
-            or (weight >= _TWO_WORDS and (names_user or adds_nothing))
-            or (weight >= _ONE_WORD and said_of_user)
-            or (adds_nothing and said_of_user)
-            or (share == 1 and not any(map(self._is_other_content, self._words)))
+            or (weight >= _TWO_WORDS and (self._names_user or self._adds_nothing))
+            or (self._is_said_of_user and (weight >= _ONE_WORD or self._adds_nothing))
+            or self._is_all_that_it_says()
         )
-        if share >= _NEARLY_ALL and is_sure:
-            return Match.CLEAR if self._agrees() else Match.LIKELY
-        is_likely = (
-            (share >= _MOST and (in_reply or said_of_user or weight >= _TWO_WORDS))
-            or (share >= _NEARLY_ALL and self._count > 1 and (names_user or adds_nothing))
-            or (share >= 0.4 and weight >= _THREE_WORDS and role != "tool")
-            or (said_of_user and weight >= _TWO_WORDS)
-            or (said_of_user and adds_nothing and (weight >= _ONE_WORD or role == "assistant"))
-        )
-        return Match.LIKELY if is_likely else weak
+
+    def _is_likely(self, in_reply: bool) -> bool:
+        weight, share, role = self._weight, self._share, self._sentence.role
+        if share >= _MOST and (in_reply or self._is_said_of_user or weight >= _TWO_WORDS):
+            return True
+        is_pointed = self._names_user or self._adds_nothing
+        if share >= _NEARLY_ALL and len(self._shared) > 1 and is_pointed:
+            return True
+        if weight >= _THREE_WORDS and share >= 0.4 and role != "tool":
+            return True
+        if self._is_said_of_user and (weight >= _TWO_WORDS or not self._missing):
+            return True
+        if role != "assistant":
+            return self._is_said_of_user and self._adds_nothing and weight >= _ONE_WORD
+        # An assistant that speaks of the user speaks from memory, so less is enough.
+        heaviest = max(word.weight for word in self._claim.words)
+        has_heaviest = any(word.weight == heaviest for word in self._shared)
+        if self._is_said_of_user and weight >= 1:
+            return self._adds_nothing or (has_heaviest and self._follows_possessive())
+        return self._names_user and self._adds_nothing and not self._missing and weight >= 1
+
+    @cached_property
+    def _names_user(self) -> bool:
+        return any(word.term in self._the_user for word in self._words)
+
+    @cached_property
+    def _adds_nothing(self) -> bool:
+        return not any(map(self._is_foreign, self._clause()))
+
+    @cached_property
+    def _is_said_of_user(self) -> bool:
+        """Whether "I" or "you" leads straight to the first shared word, or follows "as a ..."."""
+        if lead := self._lead():
+            between = [word for word in lead[1:] if self._is_other_content(word)]
+            is_light = sum(word.weight for word in between) < TELLING and self._weight >= _ONE_WORD
+            if is_light or len(between) <= (1 if _has_possessive(lead) else 0):
+                return True
+        after = [word for word in self._words[self._first :] if word.key not in self._claimed]
+        in_role = any(word.term in terms_of(vocabulary.AS) for word in self._clause()[:2])
+        return in_role and len(after) > 1 and not after[0].term and after[1].term in self._the_user
+
+    def _follows_possessive(self) -> bool:
+        """As in "your allergy", but not "your peanut allergy", which may be another."""
+        lead = self._lead()
+        return _has_possessive(lead) and not any(map(self._is_foreign, lead))
+
+    def _lead(self) -> list[Word]:
+        """From the last mention of the user up to the first shared word, if there is one."""
+        mentions = [n for n in range(self._first) if self._words[n].term in self._the_user]
+        return self._words[mentions[-1] : self._first] if mentions else []
+
+    def _clause(self) -> list[Word]:
+        """The words between the punctuation marks around the first shared word."""
+        pauses = [n for n, word in enumerate(self._words) if not word.term]
+        start = max((n for n in pauses if n < self._first), default=-1)
+        end = min((n for n in pauses if n > self._first), default=len(self._words))
+        return self._words[start + 1 : end]
+
+    def _is_all_that_it_says(self) -> bool:
+        """Of one word that is asked of the sentence, and of several of their clause."""
+        words = self._clause() if len(self._shared) > 1 else self._words
+        is_whole = {word.key for word in words} >= self._claimed
+        return is_whole and not any(map(self._is_other_content, words))
 
     def _agrees(self) -> bool:
         """Whether it is negated just as the claim is."""
@@ -131,58 +184,44 @@ class _Comparison:
         own = [part for part in parts if self._words[self._first].key in keys_of(words_of(part))]
         return self._claim.negated in {is_negated(self._sentence.text), *map(is_negated, own)}
 
-    def _clause(self) -> list[Word]:
-        """The words between the punctuation marks around the first shared word."""
-        pauses = [n for n, word in enumerate(self._words) if not word.term]
-        start = max((n for n in pauses if n < self._first), default=-1)
-        end = min((n for n in pauses if n > self._first), default=len(self._words))
-        return self._words[start + 1 : end]
-
-    def _is_other_content(self, word: Word) -> bool:
-        return word.weight > 0 and word.key not in self._claimed
-
-    def _foreign(self, words: list[Word]) -> list[Word]:
-        return [word for word in words if word.weight >= TELLING and word.key not in self._claimed]
-
-    def _is_said_of_user(self) -> bool:
-        """Whether "I" or "you" leads straight to the first shared word, or follows its clause."""
-        before, between = self._words[: self._first], list[Word]()
-        while before and before[-1].term not in self._the_user:
-            between.append(before.pop())
-        if before:
-            possessives = terms_of(vocabulary.POSSESSIVE)
-            is_possessive = any(word.term in possessives for word in [before[-1], *between[-1:]])
-            others = sum(map(self._is_other_content, between))
-            light = sum(word.weight for word in between if word.key not in self._claimed)
-            if others <= is_possessive or (light < TELLING and self._weight >= _ONE_WORD):
-                return True
-        after = [word for word in self._words[self._first :] if word.key not in self._claimed]
-        return len(after) > 1 and not after[0].term and after[1].term in self._the_user
-
     def _is_about_another(self) -> bool:
         """Whether the last person named before the first shared word is not the claim's."""
         speaker = self._sentence.speaker if self._sentence.role == "user" else None
-        relative_keys = _relative_keys()
-        is_of_relative = not relative_keys.isdisjoint(self._claimed)
+        relatives, is_slight = _relative_keys(), self._weight < _THREE_WORDS
         for word in reversed(self._words[: self._first + 1]):
-            if word.key in relative_keys:
+            if word.key in relatives:
                 return word.key not in self._claimed
             if word.term in terms_of(vocabulary.THIRD_PERSON):
-                return not is_of_relative and self._weight < _THREE_WORDS
+                return is_slight and relatives.isdisjoint(self._claimed)
             if word.term in self._the_user:
                 if speaker and self._claim.speaker not in (None, digest(speaker)):
                     return True
-                lacks_relative = any(each.key in relative_keys for each in self._missing)
-                return lacks_relative and word.term not in terms_of(vocabulary.POSSESSIVE)
+                lacks_relative = any(each.key in relatives for each in self._missing)
+                return is_slight and lacks_relative and not _has_possessive(self._lead())
         return False
 
     def _has_another_value(self) -> bool:
         """Whether another word stands where the claim has one: "allergic to peanuts"."""
-        places = {word.after for word in self._missing if word.after}
+        places = {
+            (previous.key, word.after)
+            for previous, word in pairwise(self._claim.words)
+            if word in self._missing and (word.after != previous.key or word.weight > 1)
+        }
+        content = [(n, word) for n, word in enumerate(self._words) if word.weight]
         return any(
-            previous.key in places and self._foreign([word])
-            for previous, word in pairwise(self._words)
+            (previous.key, self._words[position - 1].key) in places and self._is_foreign(word)
+            for (_, previous), (position, word) in pairwise(content)
         )
+
+    def _is_other_content(self, word: Word) -> bool:
+        return word.weight > 0 and word.key not in self._claimed
+
+    def _is_foreign(self, word: Word) -> bool:
+        return word.weight >= TELLING and word.key not in self._claimed
+
+
+def _has_possessive(lead: list[Word]) -> bool:
+    return any(word.term in terms_of(vocabulary.POSSESSIVE) for word in lead[:1] + lead[-1:])
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -9,14 +10,18 @@ from typing import TYPE_CHECKING
 from citemem.hiding import finding
 from citemem.hiding.finding import Found
 from citemem.hiding.matching import Match, Sentence
-from citemem.hiding.words import claim_of
+from citemem.hiding.words import claim_of, lightened, words_of
 from citemem.model.citation import Citation
 from citemem.model.entry import Entry
-from citemem.model.link import Claim, Link
+from citemem.model.link import TELLING, Claim, Link
 from citemem.model.message import Message
+from citemem.text.sentences import sentences
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Reader
+
+_COMMONPLACE = 25
+"""Sentences that have a word, and are about something else."""
 
 
 @dataclass
@@ -44,20 +49,33 @@ class Topic:
         return topic
 
     def restatements(self, reader: Reader, among: Iterable[Message] | None = None) -> list[Found]:
-        """Every match in the given messages, or else in those that the index suggests."""
-        claims = list(self.claims.values())
+        """Every match in the given messages, or else in those that the index suggests.
+
+        It also weighs the claims' words by what it finds, for later messages to be checked with.
+        """
         messages = finding.candidates(reader, self.claims) if among is None else among
-        found = [
-            each if Link(project=self.project).covers(message) else each._replace(match=Match.WEAK)
+        keys = {key for claim in self.claims.values() for w in claim.words for key in w.keys}
+        said = [
+            (message, span, sentence)
             for message in messages
-            for each in finding.carrying(message, claims)
+            for span, sentence in finding.sentences_of(message)
+            if not keys.isdisjoint(sentence.keys)
+        ]
+        candidates = [sentence for _, _, sentence in said]
+        self.claims = {text: _weighed(claim, candidates) for text, claim in self.claims.items()}
+        covers = Link(project=self.project).covers
+        found = [
+            each if covers(message) else each._replace(match=Match.WEAK)
+            for message, span, sentence in said
+            for each in finding.matches(message, span, sentence, self.claims.values())
         ]
         return [*found, *self.in_replies(reader, [each.message for each in self.evidence])]
 
     def is_restated_by(self, entry: Entry) -> bool:
-        sentences = map(Sentence, finding.statements(entry))
+        text = f"{entry.heading}\n{entry.wording}\n{entry.text}"
+        said = (Sentence(text[slice(*span)]) for span in sentences(text))
         claims = self.claims.values()
-        return any(each.match(claim) >= Match.LIKELY for each in sentences for claim in claims)
+        return any(each.match(claim) >= Match.LIKELY for each in said for claim in claims)
 
     def in_replies(self, reader: Reader, messages: Iterable[Message]) -> Iterator[Found]:
         for message in {(m.session, m.seq): m for m in messages}.values():
@@ -88,3 +106,16 @@ class Topic:
         for text, claim in zip(statements, claims, strict=True):
             if claim.words:
                 self.claims.setdefault(text, claim)
+        for text in finding.halves(statements[0]) if statements else ():
+            if any(word.weight >= TELLING for word in words_of(text)):
+                self.claims.setdefault(text, claim_of(text, speaker))
+
+
+def _weighed(claim: Claim, candidates: list[Sentence]) -> Claim:
+    """A word that many other sentences have, as "commit" in coding sessions, tells little."""
+    uses: Counter[str] = Counter()
+    for sentence in candidates:
+        shared = sentence.shared(claim)
+        if shared and sentence.match(claim) < Match.LIKELY:
+            uses.update(word.key for word in shared)
+    return lightened(claim, {key for key, count in uses.items() if count > _COMMONPLACE})

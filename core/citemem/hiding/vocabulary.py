@@ -43,6 +43,7 @@ RELATIVE = """
     colleague coworker boss neighbor roommate flatmate guest
     妈 爸 母 父 姐 妹 哥 弟 婆 妻 夫 儿 孩 友
 """
+AS = "as being als 为"
 THIRD_PERSON = "he she his her him hes shes 他 她"
 
 FORGETTING = (

@@ -1,6 +1,7 @@
 """A sentence as weighted, hashed words, and a claim made from one."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from citemem.model.link import TELLING, Claim, ClaimWord
 
 STEM_LETTERS = 6
 """Words that agree this far count as one, as "allergy" and "allergic" do."""
-_COMMON, _CHARACTER, _PLAIN, _NAME_OR_NUMBER = 0.3, TELLING, 1.0, 1.5
+_COMMON, _CHARACTER, _PLAIN, _NAME_OR_NUMBER, _LONG_NUMBER = 0.3, TELLING, 1.0, 1.5, 3.0
 _LONGEST_CLAIM = 40
 _PUNCTUATION = ",;:!?()—，。；：！？、（）"
 _PIECE = re.compile(rf"[{_PUNCTUATION}]|[^\s{_PUNCTUATION}./\\_@=*`\"“”\[\]{{}}<>|-]+")
@@ -66,6 +67,17 @@ def claim_of(sentence: str, speaker: str | None = None) -> Claim:
     return Claim(kept, is_negated(sentence), speaker and digest(speaker))
 
 
+def lightened(claim: Claim, commonplace: Collection[str]) -> Claim:
+    """The claim, for a store in which the words with these keys come up all the time."""
+    others = (word for word in claim.words if word.key not in commonplace)
+    most = _COMMON if any(word.weight >= TELLING for word in others) else TELLING
+    words = [
+        word._replace(weight=min(word.weight, most)) if word.key in commonplace else word
+        for word in claim.words
+    ]
+    return claim._replace(words=tuple(words))
+
+
 def search_terms(sentence: str) -> dict[str, str]:
     """By key, the start of each term under which the index has the sentence's words."""
     words = words_of(sentence)
@@ -78,7 +90,9 @@ def _piece_words(piece: str, is_name: bool) -> tuple[Word, ...]:
     if piece in _PUNCTUATION:
         return (_PAUSE,)
     content, words, previous = content_words(piece), [], ""
-    for term in chunk_terms(piece):
+    terms = chunk_terms(piece)
+    # "JavaScript" is one word, though search also has its parts.
+    for term in terms[-1:] if piece.isascii() and piece.isalpha() else terms:
         if is_pair(term):
             continue
         pair = _key(previous + term) if is_character(previous) and is_character(term) else ""
@@ -95,6 +109,8 @@ def _weight(term: str, is_name: bool) -> float:
         return _CHARACTER
     if len(term) == 1:
         return _COMMON
+    if len(term) > 4 and term.isdigit():  # longer than a year
+        return _LONG_NUMBER
     return _NAME_OR_NUMBER if is_name or not term.isalpha() else _PLAIN
 
 

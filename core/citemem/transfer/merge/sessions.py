@@ -88,6 +88,8 @@ class Sessions:
         self._report.present += len(present)
         live = {each for each in live if each.seq not in present}
         erased = [each for each in erased if each.seq not in present]
+        if not live and not erased:
+            return
         if others or not own.fits(live):  # a copy in another branch would not be hidden
             held = (m for branch in (own, *others) for m in self._reader.messages(branch.name))
             gone.update(message.fingerprint[:2] for message in held if message.cuts)
