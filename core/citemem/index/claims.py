@@ -8,7 +8,8 @@ NEGATION = (
     r"\b(?:not|no|never|none|nor|neither|nothing|without|cannot|dislikes?|hates?|\w+n['’]t"
     r"|(?:do|does|did|is|are|was|were|has|have|ca|wo|would|could|should)nt"
     r"|non(?=-)|nicht|nie|niemals|kein\w{0,2}|ohne|pas|jamais|sans|nunca|não|niet|geen|inte|не|нет|không)\b"
-    r"|不(?![错錯过過仅僅但管])|[没沒]有?|(?<![特区區分类類级級性个個告识識])[别別](?![人的墅])"
+    r"|不(?![错錯仅僅但管]|[过過](?!敏))|[没沒]有?"
+    r"|(?<![特区區分类類级級性个個告识識])[别別](?![人的墅])"
     r"|[无無](?![论論线線锡])|勿|讨厌|討厭|ません|ない"
 )
 """A pattern for the words that turn a claim into its opposite."""
