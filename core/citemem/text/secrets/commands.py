@@ -1,6 +1,5 @@
 """Secrets that are known by their place in a command, a statement or a header."""
 
-import re
 from collections.abc import Iterator
 
 from citemem.text.secrets.values import Span, compiled, is_chosen, is_literal_password
@@ -60,18 +59,23 @@ _AFTER_WHICH_A_PASSWORD = {
     "redis auth": r"(?m:(?:^|>\ )AUTH\ +(?:[a-z]+\ )?)",
 }
 
-
-def find(text: str, lower: str) -> Iterator[Span]:
+_RULES = {
+    before: (cues.split(), is_secret)
     for rules, is_secret in (
         (_AFTER_WHICH_ANY_WORD, is_literal_password),
         (_AFTER_WHICH_A_PASSWORD, is_chosen),
-    ):
-        for cues, before in rules.items():
-            if not any(cue in lower for cue in cues.split()):
-                continue
-            for match in compiled(before + _VALUE).finditer(text):
-                group = match.lastgroup or 0
-                # A full stop or an escaped quote after a bare value is not part of it.
-                value = re.sub(r"[.,\\]+$", "", match[group]) if group == "bare" else match[group]
-                if is_secret(value):
-                    yield match.start(group), match.start(group) + len(value)
+    )
+    for cues, before in rules.items()
+}
+_CUES = [(cue, before) for before, (cues, _) in _RULES.items() for cue in cues]
+
+
+def find(text: str, lower: str) -> Iterator[Span]:
+    for before in {before for cue, before in _CUES if cue in lower}:
+        _, is_secret = _RULES[before]
+        for match in compiled(before + _VALUE).finditer(text):
+            group = match.lastgroup or 0
+            # A full stop or an escaped quote after a bare value is not part of it.
+            value = match[group].rstrip(".,\\") if group == "bare" else match[group]
+            if is_secret(value):
+                yield match.start(group), match.start(group) + len(value)

@@ -9,10 +9,11 @@ _PRIVATE_KEY = r"""
     (?: (?>(?:(?!-----).){0,20000}) -----END\ [A-Z0-9\ ]{0,40}-----
       | (?:(?>(?:\s|\\[nr])*)[A-Za-z0-9+/=]{16,}+)+ )  # cut off before its end
 """
-_LONG_WORD = r"(?:(?<![\w.~+/:=\\-])|(?<=\\[nt])|(?<=\\)(?![nt]))[\w.~+/:=-]{20,}+"
-"""Every token lies in one of these, and few texts have any, so only these are looked into."""
+_LONG_WORD = r"(?<![!-~])[!-~]{20,}+"
+_JUMBLE = r"[0-9][A-Za-z] | [A-Z][0-9] | [A-Z][A-Z][a-z0-9] | [a-z][A-Z][A-Z0-9] | A[KS]IA"
+"""Every token has one of these and few long words do, so only such words are looked into."""
 _TOKEN = r"""
-    (?<![A-Za-z0-9])
+    (?:(?<![A-Za-z0-9])|(?<=\\[nt]))
     (?: (?: sk | xai | pplx | tvly | fc | nvapi | pa | csk | xox[abeprs] | xapp | xkeysib | xsmtpsib
           | gl(?:pat|rt|dt|ptt|cbt|soat) | GOCSPX | NRAK | NRII | PMAK | sq0(?:atp|csp) | tskey
           | pul | pypi | CFPAT | FLWSECK | AGE-SECRET-KEY | key )-
@@ -23,7 +24,7 @@ _TOKEN = r"""
           | re | rnd | bkua | CCIPAT | ops | fo1 | vc[pk] | napi | dd(?:api|app) | cfut | xau )_
       | (?: hv[sbr] | ya29 | SG | dp\.(?:pt|st|sa|ct) | sl | sk | v1\.0- )\.
       | AIza | AT[AC]TT | ATBB | EAA[A-Z] | dapi | 1//0 | [A-Za-z0-9]{14}\.atlasv1\. )
-    [\w-]{10,}+(?:\.?[\w+/=-]{8,}+)*+
+    [\w-]{15,}+(?:\.?[\w+/=-]{8,}+)*+
     | \b(?: (?:AKIA|ASIA)[A-Z0-9]{16} | LTAI[A-Za-z0-9]{12,20} | AKID[A-Za-z0-9]{32}
           | SK[0-9a-f]{32}                        # Twilio
           | [0-9a-f]{32}-us\d{1,2}                # Mailchimp
@@ -57,7 +58,8 @@ def find(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from (match.span() for match in compiled(_PRIVATE_KEY).finditer(text))
     for word in compiled(_LONG_WORD).finditer(text):
-        for token in compiled(_TOKEN).finditer(word[0]):
+        tokens = compiled(_TOKEN).finditer(word[0]) if compiled(_JUMBLE).search(word[0]) else ()
+        for token in tokens:
             # Some prefixes also start ordinary names, and manuals show tokens with no real body.
             if is_generated(token[0].replace("/", "")) or token[0].startswith(("AKIA", "ASIA")):
                 yield word.start() + token.start(), word.start() + token.end()
