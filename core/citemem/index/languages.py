@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from itertools import repeat
 
 from citemem.index import package_data
+from citemem.index.courtesies import ANY_COURTESY, COURTESIES
 from citemem.index.english import ONLY_ENGLISH
 from citemem.index.stemming import script
 from citemem.index.terms import LETTER, STOP_TERMS, chunk_terms, is_unspaced, terms
@@ -55,10 +56,11 @@ def languages_of(text: str) -> frozenset[str]:
         return frozenset(["en"])
     sample = words(text[:_SAMPLE_CHARS])
     letters = {letter for letter in "".join(sample) if not letter.isascii()}
-    if len(sample) < (2 if letters else 3):
+    is_foreign = bool(letters) or not ANY_COURTESY.isdisjoint(sample)
+    if len(sample) < (2 if is_foreign else 3):
         return frozenset()
     counts = {code: sum(map(stop.__contains__, sample)) for code, stop in _lists().items()}
-    if not letters:
+    if not is_foreign:
         most = max(counts.values())
         if most < max(2, _STOP_WORD_SHARE * len(sample)):
             return frozenset()
@@ -80,18 +82,28 @@ def function_terms(text: str) -> set[str]:
 
     Negations are among them.
     """
+    codes = languages_of(text)
     found = set() if text.isascii() else _unspaced_function_terms(text)
-    if codes := languages_of(text) - {"en"}:
+    if "en" not in codes:
         every_word = words(text)
-        lists = _lists()
-        best = max(sorted(codes), key=lambda code: len(lists[code].intersection(every_word)))
-        grammar = [word for word in every_word if word in lists[best]]
-        longest = max(every_word, key=len)
-        if len(grammar) == len(every_word) and len(longest) >= _TELLING_LETTERS:
-            grammar = [word for word in grammar if word != longest]  # as in "¿Dónde trabajo?"
-        others = set(every_word).difference(grammar)
+        grammar = _stop_words(every_word, codes) | ANY_COURTESY.intersection(every_word)
+        others = set(every_word) - grammar
         found |= set(terms(" ".join(grammar))) - set(terms(" ".join(others)))
     return found and found.intersection(terms(text))
+
+
+def _stop_words(every_word: list[str], codes: frozenset[str]) -> frozenset[str]:
+    """Those of the language that has the most."""
+    listed = [_lists()[code].intersection(every_word) for code in sorted(codes)]
+    found = max(listed, key=len, default=frozenset())
+    longest = max(every_word, key=len, default="")
+    if (
+        found.issuperset(every_word)
+        and len(longest) >= _TELLING_LETTERS
+        and ANY_COURTESY.isdisjoint(found)
+    ):
+        return found - {longest}  # as in "¿Dónde trabajo?"
+    return found
 
 
 def _unspaced_function_terms(text: str) -> set[str]:
@@ -131,7 +143,7 @@ def _without_thai_stop_words(text: str) -> str:
 @cache
 def _lists() -> dict[str, frozenset[str]]:
     lists = json.loads(package_data.read("stopwordsiso", "stopwords-iso.json"))
-    return {code: frozenset(stop_words) for code, stop_words in lists.items()}
+    return {code: frozenset([*lists[code], *COURTESIES.get(code, ())]) for code in lists}
 
 
 @cache
