@@ -39,6 +39,7 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
             _distill(setup, sessions, session)
         conversation = conversation_of(memory, session)
         if name == "SessionStart":
+            conversation.note_outside_text()
             source = event.get("source")
             is_new = source in ("startup", "clear")
             step = conversation.next_step(restart=source != "resume", last_session=is_new)

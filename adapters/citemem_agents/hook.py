@@ -91,7 +91,7 @@ def _parsed(arguments: Sequence[str]) -> tuple[str, dict[str, str]]:
     if client:
         del words[words[::2].index(client) * 2]
     if not client or len(words) % 2 or not {*words[::2]} <= {"--home", "--user"}:
-        print(_USAGE, file=sys.stderr)
+        print(_USAGE, file=sys.stderr, flush=True)
         raise ValueError(_USAGE)
     return client, dict(zip(words[::2], words[1::2], strict=True))
 

@@ -161,7 +161,7 @@ def test_a_hook_gives_up_on_a_busy_store_and_the_turn_is_logged_later(machine, s
     assert "gave up" in machine.run("doctor").stdout
 
 
-def test_a_hook_imports_none_of_the_heavy_libraries(machine, shop):
+def test_a_hook_imports_no_heavy_library_and_no_job_that_it_does_not_do(machine, shop):
     shop.log("old", exchange("My sister Noor studies pottery in Chengdu."))
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Noor's pottery?"}
 
@@ -170,6 +170,8 @@ def test_a_hook_imports_none_of_the_heavy_libraries(machine, shop):
     assert "Chengdu" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported.isdisjoint({"click", "rich", "mcp", "asyncio", "subprocess", "tomlkit"})
+    jobs = ("tools.handlers", "entries.revisions", "entries.erasure", "hiding.finding")
+    assert imported & {f"citemem.{job}" for job in jobs} == set()
 
 
 def test_what_is_said_while_memory_is_off_is_never_logged(machine, shop, tmp_path):

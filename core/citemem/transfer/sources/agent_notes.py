@@ -26,7 +26,7 @@ _INDEX = "MEMORY.md"
 _CLIENT_FOLDERS = (".claude", ".codex", ".gemini")
 _HEADING = re.compile(r" {0,3}#{1,3}[ \t]+(\S.*)")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_DESCRIPTION = re.compile(r"(?m)^description:[ \t]*(.*)")
+_DESCRIPTION = re.compile(r"(?m)^description:[ \t]*(?:[>|]-?)?(.*(?:\n[ \t].*)*)")
 _LINK = re.compile(r"\s*[-*] \[[^\]]*\]\(([\w.-]{1,200}\.md)\)")
 
 
@@ -90,7 +90,7 @@ def _sections(text: str, path: Path) -> Iterator[tuple[str, str]]:
     if header := _FRONT_MATTER.match(text):
         text = trimmed(text[header.end() :])
         if description := _DESCRIPTION.search(header[1]):  # one topic, which stays whole
-            yield path.stem, trimmed(description[1].strip("\"' ") + "\n\n" + text)
+            yield path.stem, trimmed(one_line(description[1]).strip("\"' ") + "\n\n" + text)
             return
     sections: list[tuple[str, list[str]]] = [(path.stem, [])]
     for line, is_code in fenced(text.split("\n")):
