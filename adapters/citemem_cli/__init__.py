@@ -1,6 +1,7 @@
 """The `citemem` command."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         from citemem_agents import hook  # it runs at every prompt, and cannot wait for Click
 
         hook.main(words[1:])
+        if arguments is None:  # the process is ours, and taking it apart would be wasted time
+            os._exit(0)
         sys.exit(0)
     from citemem_cli import terminal
     from citemem_cli.app import app

@@ -3,10 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from citemem.entries.citations import Expansion, Passage
-from citemem.entries.erasure import Erased
-from citemem.entries.forgetting import HiddenSentence
-from citemem.entries.moving import Moved
 from citemem.errors import (
     Conflict,
     CutOff,
@@ -33,6 +29,10 @@ from citemem.transcripts.providers import Incoming
 if TYPE_CHECKING:
     from citemem.distill.estimate import Estimate
     from citemem.distill.run import Pass
+    from citemem.entries.citations import Expansion, Passage
+    from citemem.entries.erasure import Erased
+    from citemem.entries.forgetting import HiddenSentence
+    from citemem.entries.moving import Moved
     from citemem.hosting.aio import AsyncConversation
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
@@ -45,13 +45,18 @@ _LAZY = {
     "AsyncConversation": "hosting.aio",
     "Conversation": "hosting.conversation",
     "Edit": "hosting.plan",
+    "Erased": "entries.erasure",
     "Estimate": "distill.estimate",
+    "Expansion": "entries.citations",
+    "HiddenSentence": "entries.forgetting",
     "Host": "hosting.host",
+    "Moved": "entries.moving",
     "Pass": "distill.run",
+    "Passage": "entries.citations",
     "Plan": "hosting.plan",
-    "Step": "hosting.plan",
     "Ranked": "search.lexical.retriever",
     "Reply": "tools.replies",
+    "Step": "hosting.plan",
 }
 
 __all__ = [

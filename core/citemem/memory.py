@@ -14,18 +14,6 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
 from citemem import stores
-from citemem.entries import citations, erasure
-from citemem.entries.forgetting import (
-    HiddenSentence,
-    forget,
-    forgotten,
-    preview,
-    restore,
-    revisions,
-)
-from citemem.entries.lookup import project_holding
-from citemem.entries.moving import Moved, move_project
-from citemem.entries.revisions import confirm, find, keywords_of, record, save, turn_basis, update
 from citemem.model import validation
 from citemem.model.entry import Entry, Hit
 from citemem.model.fields import checked_fields
@@ -49,6 +37,9 @@ from citemem.transcripts import normalize
 if TYPE_CHECKING:
     from citemem.distill.estimate import Estimate
     from citemem.distill.run import Pass
+    from citemem.entries import citations, erasure
+    from citemem.entries.forgetting import HiddenSentence
+    from citemem.entries.moving import Moved
     from citemem.model.json_object import Json
 
 
@@ -122,6 +113,8 @@ class Memory:
         """From `all_projects()`, the view in which this id means the one entry that has it."""
         if not self.sees_all_projects:
             return self
+        from citemem.entries.lookup import project_holding
+
         project = self._store.read(lambda reader: project_holding(reader, id))
         return self.scoped(project=project).all_projects()
 
@@ -154,6 +147,8 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Saves a fact, citing the session's current turn. Restating a fact updates it."""
+        from citemem.entries.revisions import save, turn_basis
+
         fields, store = checked_fields("fact", text=text, tags=tags or ()), self._store
         return store.write(lambda r, c: save(store, r, c, fields, turn_basis(r, session), scope))
 
@@ -168,6 +163,8 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Records a lesson, citing the session's current turn. Keywords default to the title's."""
+        from citemem.entries.revisions import keywords_of, record, turn_basis
+
         keywords = keywords_of(str(title)) if keywords is None else keywords
         fields = checked_fields(
             "lesson", title=title, text=body, keywords=keywords, outcome=outcome
@@ -216,6 +213,8 @@ class Memory:
             meanings.embed(self._store)
 
     def get(self, id: str) -> Entry:
+        from citemem.entries.revisions import find
+
         return self._store.read(lambda reader: find(self._store, reader, id))
 
     def entries(
@@ -262,6 +261,8 @@ class Memory:
 
         `citation` picks one of an entry's citations, counted from 0.
         """
+        from citemem.entries import citations
+
         return citations.expand(self._store, id, context, citation, for_model=False)
 
     def prompt(
@@ -305,42 +306,62 @@ class Memory:
         self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
     ) -> Entry:
         """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
+        from citemem.entries.revisions import update
+
         return update(self._store, id, fields, session, version)
 
     def confirm(self, id: str, *, version: str | None = None) -> Entry:
         """Accepts an entry, as it stands, as the user's word. `version` is as for `update`."""
+        from citemem.entries.revisions import confirm
+
         return confirm(self._store, id, version)
 
     def history(self, id: str) -> list[Entry]:
         """Every revision, oldest first. Each has an `ended`, except a current one."""
+        from citemem.entries.forgetting import revisions
+
         return self._store.read(lambda reader: revisions(reader, id))
 
     def forget(self, id: str) -> Entry:
         """Takes an entry, and the sentences that carry its claim, out of every read."""
+        from citemem.entries.forgetting import forget
+
         return forget(self._store, id)
 
     def preview_forget(self, id: str) -> list[HiddenSentence]:
         """The sentences that `forget` would hide, oldest first."""
+        from citemem.entries.forgetting import preview
+
         return preview(self._store, id)
 
     def forgotten(self, kind: str | Sequence[str] | None = None) -> list[Entry]:
         """What `restore` can bring back."""
+        from citemem.entries.forgetting import forgotten
+
         kinds = ENTRY_KINDS if kind is None else self._entry_kinds(kind)
         return [entry for entry in self._store.read(forgotten) if entry.kind in kinds]
 
     def restore(self, id: str) -> Entry:
+        from citemem.entries.forgetting import restore
+
         return restore(self._store, id)
 
     def erase(self, id: str) -> erasure.Erased:
         """Removes an entry for good, with its history, cited messages and clear restatements."""
+        from citemem.entries import erasure
+
         return erasure.erase(self._store, id)
 
     def erase_session(self, session: str) -> erasure.Erased:
+        from citemem.entries import erasure
+
         self._runtime.erased(self.user, name := label("session", session))
         return erasure.erase_session(self._store, name)
 
     def erase_user(self) -> erasure.Erased:
         """Removes all that this user has, in every project. Other users are spared."""
+        from citemem.entries import erasure
+
         self._runtime.erased(self.user)
         return erasure.erase_user(self._store)
 
@@ -352,14 +373,19 @@ class Memory:
 
     def merge_projects(self, old: str, into: str) -> Moved:
         """Moves all that one project has into another. Its repositories follow."""
+        from citemem.entries.moving import move_project
+
         return move_project(self._store, old, into, merge=True)
 
     def rename_project(self, old: str, new: str) -> Moved:
         """The same, but it refuses a name that a project already has."""
+        from citemem.entries.moving import move_project
+
         return move_project(self._store, old, new, merge=False)
 
     def passes(self) -> list[Json]:
         """The distillation log, oldest first."""
+
         found = self._store.read(lambda reader: reader.passes())
         return [record for record in found if self._store.scope.sees(record.get("project"))]
 

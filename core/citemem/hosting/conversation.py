@@ -8,7 +8,6 @@ from datetime import datetime
 from typing import Any, Self, TypeVar
 
 from citemem.errors import InvalidInput, StoreError
-from citemem.hosting import calling, prepare
 from citemem.hosting.capture import Capture, Notify
 from citemem.hosting.plan import Placement, Plan, Step
 from citemem.hosting.showing import Showing
@@ -109,12 +108,19 @@ class Conversation:
         else:
             self._capture.withhold(history)
 
+    def note_outside_text(self) -> None:
+        """Says that the host shows the model things that it does not log, such as files."""
+        if self.session is not None and self.remember:
+            self._capture.note_outside_text()
+
     def prepare(self, messages: Iterable[object]) -> list[Any]:
         """Logs what is new in a history, and returns the list to send. Call it before each request.
 
         The list has the shape of OpenAI's Chat or Responses API, or Anthropic's. What comes back
         always opens with a system message, and begins with the list that came back the last time.
         """
+        from citemem.hosting import prepare
+
         given = prepare.plain(messages, schemas.guidance(self.memory.settings))
         self.sync(history := History(given))
         return prepare.prepared(given, self.plan(history))
@@ -171,6 +177,8 @@ class Conversation:
         `approved` says that the user saw this call and agreed to it, and `outside` that the model
         may have read things that citemem was not given.
         """
+        from citemem.hosting import calling
+
         try:
             history = History(seen if calling.writes(self.memory, name, arguments) else ())
             if log_turn:

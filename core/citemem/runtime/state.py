@@ -7,7 +7,6 @@ import time
 from typing import TYPE_CHECKING
 
 from citemem import forks
-from citemem.entries.retention import expire
 from citemem.errors import StoreError
 from citemem.lru import LRU
 from citemem.model.scope import Scope, SessionKey
@@ -51,6 +50,8 @@ class RuntimeState:
         if store.settings.keep_days and time.time() >= self._next_sweeps.get(store.scope.user, 0):
             self._next_sweeps[store.scope.user] = time.time() + _HOUR
             try:
+                from citemem.entries.retention import expire
+
                 expire(store)
             except StoreError as error:
                 logging.getLogger("citemem").warning("Old messages were not dropped: %s", error)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from citemem import limits
 from citemem.errors import InvalidInput
-from citemem.hiding import screening
 from citemem.model.ids import digest
 from citemem.model.link import Link
 from citemem.model.message import Fingerprint, Message
@@ -16,6 +15,7 @@ from citemem.transcripts.erased import erased_fingerprints
 from citemem.transcripts.resent import resent_positions
 
 if TYPE_CHECKING:
+    from citemem.hiding import screening
     from citemem.protocols.store import Changes, Reader
     from citemem.scoped_store import ScopedStore
 
@@ -41,6 +41,8 @@ def append(
 
     `live`: the messages are being said now, whatever their dates, and are not imported.
     """
+    from citemem.hiding import screening
+
     erased = erased_fingerprints(reader, session)
     new, edited = _new_drafts(reader, session, drafts, history, erased, live)
     if not new:
