@@ -2,12 +2,10 @@
 
 import json
 import shutil
-from dataclasses import replace
 
 import pytest
 
 from citemem import Host, Memory, NotFound, StoreError, limits
-from citemem.transcripts import append, normalize
 from citemem.transfer import export, import_paths
 from tests.core import trust
 from tests.postgres.server import stored_bytes
@@ -23,11 +21,6 @@ def stored(home, word):
 def tell(memory, session="s"):
     memory.log(session, [user(SAID)])
     return memory.save("Sees a therapist on Tuesdays.", session=session)
-
-
-def log_with(memory, session, messages, **fields):
-    drafts = [replace(each, **fields) for each in normalize.drafts(session, None, messages)]
-    append.log(memory._store, session, drafts, history=False)
 
 
 @pytest.mark.parametrize("forgotten_first", [False, True])
@@ -160,25 +153,29 @@ def test_a_session_cannot_outgrow_what_can_be_read(folder, monkeypatch):
 
 def test_erasing_a_session_takes_its_subagents_and_the_copies_in_its_forks(memory, home):
     memory.log("main", [user(SAID), assistant("Noted.")])
-    log_with(memory, "sub", [user("Find a therapist's hours."), assistant("9-5")], parent="main")
-    log_with(memory, "subsub", [user("Ask the therapist.")], parent="sub")
-    log_with(memory, "fork", [user(SAID), assistant("Noted."), user("Lunch?")], forked_from="main")
+    talk = Host(memory).conversation
+    talk("sub", delegated=True, parent="main").log([user("Find a therapist."), assistant("9-5")])
+    talk("subsub", delegated=True, parent="sub").log([user("Ask the therapist.")])
+    talk("fork", parent="main").log([user(SAID), assistant("Noted."), user("Lunch?")])
+    talk("fork", parent="main").log([assistant("Noted.")])
     memory.log("stranger", [assistant("Noted.")])
 
     assert memory.erase_session("main").messages == 7
 
     assert not stored(home, "therap")
     assert {s.id: texts(memory.messages(s.id)) for s in memory.sessions()} == {
-        "fork": ["Lunch?"],
+        "fork": ["Lunch?", "Noted."],
         "stranger": ["Noted."],
     }
 
 
 def test_a_fork_that_no_host_declared_is_known_by_its_message_ids(memory, home):
-    for session in ("main", "fork"):
-        memory.log(session, [user(SAID, id="6f1c2d9e-0b7a-4c1e"), user("Lunch?", id="1")])
-    memory.erase_session("main")
-    assert texts(memory.messages("fork")) == ["Lunch?"]
+    for day, session in enumerate(["main", "fork", "fork of the fork"], 1):
+        said = [user(SAID, id="6f1c2d9e-0b7a-4c1e"), user("Lunch?", id="1")]
+        memory.log(session, [{**each, "at": f"2026-10-0{day}"} for each in said])
+    memory.erase_session("fork")
+    assert texts(memory.messages("fork of the fork")) == ["Lunch?"]
+    assert texts(memory.messages("main")) == [SAID, "Lunch?"]
 
 
 def two_clones(folder, tmp_path):

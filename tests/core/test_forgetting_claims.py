@@ -1,5 +1,6 @@
 """Forgetting takes the sentences that carry a claim, wherever they are, and nothing else."""
 
+import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -275,3 +276,31 @@ def test_forgetting_travels_with_an_export_and_meets_what_is_imported(memory, tm
             assert holding(receiver, "therapist") == []
         other.restore(fact.id)
         assert texts(other.messages("own")) == [ENGLISH.echo, ENGLISH.said]
+
+
+def test_one_request_can_name_two_things_and_the_reply_need_not_say_forgotten(memory):
+    facts = [memory.save("Sees a therapist on Tuesdays."), memory.save("Takes sertraline.")]
+    trust.after_a_tool(memory, "Forget the therapist and the sertraline.")
+
+    for fact in facts:
+        assert trust.forget(memory, fact.id).startswith("Forgot")
+    memory.log("s", [assistant("Fine, no more therapist talk. Lovely weather!")])
+
+    assert texts(memory.messages("s"))[3:] == ["Lovely weather!"]
+
+
+def test_a_model_is_told_of_another_entry_that_says_the_same(memory):
+    fact = memory.save("Sees a therapist on Tuesdays.")
+    other = memory.save("Is busy on Tuesdays, as the user sees a therapist.")
+    memory.save("Plays tennis on Tuesdays.")
+    memory.log("s", [user("Forget the therapist thing.")])
+    assert trust.forget(memory, fact.id).endswith(f"too: {other.id}.")
+
+
+def test_forgetting_can_be_the_first_call_on_a_new_index(folder):
+    with Memory(folder) as memory:
+        fact = ENGLISH.tell(memory)
+    shutil.rmtree(folder / "_index")
+    with Memory(folder) as memory:
+        memory.forget(fact.id)
+        assert holding(memory, "therapist") == []

@@ -23,14 +23,12 @@ from citemem.model.link import Link
 from citemem.model.message import Message
 from citemem.model.scope import Scope
 from citemem.text.measure import canonical
+from citemem.transcripts.copies import copies_of
 from citemem.transcripts.erased import erased_fingerprints, record_tombstones
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
     from citemem.scoped_store import ScopedStore
-
-_UNIQUE_ID_CHARS = 16
-"""A shorter message id, such as "1", may be given in two sessions by chance."""
 
 
 class Erased(NamedTuple):
@@ -94,7 +92,7 @@ def erase_session(store: ScopedStore, session: str) -> Erased:
         own = [m for m in own if store.scope.project is None or store.scope.sees(m.project)]
         if not own and not erased_fingerprints(reader, session):
             raise NotFound(f"There is no session {session!r:.80}.")
-        removal = Removal(reader, changes, [*own, *_copies(reader, session, own)])
+        removal = Removal(reader, changes, [*own, *copies_of(reader, session, own)])
         lost_evidence = removal.finish(reader.entries(ENTRY_KINDS))
         return Erased(0, removal.count, lost_evidence, [])
 
@@ -239,30 +237,3 @@ def _in_turns(reader: Reader, links: Iterable[Link]) -> list[Message]:
 
 def _likeliest_first(found: Found) -> tuple[int, str, int]:
     return -found.match, found.message.session, found.message.seq
-
-
-def _copies(reader: Reader, session: str, own: Sequence[Message]) -> list[Message]:
-    """All that its subagents were told and did, and what its forks took over from it."""
-    hashes = {each.content_hash for each in erased_fingerprints(reader, session)}
-    hashes.update(message.fingerprint.content_hash for message in own)
-    ids = {m.fingerprint.id_hash for m in own if len(m.given_id or "") >= _UNIQUE_ID_CHARS}
-    subagents, forks, found = defaultdict(set), defaultdict(set), []
-    for message in reader.every_message():
-        subagents[message.parent].add(message.session)
-        forks[message.forked_from].add(message.session)
-        has_id = ids and message.given_id and message.session != session
-        if has_id and message.fingerprint.id_hash in ids:
-            found.append(message)
-    waiting, seen = [(session, True)], {session}
-    while waiting:
-        name, goes_whole = waiting.pop()
-        children = dict.fromkeys(forks[name], False)
-        children |= dict.fromkeys(subagents[name] if goes_whole else (), True)
-        for child, is_subagent in children.items():
-            if child not in seen:
-                seen.add(child)
-                waiting.append((child, is_subagent))
-                messages = reader.messages(child)
-                hashes.update(m.fingerprint.content_hash for m in messages if is_subagent)
-                found += [m for m in messages if m.fingerprint.content_hash in hashes]
-    return found

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from citemem.entries.revisions import end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
-from citemem.hiding import linking, screening
+from citemem.hiding import finding, linking, screening
 from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
+from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
@@ -45,6 +46,18 @@ def preview(store: ScopedStore, id: str) -> list[HiddenSentence]:
             return []
         found = linking.to_hide(reader, Topic.of(reader, [*_ended(reader, entry), entry]))
         return [HiddenSentence(each.message, each.text, each.span) for each in found]
+
+    return store.read(job)
+
+
+def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
+    """The other current entries that make the same claim, which forgetting it leaves."""
+
+    def job(reader: Reader) -> list[Entry]:
+        topic = Topic.of(reader, [replace(entry, citations=[])])
+        hits = finding.sharing_words(reader.index, topic.claims, ENTRY_KINDS)
+        others = [hit for hit in hits if hit.kind != "message" and hit.identity != entry.identity]
+        return sorted(filter(topic.is_restated_by, others), key=lambda other: other.id)
 
     return store.read(job)
 

@@ -78,7 +78,8 @@ class Removal:
         """A link without the hashes of what is removed."""
         marks = [m for m in link.marks if self._spares((m.session, m.seq), (m.start, m.end))]
         cited = [self._recited(each) for each in link.citations if not self._breaks(each)]
-        return replace(link, marks=tuple(marks), citations=tuple(cited))
+        rest = replace(link, marks=tuple(marks), citations=tuple(cited))
+        return Link() if rest == Link(superseded=True) else rest
 
     def finish(self, staying: Iterable[Entry], claims: Collection[Claim] = ()) -> list[str]:
         """Returns the ids of the entries that stay, and lose a cited message."""

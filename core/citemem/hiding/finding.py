@@ -13,13 +13,14 @@ from citemem.hiding.words import STEM_LETTERS, claim_of, search_terms
 from citemem.index.document import traffic_term
 from citemem.index.keys import CODE_BITS
 from citemem.model.citation import Citation, digest_of
-from citemem.model.entry import Entry
+from citemem.model.entry import Entry, Hit
 from citemem.model.link import TELLING, Claim, Mark
 from citemem.model.message import Message
 from citemem.text.cuts import Span
 from citemem.text.sentences import overlap, sentences
 
 if TYPE_CHECKING:
+    from citemem.protocols.index import Index
     from citemem.protocols.store import Reader
 
 _BODY_SENTENCES = 50
@@ -144,7 +145,12 @@ def replies(reader: Reader, message: Message) -> list[Message]:
 
 def candidates(reader: Reader, texts: Iterable[str]) -> list[Message]:
     """The user's messages, in every project, that may restate any of the texts."""
-    index, keys = reader.whole_user().index, set[int]()
+    hits = sharing_words(reader.whole_user().index, texts, ["message"])
+    return [hit for hit in hits if hit.kind == "message"]
+
+
+def sharing_words(index: Index, texts: Iterable[str], kinds: Collection[str]) -> list[Hit]:
+    keys: set[int] = set()
     for text in texts:
         claim, terms = claim_of(text), search_terms(text)
         holders_by_word = []
@@ -152,11 +158,11 @@ def candidates(reader: Reader, texts: Iterable[str]) -> list[Message]:
             starts = [form for key in word.keys for form in (terms[key], traffic_term(terms[key]))]
             stems = [start for start in starts if len(start) >= STEM_LETTERS]
             forms = {*starts, *(index.vocabulary(stems, _WORD_FORMS) if stems else ())}
-            postings = index.postings(forms, ["message"]).values()
+            postings = index.postings(forms, kinds).values()
             holders = sorted({posting >> CODE_BITS for run in postings for posting in run})
             holders_by_word.append(holders)
         keys.update(_enough(holders_by_word))
-    return [hit for hit in index.hits(keys).values() if hit.kind == "message"]
+    return list(index.hits(keys).values())
 
 
 def _enough(holders_by_word: list[list[int]]) -> set[int]:

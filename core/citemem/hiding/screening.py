@@ -57,7 +57,8 @@ def screen_with(
                 link = changes.links.get(key, links[key])
                 if link is None or not link.covers(message):
                     continue
-                matches = finding.matches(message, span, sentence, link.claims)
+                in_reply = message.role == "assistant" and _marks_its_turn(link, message)
+                matches = finding.matches(message, span, sentence, link.claims, in_reply=in_reply)
                 if found := [each for each in matches if each.match >= Match.LIKELY]:
                     said = (said_anew(message, each.text, link) for each in found)
                     is_own_word = message.role == "user" and all(said)
@@ -92,6 +93,10 @@ def _watching(reader: Reader, texts: Sequence[str]) -> dict[str, Link]:
     words = {key for text in texts for key in keys_of(words_of(text))}
     sentence_count = sum(1 + len(text) // 400 for text in texts)
     return reader.watching(words, _LINKS_PER_MESSAGE * sentence_count)
+
+
+def _marks_its_turn(link: Link, message: Message) -> bool:
+    return any(mark.seq == message.turn and mark.session == message.session for mark in link.marks)
 
 
 def _answer(link: Link, sentence: Sentence, found: list[finding.Found], is_own_word: bool) -> Link:

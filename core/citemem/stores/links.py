@@ -51,7 +51,7 @@ def link_changes(
         LinkChange(
             key,
             stored.get(key, NO_LINK),
-            NO_LINK if link is None else StoredLink(link, key not in present),
+            NO_LINK if link is None or link == Link() else StoredLink(link, key not in present),
         )
         for key, link in links.items()
     ]

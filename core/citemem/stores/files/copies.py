@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Iterator
+from mmap import ACCESS_READ, mmap
 from sqlite3 import Connection
 
 from citemem.errors import StoreError
@@ -11,6 +12,7 @@ from citemem.formats.by_kind import FORMATS
 from citemem.protocols.store import Changes
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout
+from citemem.stores.files.disk.project_folders import ATTRIBUTES, MARKER, PASSES
 from citemem.stores.files.sqlite.sync import describe
 
 _TORN_CHARS = 16
@@ -50,22 +52,28 @@ def _stray_files(
     # A Markdown file that holds no entry may be anything, and is not ours to remove.
     sql = "SELECT path FROM files WHERE readable AND (path NOT LIKE '%.md' OR problems = '[]')"
     ours = {path for (path,) in db.execute(sql + " UNION SELECT path FROM entries")}
-    ours |= {layout.HISTORY, layout.PASSES, layout.SETTINGS, ".gitignore", ".gitattributes"}
-    ours |= {f"{folder}/{layout.PASSES}" for folder in (layout.USER_NOTES, *paths.folders)}
+    ours |= {layout.HISTORY, layout.PASSES, layout.SETTINGS, ".gitignore", ATTRIBUTES}
+    folders = (layout.USER_NOTES, *paths.folders)
+    ours |= {f"{folder}/{name}" for folder in folders for name in (PASSES, MARKER, ATTRIBUTES)}
     skipped = _NOT_SEARCHED | ({layout.SESSIONS, layout.USER_NOTES} if erases_user else set())
     spellings: list[bytes] = []
-    for folder, folders, names in os.walk(paths.root):
-        folders[:] = sorted(name for name in folders if name not in skipped)
+    for folder, inner, names in os.walk(paths.root):
+        inner[:] = sorted(name for name in inner if name not in skipped)
         for name in sorted(names):
             file = os.path.join(folder, name)
             path = os.path.relpath(file, paths.root).replace(os.sep, "/")
             if path in ours or name.endswith(atomic.TEMPORARY) or not os.path.isfile(file):
                 continue
             spellings = spellings or [form for text in texts for form in _spellings(text)]
-            with open(file, "rb") as opened:
-                data = opened.read()
-            if any(form in data for form in spellings):
+            if _holds(file, spellings):
                 yield path
+
+
+def _holds(file: str, spellings: Collection[bytes]) -> bool:
+    if not os.path.getsize(file):
+        return False
+    with open(file, "rb") as opened, mmap(opened.fileno(), 0, access=ACCESS_READ) as data:
+        return any(data.find(form) >= 0 for form in spellings)
 
 
 def _spellings(text: str) -> set[bytes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from sqlite3 import Connection
@@ -32,8 +32,16 @@ _NEWEST = "updated DESC, position DESC, id DESC"
 
 
 class FileReader:
-    def __init__(self, db: Connection, paths: Layout, scope: Scope) -> None:
+    def __init__(
+        self,
+        db: Connection,
+        paths: Layout,
+        scope: Scope,
+        sync_transcripts: Callable[[], None] = lambda: None,
+    ) -> None:
+        """A writer gives `sync_transcripts`, since it does not look for new ones unless it must."""
         self._db, self._layout, self.scope = db, paths, scope
+        self._sync_transcripts = sync_transcripts
         self.sessions_read: set[str] = set()
         """Whose messages were asked for or returned. The store then checks their transcripts."""
         self._in_scope = "(project IS NULL OR project = ? OR ?)"
@@ -167,7 +175,8 @@ class FileReader:
     def whole_user(self) -> FileReader:
         whole = FileReader(self._db, self._layout, replace(self.scope, every_project=True))
         whole.sessions_read = self.sessions_read
-        if not self._db.in_transaction:  # a writer's index lacks the latest postings
+        if not self._db.in_transaction:  # a writer's index may lack transcripts and postings
+            self._sync_transcripts()
             rows.post_all(self._db)
         return whole
 
