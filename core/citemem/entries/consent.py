@@ -86,7 +86,8 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
     if not entry.confirmed or seen.approved or seen.is_clean():
         return True
     for message in seen.user_messages[:_ASKED_WITHIN]:
-        requests = [message.text[slice(*span)] for span in speech.own_sentences(message.text)]
+        text = message.whole.text  # forgetting one thing hides a request that may name two
+        requests = [text[slice(*span)] for span in speech.own_sentences(text)]
         replies = evidence.in_message(message, _subject(entry), seen.messages)
         requests += [each.asked.text for each in replies if each.asked and each.stance == "agrees"]
         position = next(n for n, each in enumerate(seen.messages) if each is message)

@@ -111,7 +111,9 @@ def forget(store: ScopedStore, id: str, session: str | None, seen: Seen) -> Repl
             "that. Ask them whether to forget it, saying what it is, and try again if they agree."
         )
     entry = forgetting.forget(store, id, session)
-    return Reply(f"Forgot {entry.kind} {entry.id}.")
+    others = ", ".join(other.id for other in forgetting.restating(store, entry))
+    also = f" These say the same, so forget or correct them too: {others}." if others else ""
+    return Reply(f"Forgot {entry.kind} {entry.id}.{also}")
 
 
 def _in_place_of(old: Entry, claim: Claim) -> Claim:

@@ -10,6 +10,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
 from typing import TypeVar
 
 from citemem.errors import Error, StoreError
@@ -147,7 +148,8 @@ class UserStore:
                 db = self._open(create=os.path.isdir(self.layout.root))
                 # Erasure covers every project, and must miss no edit.
                 self._sync(db, scope, transcripts=scope.every_project, thorough=scope.every_project)
-                reader, changes = FileReader(db, self.layout, scope), Changes()
+                sync_transcripts = partial(self._sync, db, scope, transcripts=True)
+                reader, changes = FileReader(db, self.layout, scope, sync_transcripts), Changes()
                 try:
                     try:
                         result = job(reader, changes)
