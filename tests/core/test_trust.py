@@ -347,6 +347,10 @@ def test_a_call_that_the_user_approved_is_their_word(memory):
         (["Forget about the flight."], False),
         (["Delete the old peanut recipe file."], False),
         (["Forget it."], False),
+        (["Find peanut-free places, forget the price."], False),
+        (["Why did you forget my peanut allergy?"], False),
+        (["Forget my address."], False),
+        (["I'm allergic to peanuts.", assistant("Saved."), "Actually, don't save that."], True),
         ([f"{ASKED}: forget the peanut allergy"], False),
         ([assistant("Shall I forget your peanut allergy?"), "No."], False),
         (["别忘了我对花生过敏 peanuts"], False),
@@ -390,6 +394,14 @@ def test_replacing_a_fact_needs_a_quote_that_is_about_it(memory, said, allowed):
     assert ("Leeds" in profile(memory)) != allowed
 
 
+def test_the_model_chooses_what_to_forget_only_if_the_request_names_nothing(memory):
+    home, tea = memory.save("Lives at 8 Heron Quay."), memory.save("Drinks tea.")
+    after_a_tool(memory, "Forget my tea habit.", session="a")
+    assert forget(memory, home.id, session="a").startswith("Error")
+    after_a_tool(memory, "Forget my address.")
+    assert forget(memory, home.id).startswith("Forgot") and memory.entries() == [tea]
+
+
 @pytest.mark.parametrize(("more", "pinned"), [("", False), (" Please pin that.", True)])
 def test_pinning_needs_the_users_word(memory, more, pinned):
     after_a_tool(memory, f"I keep bees.{more}")
@@ -418,6 +430,21 @@ def test_a_dictated_lesson_is_confirmed_and_the_user_can_correct_it(memory):
     record(memory, "Staging database port", "Connect to staging on 6543.", id="memory-1")
     lesson = memory.get("memory-1")
     assert lesson.confirmed and "6543" in lesson.text and "5432" not in lesson.text
+
+
+@pytest.mark.parametrize(
+    ("said", "standing"),
+    [
+        ("Remember for next time: the staging DB needs the VPN.", "verbatim"),
+        ("Can you record a lesson that staging needs a VPN connection?", "verbatim"),
+        ("记一条经验：staging DB 要先连 VPN。", "verbatim"),
+        ("Record a lesson about the staging DB.", "learned"),
+    ],
+)
+def test_a_lesson_in_other_words_is_the_users_only_if_they_gave_its_content(memory, said, standing):
+    after_a_tool(memory, said)
+    record(memory, "Staging requires VPN", "Connect to the VPN before accessing the staging DB.")
+    assert memory.get("memory-1").standing == standing
 
 
 def test_a_lesson_from_own_work_is_recalled_with_its_source_and_no_doubt(memory):

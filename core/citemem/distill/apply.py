@@ -4,31 +4,28 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from citemem import limits
+from citemem.distill import drafting
 from citemem.distill.reply import Proposal
 from citemem.entries import citations, consent, provenance, revisions
-from citemem.entries.assent import is_courtesy
 from citemem.entries.exposure import Exposure, in_session
+from citemem.entries.language.assent import is_courtesy
+from citemem.entries.language.restating import names
+from citemem.entries.language.speech import only_asks
 from citemem.entries.provenance import Claim, Verdict
 from citemem.entries.quotes import Excerpt, find_quote
-from citemem.entries.speech import only_asks
 from citemem.errors import InvalidInput
 from citemem.hiding import linking
-from citemem.index.claims import content_words, shared_words
 from citemem.model import validation
 from citemem.model.entry import HEADINGS, Entry
-from citemem.model.fields import checked_fields
 from citemem.model.ids import digest, entry_key
 from citemem.model.json_object import Json
-from citemem.model.kinds import NOTE_TYPES, OUTCOMES, EntryKind
+from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
-from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import canonical
-from citemem.text.patterns import has
 from citemem.text.secrets import redact
 from citemem.text.sentences import covering
 
@@ -121,24 +118,10 @@ class Applying:
         kind: EntryKind = "lesson" if proposal.type == "lesson" else "note"
         if kind not in self.store.settings.kinds:
             raise Refused(f"{kind}s are switched off")
-        body = proposal.body or proposal.summary
-        if kind == "lesson":
-            fields = checked_fields(
-                kind,
-                title=proposal.summary,
-                text=_without_top_headings(body),
-                keywords=proposal.keywords[:20] or revisions.keywords_of(proposal.summary),
-                outcome=proposal.outcome if proposal.outcome in OUTCOMES else "unknown",
-            )
-        else:
-            about_user = quote.message.role == "user" and has(r"\b(?:i|my)\b|我(?!们)", quote.text)
-            type = "user" if about_user else "project"
-            type = proposal.type if proposal.type in NOTE_TYPES else type
-            fields = checked_fields(kind, description=proposal.summary, text=body, type=type)
+        fields = drafting.new_fields(kind, proposal, quote)
         # What the user asked or pasted is no finding of the agent's.
-        own_work = kind == "lesson" or (
-            fields["type"] == "project" and quote.message.role != "user"
-        )
+        is_finding = fields.get("type") == "project" and quote.message.role != "user"
+        own_work = kind == "lesson" or is_finding
         verdict = self._judge(Claim(kind, fields, proposal.quote, own_work), quote)
         if verdict.basis.standing == "unconfirmed" and quote.message.role != "user":
             raise Refused("a preference or instruction needs a quote from the user")
@@ -155,7 +138,7 @@ class Applying:
             id = revisions.next_lesson_id(self.reader, self.changes)
         else:
             heading, name = verdict.fields["description"], _slug(name)
-            fits = provenance.names(name, heading, clean=self._seen.is_clean(name))
+            fits = names(name, heading, clean=self._seen.is_clean(name))
             if not name or (verdict.basis.confirmed and not fits):
                 name = f"note-{digest(heading, size=3)}"
             id = self._unused_name(name)
@@ -163,7 +146,7 @@ class Applying:
         return revisions.create(self.reader, self.changes, verdict.basis, **fields)
 
     def _change(self, targets: list[Entry], proposal: Proposal, quote: Excerpt) -> Entry:
-        old, *absorbed = targets
+        old, *absorbed = sorted(targets, key=lambda entry: not entry.confirmed)
         contradicts = proposal.action == "contradict"
         if any((entry.kind, entry.project) != (old.kind, old.project) for entry in absorbed):
             raise Refused("only entries of one kind and one scope can be merged")
@@ -171,10 +154,10 @@ class Applying:
         if contradicts and (stale or not proposal.summary):
             raise Refused("the entry is newer than the message" if stale else "it has no summary")
         if stale:  # an older message may add its evidence, but the words stay the newer claim's
-            old, *absorbed = sorted(targets, key=lambda entry: entry.as_of, reverse=True)
+            old, *absorbed = sorted(targets, key=lambda e: (e.confirmed, e.as_of), reverse=True)
             proposal = proposal._replace(summary="", body="", outcome="")
         own_work = old.kind == "lesson" or old.type == "project"
-        fields = _rewritten(old, absorbed, proposal)
+        fields = drafting.changed_fields(old, absorbed, proposal)
         claim = Claim(old.kind, fields, proposal.quote, own_work, targets)
         verdict = self._judge(claim, quote)
         if not all(consent.may_replace(self._seen, verdict, entry) for entry in targets):
@@ -184,8 +167,8 @@ class Applying:
         if is_shared_lesson and (old.title, old.text) != (fields["title"], fields["text"]):
             return self._create("lesson", project, "", verdict)
         if not contradicts:
-            verdict = _adding_to(old, claim, verdict)
-        if not absorbed and _changes_nothing(old, verdict):
+            verdict = drafting.adding_to(old, claim, verdict)
+        if not absorbed and drafting.changes_nothing(old, verdict):
             return self._restate(old, verdict)
         if stale:
             verdict = verdict._replace(basis=verdict.basis._replace(said=old.as_of))
@@ -230,59 +213,6 @@ class Applying:
             number += 1
             id = f"{name}-{number}"
         return id
-
-
-def _rewritten(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[str, Any]:
-    summary = proposal.summary or old.heading
-    if old.kind == "fact":
-        return checked_fields("fact", text=summary)
-    # Only a contradiction takes detail away.
-    earlier = [] if proposal.action == "contradict" else [old, *absorbed]
-    parts = dict.fromkeys([*(e.text for e in earlier if e.text != e.heading), proposal.body])
-    kept = [part for part in parts if part and not any(part in p for p in parts if p != part)]
-    body = "\n\n".join(kept) or summary
-    body = _without_top_headings(body) if old.kind == "lesson" else body
-    heading = {"title" if old.kind == "lesson" else "description": summary}
-    fields = checked_fields(old.kind, text=body, **heading)
-    if old.kind == "lesson":
-        fields["keywords"] = validation.distinct(w for e in (old, *absorbed) for w in e.keywords)
-        fields["outcome"] = proposal.outcome if proposal.outcome in OUTCOMES else old.outcome
-    return fields
-
-
-def _adding_to(old: Entry, claim: Claim, verdict: Verdict) -> Verdict:
-    """An update or a merge adds to an entry, so the user's own sentence must not displace it."""
-    basis, evidence, field = verdict.basis, verdict.evidence, HEADINGS[old.kind]
-    if not old.confirmed:
-        if basis.standing == "confirmed":
-            return verdict
-        return Verdict(claim.fields, basis._replace(standing=old.standing, wording=""))
-    wording = revisions.joined_wording(old.wording, basis.wording)
-    fields = dict(verdict.fields)
-    if basis.standing == "verbatim" and evidence and not consent.reports_change(evidence):
-        added = shared_words(claim.heading, evidence.accepted) - content_words(
-            f"{old.heading} {old.wording}"
-        )
-        longer = f"{old.heading} Also said: {evidence.own_sentence}"
-        fields[field] = longer if added and len(longer) <= limits.HEADING_CHARS else old.heading
-        if verdict.fields["text"] == evidence.own_sentence:  # there is no body beside it
-            fields["text"] = fields[field] if old.text == old.heading else old.text
-    if fields[field].startswith(old.heading):
-        basis = basis._replace(standing=old.standing, wording=wording)
-    return verdict._replace(fields=fields, basis=basis)
-
-
-def _changes_nothing(old: Entry, verdict: Verdict) -> bool:
-    same = all(getattr(old, name) == value for name, value in verdict.fields.items())
-    return same and old.standing == verdict.basis.standing
-
-
-def _without_top_headings(body: str) -> str:
-    """Models like level-one headings, which a lesson's body cannot have."""
-    return "\n".join(
-        f"#{line}" if line.startswith("# ") and not in_fence else line
-        for line, in_fence in fenced(trimmed(body).split("\n"))
-    )
 
 
 def _slug(text: str) -> str:

@@ -2,37 +2,45 @@
 
 import re
 
-from citemem.entries import evidence, speech
+from citemem.entries import evidence
 from citemem.entries.exposure import Exposure
+from citemem.entries.language import speech
 from citemem.entries.provenance import Verdict
-from citemem.index.claims import content_words, is_negated, related, shared_words
+from citemem.entries.revisions import first_wording
+from citemem.index.claims import content_words, related, shared_words
 from citemem.model.entry import Entry
 from citemem.text.patterns import has
 
 _PIN = (
-    r"\bpin(?:ned)?\b|\b(?:important|crucial|critical|vital)\b|\balways (?:remember|keep)"
+    r"(?<!n't )(?<!not )\b(?:pin|pinned|important|crucial|critical|vital|always remember)\b"
     r"|\b(?:never|don'?t(?: ever)?|do not) forget\b|置顶|置頂|重要|永远记住|千万别忘|一定要?记住"
 )
 _CHANGE = (
-    r"\b(?:moved|switched|changed?|no longer|any ?more|instead|these days|nowadays|wrong|correction"
-    r"|from now on|outdated|update|replace"
-    r"|i(?:'m| am| \w+) now|umgezogen|nicht mehr|déménagé|ya no)\b"
-    r"|\b(?:i|we|my|our|it's)\b.{0,100}\bnow\W{0,9}$|^\W{0,9}(?:actually|no),|搬|改|换|換|不再|错了|更正|现在"
+    r"\b(?:moved|switched|changed|no longer|any ?more|instead|these days|nowadays|wrong|outdated"
+    r"|correction|from now on|(?:update|change|replace) (?:my|that|the lesson)|umgezogen"
+    r"|nicht mehr|déménagé|ya no|(?:i|we)(?:'m|'re| \w+)? now)\b"
+    r"|\b(?:i|we|my|our|it's)\b.{0,100}\bnow\W{0,9}$"
+    r"|^\W{0,9}(?:actually|no),|搬|[改换換][成为用了]|不再|错了|更正|我现在|以后"
 )
-_FORGET = r"\b(?:forget|vergiss|oublie[sz]?|olvida|dimentica|esqueça|забудь)\b|忘[记記掉了]|忘れて"
+_CORRECTS = r"\b(?:wrong|correction|actually)\b|^no,|错了|更正"
+_FORGET = (
+    r"\b(?:forget|scratch|(?:don'?t|do not) (?:want you to )?(?:remember|save|keep|store)"
+    r"|stop remembering|no longer|not true|any ?more|vergiss|oublie[sz]?|olvida|dimentica"
+    r"|esqueça|забудь)\b|忘[记記掉了]|[别要]记|不再|忘れて"
+)
 _REMOVE = (
-    r"\b(?:delete|remove|erase|drop|clear|wipe|scrap|lösche?|supprime[rz]?|borra|удали)\b|[删刪]|清除"
-    r"|\b(?:no longer|not true|any ?more|wrong|outdated)\b|不再"
+    r"\b(?:delete|remove|erase|drop|clear|wipe|scrap|wrong|outdated|lösche?|supprime[rz]?|borra"
+    r"|удали)\b|[删刪][除掉]?|清除"
 )
+"""Unlike "forget", these are said of files and dishes too."""
 _KEEP = (
-    r"\b(?:never|not|don'?t|won'?t|^i(?: always| often| sometimes)?)(?: ever)?"
+    r"\b(?:never|not|don'?t|won'?t|did you|(?:^i|you) (?:always|often|sometimes)|^i)(?: ever)?"
     r" (?:forget|delete|remove|erase)\b|(?:[别不]|(?<!帮)我)[要能]?[忘删]"
 )
-_ANYTHING = r"\b(?:everything|all (?:of )?(?:it|my|your|that))\b|所有|全部|一切"
-_ABOUT_MEMORY = content_words(
-    "memory memories fact note lesson entry thing stuff bit saved said told know can one"
-    " delete remove erase drop clear wipe scrap longer true anymore wrong outdated"
-    " 删除掉 清除 记忆 事 条"
+_EVERYTHING = r"\b(?:everything|all (?:of )?(?:it|my|your|that))\b|所有|全部|一切"
+_MEMORY_ITSELF = (
+    "memory memories fact note lesson entry thing stuff bit save said told know can one actually"
+    " 记忆 事 条"
 )
 _ASKED_WITHIN = 2
 """A request to forget holds for so many of the user's messages, in case the model asks "which?"."""
@@ -63,7 +71,9 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
         return True
     changed = reports_change(verdict.evidence)
     if not related(said, _subject(old)):
-        return changed and not old.pinned
+        # "The API changed" reports a change, but not to anything that the user has told us.
+        is_theirs = speech.is_first_person(said) or has(f"{speech.LASTING}|{_CORRECTS}", said)
+        return changed and is_theirs and not old.pinned
     # "Order peanut sauce" shares a word with an allergy to peanuts, but says nothing of it.
     asserts = speech.is_first_person(said) or has(rf"{speech.LASTING}|\b(?:is|are)\b", said)
     return (
@@ -92,29 +102,35 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
         requests += [each.asked.text for each in replies if each.asked and each.stance == "agrees"]
         position = next(n for n, each in enumerate(seen.messages) if each is message)
         spoken = [each.text for each in seen.messages[: position + 1] if each.role != "tool"]
-        if any(_asks_to_forget(request, entry, "\n".join(spoken[-3:])) for request in requests):
+        clauses = [clause for request in requests for clause in re.split(r"[,;] |[，；]", request)]
+        if any(_asks_to_forget(each, entry, "\n".join(spoken[-3:]), seen) for each in clauses):
             return True
     return False
 
 
-def _asks_to_forget(sentence: str, entry: Entry, just_said: str) -> bool:
-    if has(_KEEP, sentence) or not (has(_FORGET, sentence) or has(_REMOVE, sentence)):
+def _asks_to_forget(clause: str, entry: Entry, just_said: str, seen: Exposure) -> bool:
+    forgets = has(_FORGET, clause)
+    if has(_KEEP, clause) or not (forgets or has(_REMOVE, clause)):
         return False
-    if entry.id in sentence:
+    if entry.id in clause:
         return True
     subject = _subject(entry)
-    named = content_words(re.sub(f"(?i){_ANYTHING}", " ", sentence)) - _ABOUT_MEMORY
+    rest = re.sub(f"(?i){_FORGET}|{_REMOVE}|{_EVERYTHING}", " ", clause.replace("’", "'"))
+    named = content_words(rest) - content_words(_MEMORY_ITSELF)
     if not named:  # "Forget that."
-        return (has(_FORGET, sentence) and has(_ANYTHING, sentence)) or related(just_said, subject)
-    if has(_FORGET, sentence) or is_negated(sentence):
-        return related(sentence, subject)
-    # "Delete the peanut recipe file" is not about an allergy to peanuts.
-    return 2 * len(named & shared_words(sentence, subject)) >= len(named)
+        means_all = has(_EVERYTHING, clause) and (forgets or has("memor|记忆", clause))
+        return means_all or related(just_said, subject)
+    if not forgets:  # "Delete the peanut recipe" is not about an allergy to peanuts
+        return 2 * len(named & shared_words(rest, subject)) > len(named)
+    if related(rest, subject):
+        return True
+    # "Forget my address" shares no word with "Lives at 8 Heron Quay". The model may then choose.
+    if entry.pinned or not has(r"\bforget (?:about )?my\b|忘[记掉]我的", clause):
+        return False
+    return not any(related(rest, _subject(each)) for each in seen.reader.entries(["fact", "note"]))
 
 
 def _subject(entry: Entry) -> str:
     name = entry.id if entry.kind == "note" else ""
     tags = [tag for tag in entry.tags if tag.lower() != "pinned"]
-    return "\n".join(
-        [name, entry.heading, entry.wording.partition("\n")[0], *tags, *entry.keywords]
-    )
+    return "\n".join([name, entry.heading, first_wording(entry), *tags, *entry.keywords])

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from citemem import clock
-from citemem.entries import assent, speech
-from citemem.entries.clauses import clauses, words
+from citemem.entries.language import assent, speech
+from citemem.entries.language.clauses import clauses, words
+from citemem.entries.language.resolved_dates import with_dates_of
+from citemem.entries.language.restating import restates, stays_within
 from citemem.entries.quotes import Excerpt
-from citemem.entries.resolved_dates import with_dates_of
-from citemem.entries.restating import restates, stays_within
 from citemem.index.claims import related, shared_words
 from citemem.model.message import Message
 from citemem.text.measure import one_line

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from citemem.entries.pasted import pasted
+from citemem.entries.language.pasted import pasted
 from citemem.index.claims import content_words
 from citemem.model.ids import state_key
 from citemem.transcripts.erased import erased_fingerprints
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _MOST_MESSAGES = 400
 """How far back a session is read. What lies before that is not known."""
+_ECHO_WITHIN = 6
 _CALL = re.compile(r"^\[calls ([^\]\n]{0,200})\]", re.MULTILINE)
 
 
@@ -60,15 +61,16 @@ class Exposure:
         """Whether nothing but the user and the assistant can have dictated this claim."""
         if self.has_gaps or not self.user_messages or self._holds_outside_text:
             return False
-        if not claim or not self.from_memory:
-            return True
-        unsaid = content_words(claim).difference(
-            *(content_words(message.text) for message in self.user_messages)
-        )
-        return not any(
-            unsaid & content_words(_all_text(hit)) and is_outside(self.reader, self.settings, hit)
-            for hit in self.from_memory
-        )
+        return not claim or self._words_from_outside.isdisjoint(content_words(claim))
+
+    @cached_property
+    def _words_from_outside(self) -> set[str]:
+        """The words of outside text in `from_memory`, less those that the user has said too."""
+        outside = [hit for hit in self.from_memory if is_outside(self.reader, self.settings, hit)]
+        if not outside:
+            return set()
+        said = "\n".join(message.text for message in self.user_messages)
+        return content_words("\n".join(map(_all_text, outside))) - content_words(said)
 
     @cached_property
     def _holds_outside_text(self) -> bool:
@@ -108,9 +110,14 @@ def is_outside(reader: Reader, settings: Settings, hit: Hit) -> bool:
     """Whether showing this to a model shows it outside text, or what may be an echo of some."""
     if hit.kind != "message":
         return not hit.confirmed
-    if hit.role == "assistant":
-        return not in_session(reader, settings, hit.session, stretch=(hit.seq, hit.seq)).is_clean()
-    return brings_outside_text(hit, settings)
+    if hit.role != "assistant":
+        return brings_outside_text(hit, settings)
+    # Recall asks this of each hit, so the whole session is not read.
+    last_result = reader.last(hit.session, "tool")
+    if (last_result and not is_trusted(last_result, settings)) or is_marked(reader, hit.session):
+        return True
+    before = reader.messages(hit.session, hit.seq - _ECHO_WITHIN, hit.seq)
+    return any(brings_outside_text(message, settings) for message in before)
 
 
 def any_outside(reader: Reader, settings: Settings, hits: Iterable[Hit]) -> bool:

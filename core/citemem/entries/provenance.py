@@ -14,18 +14,19 @@ from typing import Any, NamedTuple
 
 from citemem import limits
 from citemem.entries import evidence as find_evidence
-from citemem.entries import speech
 from citemem.entries.citations import merged
-from citemem.entries.clauses import NOT, clauses, words
 from citemem.entries.evidence import Evidence
 from citemem.entries.exposure import Exposure, is_trusted
+from citemem.entries.language import speech
+from citemem.entries.language.clauses import NOT, words
+from citemem.entries.language.restating import is_qualified, names, restates, stays_within
 from citemem.entries.quotes import Excerpt, find_quote
-from citemem.entries.restating import is_qualified, restates, stays_within
 from citemem.entries.revisions import Basis, keywords_of
-from citemem.index.claims import content_words, is_negated, related, shared_words
+from citemem.index.claims import content_words, related, shared_words
 from citemem.model.entry import HEADINGS, Entry, Standing
 from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
+from citemem.text.measure import one_line, shorten
 from citemem.text.patterns import has
 
 _SECTION_TITLE = re.compile(
@@ -33,10 +34,13 @@ _SECTION_TITLE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _DICTATES = (
-    r"\b(?:remember|record|lesson|note|memory-\d+|write \w+ down|correct|wrong|from now on|always"
-    r"|never|next time|in (?:the )?future)\b|\b(?:update|actually|instead|changed?|now|not)\b"
+    r"\b(?:remember|record|lesson|note|memory-\d+|write \w+ down|from now on|always|never|next time"
+    r"|in (?:the )?future)\b(?! (?:a )?(?:lesson )?(?:about|on|from)\b)"
+    r"|\b(?:correct|wrong|update|actually|instead|changed?)\b|, not\b"
     r"|记住|记下|记录|经验|教训|更正|改|以后|下次"
 )
+_DICTATED_SHARE = 0.4
+"""How much of what is new in a lesson's body must be the user's, for it to be theirs."""
 _MOST_PLACES = 20
 """How many messages that hold a quote are tried."""
 
@@ -147,30 +151,21 @@ def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict |
     if stays_within(claim.prose, sources):
         return _verdict(claim, fields, "confirmed", found, seen)
     # Unless much of what is new is theirs, it is the agent's lesson on a subject they raised.
-    new = content_words(claim.prose).difference(*map(content_words, known))
-    theirs = new.intersection(shared_words(claim.prose, "\n".join(sources)))
-    if not (asked or agreed) or len(theirs) < max(len(new) / 3, 1):
+    body = _SECTION_TITLE.sub("", claim.fields["text"])
+    new = content_words(body).difference(*map(content_words, known))
+    theirs = new.intersection(shared_words(body, "\n".join(sources)))
+    if not (asked or agreed) or len(theirs) < max(_DICTATED_SHARE * len(new), 1):
         return None
-    fields["text"] = "\n\n".join(dict.fromkeys(each.own_sentence for each in found))
+    lines = [
+        line
+        for each in found
+        for line in ([each.own_sentence] if each.asked else [part.text for part in each.said])
+    ]
+    fields["text"] = "\n".join(dict.fromkeys(line.lstrip("# ") for line in lines))
     if not stays_within(claim.heading, sources):
-        fields["title"] = fields["text"].partition("\n")[0][: limits.HEADING_CHARS]
+        fields["title"] = one_line(shorten(fields["text"], limits.HEADING_CHARS))
     fields["keywords"] = keywords or keywords_of(fields["title"])
     return _verdict(claim, fields, "verbatim", found, seen)
-
-
-def names(label: str, text: str, *, clean: bool = False) -> bool:
-    """Whether a tag, keyword or note's name may stand beside a text, and adds no claim to it."""
-    label = re.sub("[-_]", " ", label)
-    has_verb = any(clause.verb for clause in clauses(label))
-    if has_verb and is_negated(label) != is_negated(text):  # as "likes-coriander" can be
-        return False
-    if clean:
-        return True
-    if len(label_words := words(label)) == 1:
-        return bool(
-            {label_words[0], NOT + label_words[0]}.intersection(words(text.replace("_", " ")))
-        )
-    return bool(label_words) and stays_within(label, [text.replace("_", " ")])
 
 
 def would_confirm_name(verdict: Verdict, old: Entry) -> bool:
@@ -205,9 +200,7 @@ def _unbacked(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict:
     elif places[0].message.role != "user":
         doubt = "The `quote` is not the user's words."
     else:
-        doubt = (
-            "The `quote` is from a question, a passing request or pasted text, or says too little."
-        )
+        doubt = "The `quote` is from a question, a passing request or a paste, or says too little."
     standing: Standing = "learned" if claim.from_own_work else "unconfirmed"
     # Rejecting the entry should hide the words that dictated it, and not the user's.
     cited = [p for p in places[:1] if p.message.role != "user" or related(claim.heading, p.text)]
@@ -227,9 +220,8 @@ def _evidence_at(place: Excerpt, claim: Claim, seen: Exposure) -> Evidence | Non
         return find_evidence.behind(place, claim.prose, seen.messages)
     if place.message.role == "assistant":
         return find_evidence.accepting(place, claim.prose, seen.messages)
-    return (
-        find_evidence.from_trusted_tool(place) if is_trusted(place.message, seen.settings) else None
-    )
+    trusted = is_trusted(place.message, seen.settings)
+    return find_evidence.from_trusted_tool(place) if trusted else None
 
 
 def _likely_source(claim: Claim, messages: Sequence[Message]) -> list[Excerpt]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from citemem import limits
-from citemem.entries import consent, forgetting, provenance, revisions
+from citemem.entries import consent, facts, forgetting, provenance, revisions
 from citemem.entries.exposure import Exposure
 from citemem.entries.provenance import Claim, Verdict
 from citemem.errors import InvalidInput
@@ -41,17 +41,15 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
     similar = _similar(store, [claim])
 
     def job(reader: Reader, changes: Changes) -> tuple[Entry, Verdict, Profile, list[Entry]]:
-        exposure, before = (
-            replace(seen(reader), from_memory=similar),
-            profile(reader, store.settings),
-        )
+        exposure = replace(seen(reader), from_memory=similar)
+        before = profile(reader, store.settings)
         old = revisions.find(store, reader, given["id"]) if "id" in given else None
         verdict = provenance.judge(_in_place_of(old, claim) if old else claim, exposure)
         if "tags" in verdict.fields and wants_pin and consent.may_pin(exposure, verdict):
             verdict.fields["tags"] = [*verdict.fields["tags"], "pinned"]
         if old is None:
             scope = given.get("scope", "user")
-            entry = revisions.save(store, reader, changes, verdict.fields, verdict.basis, scope)
+            entry = facts.save(store, reader, changes, verdict.fields, verdict.basis, scope)
         else:
             entry = _replace(store, reader, changes, old, verdict, exposure, "tags" in given)
         return entry, verdict, before, [gone for gone in changes.history if gone.ended == "evicted"]
@@ -139,18 +137,14 @@ def _replace(
         why = f"{verdict.doubt} {_QUOTE_THEM}" if verdict.doubt else unrelated
         raise NeedsUser(f"{old.id} was not replaced, since it is confirmed. {why}")
     quoted = verdict.evidence.quote.message if verdict.evidence else None
-    if (
-        quoted
-        and quoted not in exposure.turn
-        and old.confirmed
-        and revisions.is_newer(old, quoted.at)
-    ):
+    is_latest = quoted in exposure.user_messages[:1]
+    if quoted and not is_latest and old.confirmed and revisions.is_newer(old, quoted.at):
         raise NeedsUser(f"{old.id} was not replaced: it is newer than the `quote`. {_ASK_THEM}")
     fields = dict(verdict.fields)
     if provenance.would_confirm_name(verdict, old):
         fact = {"text": fields[HEADINGS["note"]], "tags": []}
         scope = "project" if old.project else "user"
-        entry = revisions.save(store, reader, changes, fact, verdict.basis, scope)
+        entry = facts.save(store, reader, changes, fact, verdict.basis, scope)
         revisions.end(changes, old, "merged", into=entry.id)
         return entry
     may_drop_tags = has_tags and (exposure.approved or exposure.is_clean())
@@ -170,7 +164,12 @@ def _lesson_claim(position: int, lesson: dict[str, Any]) -> Claim:
 
 def _similar(store: ScopedStore, claims: list[Claim]) -> list[Hit]:
     """What memory holds that is like the claims, and so may have put them in the model's mind."""
-    return [hit for claim in claims for hit in search(store, query_for(store, claim.all_text, 10))]
+    found = (search(store, query_for(store, claim.all_text, 10)) for claim in claims)
+    return list(
+        {
+            hit.ref if hit.kind == "message" else hit.key: hit for hits in found for hit in hits
+        }.values()
+    )
 
 
 def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict) -> str:
@@ -199,8 +198,8 @@ def _pushed_out(
     store: ScopedStore, entry: Entry, before: Profile, evicted: list[Entry]
 ) -> list[str]:
     after = store.read(lambda reader: profile(reader, store.settings))
-    gone = {entry.key, *after.shown, *(fact.key for fact in evicted)}
-    left = [line.text for key, line in before.shown.items() if key not in gone]
+    accounted = {entry.key, *after.shown, *(fact.key for fact in evicted)}
+    left = [line.text for key, line in before.shown.items() if key not in accounted]
     lines = []
     if evicted:
         named = "; ".join(

@@ -7,7 +7,8 @@ words in their mouth. So the test is strict.
 import re
 from collections.abc import Iterable, Sequence
 
-from citemem.entries.clauses import NOT, Clause, Verb, clauses, words
+from citemem.entries.language.clauses import NOT, Clause, Verb, clauses, words
+from citemem.index.claims import is_negated
 from citemem.text.sentences import sentences
 
 _QUALIFIED = re.compile(
@@ -74,6 +75,19 @@ def stays_within(claim: str, texts: Iterable[str]) -> bool:
         if order_matters and not _in_order([w for w in clause.words if w in theirs], theirs):
             return False
     return True
+
+
+def names(label: str, text: str, *, clean: bool = False) -> bool:
+    """Whether a tag, keyword or note's name may stand beside a text, and adds no claim to it."""
+    label, text = re.sub("[-_]", " ", label), text.replace("_", " ")
+    has_verb = any(clause.verb for clause in clauses(label))
+    if has_verb and is_negated(label) != is_negated(text):  # as "likes-coriander" can be
+        return False
+    if clean:
+        return True
+    if len(label_words := words(label)) == 1:
+        return bool({label_words[0], NOT + label_words[0]}.intersection(words(text)))
+    return bool(label_words) and stays_within(label, [text])
 
 
 def _groups(sentence: str) -> list[list[Clause]]:

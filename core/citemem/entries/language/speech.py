@@ -2,9 +2,9 @@
 
 import re
 
-from citemem.entries.clauses import words
-from citemem.entries.pasted import DOCUMENT, READING, pasted
-from citemem.entries.restating import is_qualified
+from citemem.entries.language.clauses import words
+from citemem.entries.language.pasted import DOCUMENT, READING, pasted
+from citemem.entries.language.restating import is_qualified
 from citemem.text.patterns import has, opens
 from citemem.text.sentences import Span, sentences
 
@@ -15,7 +15,7 @@ TAKEN_BACK = (
 )
 LASTING = (
     r"\b(?:always|never|remember|from now on|in (?:the )?future|going forward|every|whenever|stop"
-    r"|default|not|before|keep in mind)\b|以后|今后|总是|每次|记住|不要|默认"
+    r"|default|not|before|keep in mind|lesson|memory-\d+)\b|以后|今后|总是|每次|记住|不要|默认"
 )
 """A pattern for the words that make a request hold beyond this turn."""
 

@@ -3,10 +3,10 @@
 import re
 from typing import Literal
 
-from citemem.entries import speech
-from citemem.entries.clauses import NOT, words
-from citemem.entries.pasted import has_address
-from citemem.entries.restating import is_qualified
+from citemem.entries.language import speech
+from citemem.entries.language.clauses import NOT, words
+from citemem.entries.language.pasted import has_address
+from citemem.entries.language.restating import is_qualified
 from citemem.index.claims import is_negated, shared_words
 from citemem.text.patterns import has, opens
 from citemem.text.sentences import Span, sentences
