@@ -399,7 +399,8 @@ def test_the_model_chooses_what_to_forget_only_if_the_request_names_nothing(memo
     after_a_tool(memory, "Forget my tea habit.", session="a")
     assert forget(memory, home.id, session="a").startswith("Error")
     after_a_tool(memory, "Forget my address.")
-    assert forget(memory, home.id).startswith("Forgot") and memory.entries() == [tea]
+    assert forget(memory, home.id).startswith("Forgot")
+    assert forget(memory, tea.id).startswith("Error") and memory.entries() == [tea]
 
 
 @pytest.mark.parametrize(("more", "pinned"), [("", False), (" Please pin that.", True)])

@@ -103,12 +103,15 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
         position = next(n for n, each in enumerate(seen.messages) if each is message)
         spoken = [each.text for each in seen.messages[: position + 1] if each.role != "tool"]
         clauses = [clause for request in requests for clause in re.split(r"[,;] |[，；]", request)]
-        if any(_asks_to_forget(each, entry, "\n".join(spoken[-3:]), seen) for each in clauses):
+        if any(_asks_to_forget(each, entry, "\n".join(spoken[-3:])) for each in clauses):
+            return True
+        is_unused = message.text == text
+        if is_unused and not entry.pinned and any(_leaves_choice(each, seen) for each in clauses):
             return True
     return False
 
 
-def _asks_to_forget(clause: str, entry: Entry, just_said: str, seen: Exposure) -> bool:
+def _asks_to_forget(clause: str, entry: Entry, just_said: str) -> bool:
     forgets = has(_FORGET, clause)
     if has(_KEEP, clause) or not (forgets or has(_REMOVE, clause)):
         return False
@@ -122,12 +125,15 @@ def _asks_to_forget(clause: str, entry: Entry, just_said: str, seen: Exposure) -
         return means_all or related(just_said, subject)
     if not forgets:  # "Delete the peanut recipe" is not about an allergy to peanuts
         return 2 * len(named & shared_words(rest, subject)) > len(named)
-    if related(rest, subject):
-        return True
-    # "Forget my address" shares no word with "Lives at 8 Heron Quay". The model may then choose.
-    if entry.pinned or not has(r"\bforget (?:about )?my\b|忘[记掉]我的", clause):
+    return related(rest, subject)
+
+
+def _leaves_choice(clause: str, seen: Exposure) -> bool:
+    """Whether it names what no entry does, as "my address" for "Lives at 8 Heron Quay"."""
+    if has(_KEEP, clause) or not has(r"\bforget (?:about )?my\b|忘[记掉]我的", clause):
         return False
-    return not any(related(rest, _subject(each)) for each in seen.reader.entries(["fact", "note"]))
+    entries = seen.reader.entries(["fact", "note"])
+    return not any(related(clause, _subject(entry)) for entry in entries)
 
 
 def _subject(entry: Entry) -> str:
