@@ -147,7 +147,8 @@ class Memory:
         scope: str = "user",
     ) -> Entry:
         """Saves a fact, citing the session's current turn. Restating a fact updates it."""
-        from citemem.entries.revisions import save, turn_basis
+        from citemem.entries.facts import save
+        from citemem.entries.revisions import turn_basis
 
         fields, store = checked_fields("fact", text=text, tags=tags or ()), self._store
         return store.write(lambda r, c: save(store, r, c, fields, turn_basis(r, session), scope))
@@ -306,13 +307,13 @@ class Memory:
         self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
     ) -> Entry:
         """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
-        from citemem.entries.revisions import update
+        from citemem.entries.editing import update
 
         return update(self._store, id, fields, session, version)
 
     def confirm(self, id: str, *, version: str | None = None) -> Entry:
         """Accepts an entry, as it stands, as the user's word. `version` is as for `update`."""
-        from citemem.entries.revisions import confirm
+        from citemem.entries.editing import confirm
 
         return confirm(self._store, id, version)
 

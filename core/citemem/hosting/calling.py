@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from citemem.hosting.capture import Capture
 from citemem.memory import Memory
 from citemem.model.message import Message
-from citemem.tools.handlers import Call
 from citemem.tools.replies import Reply
 from citemem.transcripts.history import History
 from citemem.transcripts.normalize import holds_outside_text
@@ -51,6 +50,8 @@ def run(
     outside: bool,
     approved: bool,
 ) -> Reply:
+    from citemem.tools.handlers import Call  # slow to import, and a hook never calls a tool
+
     store, runtime = memory._store, memory._runtime
     live, waiting = runtime.live(store, session), runtime.retry_queue.send((store.scope, session))
     unlogged = seen or [*live.unlogged, *waiting]
