@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, NotRequired, TypeVar
 from uuid import uuid4
 
@@ -56,6 +56,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         self._host = Host(memory, distill_with=distiller(distill_with))
         # Offered with each request, since a registered tool would silently replace its namesake.
         self._tools = cache(lambda prefix: memory_tools(memory.with_settings(tool_prefix=prefix)))
+        # Who began each thread of a larger graph, in case that run was cut short before any reply.
+        self._starters = lru_cache(10_000)(lambda thread, first_message_id: set[str | None]())
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled."""
@@ -72,6 +74,11 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         stamps = {each["session"]: each for each in map(_stamp, messages) if each}
         of_thread = filter(None, [last, stamps.pop(talk.session, None)])
         owners = {each["user"] or self._host.memory.user for each in of_thread}
+        if messages and "|" in get_config()["configurable"].get("checkpoint_ns", ""):
+            starters = self._starters(talk.session, messages[0].id)
+            if not starters:
+                starters.update(owners or [talk.memory.user])
+            owners |= starters
         if owners - {talk.memory.user}:
             raise ScopeError("This thread is another user's. Give each user their own threads.")
         logged = messages[-1].id if messages and not talk.remember else last.get("logged")
@@ -123,7 +130,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     def _step(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Run]:
         """Logs what is new, and adds memory to the request. The agent's messages stay as is."""
         talk = runs.conversation(self._host, request.runtime.context, get_config(), request.state)
-        others = [tool for tool in request.tools if not isinstance(tool, MemoryTool)]
+        listed = {tool.name for tool in self._tools(self._host.memory.settings.tool_prefix)}
+        others = [t for t in request.tools if not (isinstance(t, MemoryTool) and t.name in listed)]
         talk = talk.beside(runs.field(tool, "name") for tool in others)
         run = runs.field(request.state, "citemem") or {}
         said = self._snapshots.before_summary(run.get("id", ""), request.state["messages"])
@@ -143,11 +151,9 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
 
 
 def _log(talk: Conversation, run: Run, messages: Sequence[BaseMessage]) -> None:
-    last_id = run.get("logged") or ""
-    withheld = (m.id == last_id or _stamp(m).get("remember") is False for m in messages)
-    talk.sync(
-        messages, withheld=max((n for n, is_so in enumerate(withheld, 1) if is_so), default=0)
-    )
+    numbered, last_id = enumerate(messages, 1), run.get("logged") or ""
+    ends = (n for n, m in numbered if m.id == last_id or _stamp(m).get("remember") is False)
+    talk.sync(messages, withheld=max(ends, default=0))
 
 
 def _stamped(response: ModelResponse[Any], run: Run) -> ExtendedModelResponse[Any]:

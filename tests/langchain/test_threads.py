@@ -20,8 +20,21 @@ def as_node(agent, saver):
 
 
 def test_another_user_cannot_go_on_with_the_thread_of_a_larger_graph(build, shared):
-    app = as_node(build(middleware=[MemoryMiddleware(shared)]), InMemorySaver())
-    app.invoke(chat("I keep bees."), thread(user_id="ada"))
+    saver = InMemorySaver()
+    first, app = (as_node(build(middleware=[MemoryMiddleware(shared)]), saver) for _ in range(2))
+    first.invoke(chat("I keep bees."), thread(user_id="ada"))
+    with pytest.raises(ScopeError, match="another user"):
+        app.invoke(chat("Hello."), thread(user_id="bob"))
+    assert shared.users() == ["ada"]
+
+
+def test_nor_if_the_first_run_was_cut_short_before_any_reply(build, shared):
+    def fail(request):
+        raise TimeoutError
+
+    app = as_node(build(fail, middleware=[MemoryMiddleware(shared)]), InMemorySaver())
+    with pytest.raises(TimeoutError):
+        app.invoke(chat("I keep bees."), thread(user_id="ada"))
     with pytest.raises(ScopeError, match="another user"):
         app.invoke(chat("Hello."), thread(user_id="bob"))
     assert shared.users() == ["ada"]
@@ -87,3 +100,10 @@ def test_erasing_a_thread_erases_its_copy_in_a_fork(build, memory, folder):
     memory.erase_session("t")
     assert said(memory) == ["Goodbye.", "Bye."]
     assert b"heron" not in on_disk(folder)
+
+
+def test_another_stores_tools_work_beside_the_middleware_under_a_prefix(build, memory, tmp_path):
+    with Memory(tmp_path / "team", single_user=True, tool_prefix="team_") as team:
+        team.save("Deploys on Thursdays.")
+        agent = build(call("team_memory", action="list"), tools=memory_tools(team))
+        assert "Thursdays" in agent.invoke(chat("When do we deploy?"), thread())["messages"][2].text
