@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from itertools import groupby
 from pathlib import Path
 
 from benchmarks import machine
@@ -9,7 +10,7 @@ from benchmarks.roster import ENTRANTS, REPOSITORY
 from benchmarks.runs import ENTRIES, Runs
 
 STEPS = ("prepare", "recall", "time", "report")
-SIZES = (1_000, 10_000, 100_000, 1_000_000)
+SIZES = (1_000, 10_000, 100_000)
 
 
 def main() -> None:
@@ -18,21 +19,26 @@ def main() -> None:
     runs = Runs(options.data.resolve(), work, options.python, options.patience)
     chosen = [entrant for entrant in ENTRANTS if entrant.key in options.systems]
     timed = [entrant for entrant in chosen if entrant.timed]
-    rows = [(each, size) for size in options.sizes for each in timed if size <= each.largest]
+    workloads = [*map(str, options.sizes), *runs.workloads.real()]
+    sizes = {workload: runs.workloads.size(workload) for workload in workloads}
+    rows = [(each, name) for name, size in sizes.items() for each in timed if size <= each.largest]
     if "prepare" in options.steps:
-        for entrant, size in rows:
-            runs.prepare(entrant, size)
+        for entrant, workload in rows:
+            runs.prepare(entrant, workload)
     if "recall" in options.steps:
-        for entrant in chosen:
-            runs.recall(entrant)
+        # BM25 keeps nothing on disk, so its configurations cannot share a store.
+        for _, variants in groupby(
+            chosen, lambda each: each.environment if each.embeds else each.key
+        ):
+            runs.recall(list(variants))
     if "time" in options.steps:
         runs.keep("hardware", machine.hardware(runs.environments))
         for entrant in timed:
-            sizes = machine.installed(runs.environments, entrant.environment)
-            runs.keep(f"installed-{entrant.key}", sizes)
-        for entrant, size in rows:
-            runs.time(entrant, size)
-            if entrant.key == "citemem" and size == ENTRIES:
+            installed = machine.installed(runs.environments, entrant.environment)
+            runs.keep(f"installed-{entrant.key}", installed)
+        for entrant, workload in rows:
+            runs.time(entrant, workload)
+            if entrant.key == "citemem" and workload == str(ENTRIES):
                 for kind in ("fact", "lesson", "note"):
                     runs.time_entries(entrant, kind)
     if "report" in options.steps:
@@ -51,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     keys = [entrant.key for entrant in ENTRANTS]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("data", type=Path, help="a folder of conversations, or LoCoMo's locomo10.json")
+    add("data", type=Path, help="a folder of sets, one set's folder, or locomo10.json")
     add("--work", type=Path, default=Path("~/.cache/citemem-benchmarks"), help="kept between runs")
     add("--python", default=sys.executable, help="LangGraph needs one that loads SQLite extensions")
     add(

@@ -9,6 +9,7 @@ from benchmarks.roster import ENTRANTS, Entrant
 
 TIMED = [entrant for entrant in ENTRANTS if entrant.timed]
 SAMPLES_FOR_P95 = 20
+TITLES = {"beam": "BEAM", "beam-long": "BEAM long", "coding": "Coding", "locomo": "LoCoMo"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Measure:
 
 
 SEARCH = Measure("search", "Search p50")
+IDLE = Measure("idle", "After a pause")
 P95 = Measure("p95", "Search p95")
 START = Measure("start", "Start to first result")
 MEMORY = Measure("memory", "Peak memory", "bytes")
@@ -45,6 +47,7 @@ WRITE_SEARCH = Measure("write_search", "Write, then search")
 COMPARED = (
     SEARCH,
     P95,
+    IDLE,
     Measure("write", "One write"),
     WRITE_SEARCH,
     Measure("load", "Bulk load"),
@@ -55,13 +58,23 @@ COMPARED = (
 
 
 def sizes(results: dict[str, Json]) -> list[int]:
-    return sorted({int(name.rpartition("-")[2]) for name in results if name.startswith("time-")})
+    return sorted({int(name.partition("@")[2]) for name in results if name.startswith("time-")})
 
 
-def timings(results: dict[str, Json], size: int) -> list[tuple[Entrant, Json]]:
-    return [
-        (each, results[name]) for each in TIMED if (name := f"time-{each.key}-{size}") in results
-    ]
+def real_workloads(results: dict[str, Json]) -> list[str]:
+    return sorted({name.partition("@")[2] for name in results if name.startswith("real-")})
+
+
+def timings(results: dict[str, Json], workload: int | str) -> list[tuple[Entrant, Json]]:
+    kind = "time" if isinstance(workload, int) else "real"
+    names = {f"{kind}-{each.key}@{workload}": each for each in TIMED}
+    return [(each, results[name]) for name, each in names.items() if name in results]
+
+
+def set_titles(results: dict[str, Json]) -> dict[str, str]:
+    """Each set that was scored, and what the tables call it."""
+    names = dict.fromkeys(name for _, row in rows(results, "recall") for name in row)
+    return {name: TITLES.get(name, name.replace("written-", "Own ")) for name in names}
 
 
 def rows(results: dict[str, Json], kind: str) -> list[tuple[Entrant, Json]]:

@@ -66,10 +66,13 @@ class Bench:
         rows = []
         for name, conversations in quality.sets(self.data).items():
             scores = [
-                quality.score(conversations, [quality.answer(store, c) for c in conversations])
+                quality.score(
+                    conversations, [quality.answers({"": store}, c)[""] for c in conversations]
+                )
                 for store in (Driver, on_postgres)
             ]
-            rows.append([name, scores[0]["questions"], *(f"{s['recall10']:.3f}" for s in scores)])
+            questions = sum(len(each["questions"]) for each in conversations)
+            rows.append([name, questions, *(f"{each['recall']:.3f}" for each in scores)])
         _table(["Recall@10", "Questions", "Files", "PostgreSQL"], rows)
 
     def gin(self) -> None:

@@ -10,7 +10,6 @@ from typing import Any
 from benchmarks import labelled
 from benchmarks.conversations import Json, found_share, newer_first, read_sets, recall
 
-DATA = "locomo"
 WRITTEN = {f"written-{name}": name for name in labelled.NAMES}
 """The model-written sets that come with the project."""
 Opener = Callable[[Path], Any]

@@ -33,9 +33,8 @@ class Entrant:
     options: dict[str, Any] = field(default_factory=dict)
     timed: bool = True
     """A variant that trades speed for recall is scored, and its system's default is timed."""
-    timed_load: int = 1_000
-    """The largest load that is timed. Larger stores are built from cached vectors."""
     largest: int = 100_000
+    """How many messages it is timed with at most."""
 
     @property
     def ours(self) -> bool:
@@ -47,14 +46,17 @@ def _variant(system: str, name: str, title: str, **options: Any) -> Entrant:
 
 
 ENTRANTS = (
-    Entrant("citemem", "citemem", "citemem", "citemem", False, timed_load=10**6, largest=10**6),
+    Entrant("citemem", "citemem", "citemem", "citemem", False, largest=10**6),
     Entrant("citemem-semantic", "citemem with `embedder=`", "citemem", "citemem-semantic"),
-    Entrant("mem0", "Mem0", "mem0", "mem0"),
+    Entrant("mem0", "Mem0", "mem0", "mem0", largest=10_000),
     _variant("mem0", "200", "Mem0, 200 hits cut to k", pool=200),
     Entrant("mempalace", "MemPalace", "mempalace", "mempalace"),
     _variant("mempalace", "200", "MemPalace, 200 hits cut to k", pool=200),
     _variant("mempalace", "union", "MemPalace, `union`", strategy="union"),
     Entrant("langgraph", "LangGraph", "langgraph", "langgraph"),
-    Entrant("llamaindex", "LlamaIndex", "llamaindex", "llamaindex"),
+    Entrant("llamaindex", "LlamaIndex", "llamaindex", "llamaindex", largest=10_000),
     Entrant("bm25", "Plain BM25", "bm25", "citemem", embeds=False, timed=False),
+    Entrant(
+        "bm25-prose", "BM25 without tool output", "bm25", "citemem", False, {"tools": False}, False
+    ),
 )

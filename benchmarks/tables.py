@@ -1,25 +1,27 @@
 """The results as Markdown, one piece for each generated region of docs/benchmarks.md."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
-from benchmarks import labelled
 from benchmarks.conversations import Json
 from benchmarks.figures import (
     COMPARED,
+    IDLE,
     MEMORY,
     SEARCH,
     START,
+    TITLES,
     Measure,
+    real_workloads,
     rows,
+    set_titles,
     sizes,
     timings,
 )
-from benchmarks.quality import DATA
 from benchmarks.roster import Entrant
 
 Results = dict[str, Json]
-SETS = {DATA: "LoCoMo", **{name: name.title() for name in labelled.NAMES}}
 INSTALLED = Measure("bytes", "Installed size", "bytes")
 PROMPT, SAVE = Measure("prompt", "`prompt`"), Measure("save", "`save` a fact")
 
@@ -29,6 +31,7 @@ def regions(results: Results) -> dict[str, str]:
         "recall": _recall(results),
         "prompt": _prompt(results),
         "speed": "\n\n".join(_speed(results, size) for size in sizes(results)),
+        "real": _real(results),
         "more": _more(results),
         "entries": _entries(results),
         "losses": "\n".join(_losses(results)) or "No peer is ahead on any row above.",
@@ -37,33 +40,49 @@ def regions(results: Results) -> dict[str, str]:
 
 
 def _recall(results: Results) -> str:
-    lines = []
+    titles, lines = set_titles(results), []
     for entrant, row in rows(results, "recall"):
-        cells = [
-            "{recall5:.3f} / {recall10:.3f}".format(**row[name]) if name in row else "not run"
-            for name in SETS
-        ]
-        newer = [row[name]["newer"] for name in labelled.NAMES if name in row]
-        first = f"{sum(won for won, _ in newer)} of {sum(total for _, total in newer)}"
-        lines.append([entrant.title, *cells, first])
-    return _table(["Recall@5 / @10", *SETS.values(), "Newer value first"], lines)
+        cells = [f"{row[name]['recall']:.3f}" for name in titles]
+        won, total = map(sum, zip(*[scores["newer"] for scores in row.values()], strict=True))
+        lines.append([entrant.title, *cells, f"{won} of {total}"])
+    return _table(["Recall@10", *titles.values(), "Newer value first"], lines)
 
 
 def _prompt(results: Results) -> str:
-    lines = [
-        [
-            f"{title}, {entrant.title}",
-            f"{found['in_prompt']:.3f}",
-            f"{found['prompt_bytes']:,.0f} B",
-            f"{found['prompt_bytes'] / found['history_bytes']:.1%}",
-            f"{found['silent']:.0%}",
-        ]
-        for name, title in SETS.items()
-        for entrant, row in rows(results, "recall")
-        if "in_prompt" in (found := row.get(name, {}))
-    ]
-    heads = "Evidence in the prompt", "Mean size", "Of the history", "Silent when off topic"
-    return _table(["Set", *heads], lines)
+    ours = [(entrant, row) for entrant, row in rows(results, "recall") if entrant.ours]
+    columns = {
+        "Evidence in the prompt": "{in_prompt:.2f}",
+        "Mean size": "{prompt_bytes:,.0f} B",
+        "Silent when off topic": "{silent:.0%}",
+    }
+    turn_columns = {
+        "Silent when nothing helps": "{turns_silent:.2f}",
+        "Wanted message shown": "{turns_shown:.2f}",
+        "Mean size": "{turn_bytes:,.0f} B",
+    }
+
+    def lines(formats: dict[str, str], needed: str) -> Iterator[list[str]]:
+        for name, title in set_titles(results).items():
+            if scores := [row[name] for _, row in ours if needed in row[name]]:
+                cells = [" / ".join(each.format(**s) for s in scores) for each in formats.values()]
+                yield [title, *cells]
+
+    questions = _table(["Questions", *columns], lines(columns, "in_prompt"))
+    return questions + "\n\n" + _table(["Turns", *turn_columns], lines(turn_columns, "turn_bytes"))
+
+
+def _real(results: Results) -> str:
+    columns = [(name, each) for name in real_workloads(results) for each in (SEARCH, IDLE)]
+    cells: dict[str, list[str]] = defaultdict(list)
+    for name, measure in columns:
+        found = timings(results, name)
+        for entrant, row in found:
+            cells[entrant.title].append(measure.cell(row))
+        for entrant, row in found:
+            if entrant.ours:
+                cells[_ratio_title(entrant)].append(_ratio(measure.of(row), _best(found, measure)))
+    heads = [f"{TITLES.get(name, name)}: {each.title.lower()}" for name, each in columns]
+    return _table(["System", *heads], [[title, *row] for title, row in cells.items()])
 
 
 def _speed(results: Results, size: int) -> str:
@@ -73,7 +92,7 @@ def _speed(results: Results, size: int) -> str:
         for entrant, row in found:
             if entrant.ours:
                 ratios = (_ratio(each.of(row), _best(found, each)) for each in COMPARED)
-                lines.append([f"*Best peer ÷ {entrant.title}*", *ratios])
+                lines.append([_ratio_title(entrant), *ratios])
     notes = [f"{entrant.title}: {row['stopped']}." for entrant, row in found if "stopped" in row]
     if bare := (append := Measure("append", "")).of(found[0][1]):
         notes.insert(0, f"A bare append and fsync took {append.show(bare)}.")
@@ -85,7 +104,6 @@ def _more(results: Results) -> str:
     measures = (
         PROMPT,
         SAVE,
-        Measure("idle", "Search after a pause"),
         Measure("load_memory", "Peak memory while loading", "bytes"),
     )
     lines = [
@@ -112,7 +130,7 @@ def _entries(results: Results) -> str:
         START,
         MEMORY,
     )
-    names = {"time-citemem-10000": "messages"}
+    names = {"time-citemem@10000": "messages"}
     names |= {f"entries-{kind}": f"{kind}s" for kind in ("fact", "lesson", "note")}
     lines = [
         [f"10,000 {title}", *(each.cell(results[name]) for each in measures)]
@@ -133,14 +151,15 @@ def _installed(results: Results) -> str:
 
 def _losses(results: Results) -> Iterator[str]:
     scored = rows(results, "recall")
-    for name, title in SETS.items():
-        for k in (5, 10):
-            scores = [(each, row[name][f"recall{k}"]) for each, row in scored if name in row]
-            peers = [(score, each.title) for each, score in scores if not each.ours]
-            best, peer = max(peers, default=(0, ""))
-            for entrant, score in scores:
-                if entrant.ours and score < best:
-                    yield f"- Recall@{k}, {title}: {entrant.title} {score:.3f}; {peer} {best:.3f}."
+    for name, title in set_titles(results).items():
+        scores = [(each, row[name]["recall"]) for each, row in scored]
+        best, peer = max([(s, each.title) for each, s in scores if not each.ours], default=(0, ""))
+        for entrant, score in scores:
+            if entrant.ours and score < best:
+                yield f"- Recall@10, {title}: {entrant.title} {score:.3f}; {peer} {best:.3f}."
+    for name in real_workloads(results):
+        for measure in (SEARCH, IDLE):
+            yield from _behind(timings(results, name), measure, f", {TITLES.get(name, name)}")
     for size in sizes(results):
         for measure in COMPARED:
             yield from _behind(timings(results, size), measure, f" at {size:,}")
@@ -158,6 +177,10 @@ def _behind(found: list[tuple[Entrant, Json]], measure: Measure, where: str) -> 
 def _best(found: list[tuple[Entrant, Json]], measure: Measure) -> tuple[float, str] | None:
     peers = [(measure.of(row), entrant.title) for entrant, row in found if not entrant.ours]
     return min(((value, title) for value, title in peers if value), default=None)
+
+
+def _ratio_title(entrant: Entrant) -> str:
+    return f"*Best peer ÷ {entrant.title}*"
 
 
 def _ratio(own: float | None, best: tuple[float, str] | None) -> str:

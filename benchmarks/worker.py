@@ -23,52 +23,58 @@ IDLE_SECONDS = 1.2
 def recall(task: Json) -> None:
     from benchmarks import quality
 
-    for name, conversations in quality.sets(Path(task["data"])).items():
-        answers = [quality.answers({"": partial(_open, task)}, each)[""] for each in conversations]
-        _report(**{name: quality.score(conversations, answers)})
+    openers = {key: partial(_open, task, **options) for key, options in task["variants"].items()}
+    for file, conversation in json.loads(Path(task["todo"]).read_bytes()).items():
+        Path(file).write_text(json.dumps(quality.answers(openers, conversation)))
 
 
 def load(task: Json) -> None:
     """Through the first search, since a system may put off indexing until then."""
-    system = _open(task)
+    system, first = _open(task), _script(task)["questions"][0]
     with open(task["history"], encoding="utf-8") as lines:
         began = time.perf_counter()
-        read = json.loads if task["module"] == "citemem" else _without_speakers
+        read = _without_speakers if task["anonymous"] else json.loads
         system.load({"sessions": map(read, lines)})
-    system.search({"question": task["question"]}, 10)
+    system.search(first, 10)
     _report(load=time.perf_counter() - began, load_memory=_peak_memory())
     system.close()
 
 
 def start(task: Json) -> System:
     system = _open(task)
-    if not system.search({"question": task["question"]}, 10):
+    if not system.search(_script(task)["questions"][0], 10):
         raise RuntimeError("The first search found nothing.")
     _report(start=time.time() - task["spawned"])
     return system
 
 
-def use(task: Json) -> None:
-    """No question is asked twice, as long as the data has 200, so a cache of results is no help."""
-    system: Any = start(task)
-    script = json.loads(Path(task["script"]).read_bytes())
-    questions, messages = cycle(script["questions"]), iter(script["messages"])
-    shares = []
+def searches(task: Json) -> tuple[System, Iterator[Json]]:
+    """Back to back, and after pauses. No question is asked twice while others are left."""
+    system, script = start(task), _script(task)["questions"]
+    questions, shares = cycle(script[1:] + script[:1]), []
 
     def search() -> None:
         asked = next(questions)
         found = set(system.search(asked, 10)) & set(asked["evidence"])
         shares.append(len(found) / len(asked["evidence"]))
 
+    count = max(3, min(100, len(script) - task["pauses"] - 1))
+    _report(search=_samples(search, count, least=3), found=shares, memory=_peak_memory())
+    _report(idle=_samples(search, task["pauses"], least=task["pauses"], pause=IDLE_SECONDS))
+    return system, questions
+
+
+def use(task: Json) -> None:
+    system, questions = searches(task)
+    messages = iter(_script(task)["messages"])
+
     def write_and_search() -> None:
         system.write(next(messages))
-        search()
+        system.search(next(questions), 10)
 
-    _report(search=_samples(search, 100, least=3), found=shares, memory=_peak_memory())
-    memory = system.memory if task["module"] == "citemem" else None
+    memory: Any = getattr(system, "memory", None) if task["module"] == "citemem" else None
     if memory:
         _report(prompt=_samples(lambda: str(memory.prompt(next(questions)["question"])), 50))
-        _report(idle=_samples(search, 3, least=3, pause=IDLE_SECONDS))
     _report(write=_samples(lambda: system.write(next(messages)), 50))
     _report(append=_bare_appends(Path(task["store"]).with_name("appends"), messages))
     _report(write_search=_samples(write_and_search, 30))
@@ -77,8 +83,12 @@ def use(task: Json) -> None:
     system.close()
 
 
+def _script(task: Json) -> Json:
+    script: Json = json.loads(Path(task["script"]).read_bytes())
+    return script
+
+
 def _without_speakers(line: str) -> Json:
-    """So that every system embeds the same texts, and one cache of vectors serves them all."""
     session: Json = json.loads(line)
     for message in session["messages"]:
         message.pop("name", None)
@@ -115,8 +125,8 @@ def _peak_memory() -> int | None:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
 
 
-def _open(task: Json, folder: Path | None = None) -> System:
-    return open_system(task["module"], folder or Path(task["store"]), **task["options"])
+def _open(task: Json, folder: Path | None = None, **variant: object) -> System:
+    return open_system(task["module"], folder or Path(task["store"]), **task["options"] | variant)
 
 
 def _report(**results: object) -> None:
@@ -124,6 +134,5 @@ def _report(**results: object) -> None:
 
 
 if __name__ == "__main__":
-    {"recall": recall, "load": load, "start": start, "use": use}[sys.argv[1]](
-        json.loads(sys.argv[2])
-    )
+    jobs = {job.__name__: job for job in (recall, load, start, searches, use)}
+    jobs[sys.argv[1]](json.loads(sys.argv[2]))

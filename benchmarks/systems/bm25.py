@@ -8,7 +8,7 @@ from pathlib import Path
 
 import Stemmer
 
-from benchmarks.conversations import Json, texts
+from benchmarks.conversations import Json, messages, texts
 
 K1, B = 1.2, 0.75
 STOP_WORDS = re.compile(
@@ -28,12 +28,16 @@ def terms(text: str) -> list[str]:
 
 
 class Driver:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tools: bool = True) -> None:
+        self.tools = tools
         self.postings: dict[str, dict[str, int]] = defaultdict(dict)
         self.lengths: dict[str, int] = {}
 
     def load(self, conversation: Json) -> None:
+        output = {each["id"] for each in messages(conversation) if each["role"] == "tool"}
         for id, text in texts(conversation).items():
+            if id in output and not self.tools:
+                continue
             counts = Counter(terms(text))
             self.lengths[id] = counts.total()
             for term, count in counts.items():

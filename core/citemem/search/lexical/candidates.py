@@ -38,7 +38,7 @@ def choose(
 ) -> Candidates:
     """About `depth` keys that hold the terms or are near those that do, and those of `also`."""
     in_prose, in_traffic = _weights(evidence.prose, without), _weights(evidence.traffic, without)
-    seeds = leading(in_prose, depth, index)
+    seeds = leading(in_prose, depth * 2 // 3, index)
     near = _near(seeds, question, evidence, depth) - without
     promise = _promise(near.union(seeds), evidence)
     keys = {*leading(promise, depth, index), *leading(in_traffic, depth // 8, index), *also}
@@ -68,7 +68,7 @@ def _near(seeds: list[int], question: Question, evidence: Evidence, depth: int) 
     messages = [key for key in seeds if key & SEQ_MASK]
     if question.is_lookup:
         near = {key + 1 for key in messages if evidence.prose[key] & ASKED}
-    elif 2 * len(seeds) > depth:
+    elif 3 * len(seeds) > depth:
         near = {key + step for key in messages for step in _NEAR}
     else:
         near = {key + step for key in messages for step in _FAR if (key & SEQ_MASK) + step > 0}

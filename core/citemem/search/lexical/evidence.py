@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index import document
 from citemem.index.keys import CODE_BITS, CODE_MASK
-from citemem.search.query.matches import MOST_TERMS
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -24,9 +23,7 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
     from citemem.search.query.matches import Match
 
-_SHARED_BITS = 72
-PLANE = _SHARED_BITS + MOST_TERMS
-"""The terms share some bits by weight, and rounding adds at most one bit to each."""
+PLANE = 60
 HELD, STRENGTH, LEADING, ASKED, FIRST_HAND = ((1 << PLANE) - 1 << n * PLANE for n in range(5))
 """The terms that it holds; how strongly; those among its first; those that it asks about;
 and again those that it holds, if it is an entry or the user's, so that long replies do not crowd
@@ -36,10 +33,10 @@ _REACH = 4
 """How far around the best keys a common term is looked up."""
 _ALIKE = 0.55
 """What a similar term is worth."""
-_BUDGET = 900
+_BUDGET = 700
 """How many postings of prose are read in full. Commoner terms are looked up near the best keys."""
 _TRAFFIC_BUDGET = 200
-_PROBE_COST = 8
+_PROBE_COST = 4
 """How many postings can be read in the time that it takes to look near one key."""
 
 
@@ -73,7 +70,8 @@ class _Run(NamedTuple):
 
 def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence:
     """The evidence, which is complete at least around the best `depth` keys."""
-    unit = sum([match.weight for match in matches]) / _SHARED_BITS or 1
+    # Rounding adds less than a bit to each term, and there are at most `MOST_TERMS`.
+    unit = sum([match.weight for match in matches]) / (PLANE - len(matches)) or 1
     prose, traffic, term_bits, offset, whole_terms = [], [], {}, 0, 0
     # With an agent at work, the answer is more often in its reply than in what the user wrote.
     favours_user = not question.with_agent
@@ -153,12 +151,10 @@ def _planes_by_code(width: int, worth: float, favours_user: bool) -> list[int]:
 
     held = bits(1)
     strengths = [bits(level / document.STRONGEST) for level in range(document.STRONGEST + 1)]
-    table = []
-    for code in range(CODE_MASK + 1):
-        strength = strengths[code & document.STRONGEST]
-        leading = held if code & document.LEADING else 0
-        asked = strength if code & document.ASKED else 0
-        first_hand = held if code & document.FIRST_HAND and favours_user else 0
-        planes = held, strength, leading, asked, first_hand
-        table.append(sum([plane << number * PLANE for number, plane in enumerate(planes)]))
-    return table
+    leading = held << 2 * PLANE
+    first_hand = held << 4 * PLANE if favours_user else 0
+    # Each flag of a code doubles the table, in the order of their bits.
+    table = [held | strength << PLANE for strength in strengths]
+    table += [planes | leading for planes in table]
+    table += [planes | (planes & STRENGTH) << 2 * PLANE for planes in table]
+    return table + [planes | first_hand for planes in table]
