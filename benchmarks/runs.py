@@ -91,7 +91,7 @@ class Runs:
         else:
             shutil.copytree(kept, store)
         if "stopped" not in result:
-            result |= self._use(entrant, workload, store)
+            result |= self._use(entrant, workload, store, PAUSES)
         self.keep(f"{'time' if workload.isdigit() else 'real'}-{entrant.key}@{workload}", result)
         shutil.rmtree(store.parent)
 
@@ -106,7 +106,7 @@ class Runs:
     def _times_load(self, entrant: Entrant, workload: str) -> bool:
         return not entrant.embeds or (workload.isdigit() and int(workload) <= LARGEST_EMBEDDED)
 
-    def _use(self, entrant: Entrant, workload: str, store: Path, pauses: int = PAUSES) -> Json:
+    def _use(self, entrant: Entrant, workload: str, store: Path, pauses: int) -> Json:
         if hasattr(os, "sync"):
             os.sync()  # or the first fsync would pay for the load
         task = {"store": store, "script": self._script(workload), "pauses": pauses}

@@ -90,10 +90,11 @@ def test_generated_entries_are_a_store_that_citemem_reads(tmp_path, kind):
 
 def test_a_timed_run_reaches_the_page_with_its_losses(published, tmp_path, monkeypatch):
     monkeypatch.setattr(Environments, "python", lambda self, name: sys.executable)
+    monkeypatch.setattr("benchmarks.runs.PAUSES", 1)
     runs = Runs(published, tmp_path / "work", sys.executable, patience=120)
-    runs.time(ENTRANTS[0], 100)
-    assert len(runs.results()["time-citemem-100"]["search"]) >= 3
-    runs.keep("time-mem0-100", {"search": [1e-9], "stopped": "not done within 60 s"})
+    runs.time(ENTRANTS[0], "100")
+    assert len(runs.results()["time-citemem@100"]["search"]) >= 3
+    runs.keep("time-mem0@100", {"search": [1e-9], "stopped": "not done within 60 s"})
 
     (copy := tmp_path / "page.md").write_bytes((REPOSITORY / "docs/benchmarks.md").read_bytes())
     headings = [line for line in copy.read_text("utf-8").splitlines() if line.startswith("#")]

@@ -2,7 +2,8 @@
 
 import argparse
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
+from math import sqrt
 from pathlib import Path
 from statistics import fmean
 
@@ -14,14 +15,15 @@ from benchmarks.fit import examples, model
 from benchmarks.fit.examples import SIGNALS, Example
 from benchmarks.roster import MODEL
 from citemem.search.lexical import weights
-from citemem.search.lexical.recall_gate import GATE_SIGNALS
 from citemem.search.lexical.signals import MEANING_SIGNALS
+from citemem.search.lexical.turn_model import TURN_SIGNALS
 
 HALF_REMEMBERED = "half-remembered"
 MINOR_SHARE = 0.3
-"""How much a small model-written set counts, and the generated queries, where others count 1."""
+"""How much a small model-written set counts, and the generated queries. Another set counts 1
+if it has 100 questions, and 2 if it has 400."""
 FOLDS = 4
-FALSE_ALARMS = 0.12
+FALSE_ALARMS = 0.13
 """The share of turns that want nothing for which the gate may open."""
 
 
@@ -47,7 +49,7 @@ def main() -> None:
             for name, column in zip(SIGNALS, fitted.T, strict=True)
             if search == "meaning" or name not in MEANING_SIGNALS
         }
-    # The gate judges the ranker's scores, so it is fitted to the new ones.
+    # The gate looks at the ranker's best hits, so it is fitted with the new weights.
     _write(table)
     _write(table | {"gate": gate([each for _, each in conversations if "turns" in each])})
 
@@ -96,19 +98,20 @@ def gate(conversations: list[Json]) -> dict[str, float]:
             rows["questions"] += [
                 examples.gate_example(driver, q) for q in conversation["questions"]
             ]
-    shares = {"idle": 1, "wanting": 0.7, "questions": 0.3}
+    shares = {"idle": 1, "wanting": 0.7, "questions": 0.15}
     judged = [(sort, row) for sort, members in rows.items() for row in members if row]
     signals = np.array([row for _, row in judged], float)
     is_idle = np.array([sort == "idle" for sort, _ in judged])
     counted = np.array([shares[sort] / len(rows[sort]) for sort, _ in judged])
     fitted = model.fit_gate(signals, ~is_idle, counted)
     fitted[0] -= np.sort(signals[is_idle] @ fitted)[-int(FALSE_ALARMS * len(rows["idle"])) - 1]
-    return dict(zip(GATE_SIGNALS, fitted.round(2).tolist(), strict=True))
+    return dict(zip(TURN_SIGNALS, fitted.round(2).tolist(), strict=True))
 
 
 def _shares(found: list[Example]) -> dict[str, float]:
     minor = {HALF_REMEMBERED, *quality.WRITTEN}
-    return {example.set: MINOR_SHARE if example.set in minor else 1 for example in found}
+    counts = Counter(example.set for example in found)
+    return {name: MINOR_SHARE if name in minor else sqrt(n / 100) for name, n in counts.items()}
 
 
 def _write(table: Json) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.conversations import Json, messages
 from benchmarks.systems.citemem import Driver, asked_at
 from citemem.index.terms import content_terms
-from citemem.search.lexical import recall_gate, signals
-from citemem.search.lexical.ranking import DEPTH, Ranking
+from citemem.search.lexical import recall_gate, signals, turn_model
+from citemem.search.lexical.ranking import Ranking
 from citemem.search.lexical.retriever import Ranked
 from citemem.search.query.analysis import analyse
 from citemem.search.run import prepare, query_for
@@ -51,7 +51,7 @@ def example(name: str, conversation: Json, driver: Driver, asked: Json, meant: b
     def measure(reader) -> Example:
         question = analyse(query, reader.index)
         ranking = retriever.ranking(query, question, reader.index)
-        measured = list(ranking.measured(ranking.candidates(DEPTH)))
+        measured = list(ranking.measured(ranking.candidates(ranking.depth)))
         hits = reader.index.hits([key for key, *_ in measured])
         rows = np.zeros((len(measured), len(SIGNALS)), np.float32)
         for row, (_, _, shape, values) in zip(rows, measured, strict=True):
@@ -78,8 +78,8 @@ def gate_example(driver: Driver, turn: Json) -> tuple[float, ...] | None:
         if not question.kinds or recall_gate.is_small_talk(question):
             return None
         ranking = Ranking(query, question, reader.index, None)
-        shown = recall_gate.worth_showing(ranking, ranking.places())
-        return recall_gate.gate_signals(ranking, shown) if shown else None
+        shown = recall_gate.worth_showing(ranking, ranking.places(recall_gate.LOOKED_AT))
+        return turn_model.turn_signals(ranking, shown, reader.index) if shown else None
 
     return store.read(measure)
 

@@ -10,7 +10,7 @@ from citemem.search.lexical.signals import VOICES
 
 FAMILIES = (VOICES, ("user", "user_to_agent"), ("reply", "agent_reply"), *zip(VOICES))
 """A voice's weights are the sum of those of its families, so rare voices follow the others."""
-PENALTIES = np.array([0.003, 0.03, 0.03, *[0.025] * len(VOICES)])[:, None]
+PENALTIES = np.array([0.0015, 0.015, 0.015, *[0.012] * len(VOICES)])[:, None]
 MEMBERS = np.array([[voice in family for family in FAMILIES] for voice in VOICES], float)
 ENTRY_WEIGHT = 1.0
 """What being an entry is worth. Too few are labelled to fit it."""

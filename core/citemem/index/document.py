@@ -39,9 +39,9 @@ LEADING, ASKED, FIRST_HAND = 8, 16, 32
 FROM_USER, FROM_TOOL, CALLS, ENTRY = 1, 2, 4, 8
 ASKS, BARE_QUESTION = 16, 32
 """It ends in a question; it is nothing but a short one."""
-TIMED, NUMBERED, NAMING, EXPLAINS, CHANGING, STANDING = (64 << bit for bit in range(6))
-"""It has a time; a number; a name; a word such as "because"; as "now"; as "always"."""
-FLAG_BITS = 12
+TIMED, NUMBERED, NAMING, EXPLAINS, CHANGING, STANDING, PERSONAL = (64 << bit for bit in range(7))
+"""It has a time; a number; a name; a word such as "because"; as "now"; as "always"; as "I"."""
+FLAG_BITS = 13
 
 TRAFFIC_LABEL, PROSE_LABEL, ASSISTANT_LABEL = "+traffic", "+prose", "+assistant"
 
@@ -205,6 +205,7 @@ def _shape(text: str, all_terms: list[str], length: int) -> int:
     distinct = set(all_terms)
     shape = round(2 * log2(1 + length)) << FLAG_BITS
     for flag, words in (
+        (PERSONAL, word_lists.FIRST_PERSON),
         (TIMED, word_lists.TIME),
         (NUMBERED, word_lists.AMOUNT),
         (CHANGING, word_lists.CHANGE),

@@ -44,6 +44,7 @@ REMINDER = FIRST_PERSON - _terms("me") | _REMEMBERING
 LOOKING_BACK = _REMEMBERING | _terms("again last same already decided did was were 决定")
 """A turn with one of these is likely to lean on the past."""
 
+QUESTION_WORDS = _terms("what when where which who why how 什么 哪 谁 几 怎 多少")
 RECOUNT = _terms("did was were happened went talked discussed 了 什么 聊")
 """With a period, one of these asks what went on in it."""
 

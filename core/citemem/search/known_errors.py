@@ -135,9 +135,10 @@ def _fix(
         prose, calls = prose_and_traffic(message)
         words = content_terms(prose)
         explains = not word_lists.CAUSE.isdisjoint(words)
-        if len(words) < 3 or (later_turns and not explains) or message.superseded:
-            continue
         closes_turn = message.role == "assistant" and not calls
+        may_be_fix = explains or (closes_turn and not later_turns)
+        if len(words) < 3 or not may_be_fix or message.superseded:
+            continue
         score = 2 * len(words & terms) / len(terms) + explains + closes_turn - later_turns
         if score > best_score:
             best, best_score = message, score

@@ -73,8 +73,8 @@ def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence
     # Rounding adds less than a bit to each term, and there are at most `MOST_TERMS`.
     unit = sum([match.weight for match in matches]) / (PLANE - len(matches)) or 1
     prose, traffic, term_bits, offset, whole_terms = [], [], {}, 0, 0
-    # With an agent at work, the answer is more often in its reply than in what the user wrote.
-    favours_user = not question.with_agent
+    # An agent's reply has the answer more often than the user's request does.
+    favours_user = not (question.with_agent or question.between_people)
     for match in matches:
         width = max(1, int(match.weight / unit + 0.4))
         planes_by_code = _planes_by_code(width, 1, favours_user)

@@ -5,15 +5,16 @@ from __future__ import annotations
 from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
-from citemem.index.document import BARE_QUESTION, CALLS, FROM_TOOL, wording_term
-from citemem.index.keys import CODE_BITS, SEQ_MASK
+from citemem.index.document import BARE_QUESTION, CALLS, FROM_TOOL
+from citemem.index.keys import SEQ_MASK
 from citemem.search.exact import with_keywords
 from citemem.search.lexical import recency
 from citemem.search.lexical.candidates import choose, leading
 from citemem.search.lexical.evidence import gather
+from citemem.search.lexical.repeats import Repeats
 from citemem.search.lexical.signals import meaning_signals, measure
 from citemem.search.lexical.weights import weights
-from citemem.search.query.matches import find_matches, outside
+from citemem.search.query.matches import find_matches
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Set
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
     from citemem.search.semantic.meaning import Closeness
 
-DEPTH = 48
-"""About how many keys get a full score, unless the limit is large."""
+_DEPTH, _DEPTH_BETWEEN_PEOPLE = 72, 48
+"""About how many keys get a full score. An assistant's long replies hold many terms by chance."""
 _DEEPEST = 50_000
 _NEAREST = 20
 """How many keys are candidates for their meaning alone."""
@@ -58,32 +59,43 @@ class Ranking:
         self, query: Query, question: Question, index: Index, closeness: Closeness | None
     ) -> None:
         self.question, self._index, self._closeness = question, index, closeness
-        self._limit, self._depth = query.limit, max(DEPTH, 3 * query.limit)
+        self._limit = query.limit
+        self.depth = max(
+            _DEPTH_BETWEEN_PEOPLE if question.between_people else _DEPTH, 3 * query.limit
+        )
         self.keywords = with_keywords(query, question, index)
         """How many of the query's exact keywords each entry has."""
         self.matches = find_matches(question, index)
-        self.evidence = gather(question, self.matches.found, self._depth)
+        self.evidence = gather(question, self.matches.found, self.depth)
         self.nearest = self._nearest(closeness) if closeness else {}
         """The keys that are closest in meaning, and how close."""
         self.trust = round(closeness.trust, 1) if closeness else 0
         self.traits: dict[int, Traits] = {}
 
-    def places(self) -> list[Place]:
-        """At least `limit` places if there are so many, best first."""
-        depth, known_repeats, places = self._depth, set[int](), list[Place]()
+    def places(self, count: int) -> list[Place]:
+        """The best `count` places, or a few more, best first."""
+        depth, repeats = self.depth, Repeats(self._index, self.question, self.evidence)
+        best_by_wording: dict[int, Scored] = {}
         while True:
-            candidates = self.candidates(depth, known_repeats)
-            scored = self._scored(candidates)
-            repeated, single = self._collapsed(scored, known_repeats)
-            places += repeated
-            enough = len(single) >= self._limit and 3 * len(single) >= len(scored)
-            if enough or candidates.is_complete or depth > _DEEPEST:
+            candidates = self.candidates(depth, repeats.known_keys())
+            for scored in self._scored(candidates):
+                wording = self.traits[scored[3]][4]
+                if best_by_wording.setdefault(wording, scored)[3] != scored[3]:
+                    repeats.add(wording)
+            is_enough = len(best_by_wording) >= max(self._limit, self.depth // 4)
+            if is_enough or candidates.is_complete or depth > _DEEPEST:
                 break
-            # Repeats took the room, or the keys tied so that few were chosen.
-            depth *= 2 if repeated else 4
-        if places:
-            single = sorted(places + single, key=self._order, reverse=True)
-        return recency.newer_first(single, self.question, self.evidence, self.traits)
+            # Repeats took the room, or so many keys tied that few were chosen.
+            depth *= 3
+        places = []
+        for score, _, _, key in sorted(best_by_wording.values(), reverse=True)[
+            : max(count, recency.RIVALS)
+        ]:
+            shown, total = repeats.standing_for(key, self.traits[key][4])
+            if shown not in self.traits:
+                self.traits |= self._index.traits([shown])
+            places.append(Place(shown, score, total))
+        return recency.newer_first(places, self.question, self.evidence, self.traits)
 
     def candidates(self, depth: int, without: Set[int] = frozenset()) -> Candidates:
         also = [*self.nearest, *leading(self.keywords, depth, self._index)]
@@ -104,11 +116,6 @@ class Ranking:
             (key, voice, shape, signals + meaning_signals(key, closeness, usual))
             for key, voice, shape, signals in rows
         )
-
-    def opens_session(self) -> bool:
-        """Whether the model can see no more of the running session than the turn itself."""
-        skipped = self.question.skipped
-        return not skipped or not self._index.traits(skipped[1:4])
 
     def _scored(self, candidates: Candidates) -> list[Scored]:
         question, traits = self.question, candidates.traits
@@ -138,35 +145,6 @@ class Ranking:
             scores[key] -= _ONLY_ASKS
         scored = [(score, traits[key][0], traits[key][1], key) for key, score in scores.items()]
         return sorted(scored, reverse=True)
-
-    def _collapsed(
-        self, scored: list[Scored], known_repeats: set[int]
-    ) -> tuple[list[Place], list[Place]]:
-        """A place for each message that is repeated, and for the others. Adds to the known."""
-        by_wording: dict[int, list[Place]] = {}
-        for score, _, _, key in scored:
-            by_wording.setdefault(self.traits[key][4], []).append(Place(key, score, 1))
-        groups = {wording_term(each): group for each, group in by_wording.items() if len(group) > 1}
-        repeated = []
-        if groups:
-            for term, run in self._index.postings(groups, ["message"]).items():
-                keys = [posting >> CODE_BITS for posting in outside(run, self.question.skipped)]
-                known_repeats.update(keys)
-                best = groups[term][0]
-                repeated.append(Place(self._latest_like(best.key, keys), best.score, len(keys)))
-        return repeated, [group[0] for group in by_wording.values() if len(group) == 1]
-
-    def _latest_like(self, best: int, repeats: list[int]) -> int:
-        """The latest repeat, unless the question picks out another by its number or its time."""
-        held = self.evidence.held
-        if self.question.spans or not held(best):
-            return best
-        [latest] = self._index.latest([key for key in repeats if held(key) == held(best)], 1)
-        self.traits |= self._index.traits([latest])
-        return latest
-
-    def _order(self, place: Place) -> Scored:
-        return (place.score, *self.traits[place.key][:2], place.key)
 
     def _nearest(self, closeness: Closeness) -> dict[int, float]:
         """What the model can still see takes no place among them."""

@@ -7,15 +7,13 @@ each message must be of a sort that can help.
 
 from __future__ import annotations
 
-from math import log
-from operator import mul
 from typing import TYPE_CHECKING
 
 from citemem.index import document, word_lists
 from citemem.index.keys import SEQ_MASK
 from citemem.index.terms import STOP_TERMS, content_terms, is_character, is_pair
 from citemem.model.entry import Hit
-from citemem.search.lexical.weights import table
+from citemem.search.lexical import turn_model
 
 if TYPE_CHECKING:
     from citemem.model.message import Message
@@ -23,18 +21,8 @@ if TYPE_CHECKING:
     from citemem.search.lexical.ranking import Place, Ranking
     from citemem.search.query.analysis import Question
 
-GATE_SIGNALS = (
-    "bias",
-    "best",
-    "lead",
-    "opens_session",
-    "asks",
-    "looks_back",
-    "about_user",
-    "terms",
-)
-
-_LOOKED_AT = 24
+LOOKED_AT = 24
+"""How many of the best places the gate chooses from."""
 _JUDGED = 6
 """How many of the best hits decide whether memory holds the subject."""
 _COVERAGE = 0.52
@@ -46,12 +34,13 @@ _MOST_BEHIND = 7.0
 """Hits whose score is lower than the best one's by more than this are dropped."""
 _BUSY = 60
 """With an agent and this many texts, a turn's words are in memory by chance."""
-_FEW, _SURE = 3, 2.0
+_FEW, _SURE = 4, 3.0
 """How many messages such a turn gets, unless the odds that it leans on the past are this high."""
 _ROUTINE = 3
 """A reply that was given this often is a routine's, and out of date by its next run."""
 _FEWEST_STEP_TERMS = 12
 _IDLE = word_lists.SMALL_TALK | word_lists.LIGHT | STOP_TERMS
+_CHORES = _IDLE | word_lists.CHORES
 _ACKNOWLEDGEMENT = _IDLE | word_lists.PLEASANTRY | word_lists.ACKNOWLEDGING
 
 
@@ -65,13 +54,14 @@ def is_small_talk(question: Question) -> bool:
     return not subject
 
 
-def relevant(ranking: Ranking, places: list[Place], index: Index) -> list[tuple[Place, Hit]]:
+def relevant(ranking: Ranking, index: Index) -> list[tuple[Place, Hit]]:
     """The places that are worth showing, with their hits: entries, and then messages."""
-    entries = [place for place in places[:_LOOKED_AT] if not place.key & SEQ_MASK]
+    places = ranking.places(LOOKED_AT)
+    entries = [place for place in places if not place.key & SEQ_MASK]
     messages = worth_showing(ranking, places)
     if messages and not _holds_subject(ranking, places):
         messages = []
-    messages = messages[: _room_for_messages(ranking, messages)]
+    messages = messages[: _room_for_messages(ranking, messages, index)]
     if not messages and not _holds_subject(ranking, entries):
         entries = [place for place in entries if place.key in ranking.keywords]
     chosen = entries + messages
@@ -94,7 +84,7 @@ def worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
     # "What is the weather today?" is not answered by what the assistant said on another day.
     asks_about_now = not looks_back and not word_lists.TODAY.isdisjoint(question.terms)
     kept = []
-    for place in places[:_LOOKED_AT]:
+    for place in places:
         shape = ranking.traits[place.key][2]
         length = document.length_of(shape)
         if shape & (document.ENTRY | document.FROM_TOOL):
@@ -109,32 +99,16 @@ def worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
     return kept
 
 
-def gate_signals(ranking: Ranking, messages: list[Place]) -> tuple[float, ...]:
-    """The `GATE_SIGNALS` of a turn, given the messages that are worth showing for it."""
-    question = ranking.question
-    best = max([place.score for place in messages])
-    return (
-        1,
-        best / 4,
-        (best - messages[-1].score) / 4,
-        ranking.opens_session(),
-        question.text.rstrip().endswith(("?", "？")),
-        _looks_back(question),
-        question.about_user,
-        log(len(question.sought)),
-    )
-
-
-def _room_for_messages(ranking: Ranking, messages: list[Place]) -> int:
+def _room_for_messages(ranking: Ranking, messages: list[Place], index: Index) -> int:
     question = ranking.question
     if not messages or _asks_for_period(question):
         return len(messages)
-    if _subject(question) <= word_lists.CHORES and not _looks_back(question):
+    is_request = word_lists.QUESTION_WORDS.isdisjoint(question.terms) and not _looks_back(question)
+    if is_request and all(_is_among(term, _CHORES) for term in _subject(question)):
         return 0
     if not question.with_agent or question.size < _BUSY:
         return len(messages)
-    weights = [table()["gate"][name] for name in GATE_SIGNALS]
-    odds = sum(map(mul, weights, gate_signals(ranking, messages)))
+    odds = turn_model.log_odds(ranking, messages, index)
     if odds < 0:
         return 0
     return _FEW if odds < _SURE else len(messages)
@@ -183,11 +157,12 @@ def _coverage(ranking: Ranking, keys: list[int]) -> float:
 
 def _subject(question: Question) -> set[str]:
     others = {*question.speakers, *question.period_terms, *question.grammar}
-    return {term for term in question.sought if not (_is_idle(term) or term in others)}
+    return {term for term in question.sought if not (_is_among(term, _IDLE) or term in others)}
 
 
-def _is_idle(term: str) -> bool:
-    return term in _IDLE or (is_pair(term) and _IDLE.issuperset(term))
+def _is_among(term: str, words: frozenset[str]) -> bool:
+    """A pair of characters is among the words if both of its characters are."""
+    return term in words or (is_pair(term) and words.issuperset(term))
 
 
 def _asks_for_period(question: Question) -> bool:
@@ -206,8 +181,6 @@ def _is_users_statement(shape: int) -> bool:
 def _acknowledges(message: Message) -> bool:
     """As "Noted." and "Got it, thanks!" do. A user's "yes" may answer a question."""
     is_short_reply = message.role == "assistant" and len(message.text) < 80
-    return is_short_reply and all(map(_is_courtesy, content_terms(message.text)))
-
-
-def _is_courtesy(term: str) -> bool:
-    return term in _ACKNOWLEDGEMENT or (is_pair(term) and _ACKNOWLEDGEMENT.issuperset(term))
+    return is_short_reply and all(
+        _is_among(t, _ACKNOWLEDGEMENT) for t in content_terms(message.text)
+    )

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
     from citemem.search.semantic.meaning import Meanings
 
+_BESIDE_OUTRIGHT = 3
+"""How many other hits recall adds to what a turn names or pastes."""
 _MIDDLE_SCORE, _SCORE_SPREAD = 8.0, 3.0
 """The ranker's score that a hit shows as 0.5, and how much more it takes to show 0.73."""
 
@@ -40,14 +42,16 @@ class Ranked:
         if not question.kinds or (query.for_recall and recall_gate.is_small_talk(question)):
             return []
         ranking = self.ranking(query, question, reader.index)
-        places = ranking.places()
+        outright = _outright(query, question, reader)
         if query.for_recall:
-            ranked = recall_gate.relevant(ranking, places, reader.index)
+            ranked = recall_gate.relevant(ranking, reader.index)
+            if outright:
+                del ranked[_BESIDE_OUTRIGHT:]
         else:
-            places = places[: query.limit]
+            places = ranking.places(query.limit)[: query.limit]
             hits = reader.index.hits([place.key for place in places]) if places else {}
             ranked = [(place, hits[place.key]) for place in places if place.key in hits]
-        return _in_order(_outright(query, question, reader), ranked)[: query.limit]
+        return _in_order(outright, ranked)[: query.limit]
 
     def ranking(self, query: Query, question: Question, index: Index) -> Ranking:
         closeness = self.meanings.closeness(query, index) if self.meanings else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from math import log, sqrt
 from typing import TYPE_CHECKING
 
@@ -22,23 +23,19 @@ VOICES = ("user", "person", "reply", "user_to_agent", "agent_reply", "agent_step
 `user` also stands for entries. A `person` is one of several named people in a chat, and an
 `agent_step` is an assistant's message that calls a tool.
 """
-_USER, _PERSON, _REPLY, _USER_TO_AGENT, _AGENT_REPLY, _AGENT_STEP, _TOOL = range(len(VOICES))
 
 MATCH_SIGNALS = (
-    "held",  # the weight of the terms in its prose
-    "strength",  # the same, by how much of the text they make up
-    "leading",  # the same, of those among its first words
+    "strength",  # the weight of the terms in its prose, by how much of it they make up
+    "leading",  # the weight of those among its first words
     "count",  # how many terms it holds, however common
-    "new",  # terms that the two messages before did not hold
     "only_asks",  # terms held by a message that ends in a question
     "answers",  # terms that the message before asked about
     "resumes",  # terms that it lacks, and that the message before the last one holds
     "with_earlier",  # terms that it or one of the four before holds
-    "with_nearby",  # for a brief message: terms within eight before and four after
     "next",  # terms that the next message holds
     "session",  # the strength of the best message in its session
     "traffic",  # terms that are only in its tool calls or output
-    "position",  # how late in its session it comes
+    "opening",  # how early in its session it comes
     "speaker",  # the question names who wrote it
     "period",  # the question names when
 )
@@ -47,10 +44,8 @@ FORM_SIGNALS = (
     "length",
     "short",
     "asks",
-    "numbered",
-    "explains",
-    "standing",  # it has a word such as "always" or "prefer"
-    "rule",  # the same, in a sentence or so
+    "rule",  # it is a sentence or so, with a word such as "always" or "prefer"
+    "telling",  # how many it has of: a time, a name, a number, "I"
     "expected",  # it has the time, number, name or cause that the question asks for
     "about_user",  # the question says "I" or "my"
     "entry",
@@ -59,8 +54,8 @@ MEANING_SIGNALS = ("close", "closest", "previous_close", "next_close", "near_clo
 
 _STRENGTH_SCALE = 1.4
 """Makes one mention in a text of the usual length worth 1."""
-_BRIEF = 9 << document.FLAG_BITS
-"""Texts of up to about 16 terms have a smaller shape."""
+_SOURCE = document.FROM_USER | document.FROM_TOOL | document.CALLS | document.ENTRY
+_TELLING = document.TIMED | document.NAMING | document.NUMBERED | document.PERSONAL
 _WEEK = 7 * 24 * 3600 * 10**6
 
 
@@ -74,43 +69,33 @@ def measure(
     count_unit = 1 / sqrt(whole_terms.bit_count() or 1)
     session_best, spans = candidates.session_best.get, question.spans
     speakers = speaker_signals(question, {traits[3] for traits in candidates.traits.values()})
+    unnamed, named = (
+        _voices(False, question.with_agent),
+        _voices(question.between_people, question.with_agent),
+    )
     for key, (at, _, shape, speaker, _) in candidates.traits.items():
-        own, traffic = planes_of(key, 0), traffic_of(key, 0) & HELD
-        previous, second = planes_of(key - 1, 0), planes_of(key - 2, 0)
-        following = planes_of(key + 1, 0)
+        own, previous, second = planes_of(key, 0), planes_of(key - 1, 0), planes_of(key - 2, 0)
         earlier = previous | second | planes_of(key - 3, 0) | planes_of(key - 4, 0)
-        held, lacked = own & HELD, HELD & ~own
-        held_weight, strength = unit * held.bit_count(), (own & STRENGTH).bit_count()
-        with_nearby = 0.0
-        if shape < _BRIEF:
-            nearby = earlier | following
-            for step in (-8, -7, -6, -5, 2, 3, 4):
-                nearby |= planes_of(key + step, 0)
-            # Shifting by a plane lends a neighbour's terms only as strongly as it holds them.
-            with_nearby = unit * (nearby >> PLANE & HELD | held).bit_count()
-        yield (
-            key,
-            _voice(shape, speaker, question),
-            shape,
-            (
-                held_weight,
-                strength_unit * strength,
-                unit * (own & LEADING).bit_count(),
-                count_unit * ((held | traffic) & whole_terms).bit_count(),
-                unit * (held & ~(previous | second)).bit_count(),
-                held_weight if shape & document.ASKS else 0,
-                strength_unit * (previous & ASKED).bit_count(),
-                strength_unit * (second >> PLANE & lacked).bit_count(),
-                unit * (earlier >> PLANE & HELD | held).bit_count(),
-                with_nearby,
-                unit * (following & HELD).bit_count(),
-                strength_unit * max(session_best(key >> SEQ_BITS, 0), strength),
-                unit * (traffic & lacked).bit_count(),
-                log(key & SEQ_MASK or 1) / 3,
-                speakers[speaker],
-                2 * nearness(at, spans) if spans else 0,
-            ),
+        held, traffic = own & HELD, traffic_of(key, 0) & HELD
+        lacked = HELD ^ held
+        strength, best = (own & STRENGTH).bit_count(), session_best(key >> SEQ_BITS, 0)
+        # Shifting by a plane lends a neighbour's terms only as strongly as it holds them.
+        signals = (
+            strength_unit * strength,
+            unit * (own & LEADING).bit_count(),
+            count_unit * ((held | traffic) & whole_terms).bit_count(),
+            unit * held.bit_count() if shape & document.ASKS else 0.0,
+            strength_unit * (previous & ASKED).bit_count(),
+            strength_unit * (second >> PLANE & lacked).bit_count(),
+            unit * (earlier >> PLANE & HELD | held).bit_count(),
+            unit * (planes_of(key + 1, 0) & HELD).bit_count(),
+            strength_unit * (best if best > strength else strength),
+            unit * (traffic & lacked).bit_count() if traffic else 0.0,
+            1 / (key & SEQ_MASK or 4),
+            speakers[speaker],
+            2 * _nearness(at, spans) if spans else 0.0,
         )
+        yield key, (named if speaker else unnamed)[shape & _SOURCE], shape, signals
 
 
 def form_signals(shape: int, expects: int, about_user: bool) -> tuple[float, ...]:
@@ -118,16 +103,13 @@ def form_signals(shape: int, expects: int, about_user: bool) -> tuple[float, ...
     is_entry = bool(shape & document.ENTRY)
     # An entry is no worse for being short, and tool output has no prose to measure.
     octaves = 4 if is_entry or shape & document.FROM_TOOL else (shape >> document.FLAG_BITS) / 2
-    standing = bool(shape & document.STANDING)
     return (
         1,
         octaves / 4,
         max(0, 4 - octaves) / 2,
         bool(shape & document.ASKS),
-        bool(shape & document.NUMBERED),
-        bool(shape & document.EXPLAINS),
-        standing,
-        standing and octaves <= 4.5,
+        bool(shape & document.STANDING) and octaves <= 4.5,
+        (shape & _TELLING).bit_count() / 2,
         bool(shape & expects),
         about_user,
         is_entry,
@@ -153,22 +135,28 @@ def speaker_signals(question: Question, speakers: set[str]) -> dict[str, float]:
     return signals
 
 
-def nearness(at: int, spans: Sequence[tuple[int, int]]) -> float:
+def _nearness(at: int, spans: Sequence[tuple[int, int]]) -> float:
     """People tell of a day on that day, or in the week after."""
     if any(start <= at < end for start, end in spans):
         return 1
     return 0.3 if any(end <= at < end + _WEEK for _, end in spans) else 0
 
 
-def _voice(shape: int, speaker: str, question: Question) -> int:
-    if shape & document.FROM_TOOL:
-        return _TOOL
-    if shape & document.CALLS:
-        return _AGENT_STEP
-    if shape & document.ENTRY:
-        return _USER
-    if speaker and question.between_people:
-        return _PERSON
-    if question.with_agent:
-        return _USER_TO_AGENT if shape & document.FROM_USER else _AGENT_REPLY
-    return _USER if shape & document.FROM_USER else _REPLY
+@cache
+def _voices(is_person: bool, with_agent: bool) -> list[int]:
+    """The voice for each value of a shape's `_SOURCE` flags."""
+
+    def voice(source: int) -> str:
+        if source & document.FROM_TOOL:
+            return "tool"
+        if source & document.CALLS:
+            return "agent_step"
+        if source & document.ENTRY:
+            return "user"
+        if is_person:
+            return "person"
+        if with_agent:
+            return "user_to_agent" if source & document.FROM_USER else "agent_reply"
+        return "user" if source & document.FROM_USER else "reply"
+
+    return [VOICES.index(voice(source)) for source in range(_SOURCE + 1)]

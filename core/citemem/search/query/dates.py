@@ -33,6 +33,11 @@ _MAY_NAME_PERIOD = re.compile(
     r"\d|day|week|month|year|night|this (?:morning|afternoon|evening)|[天日周週期拜月年晚]"
     r"|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
 )
+_NOT_A_MONTH = (
+    r"(?<![Ii]n )(?<!of )(?<![Dd]uring )(?<!\dth )\b(?:may|march|mar|august)\b"
+    r"(?= (?!\d|and |or )\w)"
+)
+"""In lower case and with more words after it, as in "this may break" and "3 may fail"."""
 
 
 class Period(NamedTuple):
@@ -44,9 +49,9 @@ class Period(NamedTuple):
 
 def named_period(text: str, now: datetime) -> Period | None:
     """The first period that the text names, in the time zone of `now`."""
-    text = text.lower()
-    if not _MAY_NAME_PERIOD.search(text):
+    if not _MAY_NAME_PERIOD.search(text.lower()):
         return None
+    text = re.sub(_NOT_A_MONTH, lambda word: "_" * len(word[0]), text).lower()
     for pattern, parse in _forms(text.isascii()):
         if match := pattern.search(text):
             try:

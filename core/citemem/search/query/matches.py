@@ -26,8 +26,10 @@ _MOST_ALIKE = 200
 """A term with more postings than this neither needs similar terms nor serves as one."""
 _UNSEEN = 50
 """Imagined documents without the term, so that rarity means something in a new store."""
-_LIGHT = 0.5
+_LIGHT = 0.6
 """The share of its weight that a word keeps if it says little, or is a speaker's name."""
+_FAINT = 0.2
+"""The same for the words of a date, and for another language's stop words."""
 _PAIR = 0.4
 """The same for two adjacent Chinese or Japanese characters, which also count singly."""
 _IN_TRAFFIC = 0.1
@@ -135,8 +137,8 @@ def _is_only_a_speaker(term: str, question: Question) -> bool:
 def _share(term: str, question: Question) -> float:
     """How much of its rarity a term is worth."""
     if term in question.period_terms or term in question.grammar:
-        return _LIGHT**2
+        return _FAINT
     if is_pair(term):
         idle = sum([character in STOP_TERMS or character in word_lists.LIGHT for character in term])
-        return _PAIR * _LIGHT**idle
+        return _PAIR * _FAINT ** (idle / 2)
     return _LIGHT if term in word_lists.LIGHT or term in question.speakers else 1
