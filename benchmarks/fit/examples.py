@@ -55,7 +55,7 @@ def example(name: str, conversation: Json, driver: Driver, asked: Json, meant: b
         hits = reader.index.hits([key for key, *_ in measured])
         rows = np.zeros((len(measured), len(SIGNALS)), np.float32)
         for row, (_, _, shape, values) in zip(rows, measured, strict=True):
-            form = signals.form_signals(shape, question.expects, question.about_user)
+            form = signals.form_signals(shape, *question.kind)
             row[: len(form + values)] = form + values
         rows[:, -len(signals.MEANING_SIGNALS) :] *= ranking.trust
         ids = [driver.labels.get(hits[key].id, hits[key].id) for key, *_ in measured]

@@ -39,10 +39,14 @@ LEADING, ASKED, FIRST_HAND = 8, 16, 32
 FROM_USER, FROM_TOOL, CALLS, ENTRY = 1, 2, 4, 8
 ASKS, BARE_QUESTION = 16, 32
 """It ends in a question; it is nothing but a short one."""
-TIMED, NUMBERED, NAMING, EXPLAINS, CHANGING, STANDING, PERSONAL = (64 << bit for bit in range(7))
-"""It has a time; a number; a name; a word such as "because"; as "now"; as "always"; as "I"."""
-FLAG_BITS = 13
+TIMED, NUMBERED, NAMING, EXPLAINS, CHANGING, PERSONAL = (64 << bit for bit in range(6))
+"""It has a time; a number; a name; a word such as "because"; such as "now"; such as "I"."""
+PREFERS, INSTRUCTS = 1 << 12, 1 << 13
+"""It opens with a word such as "prefer"; it is a user's short order, such as "Always do so"."""
+FLAG_BITS = 14
 
+INSTRUCTION_TERM = "#instruction"
+"""Messages that have the flag `INSTRUCTS` have this term."""
 TRAFFIC_LABEL, PROSE_LABEL, ASSISTANT_LABEL = "+traffic", "+prose", "+assistant"
 
 _LEADING_TERMS = 20
@@ -52,6 +56,11 @@ _USUAL_LENGTH = 40
 _CALL = "[calls "
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])\s|(?<=[。！？])")
 _OPENS_QUESTION = re.compile(r"(?i)(?:wh?at|where|when|who|which|why|how)'?s?\b[^.!\n]{0,60}$")
+_INSTRUCTION_CHARS = 300
+_INSTRUCTION = re.compile(
+    r"(?i)(?:^|[.!] |please |also,? )(?:always|never|whenever|do not|don't ever) \w"
+    r"|from now on|going forward|以后|今后|每次都|永远不|千万别"
+)
 _NAME = re.compile(r" [a-z]+ [\"“]?[A-Z][a-z]|[《「]")
 """A capital within a sentence, but not after its first word, as in "Hi Ada"."""
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
@@ -161,6 +170,9 @@ def _of_message(message: Message) -> Document:
         shape |= ASKS
         if length <= _SHORT_QUESTION and all(code & ASKED for code in codes.values()):
             shape |= BARE_QUESTION
+    if message.role == "user" and len(prose) <= _INSTRUCTION_CHARS and _INSTRUCTION.search(prose):
+        shape |= INSTRUCTS
+        codes[INSTRUCTION_TERM] = 0
     # A tool's name is no speaker's.
     speaker = _name_terms(None if message.role == "tool" else message.name)
     labels = ["message", *["@" + term for term in speaker]]
@@ -209,12 +221,13 @@ def _shape(text: str, all_terms: list[str], length: int) -> int:
         (TIMED, word_lists.TIME),
         (NUMBERED, word_lists.AMOUNT),
         (CHANGING, word_lists.CHANGE),
-        (STANDING, word_lists.STANDING),
     ):
         if not words.isdisjoint(distinct):
             shape |= flag
     if not word_lists.CAUSE.isdisjoint(all_terms[:_OPENING_TERMS]):
         shape |= EXPLAINS
+    if not word_lists.PREFERENCE.isdisjoint(all_terms[:_OPENING_TERMS]):
+        shape |= PREFERS
     if _NUMBER.search(text):
         shape |= NUMBERED
     if _NAME.search(text):

@@ -13,8 +13,7 @@ def _terms(words: str) -> frozenset[str]:
 
 FIRST_PERSON = _terms("i im ive me my we our weve 我 咱 私 仆")
 MYSELF = FIRST_PERSON - _terms("we our weve 咱")
-STANDING = _terms("always never prefer preference usually favorite 总是 一直 从不 以后 喜欢 习惯")
-"""A message with one of these may state something that goes on holding."""
+PREFERENCE = _terms("prefer preference rather favorite dislike hate 喜欢 习惯 偏好 讨厌")
 CAUSE = _terms("because cause root reason issue problem fix bug found 因为 原因 问题 修复 解决")
 """A message that opens with one of these may say what was wrong, or what was done about it."""
 TIME = _terms("""
@@ -73,6 +72,7 @@ LIGHT = _terms("""
     say tell ask talk mention discuss describe explain show share write help call mean happen
     remember recall remind start plan decide according kind type sort thing stuff something
     anything everything someone way time day long new old best difference example
+    different across conversation message suggest recommend consider specific total good
     一 不 没 要 会 能 可 以 好 去 来 说 做 想 给 用 让 上 下 里 些 哪 谁 几 多 少 怎 样 为 时 候
     过 还 又 吃 看 请 帮 事 人 大 小 现 前 后 最 种 叫 聊 讲 写 解 释 于 中 地 出 如 何 关
     名 字 问 题

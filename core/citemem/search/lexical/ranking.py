@@ -98,7 +98,13 @@ class Ranking:
         return recency.newer_first(places, self.question, self.evidence, self.traits)
 
     def candidates(self, depth: int, without: Set[int] = frozenset()) -> Candidates:
+        # An instruction is short and holds few of the terms, yet it bears on what it names.
+        planes = self.evidence.prose
+        instructions = {
+            key: planes[key].bit_count() for key in self.matches.instructions if key in planes
+        }
         also = [*self.nearest, *leading(self.keywords, depth, self._index)]
+        also += leading(instructions, depth // 8, self._index)
         return choose(self.question, self.evidence, self._index, depth, also, without)
 
     def measured(self, candidates: Candidates) -> Iterator[tuple[int, int, int, tuple[float, ...]]]:
@@ -122,15 +128,11 @@ class Ranking:
         self.traits |= traits
         model = weights(self.trust)
         by_voice, form_score = model.by_voice, model.form_score
-        expects, about_user, is_keywords = (
-            question.expects,
-            question.about_user,
-            question.is_keywords,
-        )
+        kind, is_keywords = question.kind, question.is_keywords
         scores = {}
         for key, voice, shape, signals in self.measured(candidates):
             score = sum(map(mul, by_voice[voice], signals))
-            score += form_score(voice, shape, expects, about_user)
+            score += form_score(voice, shape, kind)
             if key in self.keywords:
                 score += _EXACT_KEYWORD * self.keywords[key]
             if is_keywords:

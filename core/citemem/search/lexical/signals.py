@@ -44,10 +44,12 @@ FORM_SIGNALS = (
     "length",
     "short",
     "asks",
-    "rule",  # it is a sentence or so, with a word such as "always" or "prefer"
+    "prefers",  # it opens with a word such as "prefer"
+    "instructs",  # it is a standing instruction
     "telling",  # how many it has of: a time, a name, a number, "I"
     "expected",  # it has the time, number, name or cause that the question asks for
     "about_user",  # the question says "I" or "my"
+    "about_assistant",  # the question asks what "you" said
     "entry",
 )
 MEANING_SIGNALS = ("close", "closest", "previous_close", "next_close", "near_close")
@@ -98,7 +100,9 @@ def measure(
         yield key, (named if speaker else unnamed)[shape & _SOURCE], shape, signals
 
 
-def form_signals(shape: int, expects: int, about_user: bool) -> tuple[float, ...]:
+def form_signals(
+    shape: int, expects: int, about_user: bool, about_assistant: bool
+) -> tuple[float, ...]:
     """The `FORM_SIGNALS`, which follow from a candidate's shape and the kind of question."""
     is_entry = bool(shape & document.ENTRY)
     # An entry is no worse for being short, and tool output has no prose to measure.
@@ -108,10 +112,12 @@ def form_signals(shape: int, expects: int, about_user: bool) -> tuple[float, ...
         octaves / 4,
         max(0, 4 - octaves) / 2,
         bool(shape & document.ASKS),
-        bool(shape & document.STANDING) and octaves <= 4.5,
+        2 * bool(shape & document.PREFERS),
+        2 * bool(shape & document.INSTRUCTS),
         (shape & _TELLING).bit_count() / 2,
         bool(shape & expects),
         about_user,
+        2 * about_assistant,
         is_entry,
     )
 

@@ -40,8 +40,8 @@ class Weights:
         self._of_form = [of(FORM_SIGNALS, voice) for voice in voices]
         self.form_score = lru_cache(maxsize=4096)(self._form_score)
 
-    def _form_score(self, voice: int, shape: int, expects: int, about_user: bool) -> float:
-        return float(sum(map(mul, self._of_form[voice], form_signals(shape, expects, about_user))))
+    def _form_score(self, voice: int, shape: int, kind: tuple[int, bool, bool]) -> float:
+        return float(sum(map(mul, self._of_form[voice], form_signals(shape, *kind))))
 
 
 @cache

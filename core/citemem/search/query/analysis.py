@@ -29,6 +29,10 @@ _EXPECTS = re.compile(
 )
 """Questions for a time, an amount, a name and a cause."""
 _EXPECTED_FLAGS = (0, document.TIMED, document.NUMBERED, document.NAMING, document.EXPLAINS)
+_ABOUT_ASSISTANT = re.compile(
+    r"\bdid you\b|\byou (?:said|told|gave|wrote|\w\w\w+ed)\b|\bw(?:as|ere) your\b"
+    r"|你(?:之前|上次|说|建议|推荐)"
+)
 _LABELS = (document.PROSE_LABEL, document.TRAFFIC_LABEL, document.ASSISTANT_LABEL)
 
 
@@ -45,6 +49,8 @@ class Question:
     """It is a word or two, so a message must hold one, or answer a question that does."""
     about_user: bool
     """It says "I" or "my", and names no speaker."""
+    about_assistant: bool
+    """It asks what "you" said or did."""
     expects: int
     """The flag of the shape that an answer would have."""
     kinds: list[str]
@@ -68,6 +74,11 @@ class Question:
     dated: Sequence[int] = ()
     """The latest keys within the period."""
 
+    @property
+    def kind(self) -> tuple[int, bool, bool]:
+        """What decides which form of message is likely to answer it."""
+        return self.expects, self.about_user, self.about_assistant
+
 
 def analyse(query: Query, index: Index) -> Question:
     all_terms = terms(query.text)
@@ -75,7 +86,8 @@ def analyse(query: Query, index: Index) -> Question:
     tally = index.tally([*query.kinds, *_LABELS, *_name_labels(sought)])
     kinds = [kind for kind in query.kinds if kind in tally]
     speakers = {term: tally["@" + term] for term in sought if "@" + term in tally}
-    expected = _EXPECTS.search(query.text.lower())
+    lowered = query.text.lower()
+    expected = _EXPECTS.search(lowered)
     words = len(query.text.split())
     is_keywords = (
         bool(query.keywords)
@@ -91,6 +103,7 @@ def analyse(query: Query, index: Index) -> Question:
         is_keywords=is_keywords,
         is_lookup=is_keywords and words <= 2 and not expected and not query.for_recall,
         about_user=not speakers and not word_lists.MYSELF.isdisjoint(all_terms),
+        about_assistant=bool(_ABOUT_ASSISTANT.search(lowered)),
         expects=_EXPECTED_FLAGS[expected.lastindex or 0] if expected else 0,
         kinds=kinds,
         size=sum([sizes[kind] for kind in kinds]),

@@ -8,7 +8,7 @@ from math import log, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index import word_lists
-from citemem.index.document import traffic_term
+from citemem.index.document import INSTRUCTION_TERM, traffic_term
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import STOP_TERMS, is_pair
 from citemem.search.query import spelling
@@ -52,6 +52,8 @@ class Matches(NamedTuple):
     """The terms that the index has, or has something like, weightiest first."""
     unknown_weight: float
     """The weight that a term would have if only one document had it."""
+    instructions: list[int]
+    """The keys of the user's standing instructions."""
 
 
 def find_matches(question: Question, index: Index) -> Matches:
@@ -62,7 +64,7 @@ def find_matches(question: Question, index: Index) -> Matches:
     }
     in_traffic = [traffic_term(term) for term in sought] if question.has_traffic else []
     others = chain(*similar.values(), *forms.same.values())
-    runs = _postings([*sought, *others, *in_traffic], question, index)
+    runs = _postings([*sought, *others, *in_traffic, INSTRUCTION_TERM], question, index)
     for term, inflections in forms.same.items():
         runs[term] = sorted(chain(*[runs.get(each, ()) for each in (term, *inflections)]))
     spellings = _spellings(question, runs, index)
@@ -87,7 +89,8 @@ def find_matches(question: Question, index: Index) -> Matches:
     # Between a sum and a mean: more terms give more evidence, but do not drown other signals.
     scale = sqrt(3 / max(0.5, sum([each[0] for each in weighed])))
     found = [Match(term, weight * scale, *rest) for weight, term, rest in weighed]
-    return Matches(found, scale * _rarity(1, question.size))
+    instructions = [posting >> CODE_BITS for posting in runs.get(INSTRUCTION_TERM, ())]
+    return Matches(found, scale * _rarity(1, question.size), instructions)
 
 
 def _rarity(count: float, size: int) -> float:
@@ -140,5 +143,5 @@ def _share(term: str, question: Question) -> float:
         return _FAINT
     if is_pair(term):
         idle = sum([character in STOP_TERMS or character in word_lists.LIGHT for character in term])
-        return _PAIR * _FAINT ** (idle / 2)
+        return _PAIR * (1, _LIGHT, _FAINT)[idle]
     return _LIGHT if term in word_lists.LIGHT or term in question.speakers else 1
