@@ -74,4 +74,5 @@ def describe(hit: Hit) -> tuple[str, dict[str, Any]]:
 
 
 def _message_label(message: Message) -> str:
-    return "(superseded) " if message.superseded else ""
+    repeats = f"(said {message.repeats} times) " if message.repeats > 1 else ""
+    return repeats + ("(superseded) " if message.superseded else "")
