@@ -29,41 +29,51 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
     with setup.open() as store:
         if not (memory := sessions.catch_up(store, session)):
             return ""
-        if name == "SessionStart":
-            _finish_earlier_sessions(setup, sessions, store, session)
-            if event.get("source") == "compact":
-                session.visible = 0
-                sessions.save(session)
-        enough = memory.settings.distill_after_messages
-        if name in _LAST_EVENTS or (name == "Stop" and session.undistilled >= enough):
+        is_due = name == "Stop" and session.undistilled >= memory.settings.distill_after_messages
+        if is_due or name in _LAST_EVENTS:
             _distill(setup, sessions, session)
-        conversation = conversation_of(memory, session)
-        if name == "SessionStart":
-            conversation.note_outside_text()
-            source = event.get("source")
-            is_new = source in ("startup", "clear")
-            step = conversation.next_step(restart=source != "resume", last_session=is_new)
+        elif name == "SessionStart":
+            _finish_earlier_sessions(setup, sessions, store, session)
+            return _on_start(memory, sessions, session, event.get("source"))
         elif name == "UserPromptSubmit":
             typed = transfer.typed_words(client.name, event["prompt"])
-            step = conversation.next_step(typed, visible=session.visible)
+            return addition(
+                conversation_of(memory, session).next_step(typed, visible=session.visible)
+            )
         elif name == client.command_event and not event.get("is_interrupt"):
-            output = str(event.get("error") or event.get("tool_response") or "")
-            if is_subagent:  # what it is shown is not shown to the session
-                alone = Host(memory).conversation(remember=False)
-                return alone.next_step(failed=output).recall
-            step = conversation.next_step(visible=session.visible, failed=output)
-        else:
-            return ""
-        return addition(step)
+            return _on_failure(memory, None if is_subagent else session, event)
+    return ""
+
+
+def _on_start(memory: Memory, sessions: Sessions, session: Session, source: object) -> str:
+    if source == "compact":
+        session.visible = 0
+        sessions.save(session)
+    conversation = conversation_of(memory, session)
+    conversation.note_outside_text()
+    is_new = source in ("startup", "clear")
+    return addition(conversation.next_step(restart=source != "resume", last_session=is_new))
+
+
+def _on_failure(memory: Memory, session: Session | None, event: Json) -> str:
+    """`session` is None for a subagent, since what it is shown is not shown to the session."""
+    output = event.get("error") or event.get("tool_response") or ""
+    text = "\n".join(map(str, output.values())) if isinstance(output, dict) else str(output)
+    if session is None:
+        return Host(memory).conversation(remember=False).next_step(failed=text).recall
+    return addition(
+        conversation_of(memory, session).next_step(visible=session.visible, failed=text)
+    )
 
 
 def _session(client: Client, sessions: Sessions, event: Json, *, is_subagent: bool) -> Session:
     id, transcript = event["session_id"], event.get("transcript_path")
     if not isinstance(transcript, str | None):
         raise ValueError("the event's transcript_path is not text")
-    session = sessions.get(client.name, id) or Session(
-        client.name, id, os.path.abspath(event.get("cwd") or os.curdir)
-    )
+    directory = os.path.abspath(event.get("cwd") or os.curdir)
+    session = sessions.get(client.name, id) or Session(client.name, id, directory)
+    if event.get("source") in ("startup", "resume"):  # it can be resumed in another repository
+        session.directory = directory
     # A Codex subagent's events have its parent's id and a transcript of their own.
     if transcript and transcript != session.transcript and not is_subagent:
         session.transcript, session.offset = transcript, 0

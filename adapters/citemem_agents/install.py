@@ -1,5 +1,6 @@
 """Adding citemem's hooks and MCP server to a client's settings, and taking them out again."""
 
+import argparse
 import json
 import os
 import re
@@ -45,6 +46,28 @@ def uninstall(client: Client) -> list[Path]:
     return changed
 
 
+def chosen_by_hand(client: Client) -> tuple[str | None, str | None]:
+    """The store and user of a `citemem mcp` that is in the settings already, so that they stay."""
+    try:
+        server = _servers_file(client).settings[_servers_key(client)][_SERVER]
+        options, _ = _options_of(server)
+        home = options.home or server.get("env", {}).get("CITEMEM_HOME")
+    except (KeyError, TypeError, AttributeError):
+        return None, None
+    return home, options.user
+
+
+def _options_of(server: Json) -> tuple[argparse.Namespace, list[str]]:
+    """The options that the installer looks after, and the rest, such as --read-only."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for name in ("--home", "--user", "--client"):
+        parser.add_argument(name, nargs="?")
+    words = [str(word) for word in server.get("args", [])]
+    options, _ = parser.parse_known_args(words)
+    _, rest = parser.parse_known_args(words[words.index("mcp") + 1 :] if "mcp" in words else [])
+    return options, rest
+
+
 def past_sessions(client: Client) -> list[Path]:
     """The client's folders that hold any."""
     folders = (client.folder / name for name in client.session_folders)
@@ -58,7 +81,7 @@ def _change_settings(client: Client, *, installed: bool) -> list[Path]:
         _replace_hooks(hooks_file.settings, client, hooks)
     except (TypeError, AttributeError):
         raise damaged(hooks_file.path, '"hooks" must give each event a list of objects') from None
-    key = "mcp_servers" if client is CODEX else "mcpServers"
+    key = _servers_key(client)
     try:
         _replace_server(servers_file.settings, key, _server(client) if installed else None)
     except (TypeError, AttributeError):
@@ -91,6 +114,10 @@ class _File:
         if self.path.suffix == ".json":
             return json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n"
         return tomlkit.dumps(self.settings)
+
+
+def _servers_key(client: Client) -> str:
+    return "mcp_servers" if client is CODEX else "mcpServers"
 
 
 def _servers_file(client: Client) -> _File:
@@ -172,4 +199,5 @@ def _replace_server(settings: MutableMapping[str, Any], key: str, server: Json |
     elif _SERVER not in servers:
         servers[_SERVER] = server
     else:
+        server["args"] += _options_of(servers[_SERVER])[1]
         servers[_SERVER].update({k: v for k, v in server.items() if servers[_SERVER].get(k) != v})

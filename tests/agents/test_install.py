@@ -130,6 +130,21 @@ def test_the_installed_command_uses_the_store_and_user_that_were_chosen(machine)
     assert b"Keeps bees." in output
 
 
+def test_a_server_that_was_added_by_hand_keeps_its_store_user_and_options(machine, tmp_path):
+    arguments = ["mcp", "--home", str(tmp_path / "store"), "--user=ada", "--read-only"]
+    server = {"command": "citemem", "args": arguments}
+    write(machine.home / ".claude.json", {"mcpServers": {"citemem": server}})
+    with Memory(tmp_path / "store", user="ada") as memory:
+        memory.save("Keeps bees.")
+
+    for _ in range(2):
+        machine.run("claude-code", "install")
+
+    server = json.loads(files(machine)[".claude.json"])["mcpServers"]["citemem"]
+    assert server["args"][-4:] == ["mcp", "--client", "claude-code", "--read-only"]
+    assert "Keeps bees." in machine.hook("SessionStart", source="startup")
+
+
 @pytest.mark.parametrize(("answer", "expected"), [("y\n", [("user", "Hi")]), ("n\n", []), ("", [])])
 def test_it_offers_to_import_past_sessions(machine, shop, answer, expected):
     write(machine.home / ".claude/projects/-shop/s.jsonl", [Claude(machine.shop).user("Hi")])

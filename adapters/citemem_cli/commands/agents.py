@@ -47,7 +47,8 @@ def install(
     client = _client(target)
     if sum(map(bool, (distill_model, distill_command, no_distill))) > 1:
         raise UsageError("Give only one of --distill-model, --distill-command and --no-distill.")
-    setup = Setup.of(client.name, target.home, target.user)
+    home, user = installer.chosen_by_hand(client)
+    setup = Setup.of(client.name, target.home or home, target.user or user)
     if distill_model or distill_command or no_distill:
         setup = setup._replace(distill_model=distill_model, distill_command=distill_command)
     if setup.home or "CITEMEM_HOME" in os.environ:  # an editor may start without the variable

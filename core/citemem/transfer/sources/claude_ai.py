@@ -38,7 +38,7 @@ def _shown(conversation: Json) -> list[Json]:
     if not any(parent in parents for parent in parents.values()):
         return messages
     leaf = conversation.get("current_leaf_message_uuid")
-    by_id = dict(zip(parents, messages, strict=False))
+    by_id = {message.get("uuid", ""): message for message in messages}
     branch = message_trees.branch(parents, leaf if leaf in parents else messages[-1]["uuid"])
     return [by_id[id] for id in branch]
 
