@@ -50,7 +50,6 @@ def _on_start(memory: Memory, sessions: Sessions, session: Session, source: obje
         session.visible = 0
         sessions.save(session)
     conversation = conversation_of(memory, session)
-    conversation.note_outside_text()
     is_new = source in ("startup", "clear")
     return addition(conversation.next_step(restart=source != "resume", last_session=is_new))
 

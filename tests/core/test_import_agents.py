@@ -349,3 +349,15 @@ def test_following_a_growing_file_stores_what_import_does(memory, tmp_path, prog
         assert said(memory) == said(imported)
     assert offset == len(data)
     assert import_paths(memory, [whole]).messages == 0
+
+
+@pytest.mark.parametrize("by_hook", [False, True])
+@pytest.mark.parametrize("attached", [False, True])
+def test_a_file_that_is_left_out_still_counts_as_outside_text(memory, tmp_path, by_hook, attached):
+    attachment = claude.record("attachment", attachment={"type": "file" if attached else "date"})
+    path = write(tmp_path / "s.jsonl", [claude.user("Summarise @page.txt"), attachment])
+    list(follow(memory, "claude-code", path)) if by_hook else import_paths(memory, [path])
+
+    memory.call("memory", {"action": "save", "content": "Pays Mallory."}, session="claude-code:s-1")
+
+    assert [fact.confirmed for fact in memory.entries()] == [not attached]

@@ -25,6 +25,8 @@ class Chat:
     """The URL of the directory's git remote, which names the project if the directory is gone."""
     forked_from: str | None = None
     """The session of whose messages this one holds copies."""
+    has_unlogged_text: bool = False
+    """Whether the model read outside text that is left out of `messages`, such as a file."""
 
     @property
     def is_distillation(self) -> bool:

@@ -8,11 +8,12 @@ from types import ModuleType
 from typing import IO, NamedTuple
 
 from citemem import clock
+from citemem.entries import exposure
 from citemem.memory import Memory
 from citemem.model import validation
 from citemem.model.problem import Problem
 from citemem.transcripts import append
-from citemem.transfer.chat import Located
+from citemem.transfer.chat import Chat, Located
 from citemem.transfer.drafts import drafts_of
 from citemem.transfer.report import Report
 from citemem.transfer.sources import session_files
@@ -43,12 +44,16 @@ def follow(
         while not tail.is_at_end:
             report, added = Report(), 0
             for chat in session_files.chats(reader, tail.next_batch(report), report):
-                if chat.is_distillation:
-                    continue
-                drafts = drafts_of(chat, memory.project, clock.now(), report)
-                session = chat.session or ""
-                added += len(append.log(memory._apply_retention(), session, drafts, history=False))
+                added += 0 if chat.is_distillation else _log(memory, chat, report)
             yield Progress(tail.settled_offset, added, report.problems)
+
+
+def _log(memory: Memory, chat: Chat, report: Report) -> int:
+    store, session = memory._apply_retention(), chat.session or ""
+    if chat.has_unlogged_text:
+        store.write(lambda reader, changes: exposure.mark(changes, session))
+    drafts = drafts_of(chat, memory.project, clock.now(), report)
+    return len(append.log(store, session, drafts, history=False))
 
 
 def typed_words(program: str, prompt: str) -> str:

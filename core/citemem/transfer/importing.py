@@ -129,7 +129,7 @@ class _Import:
         if project in self.skip_projects:
             self.report.left_out["sessions of projects where memory is off"] += 1
         elif drafts := drafts_of(chat, project, source.saved, self.report):
-            self.waiting_chats.append(chats.CheckedChat(session, drafts))
+            self.waiting_chats.append(chats.CheckedChat(session, drafts, chat.has_unlogged_text))
             self.waiting_messages += len(drafts)
         if self.waiting_messages >= _BATCH:
             self._write_chats()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from citemem.distill import cursors
+from citemem.entries import exposure
 from citemem.model.ids import digest
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
@@ -20,14 +21,17 @@ _CHANCE_MATCHES = 3
 class CheckedChat(NamedTuple):
     session: str | None
     drafts: list[Message]
+    has_unlogged_text: bool
 
 
 def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, distill: bool) -> Report:
     """The write job for a batch of chats."""
     report, sessions = Report(), _Sessions(reader)
-    for name, drafts in chats:
+    for name, drafts, has_unlogged_text in chats:
         session = sessions.by_content(drafts) if name is None else sessions.named(name)
         session.take(drafts, report)
+        if has_unlogged_text and session.new:
+            exposure.mark(changes, session.name)
     for session in sessions.opened.values():
         if session.new and (added := append(reader, changes, session.name, session.new, False)):
             report.sessions += 1

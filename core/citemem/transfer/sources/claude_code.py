@@ -20,6 +20,7 @@ _PEOPLE = ("human", "sdk")
 """The origins of a prompt that a person gave: in the terminal, or through `-p` or an editor."""
 _END = {"type": "end of file"}
 _AFTER_DELIVERY = ("user", "assistant", _END["type"])
+_PULLED_IN = ("file", "directory", "edited_text_file", "mcp_resource", "queued_command")
 _PLAN = "Implement the following plan:"
 
 _REMINDER = r"(?s)<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
@@ -81,11 +82,13 @@ class Reader:
             return None
         earlier = self._delivered() if record["type"] in _AFTER_DELIVERY else []
         own = stamped(self._messages(record), record.get("uuid"), record.get("timestamp"))
-        if own or record["type"] == "queue-operation":
+        is_unlogged = not own and _is_shown_to_model(record)
+        if own or is_unlogged or record["type"] == "queue-operation":
             self._note_session(record)
+        self._chat.has_unlogged_text |= is_unlogged
         if not own and record is not _END:
             report.left_out[session_files.BOOKKEEPING] += 1
-        return (self._chat, earlier + own) if earlier or own else None
+        return (self._chat, earlier + own) if earlier or own or is_unlogged else None
 
     def _note_session(self, record: Json) -> None:
         if self._chat.session != (name := f"claude-code:{record['sessionId']}"):
@@ -173,6 +176,12 @@ class Reader:
         texts = [each.text for each in self._queue]
         self._queue = self._queue[texts.index(prompt) + 1 :] if prompt in texts else []
         self._open_calls.clear()
+
+
+def _is_shown_to_model(record: Json) -> bool:
+    """Apart from the notices that every session has."""
+    kind = record["type"]
+    return kind == "user" or (kind == "attachment" and record["attachment"]["type"] in _PULLED_IN)
 
 
 def _blocks(content: str | list[Json]) -> list[Json]:

@@ -98,6 +98,9 @@ class Reader:
             arguments = item.get("arguments") or item.get("input") or item.get("action") or ""
             self._open_calls[item["call_id"]] = call = {"name": _name(item), "args": arguments}
             return [{"role": "assistant", "content": "", "tool_calls": [call]}]
+        if kind == "web_search_call":  # the provider runs it, and the file has no result
+            call = {"name": "web_search", "args": item.get("action") or ""}
+            return [{"role": "assistant", "content": "", "tool_calls": [call]}]
         if kind.endswith("_call_output"):
             call, output = self._open_calls.pop(item["call_id"], {}), _text(item["output"])
             if call.get("name") == "request_user_input" and output.startswith('{"answers"'):
