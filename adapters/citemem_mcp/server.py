@@ -22,6 +22,11 @@ _PROFILE = types.Resource(
     description="The facts and notes that are remembered about the user, as they stand now.",
     mime_type="text/plain",
 )
+_UNSEEN = (
+    "\nThis server cannot see the conversation, so a quote will not help and a save stays uncited. "
+    "The user can accept a fact with `citemem confirm ID`, or remove one with `citemem forget ID`."
+)
+_DECLINED = "\nThe user was asked, and did not agree. Do not try again."
 
 
 class Hooks(Protocol):
@@ -82,11 +87,12 @@ def create_server(
             agreed = await approval.ask(context, params, question)
             if isinstance(agreed, types.InputRequiredResult):
                 return agreed
-            if agreed:
+            if answer := agreed:
                 reply = await run_sync(run, context, params, True)
-        return types.CallToolResult(
-            content=[types.TextContent(text=reply.text)], is_error=reply.failed
-        )
+        text = reply.text
+        if reply.needs_user:
+            text += _UNSEEN if answer is None else _DECLINED
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=reply.failed)
 
     async def list_resources(context: object, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[_PROFILE])

@@ -65,6 +65,7 @@ async def test_a_client_that_cannot_ask_saves_unconfirmed_unless_trusted(
         result = await client.call_tool("memory", BEES)
 
     assert ("unconfirmed" in result.content[0].text) != trust_client
+    assert "uncited" in result.content[0].text
     assert [fact.confirmed for fact in memory.entries()] == [trust_client]
 
 
