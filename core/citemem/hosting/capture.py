@@ -44,7 +44,7 @@ class Capture:
             start, after = start - 1, max(after - 1, 0)  # A retry, or the same words said again.
         kept = self._remembered(history, start, withheld)
         if len(kept) < len(history) - start or any(m.speaker == "summary" for m in kept):
-            self.note_outside_text()
+            self._note_outside_text()
         drafts = self.drafts(kept, live.calls)
         end = history.anchor(len(history) - 1)
 
@@ -124,11 +124,11 @@ class Capture:
             live.note_unlogged(drafts)
             live.cursor = Cursor(end, 0) if end else live.cursor
             if any(exposure.brings_outside_text(draft, memory.settings) for draft in drafts):
-                self.note_outside_text()
+                self._note_outside_text()
         elif drafts:
             self._queue(Batch(drafts, write))
 
-    def note_outside_text(self) -> None:
+    def _note_outside_text(self) -> None:
         """Records, for every process, that the model has read what the transcript will not show."""
 
         def mark(drafts: list[Message]) -> None:

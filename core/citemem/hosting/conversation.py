@@ -108,11 +108,6 @@ class Conversation:
         else:
             self._capture.withhold(history)
 
-    def note_outside_text(self) -> None:
-        """Says that the host shows the model things that it does not log, such as files."""
-        if self.session is not None and self.remember:
-            self._capture.note_outside_text()
-
     def prepare(self, messages: Iterable[object]) -> list[Any]:
         """Logs what is new in a history, and returns the list to send. Call it before each request.
 

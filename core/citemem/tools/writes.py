@@ -52,10 +52,12 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
             entry = facts.save(store, reader, changes, verdict.fields, verdict.basis, scope)
         else:
             entry = _replace(store, reader, changes, old, verdict, exposure, "tags" in given)
-        return entry, verdict, before, [gone for gone in changes.history if gone.ended == "evicted"]
+        return entry, verdict, before, changes.history
 
-    entry, verdict, before, evicted = store.write(job)
-    lines = [_outcome(store, entry, verdict)]
+    entry, verdict, before, ended = store.write(job)
+    evicted = [old for old in ended if old.ended == "evicted"]
+    is_update = "id" in given or any(old.confirmed and old.key == entry.key for old in ended)
+    lines = [_outcome(store, entry, verdict, is_update)]
     if entry.confirmed:
         if wants_pin and not entry.pinned:
             lines.append("It is not pinned, since the user did not ask for that.")
@@ -172,7 +174,7 @@ def _similar(store: ScopedStore, claims: list[Claim]) -> list[Hit]:
     )
 
 
-def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict) -> str:
+def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict, is_update: bool) -> str:
     line = entry_line(entry, store.settings.timezone)
     if not entry.confirmed:
         return (
@@ -182,7 +184,7 @@ def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict) -> str:
     if not verdict.basis.confirmed:
         return f"Already saved, and left as it was: {line}"
     uncited = " (uncited)" if store.settings.keeps_transcripts and not entry.citations else ""
-    outcome = f"{'Saved' if entry.rev == 1 else 'Updated'}{uncited}: {line}"
+    outcome = f"{'Updated' if is_update else 'Saved'}{uncited}: {line}"
     if entry.verbatim:
         return (
             f"{outcome}\nThe profile shows the user's own sentence, since yours says more or uses "
