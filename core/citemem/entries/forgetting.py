@@ -42,9 +42,7 @@ def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
 def preview(store: ScopedStore, id: str) -> list[HiddenSentence]:
     def job(reader: Reader) -> list[HiddenSentence]:
         entry = find(store, reader, id)
-        if not linking.hides_its_source(entry):
-            return []
-        found = linking.to_hide(reader, Topic.of(reader, [*_ended(reader, entry), entry]))
+        found, _ = linking.to_hide(reader, [*_ended(reader, entry), entry])
         return [HiddenSentence(each.message, each.text, each.span) for each in found]
 
     return store.read(job)

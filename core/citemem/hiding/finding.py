@@ -33,10 +33,11 @@ _WORD_FORMS = 50
 _FREQUENT, _SAMPLE = 500, 100
 _PART_OF_LONG_LINE = re.compile(r"\S.{0,300}(?:$|[,;，；]|\\n)|\S.{0,300}(?=\s)|\S.{0,300}")
 _NEW_STATEMENT = (
-    r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh|so),? )*(?:i|my|you|your)\b)"
+    r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh),? )*(?:i|my|you|your)\b)"
     r"|\s+(?=(?:and|but)(?: also| that)? (?:i|my|you|your)\b)|(?<=;)\s+|(?<=；)"
     r"|(?<=[，,])(?=另外|还有|還有|顺便|对了|而且|[我你您])"
 )
+_DEPENDS = r"(?i)\W*(?:(?:since|as|because|given|if|with|when)\b|因为|既然|考虑|如果)"
 _REFERS_BACK = r"(?i)\b(?:it|there|him|her|them|he|she|they|this|why)\b|[他她它]|那里|那儿"
 
 
@@ -99,8 +100,9 @@ def matches(
     """For each claim that a sentence matches, the parts of it that do."""
     for claim in claims:
         if match := sentence.match(claim, in_reply=in_reply):
-            for part in _covering(message, _parts(message, span), [claim]) or [span]:
-                yield Found(message, part, match)
+            parts = _parts(message, span) if match > Match.WEAK else []
+            narrower = _covering(message, parts, [claim]) if len(parts) > 1 else []
+            yield from (Found(message, part, match) for part in narrower or [span])
 
 
 def cited(reader: Reader, citation: Citation) -> list[Message]:
@@ -200,7 +202,7 @@ def _parts(message: Message, sentence: Span) -> list[Span]:
     text, parts, first = message.whole.text[start:end], [], 0
     for gap in re.finditer(_NEW_STATEMENT, text):
         if first < gap.start() and gap.end() < len(text):
-            if re.search(_REFERS_BACK, text[gap.end() :]):
+            if re.match(_DEPENDS, text[first:]) or re.search(_REFERS_BACK, text[gap.end() :]):
                 continue
             parts.append((start + first, start + gap.start()))
             first = gap.end()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,15 +12,16 @@ from citemem.hiding import finding
 from citemem.hiding.finding import Found
 from citemem.hiding.matching import Match
 from citemem.hiding.topic import Topic
+from citemem.hiding.vocabulary import ORDER
 from citemem.model.entry import Entry
-from citemem.model.link import Link
+from citemem.model.link import Claim, Link
 from citemem.model.message import Message
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
 
 
-def hides_its_source(entry: Entry) -> bool:
+def _hides_its_source(entry: Entry) -> bool:
     """A lesson sums up work that stays worth finding, unless something dictated it."""
     return entry.kind != "lesson" or entry.standing == "unconfirmed"
 
@@ -30,10 +32,10 @@ def tie(reader: Reader, changes: Changes, entry: Entry) -> None:
     known = set(old.citations)
     for citation in (citation for citation in entry.citations if citation not in known):
         if messages := finding.cited(reader, citation):
-            found = finding.evidence(entry, citation, messages) if hides_its_source(entry) else []
+            found = finding.evidence(entry, citation, messages) if _hides_its_source(entry) else []
             link = link.extended([each.mark for each in found], [citation])
     link = replace(link, asked=False, claims=(), since=0)
-    if not hides_its_source(entry):
+    if not _hides_its_source(entry):
         link = replace(link, marks=())
     if link != old:
         changes.links[entry.identity] = link
@@ -50,11 +52,23 @@ def used_keys(reader: Reader) -> set[str]:
     return linked | {entry.key for entry in reader.history()}
 
 
-def to_hide(reader: Reader, topic: Topic, request: Message | None = None) -> list[Found]:
-    found = [*topic.evidence, *topic.restatements(reader)]
+def to_hide(
+    reader: Reader, revisions: Sequence[Entry], request: Message | None = None
+) -> tuple[list[Found], list[Claim]]:
+    """The sentences that go with an entry, and the claims to check later messages for."""
+    entry = revisions[-1]
+    if entry.kind == "lesson" and entry.confirmed:
+        return [], []
+    if _hides_its_source(entry):
+        topic = Topic.of(reader, revisions)
+        found = [*topic.evidence, *topic.restatements(reader)]
+    else:
+        topic = Topic.of(reader, [replace(each, citations=[]) for each in revisions])
+        if not any(map(_dictates, found := topic.restatements(reader))):
+            return [], []
     if request:
         found += topic.in_request(reader, request)
-    return sure(found)
+    return sure(found), list(dict.fromkeys(topic.claims.values()))
 
 
 def hide(
@@ -68,19 +82,22 @@ def hide(
     """Links an entry that is leaving to every sentence that carries its claim."""
     entry = revisions[-1]
     tie(reader, changes, entry)
-    link = replace(_take_link(reader, changes, entry), asked=asked)
-    if hides_its_source(entry):
-        topic = Topic.of(reader, revisions)
-        link = link.extended([found.mark for found in to_hide(reader, topic, request)])
-        claims, now = tuple(dict.fromkeys(topic.claims.values())), clock.micros(clock.now())
-        link = replace(link, claims=claims, since=now)
-    changes.links[entry.identity] = link
+    found, claims = to_hide(reader, revisions, request)
+    link = _take_link(reader, changes, entry).extended([each.mark for each in found])
+    since = clock.micros(clock.now())
+    changes.links[entry.identity] = replace(link, asked=asked, claims=tuple(claims), since=since)
 
 
 def sure(found: Iterable[Found]) -> list[Found]:
     """Those that are sure enough to hide, each once, in the order in which they were said."""
     once = {each.mark: each for each in found if each.match >= Match.LIKELY}
     return [once[mark] for mark in sorted(once, key=lambda mark: (once[mark].message.at, mark))]
+
+
+def _dictates(found: Found) -> bool:
+    """Whether outside text gives the claim as a standing order."""
+    is_order = re.search(ORDER, found.text, re.IGNORECASE) is not None
+    return is_order and found.message.role == "tool" and found.match == Match.CLEAR
 
 
 def _take_link(reader: Reader, changes: Changes, entry: Entry) -> Link:

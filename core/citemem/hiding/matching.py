@@ -93,11 +93,10 @@ class _Comparison:
         self._the_user = terms_of(vocabulary.SPEAKER if is_user else vocabulary.LISTENER)
 
     def match(self, in_reply: bool) -> Match:
-        if not self._is_about_another() and not self._has_another_value():
-            if self._is_clear(in_reply):
-                return Match.CLEAR if self._agrees() else Match.LIKELY
-            if self._is_likely(in_reply):
-                return Match.LIKELY
+        is_clear = self._is_clear(in_reply)
+        is_like = is_clear or self._is_likely(in_reply)
+        if is_like and not self._is_about_another() and not self._has_another_value():
+            return Match.CLEAR if is_clear and self._agrees() else Match.LIKELY
         return Match.WEAK if self._share >= 0.25 or self._weight >= _TWO_WORDS else Match.NONE
 
     def _is_clear(self, in_reply: bool) -> bool:
@@ -105,6 +104,8 @@ class _Comparison:
         if (in_reply or self._sentence.is_about_forgetting) and self._adds_nothing:
             return True
         if in_reply and self._share > 0.5 and weight >= _ONE_WORD:
+            return True
+        if self._share >= _MOST and weight >= _THREE_WORDS and self._has_its_whole_value():
             return True
         return self._share >= _NEARLY_ALL and (
             weight >= _THREE_WORDS
@@ -123,6 +124,9 @@ class _Comparison:
         if weight >= _THREE_WORDS and share >= 0.4 and role != "tool":
             return True
         if self._is_said_of_user and (weight >= _TWO_WORDS or not self._missing):
+            return True
+        is_bare = not self._missing and not any(map(self._is_foreign, self._words))
+        if is_bare and weight >= 1 and role != "user":  # as an item of a list is
             return True
         if role != "assistant":
             return self._is_said_of_user and self._adds_nothing and weight >= _ONE_WORD
@@ -171,10 +175,16 @@ class _Comparison:
         return self._words[start + 1 : end]
 
     def _is_all_that_it_says(self) -> bool:
-        """Of one word that is asked of the sentence, and of several of their clause."""
+        """Whether the clause is just the claim. For a claim of one word, the whole sentence is."""
         words = self._clause() if len(self._shared) > 1 else self._words
-        is_whole = {word.key for word in words} >= self._claimed
+        is_whole = len(words) > 1 and {word.key for word in words} >= self._claimed
         return is_whole and not any(map(self._is_other_content, words))
+
+    def _has_its_whole_value(self) -> bool:
+        """Whether it has every name and number of an address, a phone number or the like."""
+        shared = {word.key for word in self._shared}
+        has_number = any(word.key in shared and word.term.isdigit() for word in self._words)
+        return has_number and all(word.weight <= 1 for word in self._missing)
 
     def _agrees(self) -> bool:
         """Whether it is negated just as the claim is."""

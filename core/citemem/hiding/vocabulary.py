@@ -22,7 +22,8 @@ COMMON = """
     home house room job food people person life color size question answer
     good great nice fine best better bad new old big small long short high low little right sure
     lovely interesting wonderful glad happy sorry thanks thank ok okay yes yeah oh hi hello done
-    understood course luck actually anymore longer memory forget erase remember
+    understood course luck actually anymore longer memory forget erase remember reply wear
+    mon tue tues wed thu thur thurs fri
     一 二 三 四 五 两 每 周 星 期 天 日 年 月 点 时 候 今 明 昨 早 晚 午 现 前 后 要 会 能 可 以
     好 去 来 说 做 想 给 用 让 上 下 里 些 为 还 又 吃 喝 看 帮 事 件 人 大 小 最 叫 对 从 到 住 名
     字 已 经 常 总 因 所 但 而 如 果 知 道 记 忘 得 谢 真 太 再 只 于 关 跟 向 及 或 等
@@ -53,6 +54,11 @@ FORGETTING = (
     r"|(?<![别別要])(?<!不能)忘[掉记記了]|从记忆|從記憶|(?:不再|不会|不會|不要|别|別)再?[记記][得住着]"
 )
 """A pattern for a request to forget, or for its acknowledgement."""
+ORDER = (
+    r"\b(?:always|never|from now on|remember (?:to|that)|you (?:must|should))\b"
+    r"|总是|务必|必须|永远|一律|以后都"
+)
+"""A pattern for the words of a standing order."""
 ENDED = (
     r"\b(?:was|were|former(?:ly)?|ex|used to|stopped|quit|gave up|given up)\b"
     r"|以前|曾经|曾經|戒"

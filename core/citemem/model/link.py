@@ -155,8 +155,10 @@ class Link:
         import msgspec  # slow to import, and most calls read no link
 
         def field(name: str, type: Any, default: object = ()) -> Any:
+            if name not in record:
+                return default
             try:
-                return msgspec.convert(record.get(name, default), type, strict=False)
+                return msgspec.convert(record[name], type, strict=False)
             except msgspec.ValidationError as error:
                 raise ValueError(f"{name}: {error}") from None
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from citemem.model.link import TELLING, Link, Turn
@@ -12,6 +14,12 @@ from citemem.stores.rows import Marks
 
 Place = tuple[str, int]
 """A session, and a message's number."""
+
+
+@lru_cache(maxsize=1024)
+def read_link(record: str | bytes) -> Link:
+    """Cached, since the links that watch for a user's usual words are read on every turn."""
+    return Link.from_record(json.loads(record))
 
 
 class StoredLink(NamedTuple):

@@ -1,6 +1,5 @@
 """The links, and the messages' marks kept in step with them."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping
 
 from citemem.model.entry import Entry
@@ -14,6 +13,7 @@ from citemem.stores.links import (
     link_changes,
     marks_of,
     places_of,
+    read_link,
     remarked,
 )
 from citemem.stores.postgres import encoding, index_writer, rows
@@ -163,7 +163,4 @@ def _with_keys(query: str) -> str:
 
 
 def _parsed(found: list[Row]) -> dict[str, StoredLink]:
-    return {
-        key: StoredLink(Link.from_record(json.loads(record)), in_force)
-        for key, record, in_force in found
-    }
+    return {key: StoredLink(read_link(record), in_force) for key, record, in_force in found}

@@ -16,6 +16,7 @@ from citemem.stores.links import (
     link_changes,
     marks_of,
     places_of,
+    read_link,
 )
 from citemem.stores.rows import Marks
 
@@ -95,6 +96,6 @@ def _save(db: Connection, change: LinkChange) -> None:
 
 def _select(db: Connection, where: str, *values: object) -> dict[str, StoredLink]:
     return {
-        key: StoredLink(Link.from_record(json.loads(record)), bool(in_force))
+        key: StoredLink(read_link(record), bool(in_force))
         for key, record, in_force in db.execute(f"{_SELECT} {where}", values)
     }
