@@ -83,7 +83,7 @@ def record(
 
 @argument("ids", metavar="ID...", nargs=-1, required=True)
 def delete(memory: Memory, ids: Sequence[str]) -> None:
-    """Forget entries, and the turns that they cite. `restore` undoes it."""
+    """Forget entries, and the sentences that say the same. `restore` undoes it."""
     views = {id: memory.holding(id) for id in ids}
     for entry in [view.get(id) for id, view in views.items()]:
         views[entry.id].forget(entry.id)
@@ -113,7 +113,7 @@ def erase(
 ) -> None:
     """Remove text from the store for good.
 
-    It asks first. An entry takes its history and the turns that it cites with it.
+    It asks first. An entry takes its history, cited messages and clear restatements with it.
     """
     if [id is not None, session is not None, everything].count(True) != 1:
         raise UsageError("Give one of ID, --session and --everything.")
@@ -126,7 +126,7 @@ def erase(
             raise Exit(1)
 
     if id is not None:
-        check(f"{_described(memory, id)}, its history and the turns that it cites")
+        check(f"{_described(memory, id)}, its history and the messages that say it")
         erased = memory.erase(id)
     elif session is not None:
         # The folder that you happen to be in must not spare a part of the session.
@@ -146,6 +146,8 @@ def erase(
     terminal.remark(f"Erased {entries} and {counted(erased.messages, 'message')}.")
     if erased.lost_evidence:
         terminal.remark(f"These stay, but cite what was erased: {', '.join(erased.lost_evidence)}")
+    if erased.remaining:
+        terminal.remark(f"These stay, and may say the same: {', '.join(erased.remaining)}")
 
 
 def _described(memory: Memory, id: str) -> str:
