@@ -46,9 +46,17 @@ def take(body: str) -> tuple[Json | None, str]:
     body = body[:start] + body[end:].removeprefix("\n")
     if fields.CHECK not in record:
         return record, body
-    if _OPENING.search(body):
+    if not _OPENING.search(body):
+        return record, common.unescape(LABEL, body)
+    # A merge has left two. The lesson's own has the checksum of its text, unless that was edited.
+    other, body = take(body)
+    both = [record, other or {}]
+    own = [
+        each for each in both if str(each.get(fields.CHECK)).endswith(fields.checksum(body))
+    ] or both
+    if any(own[0].get(key) != own[-1].get(key) for key in ("project", "unconfirmed")):
         raise common.Unreadable("it has two '<!-- citemem: {…} -->' comments; keep only its own")
-    return record, common.unescape(LABEL, body)
+    return max(own, key=lambda each: str(each.get("updatedAt", ""))), body
 
 
 def _in_fence(text: str, position: int) -> bool:

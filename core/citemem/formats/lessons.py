@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from itertools import count, pairwise
 
-from citemem.formats import common, fields, lesson_comment, lesson_ends, revisions
+from citemem.formats import common, fields, lesson_comment, lesson_ends, lesson_merges, revisions
 from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.model.ids import digest
@@ -29,7 +29,6 @@ _REFLOWED = re.compile(
     r"\s(Outcome:\s\w+)[ \t]*(?=\n|$)"
 )
 _WRITTEN_BY_PROGRAM = re.compile(r"#.*\}\s+Keywords: .*\s+Recorded At: \S+\.\d{3}Z\s")
-_BOUNDARY = re.compile(r"\ufeff?#[ \t]|<!-- citemem: ")
 _SPARE_NUMBERS = range(1_000_000, 10_000_000)
 """For a lesson whose number another clone also used. Counting does not go on from these."""
 
@@ -48,8 +47,8 @@ def spare_id(id: str, identity: str) -> str:
 
 def split(text: str) -> tuple[str, list[str]]:
     chunks = _at_headings(text)
-    if any(map(lesson_ends.is_tangled, chunks)):
-        chunks = _at_headings(lesson_ends.untangle(text, _BOUNDARY))
+    if any(map(lesson_merges.is_tangled, chunks)):
+        chunks = _at_headings(lesson_merges.untangle(text))
     _return_stray_comments(chunks)
     return "", revisions.mark_outdated(chunks, r"(?m)^Recorded At: (\S+)", parse)
 
@@ -94,7 +93,7 @@ def parse(
         return None
     chunk, ends = trimmed(chunk), list(lesson_ends.END.finditer(chunk))
     if not (chunk := lesson_ends.END.sub("", chunk)).strip():
-        return None  # all that is left of a lesson that was deleted by hand
+        return None  # all that a merge, or a person, has left of a lesson
     heading, _, rest = trimmed(chunk).partition("\n")
     if not _HEADING.match(heading):
         raise common.Unreadable(
@@ -116,8 +115,8 @@ def parse(
         raise common.Unreadable("it has two end lines, so it is mixed up with another lesson")
     record, text = lesson_comment.take("\n".join(body))
     if record is None:
-        own_lines = heading, f"Recorded At: {labelled.get('recorded')}"
-        if any(lesson_ends.lists(end, line) for end in ends for line in own_lines):
+        own = {*map(fields.checksum, [heading, f"Recorded At: {labelled.get('recorded')}"])}
+        if any(own.intersection(lesson_ends.listed(end)[:4]) for end in ends):
             raise common.Unreadable(lesson_comment.DAMAGED + "; restore it, or delete the end line")
         record = {}
     _check_body(text, complain, checked=bool(record))

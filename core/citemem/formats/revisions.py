@@ -35,7 +35,8 @@ def mark_outdated(chunks: list[str], id_pattern: str, parse: Parse) -> list[str]
         ours = [entry for at, entry in entries.items() if f'"{fields.CHECK}"' in chunks[at]]
         newest = {entry.created: entry for entry in sorted(ours, key=_age)}
         for position, entry in entries.items():
-            if (later := newest.get(entry.created)) and _replaces(later, entry):
+            later = newest.get(entry.created)
+            if later and later is not entry and _replaces(later, entry):
                 marked[position] = Outdated(chunks[position])
     return marked
 
@@ -58,4 +59,6 @@ def _age(entry: Entry) -> tuple[int, datetime]:
 def _replaces(later: Entry, entry: Entry) -> bool:
     """Two clones that each made a different revision 2 are in conflict, and both stay."""
     same_words = (later.heading, later.text) == (entry.heading, entry.text)
-    return later.rev > entry.rev or (same_words and _age(later) > _age(entry))
+    return later.rev > entry.rev or (
+        same_words and later.id == entry.id and _age(later) >= _age(entry)
+    )
