@@ -136,7 +136,7 @@ class Machine(RuleBasedStateMachine):
     @rule(side=sides, number=picks, erase=st.booleans())
     def remove(self, side, number, erase):
         own, which, word, entry = self.pick(side, number)
-        # A known limit: git may put lines typed into a lesson in the one that replaces it elsewhere.
+        # A known limit: git may move lines typed into a lesson to one that takes its place.
         if entry is None or (entry.kind == "lesson" and self.things[which].edited_by_hand):
             return
         view = own.memory.scoped(project=entry.project)

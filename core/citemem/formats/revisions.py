@@ -32,11 +32,11 @@ def mark_outdated(chunks: list[str], id_pattern: str, parse: Parse) -> list[str]
     for positions in (group for group in namesakes.values() if len(group) > 1):
         entries = {at: entry for at in positions if (entry := _untouched(chunks[at], parse))}
         # Version 0.1 wrote no checksums, so its duplicates may be copies that a person edited.
-        ours = [entry for at, entry in entries.items() if f'"{fields.CHECK}"' in chunks[at]]
-        newest = {entry.created: entry for entry in sorted(ours, key=_age)}
+        ours = [at for at in entries if f'"{fields.CHECK}"' in chunks[at]]
+        newest = {entries[at].created: at for at in sorted(ours, key=lambda at: _age(entries[at]))}
         for position, entry in entries.items():
-            later = newest.get(entry.created)
-            if later and later is not entry and _replaces(later, entry):
+            later = newest.get(entry.created, position)
+            if chunks[later] != chunks[position] and _replaces(entries[later], entry):
                 marked[position] = Outdated(chunks[position])
     return marked
 
