@@ -68,14 +68,17 @@ def test_the_three_older_stores_open_in_place(tmp_path):
 
 def test_what_we_write_has_the_older_shapes(folder):
     with Memory(folder, project="shop") as memory:
-        memory.log("s", [user("We deploy on Tuesdays")])
+        memory.log("s", [user("We deploy A --> B")])
         memory.save("Likes tea.", session="s")
-        memory.distill(proposing(note("A --> B", "deploy on Tuesdays", type="project", name="day")))
+        memory.distill(
+            proposing(note("We deploy A --> B", "deploy A", type="project", name="deploy"))
+        )
     fact = json.loads((folder / "memory.jsonl").read_text())
     assert list(fact)[:5] == ["id", "content", "tags", "createdAt", "updatedAt"]
-    header, body = (folder / "shop/day.md").read_text().split("-->", 1)
+    header, body = (folder / "shop/deploy.md").read_text().split("-->", 1)
     header = json.loads(header.removeprefix("<!-- dsh-memory: "))
-    assert (header["description"], header["rev"], body) == ("A --> B", 1, "\n\nA --> B\n")
+    assert (header["description"], header["rev"]) == ("We deploy A --> B", 1)
+    assert body == "\n\nWe deploy A --> B\n"
     assert isinstance(header["createdAt"], int) and header["citations"][0]["sessionId"] == "s"
 
 
@@ -226,7 +229,7 @@ def test_outside_edits_show_on_the_next_call(folder):
         assert memory.record("Next", "Body.", ["k"]).id == "memory-4"
 
 
-def test_in_a_large_folder_only_an_edit_in_place_may_take_a_second(folder):
+def test_in_a_large_folder_only_finding_words_edited_in_place_may_take_a_second(folder):
     write(folder, {f"_user/{n}.md": f"Note {n}" for n in range(250)})
     with Memory(folder) as memory, Memory(folder) as other:
         assert len(memory.entries()) == len(memory.entries()) == 250
@@ -234,12 +237,14 @@ def test_in_a_large_folder_only_an_edit_in_place_may_take_a_second(folder):
         assert len(memory.entries()) == 249
         other.update("1", text="By another process")
         assert memory.get("1").text == "By another process"
-        (folder / "_user/2.md").write_text("Edited")
-        assert memory.update("2", description="Kept").text == "Edited"
+        (folder / "_user/2.md").write_text("# Title\nEdited")
+        assert memory.update("2", description="Kept").text == "# Title\nEdited"
         memory.entries()
         (folder / "_user/3.md").write_text("Edited")
-        time.sleep(1)
         assert memory.get("3").text == "Edited"
+        (folder / "_user/4.md").write_text("Bees")
+        time.sleep(1)
+        assert texts(memory.search("bees")) == ["Bees"]
 
 
 def test_an_edit_that_lands_during_our_rewrite_is_not_lost(folder, monkeypatch):
@@ -275,7 +280,7 @@ def test_files_are_owner_only_and_git_sees_only_the_owners_entries(folder):
             view.log("s", [user("I always use pnpm")])
             view.update(view.save("Old.", session="s", scope="project").id, text="New.")
             view.record("Title", "Body.", ["k"])
-            view.distill(proposing(note("Prefers pnpm", "always use pnpm")))
+            view.distill(proposing(note("I always use pnpm", "always use pnpm", name="pnpm")))
         modes = {stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.rglob("*")]}
         assert modes == {0o600, 0o700}
         (folder / "memory.md").chmod(0o644)
@@ -285,7 +290,7 @@ def test_files_are_owner_only_and_git_sees_only_the_owners_entries(folder):
         ["git", "ls-files", "-o", "--exclude-standard"], cwd=folder, text=True
     )
     assert seen.split() == [
-        *(".gitattributes", ".gitignore", "_user/prefers-pnpm.md", "citemem.toml", "memory.md"),
+        *(".gitattributes", ".gitignore", "_user/pnpm.md", "citemem.toml", "memory.md"),
         *("shop/.gitattributes", "shop/_project.json", "shop/memory.jsonl"),
     ]
 

@@ -111,6 +111,7 @@ def _sorted_out(group: list[_Lesson], span: range, lines: list[str], sums: list[
     loose = takewhile(lambda n: n not in edited and not _HEADING.match(lines[n]), others)
     spare = {n for n in loose if sums[n] in known or re.match(_COMMENT, lines[n])}
     spare |= {n for n in others if sums[n] == BLANK and edited and n not in edited}
+    spare |= {n for n in others if END.match(lines[n])} - {lesson.end for lesson in group}
     rest = [lines[number] for number in sorted(edited.union(others) - spare)]
     # Without a heading, they would pass for a part of the lesson above, in whatever project.
     return [*result, *([_STRAYS] if rest and not _HEADING.match(rest[0]) else []), *rest]

@@ -19,7 +19,7 @@ from citemem.protocols.store import Changes, Reader
 from citemem.stores.blame import raised_by_store
 from citemem.stores.files import erasure, hand_edits
 from citemem.stores.files.disk import atomic, json_files, layout, locks
-from citemem.stores.files.disk.layout import Layout
+from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.disk.settings_file import StoreSetup
 from citemem.stores.files.reader import FileReader
 from citemem.stores.files.sqlite import database, postings, rows, stale_files
@@ -112,9 +112,9 @@ class UserStore:
         reader = FileReader(db, self.layout, scope)
 
         def saw_current_text() -> bool:
-            if self._detector.stale_transcripts(db, reader.sessions_read):
+            if self._stale_among(db, reader):
                 with self._locked():  # it may only be that a writer has yet to index its append
-                    if self._detector.stale_transcripts(db, reader.sessions_read):
+                    if self._stale_among(db, reader):
                         return False
             return database.sync_token(db) == synced
 
@@ -128,6 +128,9 @@ class UserStore:
             if saw_current_text():
                 return result
         return self._read_thoroughly(scope, lambda db: job(FileReader(db, self.layout, scope)))
+
+    def _stale_among(self, db: sqlite3.Connection, reader: FileReader) -> list[Source]:
+        return self._detector.stale_among(db, reader.sessions_read, reader.notes_read)
 
     def _read_thoroughly(self, scope: Scope, job: Callable[[sqlite3.Connection], T]) -> T:
         db = self._open()
@@ -154,7 +157,7 @@ class UserStore:
                     try:
                         result = job(reader, changes)
                     finally:  # whatever came of stale text is void, an error too
-                        stale = self._detector.stale_transcripts(db, reader.sessions_read)
+                        stale = self._stale_among(db, reader)
                         if stale:
                             raise StaleFile(stale[0])
                     if changes != _NO_CHANGES:

@@ -2,10 +2,11 @@
 
 Every call compares each file of a small folder. For a large one, the index keeps the folder's own
 stamp, which changes when a file is added, removed or replaced. That misses only an edit in place,
-so once a second all of its notes are compared, or the next sample of its transcripts. A transcript
-is also compared whenever a job has read from it.
+so once a second all of its notes are compared, or the next sample of its transcripts. Either is
+also compared whenever a job has read from it.
 """
 
+import json
 from collections.abc import Collection, Iterator
 from sqlite3 import Connection
 from time import monotonic, sleep
@@ -14,8 +15,8 @@ from typing import NamedTuple
 from citemem.model.scope import Scope
 from citemem.stores.files.disk import atomic, layout
 from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.sqlite.rows import EACH
 
-SCHEMA = "CREATE TABLE folders(name TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;"
 LARGE_FOLDER = 200
 """A folder with more files than this is large."""
 SAMPLE = 500
@@ -53,13 +54,13 @@ class ChangeDetector:
         self._layout = paths
         self._compared_at: dict[str, float] = {}
         self._sampled_up_to: int | None = None
-        self._compared_all_transcripts = False
+        self._compared_all_transcripts = self._skipped_notes = False
 
     def differences(
         self, db: Connection, scope: Scope, *, transcripts: bool, thorough: bool = False
     ) -> Iterator[Difference]:
         """In the order in which to index them. Asking only for the first is always cheap."""
-        self._compared_all_transcripts = False
+        self._compared_all_transcripts = self._skipped_notes = False
         recorded = dict(db.execute("SELECT name, stamp FROM folders"))
         paths = self._layout
         paths.refresh(scope, force=thorough)
@@ -81,13 +82,18 @@ class ChangeDetector:
         if layout_changed and db.execute("SELECT 1 FROM files").fetchone():
             yield FolderStamp(_TOP_LEVEL, paths.stamp)
 
-    def stale_transcripts(self, db: Connection, sessions: Collection[str]) -> list[Source]:
-        """Those of these sessions that differ, unless `differences` just compared them all."""
-        if self._compared_all_transcripts:
-            return []
-        return [
-            source for source in map(layout.session_source, sessions) if self._differs(db, source)
-        ]
+    def stale_among(
+        self, db: Connection, sessions: Collection[str], notes: Collection[str]
+    ) -> list[Source]:
+        """Of the sessions and notes that a job read, those that `differences` may have missed."""
+        sources = (
+            [] if self._compared_all_transcripts else list(map(layout.session_source, sessions))
+        )
+        if notes and self._skipped_notes:
+            sql = f"SELECT path, project FROM entries WHERE entry_key IN {EACH}"
+            found = db.execute(sql, [json.dumps(list(notes))])
+            sources += [Source(path, "note", project) for path, project in found]
+        return [source for source in sources if self._differs(db, source)]
 
     def before_write(self, db: Connection, *, appends_messages: bool) -> list[FolderStamp]:
         """The large folders that match the index now, for `after_write`."""
@@ -130,6 +136,7 @@ class ChangeDetector:
         elif monotonic() >= self._compared_at.get(name, float("-inf")) + 1:
             yield from self._sample(db) if name == layout.SESSIONS else self._compare(db, name)
         else:
+            self._skipped_notes |= name != layout.SESSIONS
             facts = self._source(name, f"{name}/{layout.FACTS}")
             if facts.project is not None and self._differs(db, facts):
                 yield facts
