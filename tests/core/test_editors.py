@@ -117,6 +117,28 @@ def test_a_note_with_a_damaged_header_is_never_confirmed(folder, edit):
     )
 
 
+@pytest.mark.parametrize("which", range(3))
+@pytest.mark.parametrize(
+    ("old", "new", "change"),
+    [
+        ("the merger", "it", {"title": "Ship it"}),
+        ("merger, plans", "plans", {"keywords": ["plans"]}),
+        ("success", "failure", {"outcome": "failure"}),
+        ("\n\nTell nobody.", "", {"text": "Keep it quiet."}),
+        ("Tell nobody.", "Tell nobody.\nEver.", {"text": SECRET.text + "\nEver."}),
+    ],
+)
+def test_editing_one_of_several_like_lessons_changes_only_that(which, old, new, change):
+    times = [THEN + timedelta(days=n) for n in range(3)]
+    held = [
+        replace(SECRET, id=f"memory-{n}", created=at, updated=at, wording="")
+        for n, at in enumerate(times)
+    ]
+    chunks = list(map(lessons.render, held))
+    chunks[which], held[which] = chunks[which].replace(old, new), replace(held[which], **change)
+    assert [lessons.parse(c, pytest.fail) for c in lessons.split("\n".join(chunks))[1]] == held
+
+
 def date_file(path, days_ago):
     time = clock.now().replace(microsecond=0) - timedelta(days=days_ago)
     os.utime(path, (time.timestamp(),) * 2)

@@ -82,6 +82,23 @@ def test_lessons_added_in_both_clones_keep_their_own_text_and_project(clones, tm
     assert set(older.lessons((tmp_path / "one/memory.md").read_text())) == {*ids, "memory-3"}
 
 
+def test_a_lesson_that_was_edited_by_hand_keeps_the_lines_it_shares(clones, tmp_path):
+    for memory, project in zip(clones, (ACME, RIVAL), strict=True):
+        memory.scoped(project=project).record(
+            project, STEPS.format(f"cd {project}"), scope="project"
+        )
+    path = tmp_path / "one/memory.md"
+    path.write_text(
+        path.read_text().replace(f"cd {ACME}", "cd ..").replace(f"# {ACME}", "# Edited")
+    )
+    pull(tmp_path / "one", tmp_path / "two")
+    entries = clones[0].all_projects().entries()
+    assert {(e.title, e.project, e.text) for e in entries if e.project} == {
+        ("Edited", ACME, STEPS.format("cd ..")),
+        (RIVAL, RIVAL, STEPS.format(f"cd {RIVAL}")),
+    }
+
+
 def test_neighbouring_entries_edited_in_both_clones_keep_only_the_edits(clones, tmp_path):
     one, two = clones
     ids = {entry.text: entry.id for entry in one.entries()}

@@ -44,7 +44,7 @@ def untangle(text: str) -> str:
     for number, each in enumerate(sums):
         where[each].append(number)
     ends = {n: listed(end) for n, line in enumerate(lines) if (end := END.match(line))}
-    found = [_find(end, own, sums, where) for end, own in ends.items()]
+    found = [_find(end, own, lines, where) for end, own in ends.items()]
     # An end line may be all that is left of an earlier revision of a lesson that is there.
     dates = {tuple(lesson.listed[_DATE_LINE]) for lesson in found if lesson.intact}
     lessons = [x for x in found if x.intact or (x.own and tuple(x.listed[_DATE_LINE]) not in dates)]
@@ -56,7 +56,7 @@ def untangle(text: str) -> str:
     return "".join([*result, *lines[done:]])
 
 
-def _find(end: int, listed: list[str], sums: list[str], where: dict[str, list[int]]) -> _Lesson:
+def _find(end: int, listed: list[str], lines: list[str], where: dict[str, list[int]]) -> _Lesson:
     def above(checksum: str, number: int) -> int:
         count = bisect_left(where[checksum], number)
         return where[checksum][count - 1] if count else -1
@@ -74,8 +74,10 @@ def _find(end: int, listed: list[str], sums: list[str], where: dict[str, list[in
         return _Lesson([], end, listed, intact=False)
     from difflib import SequenceMatcher
 
-    start = heading if (heading := above(listed[0], date)) >= 0 else date
-    runs = SequenceMatcher(None, listed, sums[start:end], autojunk=False).get_matching_blocks()
+    if (start := above(listed[0], date)) < 0:  # its title was edited
+        start = next((n for n in reversed(range(date)) if _HEADING.match(lines[n])), date)
+    sums = list(map(line_checksum, lines[start:end]))
+    runs = SequenceMatcher(None, listed, sums, autojunk=False).get_matching_blocks()
     own = [start + run.b + offset for run in runs for offset in range(run.size)]
     return _Lesson(sorted({start, *own}), end, listed, intact=False)
 
@@ -96,9 +98,8 @@ def _sorted_out(group: list[_Lesson], span: range, lines: list[str], sums: list[
     intact = [lesson for lesson in group if lesson.intact]
     claimed = {number for lesson in intact for number in (*lesson.own, lesson.end)}
     others = [number for number in span if number not in claimed]
-    if len(group) == 1 and not any(
-        _HEADING.match(lines[n]) or "citemem:" in lines[n] for n in others
-    ):
+    has_stranger = any(_HEADING.match(lines[n]) or "citemem:" in lines[n] for n in others)
+    if not intact or (len(group) == 1 and not has_stranger):
         return [lines[number] for number in span]
     result = []
     for lesson in intact:

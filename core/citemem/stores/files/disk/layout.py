@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from citemem.model.ids import digest, state_key
@@ -34,6 +35,7 @@ class Source(NamedTuple):
     project: str | None = None
 
 
+@lru_cache(maxsize=4096)
 def session_source(session: str) -> Source:
     return Source(f"{SESSIONS}/{safe_names.key(session)}.jsonl", "message")
 

@@ -93,7 +93,7 @@ class ChangeDetector:
             sql = f"SELECT path, project FROM entries WHERE entry_key IN {EACH}"
             found = db.execute(sql, [json.dumps(list(notes))])
             sources += [Source(path, "note", project) for path, project in found]
-        return [source for source in sources if self._differs(db, source)]
+        return self._differing(db, sources) if sources else []
 
     def before_write(self, db: Connection, *, appends_messages: bool) -> list[FolderStamp]:
         """The large folders that match the index now, for `after_write`."""
@@ -137,9 +137,8 @@ class ChangeDetector:
             yield from self._sample(db) if name == layout.SESSIONS else self._compare(db, name)
         else:
             self._skipped_notes |= name != layout.SESSIONS
-            facts = self._source(name, f"{name}/{layout.FACTS}")
-            if facts.project is not None and self._differs(db, facts):
-                yield facts
+            if (project := self._project(name)) is not None:
+                yield from self._differing(db, [Source(f"{name}/{layout.FACTS}", "fact", project)])
             return
         self._compared_at[name] = monotonic()
 
@@ -174,9 +173,15 @@ class ChangeDetector:
         yield from (Source(p, "message") for p in indexed if present.get(p) != indexed[p])
         self._sampled_up_to = sample[-1][2] if sample else 0
 
-    def _differs(self, db: Connection, source: Source) -> bool:
-        row = db.execute("SELECT stamp FROM files WHERE path = ?", [source.path]).fetchone()
-        return atomic.stamp(self._layout.path(source.path)) != (row[0] if row else atomic.MISSING)
+    def _differing(self, db: Connection, sources: list[Source]) -> list[Source]:
+        sql = f"SELECT path, stamp FROM files WHERE path IN {EACH}"
+        indexed = dict(db.execute(sql, [json.dumps([source.path for source in sources])]))
+        return [
+            source
+            for source in sources
+            if atomic.stamp(self._layout.path(source.path))
+            != indexed.get(source.path, atomic.MISSING)
+        ]
 
     def _list(self, folder: str) -> list[str]:
         """The names of the files that the index should have."""
