@@ -138,7 +138,9 @@ Hit: TypeAlias = Entry | Message
 def _plain(value: Any) -> Any:
     """The value in JSON's types. Fields that have their default are left out."""
     if is_dataclass(value):
-        values = ((each, getattr(value, each.name)) for each in fields(value) if each.compare)
+        values = (
+            (each, getattr(value, each.name)) for each in fields(value) if each.name != "score"
+        )
         return {each.name: _plain(inner) for each, inner in values if inner != _default(each)}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

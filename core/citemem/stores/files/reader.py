@@ -44,6 +44,8 @@ class FileReader:
         self._sync_transcripts = sync_transcripts
         self.sessions_read: set[str] = set()
         """Whose messages were asked for or returned. The store then checks their transcripts."""
+        self.notes_read: set[str] = set()
+        """The same for notes, by key."""
         self._in_scope = "(project IS NULL OR project = ? OR ?)"
         self._scope_values = [scope.project, scope.every_project]
 
@@ -174,7 +176,7 @@ class FileReader:
 
     def whole_user(self) -> FileReader:
         whole = FileReader(self._db, self._layout, replace(self.scope, every_project=True))
-        whole.sessions_read = self.sessions_read
+        whole.sessions_read, whole.notes_read = self.sessions_read, self.notes_read
         if not self._db.in_transaction:  # a writer's index may lack transcripts and postings
             self._sync_transcripts()
             rows.post_all(self._db)
@@ -203,6 +205,7 @@ class FileReader:
     def _hits(self, keys: Collection[int]) -> dict[int, Hit]:
         found = rows.hits(self._db, keys)
         self.sessions_read.update(hit.session for hit in found.values() if hit.kind == "message")
+        self.notes_read.update(hit.key for hit in found.values() if hit.kind == "note")
         return {
             key: hit
             for key, hit in found.items()
@@ -213,6 +216,7 @@ class FileReader:
         found = rows.entries(
             self._db, f"{self._in_scope} AND {rest}", [*self._scope_values, *values]
         )
+        self.notes_read.update(entry.key for entry in found.values() if entry.kind == "note")
         return list(found.values())
 
     def _count(self, where: str, *values: Any) -> int:

@@ -3,7 +3,7 @@
 from citemem.index import terms
 from citemem.index.keys import SEQ_BITS
 from citemem.model.ids import digest
-from citemem.stores.files.sqlite import postings, stale_files
+from citemem.stores.files.sqlite import postings
 
 SCHEMA = f"""
 CREATE TABLE meta(generation TEXT, number INTEGER);
@@ -56,7 +56,7 @@ CREATE TABLE linked(
 CREATE TABLE watched(word TEXT, key TEXT, share REAL, PRIMARY KEY(word, key)) WITHOUT ROWID;
 CREATE TABLE unposted(key INTEGER PRIMARY KEY);
 {postings.SCHEMA}
-{stale_files.SCHEMA}
+CREATE TABLE folders(name TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
 """
 _REVISION = "1"
 """Raise it with any change to what a file's text becomes in these tables."""
