@@ -313,3 +313,32 @@ def test_other_passes_keep_their_details(memory, home, how):
 
     log = json.dumps(memory.passes())
     assert "therapist" not in log and "beyond me" in log and "spelt quote" in log
+
+
+def test_what_an_erasure_leaves_hidden_can_be_judged_and_erased_by_its_ref(memory, home):
+    fact = tell(memory)
+    memory.log("t", [assistant("How did it go with your therapist?"), user("Fine.")])
+    memory.forget(fact.id)
+    [ref] = memory.erase(fact.id).remaining
+
+    assert memory.search("therapist") == []
+    assert memory.call("memory_expand", {"name": ref}).startswith("Error")
+    assert texts(memory.expand(ref)) == ["How did it go with your therapist?"]
+    assert memory.erase(ref).messages == 1
+    assert not stored(home, "therap") and texts(memory.messages("t")) == ["Fine."]
+
+
+def test_a_heading_that_is_quoted_letter_for_letter_is_cut(memory, home):
+    fact = memory.save("Is vegetarian.")
+    memory.log("t", [assistant("Hello. The second record reads Is vegetarian in the export.")])
+    memory.erase(fact.id)
+    assert not stored(home, "vegetar")
+
+
+def test_another_projects_forgotten_entry_or_message_cannot_be_erased(memory):
+    shop, blog = memory.scoped(project="shop"), memory.scoped(project="blog")
+    shop.log("s", [user("We deploy on Fridays.")])
+    fact = shop.forget(shop.save("Deploys on Fridays.", session="s", scope="project").id)
+    for name in (fact.id, "s#1"):
+        with pytest.raises(NotFound):
+            blog.erase(name)

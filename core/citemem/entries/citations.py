@@ -113,7 +113,7 @@ def expand(
     def job(reader: Reader) -> Expansion:
         entry = reader.entry(name)
         if entry is None or entry.kind not in store.settings.kinds:
-            return Expansion([passage(reader, cite(referred(reader, name)), context)])
+            return Expansion([_around(reader, name, context, for_model)])
         chosen = entry.citations
         if index is not None and chosen:
             if not 0 <= index < len(chosen):
@@ -127,16 +127,33 @@ def expand(
     return Expansion(passages, found.entry)
 
 
-def referred(reader: Reader, ref: str) -> list[Message]:
+def named_by(reader: Reader, ref: str) -> list[Message]:
     """The message that a ref names, or a range like `chat#3-5`. A session's full name works too."""
-    if match := re.fullmatch(r"(.+)#(\d{1,9})(?:-(\d{1,9}))?", ref, re.DOTALL):
-        session = reader.session_named(match[1]) or reader.session_named(handle(match[1]))
-        found = (
-            reader.messages(session, int(match[2]), int(match[3] or match[2])) if session else []
-        )
-        if all(reader.scope.sees(m.project) for m in found) and not all(m.hidden for m in found):
-            return found
+    if not (match := re.fullmatch(r"(.+)#(\d{1,9})(?:-(\d{1,9}))?", ref, re.DOTALL)):
+        return []
+    session = reader.session_named(match[1]) or reader.session_named(handle(match[1]))
+    return reader.messages(session, int(match[2]), int(match[3] or match[2])) if session else []
+
+
+def _around(reader: Reader, ref: str, context: int, for_model: bool) -> Passage:
+    found = named_by(reader, ref)
+    if found and all(reader.scope.sees(message.project) for message in found):
+        around = passage(reader, cite(found), context)
+        if not for_model and any(m.cuts for m in found) and _was_left_to_judge(reader, found[0]):
+            whole = {message.seq: message.whole for message in found}
+            shown = {message.seq: message for message in around.messages} | whole
+            return replace(around, status="ok", messages=[shown[seq] for seq in sorted(shown)])
+        if around.status == "ok":
+            return around
     raise NotFound(f"There is no entry or message {ref!r:.80}. Search to find ids and refs.")
+
+
+def _was_left_to_judge(reader: Reader, message: Message) -> bool:
+    """Whether an erasure left it hidden, so that no `restore` can show it to a person."""
+    orphans = (link for link in reader.links().values() if not (link.entry_key or link.superseded))
+    return any(
+        mark[:2] == (message.session, message.seq) for each in orphans for mark in each.marks
+    )
 
 
 def passage(

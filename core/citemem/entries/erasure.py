@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem import clock
-from citemem.entries import tombstones
+from citemem.entries import citations, namesakes, tombstones
 from citemem.entries.removal import Removal
 from citemem.errors import NotFound, StoreError
 from citemem.hiding import finding
@@ -17,12 +17,10 @@ from citemem.hiding.matching import Match
 from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
-from citemem.model.ids import digest, entry_key
+from citemem.model.ids import digest
 from citemem.model.kinds import ENTRY_KINDS
-from citemem.model.link import Link
+from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
-from citemem.model.scope import Scope
-from citemem.text.measure import canonical
 from citemem.transcripts.copies import copies_of
 from citemem.transcripts.erased import erased_fingerprints, record_tombstones
 
@@ -43,41 +41,25 @@ class Erased(NamedTuple):
 
 
 def erase(store: ScopedStore, id: str) -> Erased:
-    """An entry, current or not, with its revisions, its cited messages and its restatements."""
+    """An entry, current or not, or else the messages that a ref names."""
     validation.name("id", id)
 
     def job(reader: Reader, changes: Changes) -> Erased:
         current, links = reader.entries(ENTRY_KINDS), reader.links()
         known = [*reader.history(), *current]
-        targets = _targets(id, store.scope, known)
-        identities = {entry.identity for entry in targets} or _deleted_by_hand(id, links, current)
-        if not identities:
+        targets = namesakes.revisions_meant(id, store.scope, known)
+        identities = {entry.identity for entry in targets}
+        if identities := identities or namesakes.deleted_by_hand(id, store.scope, links, known):
+            own = namesakes.own_links(links, identities, targets, current)
+            changes.erased_ids += {id, *(entry.id for entry in targets)}
+            if not targets:  # with its text unknown, only its id can show a copy
+                changes.erased_texts += [f'"id":"{id}"', f'"name":"{id}"', f"{{{id}}}"]
+            return _erase_entry(reader, changes, targets, own, known)
+        messages = citations.named_by(reader, id)
+        if not messages or not all(store.scope.sees(message.project) for message in messages):
             raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
-        own = _own_links(links, identities, targets, current)
-        topic = _topic(reader, targets, own.values())
-        staying = [entry for entry in current if entry not in targets]
-        removal = Removal(reader, changes, topic.cited, _revisions_to_drop(targets, known))
-        found = topic.restatements(reader, _suspects(reader, topic, targets))
-        removal.cut(each for each in found if each.match == Match.CLEAR)
-        changes.remove += [entry for entry in current if entry in targets]
-        changes.erased_ids += {id, *(entry.id for entry in targets)}
-        changes.erased_texts += [each.text for each in topic.evidence]
-        if not targets:  # with its text unknown, only its id can show a copy
-            changes.erased_texts += [f'"id":"{id}"', f'"name":"{id}"', f"{{{id}}}"]
-        tombstones.add_erased(reader, changes, targets)
-        doubtful = [each for each in found if each.match < Match.CLEAR and removal.spares(each)]
-        _leave_links(changes, own, current, doubtful, removal)
-        # Only so that a note's name is not given again.
-        names = {entry.key for entry in targets if entry.kind == "note"}
-        changes.links |= {digest("name", key): Link(entry_key=key) for key in names}
-        lost_evidence = removal.finish(staying, topic.claims.values())
-        remaining = [
-            *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),
-            *(m.ref for m in _in_turns(reader, own.values()) if not removal.takes(m)),
-            *(entry.id for entry in staying if topic.is_restated_by(entry)),
-        ]
-        entries = len({(entry.identity, entry.project) for entry in targets})
-        return Erased(entries, removal.count, lost_evidence, list(dict.fromkeys(remaining)))
+        removal = Removal(reader, changes, messages)
+        return Erased(0, removal.count, removal.finish(current), [])
 
     return store.whole_user().write(job)
 
@@ -117,66 +99,43 @@ def erase_user(store: ScopedStore) -> Erased:
     return store.whole_user().write(job)
 
 
-def _targets(id: str, scope: Scope, known: Sequence[Entry]) -> list[Entry]:
-    """The revisions of the entry that the id means, of what was merged into it, and of twins."""
-    named = [entry for entry in known if entry.id == id and scope.sees(entry.project)]
-    if not named:
-        return []
-    # A current entry wins over a forgotten namesake, and a project's over a user-wide one.
-    meant = max(reversed(named), key=lambda entry: (not entry.ended, entry.project is not None))
-    last = {_life(entry): entry for entry in known}
-    lives = {_life(meant)}
-    while True:
-        targets = [entry for entry in known if _life(entry) in lives]
-        names = {(e.kind, e.project, e.id) for e in targets if last[_life(e)].id == e.id}
-        texts = {(_words(entry), entry.project) for entry in targets}
-        any_project = {words for words, _ in texts}
-        more = {
-            life
-            for life, entry in last.items()
-            if (entry.kind, entry.project, entry.merged_into) in names
-            or (_words(entry), entry.project) in texts
-            or (entry.ended and _words(entry) in any_project)
-        }
-        if more <= lives:
-            return targets
-        lives |= more
+def _erase_entry(
+    reader: Reader,
+    changes: Changes,
+    targets: Sequence[Entry],
+    links: dict[str, Link],
+    known: Sequence[Entry],
+) -> Erased:
+    """Its revisions, its cited messages and its clear restatements."""
+    topic = _topic(reader, targets, links.values())
+    current = [entry for entry in known if not entry.ended]
+    staying = [entry for entry in current if entry not in targets]
+    removal = Removal(reader, changes, topic.cited, namesakes.with_same_words(targets, known))
+    found = topic.restatements(reader, _suspects(reader, topic, targets))
+    removal.cut(each for each in found if each.match == Match.CLEAR or _quotes(each, targets))
+    changes.remove += [entry for entry in current if entry in targets]
+    changes.erased_texts += [text for f in topic.evidence for text in Removal.telling_part(f.text)]
+    tombstones.add_erased(reader, changes, targets)
+    doubtful = [each for each in found if removal.spares(each)]
+    _leave_links(changes, links, current, doubtful, removal)
+    changes.links |= namesakes.reserved_names(targets)
+    lost_evidence = removal.finish(staying, topic.claims.values())
+    remaining = [
+        *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),
+        *(m.ref for m in _in_turns(reader, links.values()) if not removal.takes(m)),
+        *(entry.id for entry in staying if topic.is_restated_by(entry)),
+    ]
+    entries = len({(entry.identity, entry.project) for entry in targets})
+    return Erased(entries, removal.count, lost_evidence, list(dict.fromkeys(remaining)))
 
 
-def _life(entry: Entry) -> tuple[str, str | None]:
-    """Facts that were typed by hand can have one id, and so one identity, in two projects."""
-    return entry.identity, entry.project if entry.kind == "fact" else None
-
-
-def _words(entry: Entry) -> tuple[str, str]:
-    return canonical(entry.heading), canonical(entry.text)
-
-
-def _revisions_to_drop(targets: Sequence[Entry], known: Iterable[Entry]) -> list[Entry]:
-    """With them go the earlier revisions of other entries that said just the same."""
-    texts = set(map(_words, targets))
-    return [*targets, *(e for e in known if e.ended and e not in targets and _words(e) in texts)]
-
-
-def _deleted_by_hand(id: str, links: dict[str, Link], current: Sequence[Entry]) -> set[str]:
-    """The identity of such an entry, of which only its link is left."""
-    projects = {None, *(link.project for link in links.values())}
-    keys = {entry_key(kind, id, project) for kind in ENTRY_KINDS for project in projects}
-    named = {key for key, link in links.items() if (link.entry_key or key) in keys}
-    stubs = {digest("name", key) for key in keys}
-    return {key for key in named if not links[key].superseded} - _link_keys(current) - stubs
-
-
-def _link_keys(entries: Iterable[Entry]) -> set[str]:
-    return {key for entry in entries for key in (entry.identity, entry.key)}
-
-
-def _own_links(
-    links: dict[str, Link], identities: set[str], targets: Sequence[Entry], current: Sequence[Entry]
-) -> dict[str, Link]:
-    others = {entry.key for entry in current if entry not in targets}
-    keys = identities | ({entry.key for entry in targets} - others)
-    return {k: link for k, link in links.items() if k in keys or link.entry_key in identities}
+def _quotes(found: Found, targets: Sequence[Entry]) -> bool:
+    """Whether it has a heading letter for letter. A capital shows that no other subject leads."""
+    headings = {entry.heading.rstrip(".。") for entry in targets}
+    return any(
+        heading in found.text and (heading[:1].isupper() or found.match == Match.LIKELY)
+        for heading in filter(Removal.telling_part, headings)
+    )
 
 
 def _topic(reader: Reader, targets: Sequence[Entry], links: Collection[Link]) -> Topic:
@@ -212,7 +171,7 @@ def _leave_links(
     """What was hidden stays hidden, and what is likely a restatement stays out of recall."""
     changes.links |= dict.fromkeys(own)
     unrecalled = [each.mark for each in doubtful if each.match == Match.LIKELY]
-    hidden, present = Link(), _link_keys(current)
+    hidden, present = Link(), link_keys(current)
     for key, link in own.items():
         if link.superseded:
             unrecalled += link.marks

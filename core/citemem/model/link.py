@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from citemem import limits
 from citemem.model.citation import Citation
+from citemem.model.entry import Entry
 from citemem.model.ids import digest
 from citemem.model.json_object import Json
 from citemem.model.message import Message
@@ -17,6 +18,11 @@ Turn = tuple[str, int]
 """A session, and the `turn` of some of its messages."""
 TELLING = 0.5
 """The least weight of a word that says, on its own, what a claim is about."""
+
+
+def link_keys(entries: Iterable[Entry]) -> set[str]:
+    """The keys of the links that are not in force while these entries are there."""
+    return {key for entry in entries for key in (entry.identity, entry.key)}
 
 
 class Mark(NamedTuple):

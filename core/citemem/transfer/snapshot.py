@@ -7,7 +7,7 @@ from citemem.model.entry import Entry
 from citemem.model.ids import state_key
 from citemem.model.json_object import Json
 from citemem.model.kinds import ENTRY_KINDS
-from citemem.model.link import Link
+from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
 from citemem.protocols.store import Reader, Table
 
@@ -48,10 +48,10 @@ def of_project(whole: Snapshot, project: str) -> Snapshot:
         if (own := [message for message in messages if message.project == project])
     }
     entries = [entry for entry in whole.entries if entry.project == project]
-    own_keys = {key for entry in entries for key in (entry.key, entry.identity)}
+    own_keys = link_keys(entries)
     current = [entry for entry in whole.entries if not entry.ended]
     # A link to a missing entry hides sentences, so those of entries that stay behind are left out.
-    elsewhere = {key for entry in current for key in (entry.key, entry.identity)} - own_keys
+    elsewhere = link_keys(current) - own_keys
     exported = {(name, message.seq) for name, own in sessions.items() for message in own}
     links = {}
     for key, link in whole.links.items():

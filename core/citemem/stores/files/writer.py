@@ -15,7 +15,7 @@ from citemem.formats import links as link_format
 from citemem.formats.messages import render, seq_of
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
-from citemem.model.link import Link
+from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
 from citemem.protocols.store import LASTING_TABLES, Changes, Table
 from citemem.stores.files import copies, erasure
@@ -63,7 +63,7 @@ class Writer:
         )
         # A link to a missing entry hides sentences, so it follows a new entry, and precedes new
         # messages. An erasure that is run again needs the links, so there they go last.
-        late = changes.links.keys() if changes.erases else _link_keys(changes.put)
+        late = changes.links.keys() if changes.erases else link_keys(changes.put)
         self._link({key: link for key, link in changes.links.items() if key not in late})
         self._messages(changes.messages)
         rewritten = _by_session(changes.rewrite_messages)
@@ -199,10 +199,6 @@ class Writer:
         if not readable:
             raise StoreError(str(describe(self._layout, source.path, json.loads(problems))[0]))
         self._stamps[source.path] = stamp
-
-
-def _link_keys(entries: list[Entry]) -> set[str]:
-    return {key for entry in entries for key in (entry.identity, entry.key)}
 
 
 def _by_session(messages: list[Message]) -> dict[str, list[Message]]:

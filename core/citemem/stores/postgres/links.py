@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from citemem.model.entry import Entry
-from citemem.model.link import Link
+from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
 from citemem.stores.links import (
     NO_LINK,
@@ -61,8 +61,8 @@ def update(
     tx: Transaction, wanted: Mapping[str, Link | None], put: Iterable[Entry], gone: Iterable[Entry]
 ) -> bool:
     """Stores links, and follows entries that came or went. True if any message changed."""
-    present = {key for entry in put for key in (entry.key, entry.identity)}
-    old = stored(tx, {*wanted, *present, *(key for e in gone for key in (e.key, e.identity))})
+    present = link_keys(put)
+    old = stored(tx, {*wanted, *present, *link_keys(gone)})
     links = {key: found.link for key, found in old.items()} | dict(wanted)
     present |= _present(tx, {k: link for k, link in links.items() if link and k not in present})
     changes = link_changes(old, wanted, present)
@@ -90,7 +90,7 @@ def _present(tx: Transaction, links: Mapping[str, Link]) -> set[str]:
         return set()
     keys = {*links, *(link.entry_key for link in links.values() if link.entry_key.isalnum())}
     found = tx.rows(each("entries", "key, json", "entry_key", "text"), each=encoding.array(keys))
-    return {key for entry in rows.entries(found).values() for key in (entry.key, entry.identity)}
+    return link_keys(rows.entries(found).values())
 
 
 def _save(tx: Transaction, changes: list[LinkChange]) -> None:
