@@ -131,7 +131,9 @@ def erase(
     elif session is not None:
         # The folder that you happen to be in must not spare a part of the session.
         memory = memory if target.project else memory.scoped(project=None).all_projects()
-        if not (held := sum(s.messages for s in memory.sessions() if s.id == session)):
+        held = sum(s.messages for s in memory.sessions() if s.id == session)
+        # Its transcript may be there and unreadable, which the erasure then says.
+        if not held and not any("_sessions" in problem.where for problem in memory.problems()):
             raise NotFound(f"There is no session {session!r:.80}.")
         check(f"the session {session} ({counted(held, 'message')})")
         erased = memory.erase_session(session)
@@ -154,7 +156,7 @@ def _described(memory: Memory, id: str) -> str:
     try:
         return f"{id} ({one_line(memory.history(id)[-1].heading):.80})"
     except NotFound:
-        return id  # deleted by hand, perhaps: its turns can still be erased
+        return id  # deleted by hand, perhaps: its messages can still be erased
 
 
 def _chosen(target: Target, scope: str | None) -> str:
