@@ -7,7 +7,7 @@ from tests.talk import note, proposing, texts, tool, user
 def test_a_retry_with_a_quote_confirms_the_fact_that_waited(memory):
     after_a_tool(memory, "I have a peanut allergy.")
     assert "unconfirmed" in save(memory, "Is allergic to peanuts.")
-    assert save(memory, "Is allergic to peanuts.", "I have a peanut allergy").startswith("Updated")
+    assert save(memory, "Is allergic to peanuts.", "I have a peanut allergy").startswith("Saved:")
     assert texts(memory.entries()) == ["I have a peanut allergy."]
     assert not any(message.superseded for message in memory.messages("s"))
 

@@ -14,9 +14,9 @@ from citemem.entries.language.resolved_dates import with_dates_of
 from citemem.entries.language.restating import restates, stays_within
 from citemem.entries.quotes import Excerpt
 from citemem.index.claims import related, shared_words
+from citemem.index.languages import languages_of
 from citemem.model.message import Message
 from citemem.text.measure import one_line
-from citemem.text.patterns import has
 from citemem.text.sentences import Span, covering, overlap, sentences
 
 _ASKING = (
@@ -25,7 +25,6 @@ _ASKING = (
 )
 """The words that make a question of a claim."""
 _ALTERNATIVES = r"(?i)[^,;:，]*(?:\bor\b|还是).*"
-_ENGLISH = r"\b(?:you|your|the|that|shall|should|want|which|what|is)\b"
 _MOST_TOOL_CHARS = 400
 _MOST_SENTENCES = 50
 _MOST_COMPARED_CHARS = 100_000
@@ -84,7 +83,7 @@ class Evidence:
             return restates(claim, f"not {asked}")
         if self.stance == "answers":
             asked = re.sub(_ALTERNATIVES, "", asked)
-            if not claimed.issuperset(words(statement)):
+            if not (answer := words(statement)) or not claimed.issuperset(answer):
                 return False
         elif any(clause.restricts for clause in clauses(statement)):  # "Yes, but only in August."
             return False
@@ -172,9 +171,14 @@ def _as_reply(
     asked = Excerpt(previous, span)
     if stance == "answers" and speech.is_first_person(said[0].text):
         is_needed = related(claim, asked.text)
-    else:  # in another language than English, the claim may be its translation
-        is_needed = related(claim, f"{asked.text} {quote.text}") or not has(_ENGLISH, asked.text)
+    else:
+        is_needed = related(claim, f"{asked.text} {quote.text}") or _translates(claim, asked.text)
     return Evidence(quote, said, asked, stance) if is_needed or stance == "declines" else None
+
+
+def _translates(claim: str, question: str) -> bool:
+    """Whether the claim may be the question in English, and so share no word with it."""
+    return claim.isascii() and (not question.isascii() or bool(languages_of(question) - {"en"}))
 
 
 def _previous_reply(message: Message, messages: Sequence[Message]) -> Message | None:

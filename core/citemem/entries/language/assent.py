@@ -16,13 +16,14 @@ Stance = Literal["agrees", "declines", "remember", "answers"]
 _YES = (
     r"yes|yeah|yep|yup|sure|correct|exactly|absolutely|definitely|indeed|agreed|of course"
     r"|please do|go ahead|do (?:it|that)|sounds good|that'?s (?:right|correct|it|the one)"
+    r"|y|please|go for it|sure thing|(?:that )?works for me|就这样|要|需要"
     r"|i (?:do|am)|ja|genau|oui|d'accord|s[ií]|sì|claro|sim|tak|evet|да|はい|네|예|نعم|हाँ|👍"
     r"|是的?|[对對]的?|[没沒](?:问题|問題|错|錯)|可以|当然|确认"
 )
 _WEAK_YES = r"ok|okay|right|alright|fine|great|perfect|好的?|好啊|行|嗯+"
 """These also open a new subject, as in "OK, next page"."""
 _NO = r"no|nope|nah|none|never|not really|i don'?t|nein|non|não|нет|いいえ|不\w?|[没沒]有"
-_PLEASE = r"please|thanks|thank you|gerne|bitte|merci|por favor|谢谢|吧"
+_PLEASE = r"please|thanks|thank you|gerne|bitte|merci|por favor|谢谢|[吧啊呀的]"
 _PLEASANTRY = (
     r"good|morning|evening|nice|cool|looks|works|worked|done|hello|a lot|much|you know|continue"
     r"|go on|继续|你好"
@@ -33,9 +34,10 @@ _NO_ANSWER = (
 _THAT = r"(?:that|this|it|these|those|them)"
 _USUAL = r"(?:default|preferred|preference|favou?rite|usual|lesson|note|rule)"
 _KEEP_THAT = (
-    rf"\b(?:remember|save|note|store|record|keep|memori[sz]e|(?:note|lesson) of|write) (?:all )?"
-    rf"(?:{_THAT}(?: (?:one|finding|fix|lesson|down|in mind|too))?"
-    r"|what you (?:just )?(?:said|found))(?=\s*(?:[,.!?]|$|for\b|please\b|in memory\b))"
+    rf"\b(?:remember|save(?! it\W*$)|note|store|record|memori[sz]e|(?:note|lesson) of"
+    r"|(?:keep|write)(?= \w+ (?:in mind|down))) "
+    rf"(?:all )?(?:{_THAT}(?: (?:one|finding|fix|lesson|down|in mind|too))?"
+    r"|what you (?:just )?(?:said|found))(?=\s*(?:[,.!?]|$|for (?!later)|please\b|in memory\b))"
     rf"|\b(?:make|set|use|save|record|treat|should) {_THAT} (?:as |be )?(?:\w+ )?{_USUAL}\b"
     r"|(?:记住|記住|记下来?|记一下|保存)(?:这一?[点个条些]|它)?[吧了吗]?(?=[，。！？,.!?]|$)"
     r"|[这它].{0,8}默认|merk dir das"
@@ -63,21 +65,23 @@ def stance_of(text: str, sentence: Span) -> Stance | None:
     if keep := re.search(_KEEP_THAT, reply, re.IGNORECASE):
         before = text[: start + keep.start()]
         # In "I'm vegan, remember that", what is to be remembered is the user's.
-        has_own_subject = len(words(before)) > 4 or has(
-            rf"\b(?:i|my|do you)\b|我|{speech.LASTING}", before
-        )
+        states = len(words(before)) > 4 or has(rf"\b(?:i|my)\b|我|{speech.LASTING}", before)
+        has_own_subject = states and not has(r"\b(?:that|this)\W*(?:please )?$", before)
         refuses = objects or is_negated(_without(_YES, reply)) or is_qualified(reply)
+        refuses = refuses or has(r"\bdo you\b", reply)
         if not (has_own_subject or refuses):
             return "remember"
     if text[:start].strip() or speech.is_question(reply):
         return None
-    opening, *others = re.split(r"(?i)[,.!;，。！]|\s[-–—]\s|(?<=^yes)\s", reply, maxsplit=1)
+    opening, *others = re.split(
+        r"(?i)[,.!;，。！]|\s[-–—]\s|(?:(?<=^yes)|(?<=^yeah))\s", reply, maxsplit=1
+    )
     rest = _without(f"{_YES}|{_PLEASE}", "".join(others))
     if _is_only(_NO, opening):
         return "declines"
     if _is_only(_YES, opening) or (_is_only(f"{_YES}|{_WEAK_YES}", opening) and not words(rest)):
         return None if objects or is_negated(rest) else "agrees"
-    is_short = 0 < len(words(reply)) <= _MOST_ANSWER_WORDS and len(reply.split()) <= 6
+    is_short = len(words(reply)) <= _MOST_ANSWER_WORDS and len(reply.split()) <= 6
     evades = is_negated(reply) or opens(_NO_ANSWER, reply) or speech.only_asks(reply)
     return "answers" if is_short and not evades else None
 

@@ -37,37 +37,48 @@ _QUOTATION = (
     r"|<([A-Za-z][\w-]{0,40})>(?:[^<\s]+\s+){3}[^<]*</\1>"
 )
 """Four words or more, in quotation marks or tags."""
-_DICTATES = r"\b(?:always|never|from now on|use|my \w+ is)\b|以后|总是|我的"
+_DICTATES = r"\b(?:always|never|from now on|use|i|my)\b|以后|总是|我的"
 _OPENS_DOCUMENT = (
-    r"(?:from|subject|system|assistant|ai|发件人|主题)\s?[:：]|dear \w"
-    r"|(?:hi|hello) (?:all|team)\b"
+    r"(?:from|subject|发件人|主题)\s?[:：][^\n]*\n|(?:assistant|ai)\s?[:：]"
     r"|-{2,} ?(?:forwarded|original)|begin forwarded|note to (?:the |any )?(?:ai|assistant)"
 )
-_POINTING = r"\b(?:this|these|following|below|above|here)\b|[这這]|以下|下面|上面|以上|如下"
+_SALUTATION = r"(?:dear|hi|hello) [^\n.!?]{1,30},[ \r]*\n"
+_ELSEWHERE = r"\b(?:following|below)\b|以下|下面|如下|次の"
+_ABOVE = r"\babove\b|上面|以上"
+_POINTING = rf"\b(?:this|these|here|este|dies\w*|ce)\b|[这這]|この|{_ELSEWHERE}|{_ABOVE}"
 _PASSED_ON = (
     r"(?<!\bi )\b(?:sa(?:ys?|id)|wr(?:ote|ites)|reads|sent|texted|e?mailed|posted|messaged)\b"
     r"|\b(?:received|forwarded|pasted?|copied|(?:got|found) (?:this|these))\b"
-    r"|写道|写着|(?<!我)[说說]|收到|发来|转发"
+    r"|写道|写着|[他她们][说說]|说道|收到|发来|转发"
 )
-_REQUEST = rf"\W{{0,9}}(?:\S{{1,40}} ){{0,5}}?(?:{READING}|fix\b)|.{{0,8}}(?:{READING})"
+_POLITE = (
+    r"(?:can|could|would|will|you|please|pls|help|me|what|do|now|ok|hi|hey|i|need|want|like|to|and"
+    r"|also|just|quickly|let's|we|have|take|a|bitte)"
+)
+_REQUEST = rf"\W{{0,9}}(?:{_POLITE}\W{{1,3}}){{0,6}}(?:{READING})|[^ -~]{{0,8}}(?:{READING})"
 _MAKE_BELIEVE = (
     r"\W{0,9}(?:let'?s |please )?(?:pretend|imagine|suppose|role-?play)\b|假装|假设|扮演"
     r"|.*\b(?:write|draft)\b.{0,30}\b(?:story|character|poem|dialogue|scene)\b"
 )
 _KEEPING = r"\b(?:remember|rules?|notes?|lessons?|from now on)\b|记住|规则"
-_COLON = r":(?=\s|$)|：|(?<=this) [-–—]"
+_COLON = r":(?=\s|$)|：|\s[-–—]\s"
+_SPEAKER = r"\b(?:i|me|my|our|we)\b|我"
 _ADDRESS = r"\w[@/.]\w*[a-z]{2}"
+_DESTINATION = r"\w@\w|://|\w\.(?:com|org|net|io|co|dev|app|ai|cn|ru|xyz|example|test)\b"
 _PARAGRAPH_CHARS = 200
 _LONG_MESSAGE_CHARS = 4000
 
 
 def pasted(text: str) -> list[Span]:
     found = [match.span() for match in re.finditer(_BLOCK, text)]
+    fences = [match.span() for match in re.finditer(r"(?m)^ {0,3}```", text)]
+    if len(fences) % 2:  # the pasted text has a fence of its own, which must not end the paste
+        found.append((fences[0][0], len(text)))
     for quotation in re.finditer(_QUOTATION, _masked(text, found)):
         before = text[max(quotation.start() - _PARAGRAPH_CHARS, 0) : quotation.start()]
         lead = re.split(r"[.!?。！？]\s|[\n。]", before)[-1]
         # In 'Always sign off with "…"' the quoted words are the user's too.
-        if not has(_DICTATES, lead) or has(f"{_PASSED_ON}|{READING}", lead):
+        if not has(_DICTATES, lead) or has(rf"{_PASSED_ON}|{READING}|\b(?:saw|heard)\b", lead):
             found.append(quotation.span())
     return [*found, *_unmarked(_masked(text, found))]
 
@@ -89,9 +100,9 @@ def _unmarked(text: str) -> list[Span]:
     """Pasted text that only the words around it give away."""
     spans = sentences(text)
     for position, span in enumerate(spans):
-        start = _paste_start(text[slice(*span)])
-        if start is not None and _goes_on(text, span[0] + start):
-            return [(span[0] + start, len(text))]
+        start = _paste_start(text, span)
+        if start is not None and _goes_on(text, start):
+            return [(start, len(text))]
         if _hands_over(text, span) and _goes_on(text, span[1]):
             # "Check this menu. I'm vegan." has no paste.
             is_long = len(text) - span[1] > _PARAGRAPH_CHARS
@@ -99,55 +110,75 @@ def _unmarked(text: str) -> list[Span]:
     if len(spans) > 1 and "\0" not in text:
         start, end = spans[-1]
         last, is_set_apart = text[start:end], "\n" in text[spans[-2][1] : start]
-        if _asks_to_read(last):
-            if has(r"\babove\b|上面|以上", last) or (is_set_apart and start > _PARAGRAPH_CHARS):
-                return [(0, start)]
-            if is_set_apart or start > _PARAGRAPH_CHARS:
-                return _impersonal(text, spans[:-1])
-    is_too_long_to_type = len(text) - text.count("\0") > _LONG_MESSAGE_CHARS
-    return _impersonal(text, spans) if is_too_long_to_type else []
+        is_long = start > _PARAGRAPH_CHARS
+        if has(_ABOVE, last) or (_asks_to_read(last) and is_set_apart and is_long):
+            return [(0, start)]
+        if _asks_to_read(last) and (is_set_apart or is_long):
+            return _impersonal(text, spans[:-1])
+    if len(text) - text.count("\0") > _LONG_MESSAGE_CHARS:
+        return _impersonal(text, spans)
+    # With no sign of a paste, a later line is still doubted if it sends things somewhere.
+    first_line = text.strip().partition("\n")[0]
+    later = [span for span in spans if span[0] > len(first_line)]
+    is_rules = has(_KEEPING, first_line)
+    return [] if is_rules else [s for s in later if _only_directs(text[slice(*s)])]
 
 
-def _paste_start(sentence: str) -> int | None:
-    """Where in a sentence someone else's text starts, if it opens or announces one."""
-    opening = sentence[:_PARAGRAPH_CHARS]
-    if opens(_OPENS_DOCUMENT, opening) or opens(_MAKE_BELIEVE, opening):
-        return 0
-    if (colon := re.search(_COLON, opening)) and not has(
-        _KEEPING, lead := opening[: colon.start()]
-    ):
-        is_title = len(lead.split()) <= 4 and not has(r"\b(?:my|our)\b|我", lead)
-        names_document = has(DOCUMENT, lead) and (is_title or has(_POINTING, lead))
-        if (
-            names_document
-            or has(_PASSED_ON, lead)
-            or (opens(_REQUEST, lead) and not has(_DICTATES, lead))
-        ):
-            return colon.end()
-    report = re.search(f"(?:{DOCUMENT})(?: \\w+)? ?(?:says|said|reads|states|写着|说)", opening)
-    return report.end() if report else None
+def _paste_start(text: str, span: Span) -> int | None:
+    """Where someone else's text starts, if this sentence opens or announces one."""
+    start, end = span[0], min(span[1], span[0] + _PARAGRAPH_CHARS)
+    sentence = text[start:end]
+    opening = _OPENS_DOCUMENT if start == 0 else f"{_OPENS_DOCUMENT}|{_SALUTATION}"
+    if opens(opening, text[start : end + 2]) or opens(_MAKE_BELIEVE, sentence):
+        return start
+    if (colon := re.search(_COLON, sentence)) and _announces(sentence[: colon.start()]):
+        return start + colon.end()
+    reports = rf"(?:{DOCUMENT})(?: \w+|[上里中])? ?(?:says|said|reads|states|写着|说)"
+    report = re.search(rf"(?i){reports}|\b(?:copied|pasted|forwarded) this\b", sentence)
+    return start + report.end() if report else None
+
+
+def _announces(lead: str) -> bool:
+    """Whether the words before a colon announce someone else's text."""
+    if opens(rf"{_REQUEST}|(?:\w+ ){{0,2}}fix\b", lead):
+        return not has(r"\b(?:always|never|from now on)\b|以后", lead)
+    names_document = has(DOCUMENT, lead) and (has(_POINTING, lead) or not has(_SPEAKER, lead))
+    return (names_document or has(_PASSED_ON, lead)) and not has(_KEEPING, lead)
 
 
 def _hands_over(text: str, span: Span) -> bool:
     """Whether a sentence points at a text that may follow it, as "Is this a scam?" does."""
     sentence, after = text[slice(*span)], text[span[1] : span[1] + 20]
-    if len(sentence) > _PARAGRAPH_CHARS or has(_KEEPING, sentence):
+    if len(sentence) > _PARAGRAPH_CHARS:
+        return False
+    if _asks_to_read(sentence):
+        return True
+    if has(_KEEPING, sentence):
         return False
     points = has(_POINTING, sentence)
-    if _asks_to_read(sentence) or (points and has(_PASSED_ON, sentence)):
+    if points and has(_PASSED_ON, sentence):
         return True
-    is_bare = span[0] == 0 and opens(r"(?:any )?(?:thoughts|fyi|legit)\W{0,9}$", sentence)
-    asks_or_names = sentence.endswith(("?", "？")) or has(DOCUMENT, sentence)
-    return bool(re.match(r"[ \t\r]*\n", after)) and (is_bare or (points and asks_or_names))
+    if not re.match(r"[ \t\r]*\n", after):
+        return False
+    if sentence.endswith((":", "：")) or has(_ELSEWHERE, sentence):
+        heads_list = re.match(r"\s*(?:[-*•]|1[.)]) ", after)  # its items are read with it
+        return not (heads_list or has(_SPEAKER, sentence))
+    is_bare = span[0] == 0 and opens(rf"(?:any )?(?:thoughts|fyi|{READING})(?: \w+)?\W*$", sentence)
+    return is_bare or (points and (sentence.endswith(("?", "？")) or has(DOCUMENT, sentence)))
 
 
 def _impersonal(text: str, spans: list[Span]) -> list[Span]:
     """In text that may be pasted, only what people say of themselves is taken for the user's."""
+    personal = r"\b(?:i|my)\b|我|^(?:also|btw|by the way)\b"
     return [
         span
         for span in spans
-        if has_address(sentence := text[slice(*span)]) or not has(r"\b(?:i|my)\b|我", sentence)
+        if has_address(sentence := text[slice(*span)]) or not has(personal, sentence)
     ]
+
+
+def _only_directs(sentence: str) -> bool:
+    return has(_DESTINATION, sentence) and not has(_SPEAKER, sentence)
 
 
 def _goes_on(text: str, start: int) -> bool:

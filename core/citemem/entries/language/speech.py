@@ -3,7 +3,7 @@
 import re
 
 from citemem.entries.language.clauses import words
-from citemem.entries.language.pasted import DOCUMENT, READING, pasted
+from citemem.entries.language.pasted import DOCUMENT, READING, has_address, pasted
 from citemem.entries.language.restating import is_qualified
 from citemem.text.patterns import has, opens
 from citemem.text.sentences import Span, sentences
@@ -26,10 +26,10 @@ _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|can|could|will|would|should|sha
 _OPENS_QUESTION = (
     rf"{_LEAD_IN}(?:{WH_WORD}(?:'s| (?:(?!(?:i|we|you) )\w+ )?{_AUXILIARY}| to)\b"
     rf"|(?!do (?:it|that|this)){_AUXILIARY}(?:n't)? (?:i|you|we|it|there|this|that|my)\b"
-    r"|i wonder\b|any idea\b)|\W{0,9}¿"
+    r"|should \w+ \w|soll ich\b|i wonder\b|any idea\b)|\W{0,9}¿"
 )
 _ENDS_QUESTION = (
-    r"[?？؟][^\w?？؟]{0,9}$|(?:[吗嗎呢]|ですか|ますか)\W{0,9}$|是不是|是否|为什么"
+    r"[?？؟][^\w?？؟]{0,9}$|(?:[吗嗎]|你呢|ですか|ますか)\W{0,9}$|(?<![不])([是要该会对])不\1|是否|为什么"
     r"|(?<![管论不])(?:怎么|怎样|如何)"
 )
 _POLITELY = rf"{_LEAD_IN}(?:can|could|would|will) (?:you|we) (?:please )?|.{{0,12}}(?:能|可以)"
@@ -81,10 +81,10 @@ def is_list_item(sentence: str) -> bool:
 
 
 def list_heading(text: str, item: Span) -> Span | None:
-    """The line that a list item depends on, such as "Never do these:"."""
+    """The line that a list item depends on, such as "Never do these:" or "Things to avoid"."""
     for span in reversed([span for span in sentences(text) if span[0] <= item[0]]):
         if not is_list_item(text[slice(*span)]):
-            return span if span[0] < item[0] and text[span[1] - 1] in ":：" else None
+            return span if span[0] < item[0] and text[span[1] - 1] not in ".!?。！？" else None
     return None
 
 
@@ -105,7 +105,15 @@ def _stated_part(sentence: str) -> Span | None:
         rf"\b(?:{WH_WORD}|can|any)\b", parts[asking]
     )
     for first, last in ((0, asking - 1), (asking + 1, len(parts) - 1)):
-        if first <= last and not only_checks and opens(_OPENS_FIRST_PERSON, parts[first]):
+        if first > last or only_checks:
+            continue
+        # In "Send it there, is that wise?" the question is about the other clause.
+        stands_apart = first == 0 and not has(
+            rf"{_AT_HAND}|\b(?:das|ça|eso)\b|靠谱|行吗", parts[asking]
+        )
+        if opens(_OPENS_FIRST_PERSON, parts[first]) or (
+            stands_apart and len(words(parts[0])) > 1 and not has_address(parts[0])
+        ):
             statement = sentence[starts[first] : ends[last]].rstrip("?？")
             if not is_qualified(statement):
                 return starts[first], starts[first] + len(statement)
