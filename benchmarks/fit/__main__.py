@@ -15,7 +15,7 @@ from benchmarks.fit import examples, model
 from benchmarks.fit.examples import SIGNALS, Example
 from benchmarks.roster import MODEL
 from citemem.search.lexical import weights
-from citemem.search.lexical.signals import MEANING_SIGNALS
+from citemem.search.lexical.closeness import MEANING_SIGNALS
 from citemem.search.lexical.turn_model import TURN_SIGNALS
 
 HALF_REMEMBERED = "half-remembered"
@@ -23,7 +23,7 @@ MINOR_SHARE = 0.3
 """How much a small model-written set counts, and the generated queries. Another set counts 1
 if it has 100 questions, and 2 if it has 400."""
 FOLDS = 4
-FALSE_ALARMS = 0.13
+FALSE_ALARMS = 0.12
 """The share of turns that want nothing for which the gate may open."""
 
 

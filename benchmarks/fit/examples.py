@@ -13,12 +13,13 @@ from benchmarks.conversations import Json, messages
 from benchmarks.systems.citemem import Driver, asked_at
 from citemem.index.terms import content_terms
 from citemem.search.lexical import recall_gate, signals, turn_model
+from citemem.search.lexical.closeness import MEANING_SIGNALS
 from citemem.search.lexical.ranking import Ranking
 from citemem.search.lexical.retriever import Ranked
 from citemem.search.query.analysis import analyse
 from citemem.search.run import prepare, query_for
 
-SIGNALS = signals.FORM_SIGNALS + signals.MATCH_SIGNALS + signals.MEANING_SIGNALS
+SIGNALS = signals.FORM_SIGNALS + signals.MATCH_SIGNALS + MEANING_SIGNALS
 
 
 class Example(NamedTuple):
@@ -57,7 +58,7 @@ def example(name: str, conversation: Json, driver: Driver, asked: Json, meant: b
         for row, (_, _, shape, values) in zip(rows, measured, strict=True):
             form = signals.form_signals(shape, *question.kind)
             row[: len(form + values)] = form + values
-        rows[:, -len(signals.MEANING_SIGNALS) :] *= ranking.trust
+        rows[:, -len(MEANING_SIGNALS) :] *= ranking.trust
         ids = [driver.labels.get(hits[key].id, hits[key].id) for key, *_ in measured]
         voices = np.array([voice for _, voice, *_ in measured], int)
         needed = 1 if asked.get("any") else len(set(asked["evidence"]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.keys import SEQ_BITS, SEQ_MASK
-from citemem.search.lexical.evidence import ASKED, HELD, STRENGTH
+from citemem.search.lexical.evidence import ASKED, HELD, STRENGTH, seed_count
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Set
@@ -38,7 +38,7 @@ def choose(
 ) -> Candidates:
     """About `depth` keys that hold the terms or are near those that do, and those of `also`."""
     in_prose, in_traffic = _weights(evidence.prose, without), _weights(evidence.traffic, without)
-    seeds = leading(in_prose, depth * 2 // 3, index)
+    seeds = leading(in_prose, seed_count(depth), index)
     near = _near(seeds, question, evidence, depth) - without
     promise = _promise(near.union(seeds), evidence)
     keys = {*leading(promise, depth, index), *leading(in_traffic, depth // 8, index), *also}

@@ -36,6 +36,8 @@ _ALIKE = 0.55
 _BUDGET = 700
 """How many postings of prose are read in full. Commoner terms are looked up near the best keys."""
 _TRAFFIC_BUDGET = 200
+_ENOUGH_READ, _OVERDRAFT = PLANE // 3, 6
+"""Until terms with so many bits have been read in full, the budget is so many times larger."""
 _PROBE_COST = 4
 """How many postings can be read in the time that it takes to look near one key."""
 
@@ -68,8 +70,13 @@ class _Run(NamedTuple):
     """Where the term's bits start in each plane."""
 
 
+def seed_count(depth: int) -> int:
+    """How many of so many candidates are chosen for their own terms, rather than a neighbour's."""
+    return depth * 2 // 3
+
+
 def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence:
-    """The evidence, which is complete at least around the best `depth` keys."""
+    """The evidence, which is complete at least around the seeds of `depth` candidates."""
     # Rounding adds less than a bit to each term, and there are at most `MOST_TERMS`.
     unit = sum([match.weight for match in matches]) / (PLANE - len(matches)) or 1
     prose, traffic, term_bits, offset, whole_terms = [], [], {}, 0, 0
@@ -86,9 +93,9 @@ def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence
         offset += width
         whole_terms |= 1 << offset - 1
     # In a larger store more texts match by chance, so more have to be looked at.
-    effort = min(max(question.size / 10_000, 1) ** 0.9, 16)
+    effort = min(max(question.size / 10_000, 1), 16)
     return Evidence(
-        _read(prose, _BUDGET * effort, depth, question.dated),
+        _read(prose, _BUDGET * effort, seed_count(depth), question.dated),
         _read(traffic, _TRAFFIC_BUDGET * effort, depth // 8, ()),
         unit,
         whole_terms,
@@ -101,9 +108,14 @@ def _read(runs: list[_Run], budget: float, depth: int, dated: Sequence[int]) -> 
     found: dict[int, int] = {}
     planes_of = found.get
     regions: list[tuple[int, int]] = []
+    postings_read = terms_read = 0
     for postings, planes_by_code, offset in sorted(runs, key=lambda run: len(run.postings)):
-        budget -= len(postings)
-        if budget < 0 and len(found) >= depth and len(postings) > _PROBE_COST * depth // 2:
+        postings_read += len(postings)
+        # While most of the question is unread, the best keys so far may not be the best.
+        allowed = budget if terms_read.bit_count() >= _ENOUGH_READ else _OVERDRAFT * budget
+        if postings_read <= allowed or len(found) < depth:
+            terms_read |= (planes_by_code[0] & HELD) << offset if postings else 0
+        elif len(postings) > _PROBE_COST * depth // 2:
             regions = regions or _regions([*_best(found, depth), *dated])
             if len(postings) > _PROBE_COST * len(regions):
                 postings = _within(postings, regions)

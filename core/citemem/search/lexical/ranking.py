@@ -6,13 +6,13 @@ from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.document import BARE_QUESTION, CALLS, FROM_TOOL
-from citemem.index.keys import SEQ_MASK
 from citemem.search.exact import with_keywords
 from citemem.search.lexical import recency
 from citemem.search.lexical.candidates import choose, leading
+from citemem.search.lexical.closeness import meaning_signals, nearest_keys
 from citemem.search.lexical.evidence import gather
 from citemem.search.lexical.repeats import Repeats
-from citemem.search.lexical.signals import meaning_signals, measure
+from citemem.search.lexical.signals import measure
 from citemem.search.lexical.weights import weights
 from citemem.search.query.matches import find_matches
 
@@ -26,14 +26,12 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
     from citemem.search.semantic.meaning import Closeness
 
-_DEPTH, _DEPTH_BETWEEN_PEOPLE = 72, 48
+_DEPTH, _DEPTH_BETWEEN_PEOPLE = 72, 42
 """About how many keys get a full score. An assistant's long replies hold many terms by chance."""
 _DEEPEST = 50_000
-_NEAREST = 20
-"""How many keys are candidates for their meaning alone."""
-_UNRELATED, _CLOSE = 0.08, 0.2
 _NO_ANSWER = BARE_QUESTION | CALLS | FROM_TOOL
 _ONLY_ASKS = 1.0
+"""What a bare question loses, so that it comes after its answer."""
 _EXACT_KEYWORD = 30.0
 """For each of an entry's keywords in the query: more than anything else can give."""
 _ALL_KEYWORDS = 4.0
@@ -60,14 +58,13 @@ class Ranking:
     ) -> None:
         self.question, self._index, self._closeness = question, index, closeness
         self._limit = query.limit
-        self.depth = max(
-            _DEPTH_BETWEEN_PEOPLE if question.between_people else _DEPTH, 3 * query.limit
-        )
+        usual_depth = _DEPTH_BETWEEN_PEOPLE if question.between_people else _DEPTH
+        self.depth = max(usual_depth, 3 * query.limit)
         self.keywords = with_keywords(query, question, index)
         """How many of the query's exact keywords each entry has."""
         self.matches = find_matches(question, index)
         self.evidence = gather(question, self.matches.found, self.depth)
-        self.nearest = self._nearest(closeness) if closeness else {}
+        self.nearest = nearest_keys(closeness, question, index, query.limit) if closeness else {}
         """The keys that are closest in meaning, and how close."""
         self.trust = round(closeness.trust, 1) if closeness else 0
         self.traits: dict[int, Traits] = {}
@@ -87,10 +84,8 @@ class Ranking:
                 break
             # Repeats took the room, or so many keys tied that few were chosen.
             depth *= 3
-        places = []
-        for score, _, _, key in sorted(best_by_wording.values(), reverse=True)[
-            : max(count, recency.RIVALS)
-        ]:
+        places, best = [], sorted(best_by_wording.values(), reverse=True)
+        for score, _, _, key in best[: max(count, recency.RIVALS)]:
             shown, total = repeats.standing_for(key, self.traits[key][4])
             if shown not in self.traits:
                 self.traits |= self._index.traits([shown])
@@ -112,16 +107,8 @@ class Ranking:
         rows = measure(self.question, self.evidence, candidates)
         if not self._closeness or not candidates.traits:
             return rows
-        keys = {key + step for key in candidates.traits if key & SEQ_MASK for step in (-2, -1, 1)}
-        products = self._closeness.of(keys.union(candidates.traits))
-        # How close the closest text comes depends more on the query than on the texts.
-        closest = max([_CLOSE, *self.nearest.values()])
-        closeness = {key: product / closest for key, product in products.items()}
-        usual = sorted(closeness.values())[len(closeness) // 2] if closeness else 0
-        return (
-            (key, voice, shape, signals + meaning_signals(key, closeness, usual))
-            for key, voice, shape, signals in rows
-        )
+        meant = meaning_signals(self._closeness, candidates.traits, self.nearest)
+        return ((key, voice, shape, signals + meant[key]) for key, voice, shape, signals in rows)
 
     def _scored(self, candidates: Candidates) -> list[Scored]:
         question, traits = self.question, candidates.traits
@@ -147,28 +134,3 @@ class Ranking:
             scores[key] -= _ONLY_ASKS
         scored = [(score, traits[key][0], traits[key][1], key) for key, score in scores.items()]
         return sorted(scored, reverse=True)
-
-    def _nearest(self, closeness: Closeness) -> dict[int, float]:
-        """What the model can still see takes no place among them."""
-        question, wanted = self.question, max(_NEAREST, self._limit)
-        limit = 2 * wanted
-        while True:
-            found = closeness.nearest(question.kinds, limit)
-            # Only beyond the last tie is it certain which keys are the closest.
-            is_all = len(found) < limit
-            furthest = _UNRELATED if is_all else max(min(found.values()), _UNRELATED)
-            sure = {
-                key: product
-                for key, product in found.items()
-                if product > furthest and key not in question.skipped
-            }
-            if len(sure) >= wanted or furthest == _UNRELATED or limit > _DEEPEST:
-                break
-            limit *= 8
-        nearest = self._closest(sure, wanted)
-        if question.dated:
-            nearest |= self._closest(closeness.of(question.dated), wanted // 2)
-        return nearest
-
-    def _closest(self, products: dict[int, float], count: int) -> dict[int, float]:
-        return {key: products[key] for key in leading(products, count, self._index)}

@@ -34,7 +34,7 @@ _MOST_BEHIND = 7.0
 """Hits whose score is lower than the best one's by more than this are dropped."""
 _BUSY = 60
 """With an agent and this many texts, a turn's words are in memory by chance."""
-_FEW, _SURE = 4, 3.0
+_FEW, _SURE = 5, 3.0
 """How many messages such a turn gets, unless the odds that it leans on the past are this high."""
 _ROUTINE = 3
 """A reply that was given this often is a routine's, and out of date by its next run."""

@@ -11,7 +11,7 @@ from citemem.index.keys import SEQ_BITS, SEQ_MASK
 from citemem.search.lexical.evidence import ASKED, HELD, LEADING, PLANE, STRENGTH
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Iterator, Sequence
 
     from citemem.search.lexical.candidates import Candidates
     from citemem.search.lexical.evidence import Evidence
@@ -52,7 +52,6 @@ FORM_SIGNALS = (
     "about_assistant",  # the question asks what "you" said
     "entry",
 )
-MEANING_SIGNALS = ("close", "closest", "previous_close", "next_close", "near_close")
 
 _STRENGTH_SCALE = 1.4
 """Makes one mention in a text of the usual length worth 1."""
@@ -120,13 +119,6 @@ def form_signals(
         2 * about_assistant,
         is_entry,
     )
-
-
-def meaning_signals(key: int, closeness: Mapping[int, float], usual: float) -> tuple[float, ...]:
-    """The `MEANING_SIGNALS`. `usual` stands in for a text that has no vector yet."""
-    own = closeness.get(key, usual)
-    around = [closeness.get(key + step, min(own, usual)) for step in (-2, -1, 1)]
-    return 3 * own, 3 * own * abs(own), 3 * around[1], 3 * around[2], 3 * max(own, *around)
 
 
 def speaker_signals(question: Question, speakers: set[str]) -> dict[str, float]:

@@ -8,10 +8,10 @@ from operator import mul
 from pathlib import Path
 from typing import Any
 
+from citemem.search.lexical.closeness import MEANING_SIGNALS
 from citemem.search.lexical.signals import (
     FORM_SIGNALS,
     MATCH_SIGNALS,
-    MEANING_SIGNALS,
     VOICES,
     form_signals,
 )

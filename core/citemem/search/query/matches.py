@@ -35,6 +35,7 @@ _PAIR = 0.4
 _IN_TRAFFIC = 0.1
 """How much a term's use in tool traffic makes it common."""
 _RESPELT = 0.7
+"""The share of its weight that an unknown word keeps, once it is taken for a slip."""
 
 
 class Match(NamedTuple):

@@ -1,0 +1,75 @@
+"""What an embedder adds to a ranking: more candidates, and signals of meaning."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from citemem.index.keys import SEQ_MASK
+from citemem.search.lexical.candidates import leading
+
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from citemem.protocols.index import Index
+    from citemem.search.query.analysis import Question
+    from citemem.search.semantic.meaning import Closeness
+
+MEANING_SIGNALS = (
+    "close",  # its closeness, as a share of the closest text's
+    "very_close",  # the square of that
+    "previous_close",  # the closeness of the message before
+    "next_close",
+    "near_close",  # the greatest of its own, the next message's and those of the two before
+)
+
+_NEAREST = 20
+"""How many keys are candidates for their meaning alone."""
+_UNRELATED, _CLOSE = 0.08, 0.2
+_MOST_TIED = 5000
+_SCALE = 3
+"""Gives these signals about the range of the others."""
+
+
+def nearest_keys(
+    closeness: Closeness, question: Question, index: Index, limit: int
+) -> dict[int, float]:
+    """The closest keys, and how close. What the model can still see takes no place among them."""
+    wanted = max(_NEAREST, limit)
+    asked = 2 * wanted
+    while True:
+        found = closeness.nearest(question.kinds, asked)
+        # Only beyond the last tie is it certain which keys are the closest.
+        furthest = _UNRELATED if len(found) < asked else max(min(found.values()), _UNRELATED)
+        sure = {
+            key: product
+            for key, product in found.items()
+            if product > furthest and key not in question.skipped
+        }
+        if len(sure) >= wanted or furthest == _UNRELATED or asked > _MOST_TIED:
+            break
+        asked *= 8
+    nearest = {key: sure[key] for key in leading(sure, wanted, index)}
+    if question.dated:
+        dated = closeness.of(question.dated)
+        nearest |= {key: dated[key] for key in leading(dated, wanted // 2, index)}
+    return nearest
+
+
+def meaning_signals(
+    closeness: Closeness, keys: Collection[int], nearest: dict[int, float]
+) -> dict[int, tuple[float, ...]]:
+    """Each key's `MEANING_SIGNALS`."""
+    neighbours = {key + step for key in keys if key & SEQ_MASK for step in (-2, -1, 1)}
+    products = closeness.of(neighbours.union(keys))
+    # How close the closest text comes depends more on the query than on the texts.
+    scale = _SCALE / max([_CLOSE, *nearest.values()])
+    # This stands in for a text that has no vector yet, and for a neighbour that does not exist.
+    usual = sorted(products.values())[len(products) // 2] if products else 0
+    signals: dict[int, tuple[float, ...]] = {}
+    for key in keys:
+        product = products.get(key, usual)
+        own, absent = scale * product, min(product, usual)
+        second, previous, following = [scale * products.get(key + n, absent) for n in (-2, -1, 1)]
+        nearby = max(own, second, previous, following)
+        signals[key] = own, own * abs(own) / _SCALE, previous, following, nearby
+    return signals
