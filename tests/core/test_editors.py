@@ -139,6 +139,20 @@ def test_editing_one_of_several_like_lessons_changes_only_that(which, old, new, 
     assert [lessons.parse(c, pytest.fail) for c in lessons.split("\n".join(chunks))[1]] == held
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "The config has citemem: {enabled: true} in it.",
+        'Send {"project":"a"} --force',
+        'Write `<!-- citemem: {"project":"a"} -->` last.',
+        '```\n  <!-- citemem: {"project":"a"} -->\n```',
+    ],
+)
+def test_an_older_lesson_may_mention_such_comments(folder, body):
+    [lesson], flaws = opened(folder, "memory.md", f"{LESSON}{body}\n")
+    assert lesson.text.endswith(body) and (lesson.project, flaws) == (None, [])
+
+
 def date_file(path, days_ago):
     time = clock.now().replace(microsecond=0) - timedelta(days=days_ago)
     os.utime(path, (time.timestamp(),) * 2)

@@ -47,7 +47,9 @@ def work(home, seed, report):
             pair = [{"title": word + half, "keywords": ["k"], "body": "Whole."} for half in "ab"]
             assert memory.call("memory_record", {"entries": pair}).startswith("Recorded")
         elif step == "distill":
-            memory.distill(proposing(note(f"Says {word}", f"always say {word}", name=word)), word)
+            memory.distill(
+                proposing(note(f"Always say {word}", f"always say {word}", name=word)), word
+            )
         elif step == "update":
             memory.update(id, text=f"Says {word}")
         elif step in ("forget", "erase"):
@@ -87,7 +89,8 @@ def check(home, steps):
             if kind in ("log", "save", "distill") and word not in touched:
                 assert any(text.startswith("I always") for text in holding(memory, word)), step
             if kind in ("save", "update", "distill") and word not in touched:
-                assert entries[id or word].text == f"Says {word}", step
+                expected = f"Always say {word}" if kind == "distill" else f"Says {word}"
+                assert entries[id or word].text == expected, step
                 assert memory.expand(id or word), step
             assert kind != "record" or word in titles, step
             if kind in ("forget", "erase"):
@@ -99,7 +102,9 @@ def check(home, steps):
             assert not files_holding(home, last["old"]), last
         if last["step"] == "distill" and memory.messages(last["word"]):
             word = last["word"]
-            memory.distill(proposing(note(f"Says {word}", f"always say {word}", name=word)), word)
+            memory.distill(
+                proposing(note(f"Always say {word}", f"always say {word}", name=word)), word
+            )
             assert [e.id for e in memory.entries("note") if word in e.text] == [word], last
         # The only thing that a kill may leave is the start of a line that was never acknowledged.
         assert all(re.search(r"jsonl:\d+: not valid JSON", str(p)) for p in memory.problems())

@@ -67,18 +67,18 @@ def load_comment(text: str) -> Json:
 
 
 def squeezed_prose(markdown: str) -> str:
-    """What is outside code fences, without any white space. A damaged comment shows in this."""
+    """What is not code, without any white space. A damaged comment shows in this."""
     prose = (line for line, in_fence in fenced(markdown.split("\n")) if not in_fence)
-    return "".join("".join(prose).split())
+    return "".join("".join(re.sub(r"`[^`]*`", "", line) for line in prose).split())
 
 
 def escape(label: str, body: str) -> str:
-    """Puts a backslash in whatever part of a body could pass for a comment with this label."""
-    return re.sub(rf"(?i)({label}\\*)(?=\s*:\s*(?:[{{]|end\b))", r"\1\\", body)
+    """Puts a backslash after the label of whatever in a body could pass for such a comment."""
+    return re.sub(rf"(?i)(<!--\s*{label}\\*)(?=\s*:|\s+end\s)", lambda m: m[0] + "\\", body)
 
 
 def unescape(label: str, body: str) -> str:
-    return re.sub(rf"(?i)({label}\\*)\\(?=\s*:\s*(?:[{{]|end\b))", r"\1", body)
+    return re.sub(rf"(?i)(<!--\s*{label}\\*)\\(?=\s*:|\s+end\s)", lambda m: m[1], body)
 
 
 def load(text: str) -> Json:

@@ -13,10 +13,9 @@ from citemem.text.markdown import fenced
 LABEL = "citemem"
 _OPENING = re.compile(r"^[ \t]*<!--\s*citemem\s*:\s*(?=\{)", re.IGNORECASE | re.MULTILINE)
 _UNTOUCHED = re.compile(r"<!-- citemem: \{.*\} -->\s*$")
-_REMAINS = re.compile(
-    r'(?i)citemem:\\?\{|\{"(?:project|citations|unconfirmed)":[^<]{0,999}?\}--'
-    r'|"check":"\w{12}"[^<]{0,99}?\}--'
-)
+_KEY = r"\W(?:project|unconfirmed|check)\W:"
+_REMAINS = re.compile(rf"(?i)citemem:\\?\{{[^<]*?{_KEY}|{_KEY}[^<]{{0,999}}?\}}--(?:>|&gt;)")
+"""The start or the end of a comment with a key that matters. Other text may mention citemem."""
 DAMAGED = "its '<!-- citemem: {…} -->' comment is damaged or gone, so who may see it is not known"
 
 

@@ -1,16 +1,19 @@
-"""The line that ends a lesson. It lists a checksum for each of the lesson's lines."""
+"""The line that ends a lesson. It lists a checksum for each of the lesson's lines.
+
+It has no colon, so that version 0.1 does not take it for the lesson's comment.
+"""
 
 import re
 
 from citemem.formats.fields import checksum
 
-END = re.compile(r"^[ \t]*<!--\s+citemem:\s+end\s([0-9a-f.\s]*)-->[ \t]*\r?\n?", re.MULTILINE)
+END = re.compile(r"^[ \t]*<!--\s+citemem\s+end\s([0-9a-f.\s]*)-->[ \t]*\r?\n?", re.MULTILINE)
 BLANK = "."
 """Stands for a blank line."""
 
 
 def end_line(lines: list[str]) -> str:
-    return f"<!-- citemem: end {''.join(map(line_checksum, lines))} -->"
+    return f"<!-- citemem end {''.join(map(line_checksum, lines))} -->"
 
 
 def line_checksum(line: str) -> str:

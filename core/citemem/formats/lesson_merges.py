@@ -14,7 +14,7 @@ from typing import NamedTuple
 from citemem.formats import common
 from citemem.formats.lesson_ends import BLANK, END, line_checksum, listed
 
-_COMMENT = r"(?m)^[ \t]*<!--\s+citemem:[^<]*?-->"
+_COMMENT = r"(?m)^[ \t]*<!--\s+citemem[:\s][^<]*?-->"
 _HEADING = re.compile(r"\ufeff?#[ \t]")
 _DATE_LINE = slice(3, 4)
 """Of a lesson's lines, the one that its revisions share and other lessons do not."""
@@ -98,7 +98,7 @@ def _sorted_out(group: list[_Lesson], span: range, lines: list[str], sums: list[
     intact = [lesson for lesson in group if lesson.intact]
     claimed = {number for lesson in intact for number in (*lesson.own, lesson.end)}
     others = [number for number in span if number not in claimed]
-    has_stranger = any(_HEADING.match(lines[n]) or "citemem:" in lines[n] for n in others)
+    has_stranger = any(_HEADING.match(lines[n]) or re.match(_COMMENT, lines[n]) for n in others)
     if not intact or (len(group) == 1 and not has_stranger):
         return [lines[number] for number in span]
     result = []

@@ -18,6 +18,8 @@ from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import one_line
 
 _HEADING = re.compile(r"\ufeff?#[ \t\u00a0\u3000]")
+# The same, found in a whole text. It is quick because it starts with a set of characters.
+_HEADING_LINE = re.compile(r"[#\ufeff](?<![^\r\n].)(?:(?<=#)|(?<!#)#)[ \t\u00a0\u3000][^\r\n]*")
 # The last one in the heading counts, since a title may hold others, and people type after it.
 _ID = re.compile(r"(.*)\{ ?((?i:memory)-\d{1,15}|[0-9a-f]{8}) ?\}(.*)")
 _LABELLED = re.compile(
@@ -55,18 +57,18 @@ def split(text: str) -> tuple[str, list[str]]:
 
 def _at_headings(text: str) -> list[str]:
     # A heading with an id starts a lesson even after a fence that was left open.
-    records: list[list[str]] = [[]]
-    for line in common.lines(text):
-        if _HEADING.match(line) and _ID.match(line):
-            records.append([])
-        records[-1].append(line)
-    chunks: list[list[str]] = [[]]
-    for record in records:
-        for line, in_fence in fenced(record):
+    starts = [line.start() for line in _HEADING_LINE.finditer(text) if _ID.match(line[0])]
+    chunks: list[list[str]] = []
+    for start, end in pairwise([0, *starts, len(text)]):
+        if not _HEADING_LINE.search(text, start + 1, end):
+            chunks.append([text[start:end]])
+            continue
+        chunks.append([])
+        for line, in_fence in fenced(common.lines(text[start:end])):
             if not in_fence and _HEADING.match(line):
                 chunks.append([])
             chunks[-1].append(line)
-    return ["".join(chunk) for chunk in chunks if chunk]
+    return ["".join(chunk) for chunk in chunks if any(chunk)]
 
 
 def _return_stray_comments(chunks: list[str]) -> None:
