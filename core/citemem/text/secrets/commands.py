@@ -22,6 +22,7 @@ _AFTER_WHICH_ANY_WORD = {
     "sqlcmd bcp mosquitto zip ipmitool": (
         rf"\b(?:sqlcmd|bcp|mosquitto_[a-z]+|(?:un)?zip|ipmitool)\b{_LATER}-P\ +"
     ),
+    "nmcli": rf"\bnmcli\b{_LATER}password\ +",
     "redis-cli": rf"\bredis-cli\b{_LATER}-a\ +",
     "ldap": rf"\bldap[a-z]+\b{_LATER}-w\ +",
     "ssh-keygen": rf"\bssh-keygen\b{_LATER}-[NP]\ +",

@@ -42,6 +42,7 @@ _DESCRIBES = r"""
     | unique | complex | another | therefore
 """
 """Words that say what a password is like, as in "the password is mandatory"."""
+_NAMES_A_FLAG = ("option", "argument", "parameter", "switch", "instead", "without", "prompts")
 _NUMBER = r"[^\n.\d]{0,40}?(?:\ is|\ was|\ to|[:=：是为は])\ ?(?P<bare>\d{4,8})(?![\w-]|\.\d)"
 _WORDS = r"""[^\n]{0,20}?(?:[:=]|\ is)\s{0,20}["']?(?P<bare>[a-z]{3,8}(?:\ [a-z]{3,8}){11,23})\b"""
 
@@ -99,8 +100,11 @@ def _is_literal_password(text: str, label: Label, match: re.Match[str], value: s
     if re.search(r"[(\[]|^[$&*]", value):
         return False
     is_word = value.isalpha() and value.islower() and len(value) >= 6
+    is_odd_word = is_word and not compiled(_DESCRIBES).fullmatch(value)
     if form == _STATED:
-        return is_word and name.lower() == "password" and not compiled(_DESCRIBES).fullmatch(value)
+        return is_odd_word and name.lower() == "password"
+    if form == _NEXT_WORD:
+        return is_word and text.endswith("--", 0, label.start) and value not in _NAMES_A_FLAG
     joint = match.groupdict().get("joint") or " "
     if joint.endswith(">") and not joint.endswith("=>"):  # an XML element
         return True
@@ -110,4 +114,6 @@ def _is_literal_password(text: str, label: Label, match: re.Match[str], value: s
     indent = text[max(label.start - 40, 0) : label.start].rpartition("\n")[2]
     starts_line = not indent.strip(" -") if joint == ": " else joint == "=" and not indent
     ends_line = text[match.end() : match.end() + 1] in "\r\n"
-    return starts_line and ends_line and is_word and " " not in name and len(name) > 4
+    if starts_line and " " not in name and len(name) > 4:
+        return ends_line and is_word
+    return ends_line and is_odd_word and joint == ": " and len(value) >= 8

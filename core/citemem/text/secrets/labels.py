@@ -33,7 +33,7 @@ class Label(NamedTuple):
         return self.announces == Announces.PASSWORD and text[self.start : self.end] != "pass"
 
 
-_NAME_CUE = "pass|pw|psk|mdp|secret|token|cred|key|auth"
+_NAME_CUE = "pass|pw|psw|psk|mdp|secret|token|cred|key|auth"
 _REST_OF_NAME = r"\w*+(?:-\w++)*+"
 # For each kind: the cue words that a text must hold, and the labels that are not identifiers.
 _PHRASES = {
@@ -59,7 +59,7 @@ _PHRASES = {
     ),
 }
 _PASSWORD = r"""
-    [a-z]{0,10}pass(?:word|wd|phrase|code) | (?:[a-z]{2,6})?pwd | pw | psk | mdp
+    [a-z]{0,10}pass(?:word|wd|phrase|code) | (?:[a-z]{2,6})?pwd | pw | psw | psk | mdp
     | (?:store|key|require|db|ssh|user)?pass
 """
 _TOKEN = r"[a-z]{0,8}token|(?:api|secret|access|private|app|auth)key|auth"
@@ -67,7 +67,7 @@ _SECRET_KEYS = r"""
     api | access | private | secret | account | auth | signing | encryption | license | licence
     | master | app | application | client | subscription | unseal | shared | service | admin | my
     | recovery | fernet | hmac | jwt | aes | webhook | consumer | preshared | deploy | write
-    | server
+    | server | this | new | our | live | prod
 """
 _OPEN_KEYS = r"""
     cache | public | pub | publishable | primary | foreign | idempotency | partition | sort | s3

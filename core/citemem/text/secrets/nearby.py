@@ -20,7 +20,9 @@ _LINE_END = r"""\\?["'`]?[.,;!]?(?:</\w+>)?[\ \t]*(?:\r?\n|$)"""
 _MADE_UP = r"""
     [A-Za-z_-]{4,}[!@\#$%&*]?\d{2,}[!@\#$%&*?]{0,2}   # Falcon42
     | [A-Za-z_]{9,}\d | [A-Za-z]{3,}\d[A-Za-z]*[!@\#$%&*]
-    | (?=.*[A-Z])[A-Za-z]+\d[A-Za-z]+\d.* | .*[A-Za-z][!@\#$%^&*]\w.*\d.* | .*\d.*[!@\#$%^&*]\w.*
+    | [A-Z][A-Za-z_-]*\d[A-Za-z_-]+\d* | [A-Z][a-z]+[_-]\d\w*  # Thund3rcat, Falcon_4x
+    | [a-z]{3,}(?:-[a-z]{3,})+-\d+
+    | .*[A-Za-z][!@\#$%^&*]+\w.*\d.* | .*\d.*[!@\#$%^&*]\w.*
 """
 """The shapes of passwords that people make up."""
 _NUMBERED_NAME = r"""(?i:

@@ -37,6 +37,7 @@ _STATE_OR_TYPE = r"""(?i:
     | strong | same | unset | default | plaintext
     | [a-z_-]*(?:password|secret)[a-z_-]* | [a-z]+(?:ed|ing)
 )"""
+_OF_A_SENTENCE = r"(?i)\b(?:the|is|not|be|to|of|an?|must|least|length|password)\b"
 JUDGED = 100
 """So many characters show what a longer value is like."""
 _UNUSUAL_PAIR = r"""(?=
@@ -88,9 +89,8 @@ def is_literal_password(value: str) -> bool:
     if len(value) < 4 or is_stand_in(value) or _names_something(value):
         return False
     if " " in value:  # a label on a form, or an error about one
-        return bool(re.fullmatch(r"[a-z]+(?: [a-z]+){3,}", value)) and not re.search(
-            r"\b(?:the|is|not|be|to|of|an?|must|password)\b", value
-        )
+        is_phrase = re.fullmatch(r"[a-z]+(?: [a-z]+){3,}|(?:[A-Za-z]+ ){2,}\d+!?", value)
+        return bool(is_phrase) and not re.search(_OF_A_SENTENCE, value)
     return value.isascii() and not compiled(_STATE_OR_TYPE).fullmatch(value)
 
 
