@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from citemem.text.secrets.values import Span, compiled, is_chosen, is_literal_password
 
 _VALUE = r"""(?: '(?P<single>[^'\n]{1,200})' | "(?P<double>[^"\n]{1,200})"
-               | (?P<bare>(?!-)[^\s"'`;|<>]{1,200}+) )"""
+               | (?P<bare>(?!-[-A-Za-z])[^\s"'`;|<>]{1,200}+) )"""
 _LATER = r"[^\n|;]{0,300}?\ "
 """Further on in the same command."""
 _QUOTED = r"""["'][^"'\n]{1,100}["']"""
@@ -37,6 +37,8 @@ _AFTER_WHICH_ANY_WORD = {
     ),
     "chpasswd": r"""\becho\ +["']?[\w-]{1,64}:(?=[^\n|]{1,200}\|[^\n]{0,20}chpasswd)""",
     "identified": r"(?i:\bidentified\ +(?:with\ +\w+\ +)?by\ +)(?=[\"']|\w*\d)",
+    "password": r"(?i:\bset\ password\ for\ \S{1,200}\ ?=\ ?)",
+    "_auth": r"\bNEO4J_AUTH[=:]\ ?[\"']?\w{1,64}/",
     "pragma": r"(?i:\bpragma\ +(?:re)?key\ *=\ *)",
     "auth credential login": (
         rf"""(?i:(?:auth\ ?=\ ?|auth|credentials?|\.login)\()\ *{_QUOTED},\ *(?=["'])"""
@@ -46,6 +48,7 @@ _AFTER_WHICH_ANY_WORD = {
 }
 _AFTER_WHICH_A_PASSWORD = {
     "-p": rf"\ (?:-[uU]|--user(?:name)?)[\ =]\S{{1,100}}(?:{_LATER}|\ )-[pP]\ ?",
+    "net": r"\bnet\ user\ \S{1,100}\ ",
     "/user:": r"\ /user:\S{1,100}\ +",
     "connect mysqli pdo login": (
         rf"""(?i:connect(?:ion)?|mysqli|\bpdo|login)\([^\n()]{{0,200}}?{_QUOTED},\ *

@@ -42,6 +42,8 @@ _DESCRIBES = r"""
     | unique | complex | another | therefore
 """
 """Words that say what a password is like, as in "the password is mandatory"."""
+_GIVES = ("-", "with the ", "with ")
+"""What comes before a label whose next word, in quotes, is the password."""
 _NAMES_A_FLAG = ("option", "argument", "parameter", "switch", "instead", "without", "prompts")
 _NUMBER = r"[^\n.\d]{0,40}?(?:\ is|\ was|\ to|[:=：是为は])\ ?(?P<bare>\d{4,8})(?![\w-]|\.\d)"
 _WORDS = r"""[^\n]{0,20}?(?:[:=]|\ is)\s{0,20}["']?(?P<bare>[a-z]{3,8}(?:\ [a-z]{3,8}){11,23})\b"""
@@ -75,6 +77,8 @@ def _without_ending(value: str) -> str:
 
 def _is_secret(text: str, label: Label, match: re.Match[str], value: str) -> bool:
     name, is_flag = text[label.start : label.end], text.endswith("-", 0, label.start)
+    if len(name) > 8 and name in value:  # a constant that stands for its own name
+        return False
     in_prose = match.re.pattern in (_STATED, _NEXT_WORD) and not (is_flag or name.isupper())
     if label.announces == Announces.KEY or (in_prose and not label.is_password_in_prose(text)):
         return is_generated(value) and not (in_prose and nearby.may_be_an_id(value))
@@ -95,7 +99,9 @@ def _is_literal_password(text: str, label: Label, match: re.Match[str], value: s
     name, form = text[label.start : label.end], match.re.pattern
     if match.lastgroup == "quoted":
         is_getter = match[0].startswith("(") and not re.match("(?i)set|with|password$", name)
-        is_prose = form == _NEXT_WORD and name.islower() and not text.endswith("-", 0, label.start)
+        is_prose = form == _NEXT_WORD and not (
+            name.isupper() or text.endswith(_GIVES, 0, label.start)
+        )
         return not is_getter and not is_prose
     if re.search(r"[(\[]|^[$&*]", value):
         return False

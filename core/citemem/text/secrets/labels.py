@@ -29,8 +29,11 @@ class Label(NamedTuple):
     announces: Announces
 
     def is_password_in_prose(self, text: str) -> bool:
-        """In a sentence, "pass" is mostly a verb."""
-        return self.announces == Announces.PASSWORD and text[self.start : self.end] != "pass"
+        """In a sentence, "pass" is a verb unless it follows a user's name, as in "ada, pass …"."""
+        is_verb = text[self.start : self.end] == "pass" and not text.endswith(
+            (", ", "/ ", "/", "and "), 0, self.start
+        )
+        return self.announces == Announces.PASSWORD and not is_verb
 
 
 _NAME_CUE = "pass|pw|psw|psk|mdp|secret|token|cred|key|auth"
@@ -119,6 +122,8 @@ def _announced(text: str, start: int, end: int) -> Announces | None:
     if text.endswith(":", 0, start) and text.startswith(":", end):
         return None  # one part of an address, as in `arn:…:secret:prod`
     name = text[start:end]
+    if name == "PWD" and text.endswith(";", 0, start):  # in a connection string
+        return Announces.PASSWORD
     pieces = re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+", name)
     words = [piece.lower() for piece in pieces]
     for position in reversed(range(len(words))):
@@ -128,7 +133,9 @@ def _announced(text: str, start: int, end: int) -> Announces | None:
             before = text[max(start - 20, 0) : start].lower().removesuffix(" ")
             before = re.split("[^a-z0-9]", before)[-1]
         announces = _announced_by(
-            words[position].rstrip("0123456789").replace("keys", "key"), before, name
+            words[position].rstrip("0123456789").replace("keys", "key").replace("tokens", "token"),
+            before,
+            name,
         )
         if announces is None:
             continue

@@ -16,12 +16,13 @@ _GIVEN_TO = r"""(?:(?<![\w-])(-{1,2}[\w-]+)\ | ([\w-]+)\\?["']?\ ?[:=]\ ?
                 | \b(?i:(as|for|user(?:name)?|account|host|server|commit|id|in|on|at|from))\
                 )\\?["'`]?$"""
 _MEANS_VALUE = r"(?i:-*(?:value|default|body|text|data|from-literal|p|w|now|is|was|it|here))"
+_ENDS_HEADING = r"\W{0,4}|</\w+>\s?"
 _LINE_END = r"""\\?["'`]?[.,;!]?(?:</\w+>)?[\ \t]*(?:\r?\n|$)"""
 _MADE_UP = r"""
     [A-Za-z_-]{4,}[!@\#$%&*]?\d{2,}[!@\#$%&*?]{0,2}   # Falcon42
     | [A-Za-z_]{9,}\d | [A-Za-z]{3,}\d[A-Za-z]*[!@\#$%&*]
-    | [A-Z][A-Za-z_-]*\d[A-Za-z_-]+\d* | [A-Z][a-z]+[_-]\d\w*  # Thund3rcat, Falcon_4x
-    | [a-z]{3,}(?:-[a-z]{3,})+-\d+
+    | [A-Z][A-Za-z_-]*\d[A-Za-z_-]+\w* | [A-Z][a-z]+[_-]\d\w*  # Thund3rcat, Falcon_4x
+    | [A-Za-z]{3,}(?:-[a-z]{3,})+-?\d+ | [A-Za-z]{4,}[!@\#$%&*]\d
     | .*[A-Za-z][!@\#$%^&*]+\w.*\d.* | .*\d.*[!@\#$%^&*]\w.*
 """
 """The shapes of passwords that people make up."""
@@ -35,6 +36,8 @@ def find(text: str, label: Label) -> Span | None:
     """The first such value after the label, or else before it, or else on the next lines."""
     name = text[label.start : label.end]
     if name.lower() in ("auth", "pass", "pwd"):  # a topic, a verb and a command
+        return None
+    if text.endswith(("$", "${"), 0, label.start):  # the variable stands for the secret
         return None
     is_password = label.is_password_in_prose(text) or label.announces == Announces.SECRET
     is_secret = _is_password if is_password else _is_key
@@ -51,6 +54,9 @@ def find(text: str, label: Label) -> Span | None:
     if later := compiled(_LATER_LINES).match(text, label.end):
         # The answer to "what is the password?" may start with its speaker's name.
         is_answer = text[label.end : later.start(1)].rstrip().endswith("?")
+        # Right under a heading, even what has the shape of a hash is a key.
+        if re.fullmatch(_ENDS_HEADING, text[label.end : later.start(1)]) and not is_password:
+            is_secret = _is_long_key
         for start, end in _words(text, *later.span(1)):
             if (
                 compiled(_LINE_END).match(text, end)
@@ -70,7 +76,11 @@ def _is_key(value: str) -> bool:
     is_hash = re.fullmatch(
         r"[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]+(?:-[0-9a-f]+){3,}|.*-[0-9a-f-]{36}", value
     )
-    return is_generated(value) and not may_be_an_id(value) and not is_hash and value.count("/") < 3
+    return _is_long_key(value) and not is_hash and value.count("/") < 3
+
+
+def _is_long_key(value: str) -> bool:
+    return is_generated(value) and not may_be_an_id(value)
 
 
 def _is_password(value: str) -> bool:

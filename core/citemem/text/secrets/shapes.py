@@ -22,7 +22,7 @@ _TOKEN = r"""
           | sb_secret
           | gl(?:sa|c) | sntry[su] | pscale_(?:tkn|pw|oauth) | rubygems | nfp | figd | phx | pcsk
           | re | rnd | bkua | CCIPAT | ops | fo1 | vc[pk] | napi | dd(?:api|app) | cfut | xau )_
-      | (?: hv[sbr] | ya29 | SG | dp\.(?:pt|st|sa|ct) | sl | sk | v1\.0- )\.
+      | (?: hv[sbr] | ya29 | SG | dp\.(?:pt|sa|ct|st(?:\.\w{2,9})?) | sl | sk | v1\.0- )\.
       | AIza | AT[AC]TT | ATBB | EAA[A-Z] | dapi | 1//0 | [A-Za-z0-9]{14}\.atlasv1\. )
     [\w-]{15,}+(?:\.?[\w+/=-]{8,}+)*+
     | \b(?: (?:AKIA|ASIA)[A-Z0-9]{16} | LTAI[A-Za-z0-9]{12,20} | AKID[A-Za-z0-9]{32}
@@ -47,7 +47,7 @@ _IN_ADDRESS = r"""
 _IN_LOGIN = r"""
     (?:sqlplus|expdp|impdp|rman)\ [\w-]{1,64}/([^\s@]{4,100})
     | (?<![\w/:])[\w-]{1,64}:([^\s@]{4,100})@(?:tcp|unix)\(
-    | (?m:^[\w.*-]{1,100}:(?:\d{4,5}|\*):[\w*-]{1,64}:[\w-]{1,64}:([^\s:]{4,200})$)
+    | (?m:^[\w.*-]{1,100}:(?:\d{4,5}|\*):[\w*-]{1,64}:[\w-]{1,64}:([^\s:]{4,200})(?!\S))
 """
 """Oracle's and Go's MySQL connection strings, and a line of `.pgpass`."""
 _LOGIN_CUES = ("sqlplus", "expdp", "impdp", "rman ", "@tcp(", "@unix(", ":5432:", "pgpass")

@@ -18,6 +18,8 @@ _NAMES_SOMETHING = r"""
     | (?:~|\.{1,2}|[A-Z]:)?(?:[/\\][\w.@-]+)+/?(?<![A-Za-z0-9]{24})  # a path
     | [a-z]+/[a-z]+/[\w./-]+ | [\w.+-]+@[a-z0-9-]+(?:\.[a-z]+)+  # a path, or an email address
     | [a-z]+(?:\|[a-z_]+(?::\w+)?)+  # rules for a form's field
+    | [a-z]{3,}@[a-z][a-z.-]+\d* | 0x[0-9a-fA-F]{40}  # a login, or an account on a blockchain
+    | [A-Za-z]*(?:SHA|AES|RSA|MD)-?\d+[A-Za-z]*
     | (?:pbkdf2|scrypt|\$argon2|\$2[aby]\$).*  # a password's hash
     | [\w.-]+(?:/[\w.-]+)*\.(?:[a-z]{1,2}|txt|json|ya?ml|toml|pem|key|env|csv|pdf|com|org|net|tsx)
         (?::\d+)*
@@ -37,7 +39,9 @@ _STATE_OR_TYPE = r"""(?i:
     | strong | same | unset | default | plaintext
     | [a-z_-]*(?:password|secret)[a-z_-]* | [a-z]+(?:ed|ing)
 )"""
-_OF_A_SENTENCE = r"(?i)\b(?:the|is|not|be|to|of|an?|must|least|length|password)\b"
+_OF_A_SENTENCE = (
+    r"(?i)\b(?:the|is|not|be|to|of|an?|must|least|length|no|or|and|in|for|too|de|new|password)\b"
+)
 JUDGED = 100
 """So many characters show what a longer value is like."""
 _UNUSUAL_PAIR = r"""(?=
@@ -89,7 +93,7 @@ def is_literal_password(value: str) -> bool:
     if len(value) < 4 or is_stand_in(value) or _names_something(value):
         return False
     if " " in value:  # a label on a form, or an error about one
-        is_phrase = re.fullmatch(r"[a-z]+(?: [a-z]+){3,}|(?:[A-Za-z]+ ){2,}\d+!?", value)
+        is_phrase = re.fullmatch(r"[a-z0-9]+(?: [a-z0-9]+){2,}|(?:[A-Za-z]+ ){2,}\d+!?", value)
         return bool(is_phrase) and not re.search(_OF_A_SENTENCE, value)
     return value.isascii() and not compiled(_STATE_OR_TYPE).fullmatch(value)
 
