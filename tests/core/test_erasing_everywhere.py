@@ -2,10 +2,14 @@
 
 import json
 import shutil
+from contextlib import suppress
+from functools import partial
+from itertools import count
 
 import pytest
 
 from citemem import Host, Memory, NotFound, StoreError, limits
+from citemem.stores.files.disk import atomic
 from citemem.transfer import export, import_paths
 from tests.core import trust
 from tests.postgres.server import stored_bytes
@@ -44,8 +48,7 @@ def test_clear_restatements_are_cut_for_good_and_are_not_logged_again(
     assert not stored(home, "therap")
     assert texts(memory.expand(monday.id)) == ["Plan my week.", "Monday is free."]
     assert memory.log("t", said, history=True) == [] and memory.problems() == []
-    with pytest.raises(NotFound):
-        memory.erase(fact.id)
+    assert memory.erase(fact.id) == (0, 0, [], [])
 
 
 def test_weaker_matches_are_listed_and_left(memory):
@@ -342,3 +345,48 @@ def test_another_projects_forgotten_entry_or_message_cannot_be_erased(memory):
     for name in (fact.id, "s#1"):
         with pytest.raises(NotFound):
             blog.erase(name)
+
+
+@pytest.mark.parametrize("how", ["entry", "forgotten entry", "session"])
+def test_an_erasure_that_fails_at_any_write_is_finished_by_the_next(tmp_path, monkeypatch, how):
+    with Memory(tmp_path / "start", single_user=True) as memory:
+        fact = tell(memory)
+        memory.distill(proposing(note("Invented", "a therapist quote")))
+        echo = [assistant("Monday is free. Tuesday you see your therapist.")]
+        Host(memory).conversation("sub", delegated=True, parent="s").log(echo)
+        Host(memory).conversation("subsub", delegated=True, parent="sub").log(echo)
+        if how == "forgotten entry":
+            memory.forget(fact.id)
+    left = -1
+
+    def failing(write, *arguments, **options):
+        nonlocal left
+        if (left := left - 1) == -1:
+            raise OSError("No space left on device")
+        return write(*arguments, **options)
+
+    for name in ("replace", "remove"):
+        monkeypatch.setattr(atomic, name, partial(failing, getattr(atomic, name)))
+    for allowed in count():
+        with Memory(
+            folder := shutil.copytree(tmp_path / "start", tmp_path / str(allowed))
+        ) as memory:
+            erase = (
+                partial(memory.erase_session, "s")
+                if how == "session"
+                else partial(memory.erase, fact.id)
+            )
+            memory.search("therapist")
+            left = allowed
+            with suppress(StoreError):
+                erase()
+            failed, left = left < 0, -1
+            erase()
+            assert (
+                files_holding(folder, "your therapist", "I see a therapist", "therapist quote")
+                == []
+            )
+            assert how == "session" or files_holding(folder, "therap") == []
+        if not failed:
+            break
+    assert allowed > 5

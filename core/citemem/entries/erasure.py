@@ -118,7 +118,7 @@ def _erase_entry(
     tombstones.add_erased(reader, changes, targets)
     doubtful = [each for each in found if removal.spares(each)]
     _leave_links(changes, links, current, doubtful, removal)
-    changes.links |= namesakes.reserved_names(targets)
+    changes.links |= namesakes.reserved_ids(targets, links)
     lost_evidence = removal.finish(staying, topic.claims.values())
     remaining = [
         *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),

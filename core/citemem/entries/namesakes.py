@@ -54,7 +54,7 @@ def with_same_words(targets: Sequence[Entry], known: Iterable[Entry]) -> list[En
 def deleted_by_hand(
     id: str, scope: Scope, links: dict[str, Link], known: Sequence[Entry]
 ) -> set[str]:
-    """The identity of such an entry, of which only its link is left."""
+    """The keys of the links that are all that is left of such an entry, or of an erased one."""
     projects = {None, scope.project, *(link.project for link in links.values())}
     keys = {entry_key(kind, id, p) for kind in ENTRY_KINDS for p in filter(scope.sees, projects)}
     named = {
@@ -62,7 +62,7 @@ def deleted_by_hand(
         for key, link in links.items()
         if (link.entry_key or key) in keys and scope.sees(link.project) and not link.superseded
     }
-    return named - link_keys(known) - {digest("name", key) for key in keys}
+    return named - link_keys(known)
 
 
 def own_links(
@@ -74,7 +74,8 @@ def own_links(
     return {k: link for k, link in links.items() if k in keys or link.entry_key in identities}
 
 
-def reserved_names(targets: Iterable[Entry]) -> dict[str, Link]:
-    """Links that only keep an erased note's name from being given again."""
-    keys = {entry.key for entry in targets if entry.kind == "note"}
-    return {digest("name", key): Link(entry_key=key) for key in keys}
+def reserved_ids(targets: Iterable[Entry], own: dict[str, Link]) -> dict[str, Link]:
+    """Links that keep erased entries' ids from being given again, and let an erasure be rerun."""
+    keys = {entry.key for entry in targets}
+    keys.update(link.entry_key or key for key, link in own.items() if not link.superseded)
+    return {digest("id", key): Link(entry_key=key) for key in keys}

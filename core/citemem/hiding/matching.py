@@ -135,7 +135,11 @@ class _Comparison:
         has_heaviest = any(word.weight == heaviest for word in self._shared)
         if self._is_said_of_user and weight >= 1:
             return self._adds_nothing or (has_heaviest and self._follows_possessive())
-        return self._names_user and self._adds_nothing and not self._missing and weight >= 1
+        if self._missing or weight < 1:
+            return False
+        if len(self._shared) > 1:
+            return self._names_user or len(self._shared) == len(self._claimed)
+        return self._names_user and self._adds_nothing
 
     @cached_property
     def _names_user(self) -> bool:

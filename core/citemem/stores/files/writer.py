@@ -13,12 +13,10 @@ from citemem.errors import StoreError
 from citemem.formats import common
 from citemem.formats import links as link_format
 from citemem.formats.messages import render, seq_of
-from citemem.model.entry import Entry
-from citemem.model.json_object import Json
 from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
 from citemem.protocols.store import LASTING_TABLES, Changes, Table
-from citemem.stores.files import copies, erasure
+from citemem.stores.files import copies, erasure, logs
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.sqlite import links
@@ -66,13 +64,15 @@ class Writer:
         late = changes.links.keys() if changes.erases else link_keys(changes.put)
         self._link({key: link for key, link in changes.links.items() if key not in late})
         self._messages(changes.messages)
-        rewritten = _by_session(changes.rewrite_messages)
-        for session in {*changes.erase_messages, *rewritten}:
-            erased = changes.erase_messages.get(session, set())
-            self._rewrite_transcript(session, erased, rewritten.get(session, []))
+        # Copies go before what they were found by, so that an erasure can be run again.
         if changes.erases:
             erasure.traces(self._layout, changes)
-        self._rewrite_logs(changes)
+        logs.rewrite_passes_and_shown(self._layout, changes)
+        rewritten = _by_session(changes.rewrite_messages)
+        for session in reversed(dict.fromkeys([*changes.erase_messages, *rewritten])):
+            erased = changes.erase_messages.get(session, set())
+            self._rewrite_transcript(session, erased, rewritten.get(session, []))
+        logs.rewrite_history(self._layout, changes)
         for edit in (edit for edit in edits if not edit.only_removes):
             self._edit(edit)
         self._link({key: link for key, link in changes.links.items() if key in late})
@@ -131,26 +131,6 @@ class Writer:
             lines = []  # with the last readable message go the lines that could not be read
         self._replace(source, "".join(new_lines.get(seq_of(line), line) for line in lines))
 
-    def _rewrite_logs(self, changes: Changes) -> None:
-        if rewrite_history := changes.rewrite_history:
-
-            def revision(record: Json) -> Json | None:
-                old = Entry.from_record(record)
-                if (new := rewrite_history(old)) is None:
-                    return None
-                return record if new == old else new.to_record()
-
-            _rewrite_records(self._layout.path(layout.HISTORY), revision)
-        if changes.rewrite_shown:
-            for name in atomic.listing(self._layout.path(layout.SHOWN)):
-                path = self._layout.path(f"{layout.SHOWN}/{name}")
-                records = changes.rewrite_shown(list(json_files.read_lines(path)))
-                text = "".join(common.dump(record) + "\n" for record in records)
-                if text != json_files.text_of(path):
-                    atomic.replace(path, text)
-        if changes.scrub_pass:
-            _rewrite_records(self._layout.path(layout.PASSES), changes.scrub_pass)
-
     def _edit(self, edit: Edit) -> None:
         source, text, added, swapped, _ = edit
         if text is None:
@@ -206,16 +186,3 @@ def _by_session(messages: list[Message]) -> dict[str, list[Message]]:
     for message in messages:
         sessions.setdefault(message.session, []).append(message)
     return sessions
-
-
-def _rewrite_records(path: str, rewrite: Callable[[Json], Json | None]) -> None:
-    """A record that becomes None is dropped. A line that cannot be read stays."""
-
-    def rewrite_line(line: str) -> str:
-        try:
-            new = rewrite(old := common.load(line))
-        except ValueError:
-            return line
-        return line if new == old else "" if new is None else common.dump(new) + "\n"
-
-    json_files.rewrite_lines(path, rewrite_line)
