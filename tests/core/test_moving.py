@@ -1,8 +1,14 @@
 """Merging and renaming projects."""
 
+import os
+import shutil
+from contextlib import suppress
+from itertools import count
+from unittest import mock
+
 import pytest
 
-from citemem import InvalidInput, NotFound
+from citemem import InvalidInput, Memory, NotFound
 from tests.core.test_projects import ACME, known, remember, repository
 from tests.talk import holding, note, proposing, texts, user
 
@@ -68,3 +74,30 @@ def test_a_wrong_name_moves_nothing(memory):
     with pytest.raises(NotFound):
         memory.scoped(user="bob").merge_projects("a", "b")
     assert memory.projects() == ["a", "b"]
+
+
+def test_a_merge_that_is_cut_short_at_any_point_is_finished_by_running_it_again(folder, tmp_path):
+    with Memory(folder) as memory:
+        fill(memory, "old", "pnpm")
+        fill(memory, "new", "bun")
+        before = sorted(texts(memory.all_projects().search("pnpm bun team cache", 99)))
+    for steps in count():
+        left, rename = iter(range(steps)), os.replace
+
+        def dying(source, target, left=left, rename=rename):
+            if next(left, None) is None:
+                raise KeyboardInterrupt
+            rename(source, target)
+
+        with Memory(shutil.copytree(folder, tmp_path / str(steps))) as memory:
+            memory.reindex()
+            with mock.patch("os.replace", dying), suppress(KeyboardInterrupt):
+                memory.merge_projects("old", "new")
+                break
+            with suppress(NotFound):
+                memory.merge_projects("old", "new")
+            new = memory.scoped(project="new")
+            assert sorted(texts(new.search("pnpm bun team cache", 99))) == before, steps
+            assert memory.projects() == ["new"] and len(new.passes()) == 2
+            assert [each.session for each in new.distill(proposing())] == ["both"], steps
+    assert steps > 5

@@ -38,7 +38,7 @@ def work(home, seed, report):
         if step in ("log", "save", "distill"):
             memory.log(
                 word if step == "distill" else f"s{n % 3}",
-                [user(f"I always say {word} " + "长" * chance.choice([1, 3000]))],
+                [user(f"I always say {word}. " + "长" * chance.choice([1, 3000]))],
             )
         if step == "save":
             id = memory.save(f"Says {word}", session=f"s{n % 3}").id
@@ -48,7 +48,7 @@ def work(home, seed, report):
             assert memory.call("memory_record", {"entries": pair}).startswith("Recorded")
         elif step == "distill":
             memory.distill(
-                proposing(note(f"Always say {word}", f"always say {word}", name=word)), word
+                proposing(note(f"I always say {word}.", f"always say {word}", name=word)), word
             )
         elif step == "update":
             memory.update(id, text=f"Says {word}")
@@ -87,9 +87,9 @@ def check(home, steps):
         for step in done:
             kind, word, id = step["step"], step["word"], step["id"]
             if kind in ("log", "save", "distill") and word not in touched:
-                assert any(text.startswith("I always") for text in holding(memory, word)), step
+                assert any(word in hit.text for hit in memory.search(word, kinds=["message"])), step
             if kind in ("save", "update", "distill") and word not in touched:
-                expected = f"Always say {word}" if kind == "distill" else f"Says {word}"
+                expected = f"I always say {word}." if kind == "distill" else f"Says {word}"
                 assert entries[id or word].text == expected, step
                 assert memory.expand(id or word), step
             assert kind != "record" or word in titles, step
@@ -103,7 +103,7 @@ def check(home, steps):
         if last["step"] == "distill" and memory.messages(last["word"]):
             word = last["word"]
             memory.distill(
-                proposing(note(f"Always say {word}", f"always say {word}", name=word)), word
+                proposing(note(f"I always say {word}.", f"always say {word}", name=word)), word
             )
             assert [e.id for e in memory.entries("note") if word in e.text] == [word], last
         # The only thing that a kill may leave is the start of a line that was never acknowledged.

@@ -82,6 +82,23 @@ def test_a_file_that_stays_in_use_is_named_and_nothing_is_lost(folder, monkeypat
         assert texts(memory.entries()) == ["Likes tea."]
 
 
+def test_a_file_that_was_locked_for_long_is_read_once_it_is_free(folder, monkeypatch):
+    def locked(path, *rest, real=os.open):
+        if path.endswith("memory.jsonl"):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return real(path, *rest)
+
+    with Memory(folder) as memory:
+        memory.save("Likes tea.")
+        (folder / "memory.jsonl").write_text('{"content": "Likes rain."}')
+        monkeypatch.setattr(system, "WINDOWS", True)
+        monkeypatch.setattr(system, "IN_USE_SECONDS", 0.02)
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "open", locked)
+            assert any("cannot be read" in problem.what for problem in memory.problems())
+        assert texts(memory.entries()) == ["Likes rain."]
+
+
 @posix
 @pytest.mark.parametrize("supported", [True, False])
 def test_on_macos_a_write_is_flushed_to_the_drive(folder, monkeypatch, supported):

@@ -33,20 +33,26 @@ def move_project(store: ScopedStore, old: str, new: str, *, merge: bool) -> Move
     def moved_pass(record: Json) -> Json:
         return record | {"project": new} if record.get("project") == old else record
 
-    def job(reader: Reader, changes: Changes) -> Moved:
-        ended = [entry for entry in reader.history() if entry.project == old]
+    def prepare(reader: Reader, changes: Changes) -> None:
         projects = reader.projects()
-        if old not in projects and not ended:
+        if old not in projects and all(entry.project != old for entry in reader.history()):
             raise NotFound(f"There is no project {old!r:.80}.")
         if new in projects and not merge:
             raise InvalidInput(f"There is already a project {new!r:.80}. Merge the two instead.")
+        # Once a session has moved, nothing tells where its cursor is, so cursors go first.
+        _copy_cursors(reader, changes, old, new)
         redirect(reader, changes, old, new)
+
+    def move(reader: Reader, changes: Changes) -> Moved:
         changes.scrub_pass = moved_pass
         changes.rewrite_history = lambda entry: _in(new, entry) if entry.project == old else entry
-        entries = _move_entries(reader, changes, ended, old, new)
-        return Moved(entries, _move_messages(reader, changes, old, new))
+        for name in (session.id for session in reader.sessions() if session.project == old):
+            own = (message for message in reader.messages(name) if message.project == old)
+            changes.rewrite_messages += [replace(message.whole, project=new) for message in own]
+        return Moved(_move_entries(reader, changes, old, new), len(changes.rewrite_messages))
 
-    return store.whole_user().write(job)
+    store.whole_user().write(prepare)
+    return store.whole_user().write(move)
 
 
 def _in(project: str, entry: Entry) -> Entry:
@@ -56,15 +62,18 @@ def _in(project: str, entry: Entry) -> Entry:
     )
 
 
-def _move_entries(reader: Reader, changes: Changes, ended: list[Entry], old: str, new: str) -> int:
+def _move_entries(reader: Reader, changes: Changes, old: str, new: str) -> int:
     current = reader.entries(ENTRY_KINDS)
     leaving = [entry for entry in reversed(current) if entry.project == old]
+    ended = [entry for entry in reader.history() if entry.project == old]
     _move_links(reader, changes, [*ended, *leaving], old, new)
-    there = {e.id: e.identity for e in current if e.project == new and e.kind == "note"}
+    there = {e.identity: e.id for e in current if e.project == new and e.kind == "note"}
     taken = {entry.id for entry in current}
     for entry in leaving:
         moved = _in(new, entry)
-        if entry.kind == "note" and there.get(entry.id, entry.identity) != entry.identity:
+        if entry.identity in there:  # an earlier move was cut short
+            moved = replace(moved, id=there[entry.identity])
+        elif entry.kind == "note" and entry.id in there.values():
             name = next(name for n in count(2) if (name := f"{entry.id}-{n}") not in taken)
             taken.add(name)
             moved = replace(moved, id=name)
@@ -86,18 +95,15 @@ def _move_links(reader: Reader, changes: Changes, entries: list[Entry], old: str
             changes.links |= {key: None, notes[key].identity: link}
 
 
-def _move_messages(reader: Reader, changes: Changes, old: str, new: str) -> int:
+def _copy_cursors(reader: Reader, changes: Changes, old: str, new: str) -> None:
     sessions, cursors = reader.sessions(), reader.state("cursors")
     already_there = {session.id for session in sessions if session.project == new}
     for name in (session.id for session in sessions if session.project == old):
-        own = (message for message in reader.messages(name) if message.project == old)
-        changes.rewrite_messages += [replace(message.whole, project=new) for message in own]
         # Distillation goes on from whichever part of the session is further behind.
         parts = [old, new] if name in already_there else [old]
         behind = min((cursors.get(state_key(name, p), {}) for p in parts), key=_distilled)
         if behind != cursors.get(state_key(name, new), {}):
             changes.state["cursors", state_key(name, new)] = behind
-    return len(changes.rewrite_messages)
 
 
 def _distilled(cursor: Json) -> int:
