@@ -15,7 +15,7 @@ from citemem.model.ids import handle, state_key
 from citemem.model.link import Link
 from citemem.model.message import Message
 from citemem.model.problem import Problem
-from citemem.stores.files.disk import atomic, json_files, layout
+from citemem.stores.files.disk import atomic, json_files, layout, system
 from citemem.stores.files.disk.layout import Layout, Source
 from citemem.stores.files.sqlite import links, rows, stale_files
 from citemem.stores.rows import session_rows
@@ -61,6 +61,8 @@ class IndexUpdate:
             fault = NOT_UTF8
         except OSError as error:
             fault = f"it cannot be read: {error.strerror or error}"
+            if system.WINDOWS and isinstance(error, PermissionError):
+                stamp = atomic.UNSURE  # it may only be in use, and its stamp will not tell
         self.take(source, text, stamp)
         if fault:
             sql = "UPDATE files SET readable = 0, problems = ? WHERE path = ?"
