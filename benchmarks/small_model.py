@@ -52,7 +52,7 @@ def served(options):
         messages = [{"role": "user", "content": prompt}]
         body = {"messages": messages, "max_tokens": options.max_tokens, "temperature": 0}
         if options.structured and reply_schema:
-            form = {"name": "entries", "strict": True, "schema": reply_schema}
+            form = {"name": "entries", "schema": reply_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": form}
         if (sent := json.dumps(body)) not in replies:
             url, headers = (

@@ -1,7 +1,7 @@
 """A LlamaIndex LLM as the function that distillation calls."""
 
-import json
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 from llama_index.core import PromptTemplate
@@ -50,11 +50,6 @@ def _reply_class(schema: dict[str, Any]) -> type[BaseModel]:
 
         @classmethod
         def __get_pydantic_json_schema__(cls, *arguments: Any) -> dict[str, Any]:
-            return dict(json.loads(json.dumps(schema), object_hook=_for_any_provider))
+            return deepcopy(schema)
 
     return Reply
-
-
-def _for_any_provider(part: dict[str, Any]) -> dict[str, Any]:
-    """Gemini has no `additionalProperties`, and the clients that need it add it themselves."""
-    return {key: value for key, value in part.items() if key != "additionalProperties"}

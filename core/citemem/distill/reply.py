@@ -125,7 +125,7 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
         summary=text("summary", "description", "title"),
         body=text("body"),
         keywords=texts("keywords"),
-        outcome="" if outcome == "unknown" else outcome,  # a schema makes a model give one
+        outcome="" if outcome == "unknown" else outcome,  # strict mode's filler
         quote=quotes[0] if quotes else "",
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from citemem.distill.window import Window
 from citemem.model.entry import Entry
-from citemem.model.json_schema import Schema, field, record, strict, strings
+from citemem.model.json_schema import Schema, field, record, strings
 from citemem.model.kinds import NOTE_TYPES, OUTCOMES
 from citemem.render.hits import day
 from citemem.settings import Settings
@@ -87,9 +87,9 @@ def render(window: Window, entries: Sequence[Entry], settings: Settings) -> str:
 
 
 def reply_schema() -> Schema:
-    """The reply that the request asks for, in the form that strict providers need."""
+    """The reply that the request asks for. Made to give every field, a small model rambles."""
     entry = record(
-        [],
+        ["quote", "summary", "action", "type"],
         quote=field("string"),
         summary=field("string"),
         action=field("string", enum=["add", "update", "contradict", "merge"]),
@@ -100,7 +100,7 @@ def reply_schema() -> Schema:
         keywords=strings(),
         outcome=field("string", enum=list(OUTCOMES)),
     )
-    return {"title": "entries", **strict(record([], entries=field("array", items=entry)))}
+    return {"title": "entries", **record(["entries"], entries=field("array", items=entry))}
 
 
 def _instructions(kinds: Sequence[str]) -> str:
