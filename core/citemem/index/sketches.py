@@ -37,8 +37,11 @@ class _Segment(NamedTuple):
     def distances(self, signs: NDArray[np.uint64], mask: NDArray[np.uint64]) -> NDArray[np.uint16]:
         """For each sketch, in how many of the mask's dimensions it differs from the signs."""
         total = np.zeros(len(self.keys), np.uint16)
+        differing = np.empty(len(self.keys), np.uint64)
         for word, sign_word, mask_word in zip(self.words, signs, mask, strict=True):
-            total += np.bitwise_count((word ^ sign_word) & mask_word)
+            np.bitwise_xor(word, sign_word, out=differing)
+            differing &= mask_word
+            total += np.bitwise_count(differing)
         return total
 
 
