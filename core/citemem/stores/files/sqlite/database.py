@@ -76,7 +76,7 @@ class Database:
             db.executescript(
                 "PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON;"
                 "PRAGMA secure_delete = ON;"
-                f"PRAGMA cache_size = -16000; {SCHEMA if inode is None else ''}"
+                f"PRAGMA cache_size = -8000; {SCHEMA if inode is None else ''}"
             )
         except BaseException:
             db.close()
