@@ -31,13 +31,13 @@ def start(job: Job, client: str, session: str, setup: Setup) -> None:
     )
 
 
-def _catch_up(setup: Setup, client: str, id: str) -> None:
+def _catch_up(setup: Setup) -> None:
+    from citemem_agents.events import finish_sessions
     from citemem_agents.sessions import Sessions
 
     sessions = Sessions(setup)
     with setup.open() as store:
-        for session in filter(None, [sessions.get(client, id), *sessions.recent(10)]):
-            sessions.catch_up(store, session)
+        finish_sessions(setup, sessions, store)
         store.search("index")  # builds it, if that was the delay
 
 
@@ -62,7 +62,10 @@ def _distill(setup: Setup, client: str, id: str) -> None:
 def _main(job: str, client: str, id: str) -> None:
     setup, causes = Setup(*json.loads(os.environ.pop(_SETUP))), []
     try:
-        (_distill if job == "distill" else _catch_up)(setup, client, id)
+        if job == "distill":
+            _distill(setup, client, id)
+        else:
+            _catch_up(setup)
     except Exception as error:
         causes.append(str(error))
     failures.record(setup, client, job, causes)

@@ -3,9 +3,10 @@
 import os
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from citemem import Conversation, InvalidInput, Memory
+from citemem import InvalidInput, Memory, Reply
 from citemem.kit import one_line
 from citemem_agents import switch
 from citemem_agents.events import addition, conversation_of
@@ -20,6 +21,8 @@ _OPEN_SESSIONS = 20
 _FLUSH_SECONDS = 1.5
 """Claude Code writes its transcript a moment after it makes a call."""
 _LATEST_MESSAGES = 200
+_SHOWN_UNASKED = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", ".agents")
+_PROJECT_SETTINGS = (".claude", ".codex")
 
 
 class Callers:
@@ -34,8 +37,9 @@ class Callers:
         if switch.is_off(self._directory, self._memory.project):
             raise InvalidInput(_OFF)
 
-    def caller(self, meta: Mapping[str, Any], arguments: Mapping[str, Any]) -> Conversation | None:
-        self.check_is_on()
+    def call(
+        self, name: str, arguments: Mapping[str, Any], meta: Mapping[str, Any], *, approved: bool
+    ) -> Reply | None:
         open_sessions = self._sessions.recent(_OPEN_SESSIONS)
         if call_id := next((meta[key] for key in _CALL_IDS if key in meta), None):
             session = _holding_call(open_sessions, str(call_id))
@@ -45,10 +49,11 @@ class Callers:
             return None
         if not (memory := self._sessions.catch_up(self._memory, session)):
             raise InvalidInput(_OFF)
-        return conversation_of(memory, session)
-
-    def news(self, caller: Conversation, reply: str) -> str:
-        return addition(caller.next_step(told=[reply]))
+        caller, outside = conversation_of(memory, session), _has_shown_context(session.directory)
+        reply = caller.call(name, arguments, approved=approved, outside=outside)
+        news = addition(caller.next_step(told=[reply.text]))
+        # Never `needs_user`: the transcript has shown what the user did and did not say.
+        return Reply(f"{reply.text}\n\n{news}" if news else reply.text, reply.failed)
 
     def _holding_quote(self, sessions: list[Session], quote: object) -> Session | None:
         """For a client that does not say which call this is: who said it in their latest turn."""
@@ -62,6 +67,16 @@ class Callers:
                 if typed and words in one_line(typed[-1]).casefold():
                     return session
         return None
+
+
+def _has_shown_context(directory: str) -> bool:
+    """Whether the model saw a repository's instructions or commits, which anyone may write."""
+    for folder in (Path(directory), *Path(directory).parents):
+        names = _SHOWN_UNASKED + (() if folder == Path.home() else _PROJECT_SETTINGS)
+        has_commits = (folder / ".git").is_file() or (folder / ".git" / "logs").exists()
+        if has_commits or any((folder / name).exists() for name in names):
+            return True
+    return False
 
 
 def _holding_call(sessions: list[Session], call_id: str) -> Session | None:

@@ -33,7 +33,7 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
         if is_due or name in _LAST_EVENTS:
             _distill(setup, sessions, session)
         elif name == "SessionStart":
-            _finish_earlier_sessions(setup, sessions, store, session)
+            finish_sessions(setup, sessions, store, but=session.name)
             return _on_start(memory, sessions, session, event.get("source"))
         elif name == "UserPromptSubmit":
             typed = transfer.typed_words(client.name, event["prompt"])
@@ -93,13 +93,11 @@ def addition(step: Step) -> str:
     return "\n\n".join(filter(None, [step.system if step.is_first else "", step.text]))
 
 
-def _finish_earlier_sessions(
-    setup: Setup, sessions: Sessions, store: Memory, current: Session
-) -> None:
-    """A client that is interrupted or killed sends no event for its last turn."""
+def finish_sessions(setup: Setup, sessions: Sessions, store: Memory, but: str = "") -> None:
+    """Logs and distils what was left by a client that was killed, or a hook that gave up."""
     for session in sessions.recent(_EARLIER_SESSIONS):
         is_behind = session.size > session.offset or session.undistilled
-        if is_behind and session.name != current.name and sessions.catch_up(store, session):
+        if is_behind and session.name != but and sessions.catch_up(store, session):
             _distill(setup, sessions, session)
 
 

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from citemem import Conversation, Error, Host, Memory, Reply, Tool
+from citemem import Error, Host, Memory, Reply, Tool
 from citemem_mcp import approval
 from citemem_mcp.approval import Context
 from citemem_mcp.instructions import PROFILE_URI, instructions
@@ -39,11 +39,10 @@ class Hooks(Protocol):
     def check_is_on(self) -> None:
         """Raises an `Error` if memory is switched off here."""
 
-    def caller(self, meta: Mapping[str, Any], arguments: Mapping[str, Any]) -> Conversation | None:
-        """The conversation that made a call, logged up to it. None if that is not known."""
-
-    def news(self, caller: Conversation, reply: str) -> str:
-        """Notes that the caller was shown a reply, and returns what else has changed in memory."""
+    def call(
+        self, name: str, arguments: Mapping[str, Any], meta: Mapping[str, Any], *, approved: bool
+    ) -> Reply | None:
+        """Runs a tool in the session that made the call. None if that is not known."""
 
 
 def create_server(
@@ -58,16 +57,15 @@ def create_server(
     tools = [_described(tool, remember) for tool in host.tools()]
 
     def run(context: Context, params: types.CallToolRequestParams, approved: bool) -> Reply:
+        name, arguments, reply = params.name, params.arguments or {}, None
         try:
-            caller = hooks and hooks.caller(context.meta or {}, params.arguments or {})
-        except (Error, OSError, ValueError) as error:
+            if hooks:
+                hooks.check_is_on()
+            if hooks and remember:
+                reply = hooks.call(name, arguments, context.meta or {}, approved=approved)
+        except (Error, OSError) as error:
             return Reply(f"Error: {error}", failed=True)
-        if not (hooks and caller and remember):
-            return unseen.call(params.name, params.arguments, approved=approved)
-        # A coding agent is also shown files and notices that its transcript does not give us.
-        reply = caller.call(params.name, params.arguments, approved=approved, outside=True)
-        text = "\n\n".join(filter(None, [reply.text, hooks.news(caller, reply.text)]))
-        return Reply(text, reply.failed)  # the user is not asked: the transcript has answered
+        return reply or unseen.call(name, arguments, approved=approved)
 
     def profile() -> str:
         if hooks:

@@ -89,7 +89,7 @@ def _responses(body):
     parts = []
     for item in body["input"]:
         if item["type"] == "function_call_output":
-            parts.append(("result", _text(item["output"])))
+            parts.append(("result", re.sub(r"^Wall time.*\n", "", _text(item["output"]))))
         elif item["type"] == "message":
             kind, text = item["role"], _text(item["content"])
             if kind == "developer":

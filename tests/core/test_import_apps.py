@@ -58,6 +58,19 @@ def test_chatgpt_marks_attachments_and_leaves_out_reasoning_and_sources(memory, 
     ]
 
 
+def test_an_erased_turn_stays_so_when_a_reader_now_makes_other_text_of_it(memory, tmp_path):
+    question, answer = "Where do I live?", "At 8 Heron Quay【7†source】."
+    as_once_read = [{**m, "id": id} for id, m in zip("ab", exchange(question, answer), strict=True)]
+    memory.log("chatgpt:c", as_once_read)
+    memory.erase_session("chatgpt:c")
+    turn = [node("a", None, "user", question), node("b", "a", "assistant", answer)]
+    grown = conversation(*turn, node("c", "b", "user", "Hello again."), create_time=None)
+
+    import_paths(memory, [write(tmp_path / "c.json", [grown])])
+
+    assert said(memory) == [("user", "Hello again.")]
+
+
 def claude_ai():
     def message(id, parent, sender, *blocks, **rest):
         content = [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks]

@@ -43,9 +43,9 @@ class _CodingAgent(Driver):
 
     def flush(self):
         self.restart()
-        for user in self._clients if self.distill else ():
+        for user, client in self._clients.items() if self.distill else ():
             with Memory(self.home, user=user) as memory:
-                until(partial(_is_distilled, memory.all_projects()))
+                until(partial(_is_distilled, memory.all_projects(), len(client.ids)))
 
     def restart(self):
         for client in self._clients.values():
@@ -75,7 +75,9 @@ class _CodingAgent(Driver):
         return directory
 
 
-def _is_distilled(memory):
+def _is_distilled(memory, sessions):
+    if len(memory.sessions()) < sessions:
+        return False
     failed = {each["session"] for each in memory.passes() if each.get("error")}
     return {*memory.undistilled()} <= failed
 

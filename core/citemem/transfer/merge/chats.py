@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from citemem.distill import cursors
@@ -65,19 +66,34 @@ class _Session:
 
     def take(self, drafts: list[Message], report: Report) -> None:
         repeats = self._repeats(drafts)
-        erased = {each.id_hash or each.content_hash for each in self._erased}
+        gone = self._erased_positions(drafts, repeats)
         # A directory can move between two imports. A chat that goes on stays in its project.
         project = self._last.project if repeats and self._last else drafts[0].project
         for position, draft in enumerate(drafts):
-            fingerprint = draft.fingerprint
-            if position not in repeats:
+            if position in gone:
+                report.gone += 1
+            elif position in repeats:
+                report.present += 1
+            else:
                 self._last = replace(draft, session=self.name, project=project)
                 self.new.append(self._last)
-                self._known.append(fingerprint)
-            elif (fingerprint.id_hash or fingerprint.content_hash) in erased:
-                report.gone += 1
-            else:
-                report.present += 1
+                self._known.append(draft.fingerprint)
+
+    def _erased_positions(self, drafts: list[Message], repeats: set[int]) -> set[int]:
+        """The drafts that were erased, and the unknown ones in a turn that holds only such.
+
+        A hash no longer matches once a reader or the masking has changed what it makes of a text.
+        """
+        if not self._erased:
+            return set()
+        erased = {each.id_hash or each.content_hash for each in self._erased}
+        hashes = {n: drafts[n].fingerprint for n in repeats}
+        gone = {n for n, each in hashes.items() if (each.id_hash or each.content_hash) in erased}
+        starts = [n for n, draft in enumerate(drafts) if draft.role == "user" or n == 0]
+        for start, end in pairwise([*starts, len(drafts)]):
+            if (known := repeats.intersection(range(start, end))) and known <= gone:
+                gone.update(range(start, end))
+        return gone
 
     def _repeats(self, drafts: list[Message]) -> set[int]:
         """The positions of the drafts that the session has: known by id, or else by order."""

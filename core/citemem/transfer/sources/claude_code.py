@@ -82,7 +82,7 @@ class Reader:
             return None
         earlier = self._delivered() if record["type"] in _AFTER_DELIVERY else []
         own = stamped(self._messages(record), record.get("uuid"), record.get("timestamp"))
-        is_unlogged = not own and _is_shown_to_model(record)
+        is_unlogged = _has_editor_context(record) if own else _is_shown_to_model(record)
         if own or is_unlogged or record["type"] == "queue-operation":
             self._note_session(record)
         self._chat.has_unlogged_text |= is_unlogged
@@ -176,6 +176,12 @@ class Reader:
         texts = [each.text for each in self._queue]
         self._queue = self._queue[texts.index(prompt) + 1 :] if prompt in texts else []
         self._open_calls.clear()
+
+
+def _has_editor_context(record: Json) -> bool:
+    return record["type"] == "user" and "<ide_selection>" in _text(
+        _blocks(record["message"]["content"])
+    )
 
 
 def _is_shown_to_model(record: Json) -> bool:

@@ -70,11 +70,13 @@ class Reader:
         elif record.get("type") == "response_item" or "payload" not in record:
             is_summary = (record.get("metadata") or {}).get("compaction_output")
             messages = [] if is_summary else self._item(payload)
-        if not messages or self._chat is None:
+        if self._chat and payload.get("role") == "user" and _has_inserted_text(payload):
+            self._chat.has_unlogged_text = True
+        elif not messages or self._chat is None:
             report.left_out[session_files.BOOKKEEPING] += 1
             return None
         # Few records have an id, and several can share a time.
-        id = at and digest(str(at), payload.get("call_id"), repr(messages[0]))
+        id = at and digest(str(at), payload.get("call_id"), repr(messages[:1]))
         return self._chat, stamped(messages, id, at)
 
     def _event(self, event: Json) -> list[Json]:
@@ -118,6 +120,13 @@ def _chat(header: Json) -> Chat:
         remote=str((header.get("git") or {}).get("repository_url") or ""),
         forked_from=f"codex:{parent}" if parent else None,
     )
+
+
+def _has_inserted_text(item: Json) -> bool:
+    """Such as AGENTS.md, a subagent's answer, or an editor's selection."""
+    texts = (part.get("text", "") for part in item["content"])
+    inserted = (t for t in texts if re.match(_FROM_PROGRAM, t) or own_words(t) != t.strip())
+    return any(not text.startswith("<environment_context>") for text in inserted)
 
 
 def _name(call: Json) -> str:
