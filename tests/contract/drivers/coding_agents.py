@@ -75,11 +75,13 @@ class _CodingAgent(Driver):
         return directory
 
 
-def _is_distilled(memory, sessions):
-    if len(memory.sessions()) < sessions:
-        return False
-    failed = {each["session"] for each in memory.passes() if each.get("error")}
-    return {*memory.undistilled()} <= failed
+def _is_distilled(memory, count):
+    """Whether so many sessions are logged, and a pass has reached the end of each, or failed."""
+    sessions, passes = memory.sessions(), memory.passes()
+    ends = {(each["session"], None if each.get("error") else each["end"]) for each in passes}
+    return len(sessions) >= count and all(
+        ends & {(s.id, s.last_seq), (s.id, None)} for s in sessions
+    )
 
 
 class ClaudeCode(_CodingAgent):
