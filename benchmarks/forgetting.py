@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from citemem import Memory
 
-SIZES = [(2_000, 0), (2_000, 10), (2_000, 1_000), (20_000, 1_000)]
+SIZES = [(2_000, 0), (2_000, 10), (2_000, 1_000), (20_000, 10)]
 """Messages, and forgotten facts."""
 pick = random.Random(0)
 WORDS = ["".join(pick.choices("bdfgklmnprstvz", k=3)) + "ara" for _ in range(5_000)]

@@ -306,3 +306,21 @@ def test_forgetting_can_be_the_first_call_on_a_new_index(folder):
     with Memory(folder) as memory:
         memory.forget(fact.id)
         assert holding(memory, "therapist") == []
+
+
+def test_an_echo_in_a_transcript_that_is_copied_in_later_is_hidden(folder, tmp_path):
+    with Memory(folder) as memory, Memory(tmp_path / "laptop") as laptop:
+        memory.forget(ENGLISH.tell(memory).id)
+        laptop.log("away", [assistant("Good morning. " + ENGLISH.echo)])
+        shutil.copy(tmp_path / "laptop/_sessions/away.jsonl", folder / "_sessions")
+        assert texts(memory.messages("away")) == ["Good morning."]
+
+
+def test_an_entry_that_is_missing_for_a_while_leaves_nothing_hidden(folder):
+    with Memory(folder) as memory:
+        ENGLISH.tell(memory)
+        before, facts = transcript(memory), (folder / "memory.jsonl").read_text()
+        (folder / "memory.jsonl").unlink()
+        assert holding(memory, "therapist") == []
+        (folder / "memory.jsonl").write_text(facts)
+        assert transcript(memory) == before

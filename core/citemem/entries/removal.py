@@ -102,8 +102,7 @@ class Removal:
             if key not in changes.links and (rest := self.rest_of(link)) != link:
                 changes.links[key] = rest
         changes.rewrite_history = lambda e: None if e in self._revisions else self._following(e)
-        traces = Traces(sessions, {entry.id for entry in self._revisions}, claims)
-        traces.ids.update(changes.erased_ids)
+        traces = _Traces(sessions, set(changes.erased_ids), claims)
         changes.scrub_pass, changes.rewrite_shown = traces.out_of_pass, traces.out_of_shown
         staying = list(staying)
         changes.put += [new for entry in staying if (new := self._following(entry)) != entry]
@@ -128,13 +127,13 @@ class Removal:
         return citations.recite(citation, before, after) if before else citation
 
 
-class Traces:
+class _Traces:
     """Recognises what is being removed in the records that may quote it."""
 
     def __init__(
         self, sessions: dict[str, list[Message]], ids: set[str], claims: Collection[Claim]
     ) -> None:
-        self.ids, self._claims = ids, claims
+        self._ids, self._claims = ids, claims
         self._numbers = {name: [m.seq for m in messages] for name, messages in sessions.items()}
         self._refs = {message.ref for messages in sessions.values() for message in messages}
 
@@ -142,7 +141,7 @@ class Traces:
         """A session's record goes whole, since its requests must be built anew in any case."""
         for record in records:
             ids = {shown[0] for shown in record.get("entries", {}).values()}
-            named = ids & self.ids or self._refs.intersection(record.get("messages", ()))
+            named = ids & self._ids or self._refs.intersection(record.get("messages", ()))
             if named or self._repeats(record.get("text", ""), share=0.8):
                 return [{"kind": "erased"}]
         return records
@@ -151,8 +150,8 @@ class Traces:
         """What a model wrote goes if it read a removed message, or may repeat an erased entry."""
         start, end = record.get("start", 0), record.get("end", 0)
         if any(start <= seq <= end for seq in self._numbers.get(record.get("session", ""), ())):
-            return scrubbed(record, self.ids)
-        bare, kept = scrubbed(record, self.ids), dict(record)
+            return scrubbed(record, self._ids)
+        bare, kept = scrubbed(record, self._ids), dict(record)
         if self._repeats(record.get("detail", "")):
             del kept["detail"]
         if "changes" in record:
@@ -165,7 +164,7 @@ class Traces:
     def _is_about(self, refusal: Json) -> bool:
         written = [value for key, value in refusal.items() if key != "reason"]
         text = json.dumps(written, ensure_ascii=False)
-        return any(f'"{id}"' in text for id in self.ids) or self._repeats(text)
+        return any(f'"{id}"' in text for id in self._ids) or self._repeats(text)
 
     def _repeats(self, text: str, share: float = 0) -> bool:
         """Whether a text has a telling word of a claim, and this share of its weight."""

@@ -93,8 +93,8 @@ class Reader(Protocol):
     def fingerprints(self, session: str) -> list[Fingerprint]:
         """Those of the session's messages, in order."""
 
-    def highest_seq(self, session: str, project: str | None) -> int:
-        """The highest number known to have been used by a message that may be gone, or 0."""
+    def highest_seq(self, session: str, project: str | None, last: int) -> int:
+        """`last`, the number of the last message or 0, unless a lost message had a higher one."""
 
     def unreadable(self, session: str) -> Problem | None:
         """Why the session's messages cannot be read, if they are there and cannot."""

@@ -48,8 +48,8 @@ def append(
     if not new:
         return []
     last = reader.last(session)
-    used = [reader.highest_seq(session, new[0].project), *(each.seq for each in erased)]
-    seq = max([last.seq if last else 0, *used])
+    seq = reader.highest_seq(session, new[0].project, last.seq if last else 0)
+    seq = max([seq, *(each.seq for each in erased)])
     added: list[Message] = []
     for draft in new:
         seq += 1

@@ -17,6 +17,10 @@ def follow(reader: Reader, update: IndexUpdate) -> Changes:
         key = state_key(session)
         if seq > reader.state("counters", key).get(key, {}).get("last", 0):
             changes.state["counters", key] = {"last": seq}
+    if update.new_replies:
+        from citemem.hiding import screening
+
+        screening.screen(reader, changes, update.new_replies, screening.by_its_date)
     if update.departed or update.arrived:
         current = {entry.identity: entry for entry in reader.entries(ENTRY_KINDS)}
         arrived = [entry for identity, entry in current.items() if identity in update.arrived]

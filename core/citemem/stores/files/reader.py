@@ -152,12 +152,12 @@ class FileReader:
         )
         return list(map(Fingerprint._make, found))
 
-    def highest_seq(self, session: str, project: str | None) -> int:
+    def highest_seq(self, session: str, project: str | None, last: int) -> int:
         sql = "SELECT max(seq) FROM linked WHERE session = ?"
         linked: int = self._db.execute(sql, [session]).fetchone()[0] or 0
         lost = self.state("counters", state_key(session)).values()
         cursors = self.state("cursors", state_key(session, project)).values()
-        return max([linked, *(r.get("last", 0) for r in lost), *(r["done"] for r in cursors)])
+        return max([last, linked, *(r.get("last", 0) for r in lost), *(r["done"] for r in cursors)])
 
     def unreadable(self, session: str) -> Problem | None:
         path = layout.session_source(session).path
@@ -169,7 +169,7 @@ class FileReader:
         return {key: each.link for key, each in links.stored(self._db, keys).items()}
 
     def watches(self) -> bool:
-        return self._db.execute("SELECT 1 FROM watched LIMIT 1").fetchone() is not None
+        return links.watches(self._db)
 
     def watching(self, words: Collection[str] | None, limit: int) -> dict[str, Link]:
         return {key: each.link for key, each in links.watching(self._db, words, limit).items()}

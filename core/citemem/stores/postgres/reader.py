@@ -136,7 +136,9 @@ class PostgresReader:
         sql = f"SELECT {_FINGERPRINT} FROM messages WHERE {OWN} AND {rows.IN_SPAN} ORDER BY key"
         return list(map(Fingerprint._make, self._tx.rows(sql, **rows.span(session))))
 
-    def highest_seq(self, session: str, project: str | None) -> int:
+    def highest_seq(self, session: str, project: str | None, last: int) -> int:
+        if last:  # a database loses no message, but an import may bring a link without its session
+            return last
         sql = f"SELECT max(seq) FROM linked WHERE {OWN} AND session = %(session)s::uuid"
         found = self._tx.rows(sql, session=encoding.hashed(session))
         return next((seq or 0 for (seq,) in found), 0)

@@ -29,6 +29,10 @@ def stored(db: Connection, keys: Collection[str] | None = None) -> dict[str, Sto
     return _select(db, f"WHERE key IN {EACH}", json.dumps(list(keys)))
 
 
+def watches(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM watched LIMIT 1").fetchone() is not None
+
+
 def watching(db: Connection, words: Collection[str] | None, limit: int) -> dict[str, StoredLink]:
     if words is None:
         return _select(db, "WHERE key IN (SELECT key FROM watched)")

@@ -44,6 +44,8 @@ class IndexUpdate:
         """After `finish`: the JSON of each entry that left its file, or changed."""
         self.arrived: set[str] = set()
         """After `finish`: the identities of the entries that are new."""
+        self.new_replies: list[Message] = []
+        """While claims are watched for: what others than the user say in lines that are new."""
         self.lost_numbers: dict[str, int] = {}
         """By session, its last number, if that message has left the transcript."""
 
@@ -165,6 +167,8 @@ class IndexUpdate:
         if messages:
             number = self._number(source, messages[0].session)
             self._add(number, messages, held=same, erased=self._erased(messages[0].session))
+            if links.watches(db):
+                self.new_replies += [m for m in messages if m.seq not in same and m.role != "user"]
         elif row:
             db.execute("DELETE FROM sessions WHERE number = ?", row)
 
