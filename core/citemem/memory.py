@@ -348,7 +348,10 @@ class Memory:
         return restore(self._store, id)
 
     def erase(self, id: str) -> erasure.Erased:
-        """Removes an entry for good, with its history, cited messages and clear restatements."""
+        """Removes an entry for good, with its history, cited messages and clear restatements.
+
+        Given a message's ref, it removes that message.
+        """
         from citemem.entries import erasure
 
         return erasure.erase(self._store, id)
