@@ -49,12 +49,16 @@ def words(text: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=256)
 def languages_of(text: str) -> frozenset[str]:
     """The ISO 639-1 codes that the text's stop words and letters point to, if they tell."""
+    return _languages_of_opening(text[:_SAMPLE_CHARS])
+
+
+@lru_cache(maxsize=256)
+def _languages_of_opening(text: str) -> frozenset[str]:
     if is_english(text):
         return frozenset(["en"])
-    sample = words(text[:_SAMPLE_CHARS])
+    sample = words(text)
     letters = {letter for letter in "".join(sample) if not letter.isascii()}
     is_foreign = bool(letters) or not ANY_COURTESY.isdisjoint(sample)
     if len(sample) < (2 if is_foreign else 3):
@@ -109,23 +113,25 @@ def _stop_words(every_word: list[str], codes: frozenset[str]) -> frozenset[str]:
 def _unspaced_function_terms(text: str) -> set[str]:
     """Japanese and Korean endings, and the stop words of those two and of Thai."""
     grammar, others = set(), set()
-    for chunk in text.split():
-        for term in filter(is_unspaced, chunk_terms(chunk)):
-            if _is_grammar(term, chunk.strip(_PUNCTUATION), text):
+    chunks = text.split()
+    for chunk in set(chunks):
+        word = chunk.strip(_PUNCTUATION)
+        for term in filter(is_unspaced, set(chunk_terms(chunk))):
+            if _is_grammar(term, word, is_alone=len(chunks) == 1):
                 grammar.add(term)
             else:
                 others.add(term)
     return grammar - others
 
 
-def _is_grammar(term: str, word: str, text: str) -> bool:
+def _is_grammar(term: str, word: str, *, is_alone: bool) -> bool:
     scripts = set(map(script, term))
     if scripts == {"HANGUL"}:
         # A Korean word starts with its stem, and the rest is mostly endings.
         stop = _lists()["ko"]
         has_particle = len(word) == _KOREAN_STEM and (word[1] in stop or word[1] in _TOPIC_MARKS)
         stem = word[0] if has_particle else word[:_KOREAN_STEM]
-        return word != text.strip() and (word in stop or term not in stem)
+        return not is_alone and (word in stop or term not in stem)
     if "HIRAGANA" in scripts:
         # Hiragana writes endings and particles, and also some nouns.
         return len(term) == 1 or term in _lists()["ja"] or not STOP_TERMS.isdisjoint(term)
