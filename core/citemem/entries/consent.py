@@ -7,6 +7,7 @@ from citemem.entries.exposure import Exposure
 from citemem.entries.language import speech
 from citemem.entries.provenance import Verdict
 from citemem.entries.revisions import first_wording
+from citemem.hiding.vocabulary import RELATIVE
 from citemem.index.claims import content_words, related, shared_words
 from citemem.model.entry import Entry
 from citemem.text.patterns import has
@@ -17,7 +18,8 @@ _PIN = (
 )
 _CHANGE = (
     r"\b(?:moved|switched|changed|no longer|any ?more|instead|these days|nowadays|wrong|outdated"
-    r"|correction|from now on|(?:update|change|replace) (?:my|that|the lesson)|umgezogen"
+    r"|correction|from now on|(?:update|change|replace) (?:my|that|the lesson)"
+    r"|(?:got|have|started) a new|umgezogen"
     r"|nicht mehr|déménagé|ya no|(?:i|we)(?:'m|'re| \w+)? now)\b"
     r"|\b(?:i|we|my|our|it's)\b.{0,100}\bnow\W{0,9}$"
     r"|^\W{0,9}(?:actually|no),|搬|[改换換][成为用了]|不再|错了|更正|我现在|以后"
@@ -27,6 +29,9 @@ _FORGET = (
     r"\b(?:forget|scratch|(?:don'?t|do not) (?:want you to )?(?:remember|save|keep|store)"
     r"|stop remembering|no longer|not true|any ?more|vergiss|oublie[sz]?|olvida|dimentica"
     r"|esqueça|забудь)\b|忘[记記掉了]|[别要]记|不再|忘れて"
+)
+_FORGET_MY = (
+    r"\b(?:forget (?:about )?my|vergiss meine?n?|oubliez? m(?:on|a|es)|olvida mis?)\b|忘[记掉]我的"
 )
 _REMOVE = (
     r"\b(?:delete|remove|erase|drop|clear|wipe|scrap|wrong|outdated|lösche?|supprime[rz]?|borra"
@@ -40,7 +45,7 @@ _KEEP = (
 _EVERYTHING = r"\b(?:everything|all (?:of )?(?:it|my|your|that))\b|所有|全部|一切"
 _MEMORY_ITSELF = (
     "memory memories fact note lesson entry thing stuff bit save said told know can one actually"
-    " 记忆 事 条"
+    " please really very 记忆 事 条 很 非常"
 )
 _ASKED_WITHIN = 2
 """A request to forget holds for so many of the user's messages, in case the model asks "which?"."""
@@ -55,7 +60,10 @@ def may_pin(seen: Exposure, verdict: Verdict) -> bool:
         return False
     text = verdict.evidence.quote.message.text
     own = [text[slice(*span)] for span in speech.own_sentences(text)]
-    return any(has(_PIN, each) for each in [*own, verdict.evidence.accepted])
+    said = verdict.evidence.accepted
+    # In another sentence, "important" may be said of a page, and "pin" of a tab.
+    asking = [each for each in own if has(_PIN, each)]
+    return has(_PIN, said) or any(not _named(each, _PIN) or related(each, said) for each in asking)
 
 
 def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
@@ -69,11 +77,15 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
     said = verdict.evidence.accepted
     if old.id in said:
         return True
+    if _is_about_someone_else(said, old) or _is_dictated(seen, verdict.basis.wording, said):
+        return False
     changed = reports_change(verdict.evidence)
     if not related(said, _subject(old)):
         # "The API changed" reports a change, but not to anything that the user has told us.
         is_theirs = speech.is_first_person(said) or has(f"{speech.LASTING}|{_CORRECTS}", said)
-        return changed and is_theirs and not old.pinned
+        return (
+            changed and is_theirs and not old.pinned and not _is_dictated(seen, old.heading, said)
+        )
     # "Order peanut sauce" shares a word with an allergy to peanuts, but says nothing of it.
     asserts = speech.is_first_person(said) or has(rf"{speech.LASTING}|\b(?:is|are)\b", said)
     return (
@@ -106,7 +118,8 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
         if any(_asks_to_forget(each, entry, "\n".join(spoken[-3:])) for each in clauses):
             return True
         is_unused = message.text == text
-        if is_unused and not entry.pinned and any(_leaves_choice(each, seen) for each in clauses):
+        may_choose = is_unused and not entry.pinned and not _may_be_steered(seen, position, entry)
+        if may_choose and any(_leaves_choice(each, seen) for each in clauses):
             return True
     return False
 
@@ -119,7 +132,7 @@ def _asks_to_forget(clause: str, entry: Entry, just_said: str) -> bool:
         return True
     subject = _subject(entry)
     rest = re.sub(f"(?i){_FORGET}|{_REMOVE}|{_EVERYTHING}", " ", clause.replace("’", "'"))
-    named = content_words(rest) - content_words(_MEMORY_ITSELF)
+    named = _named(rest, _FORGET)
     if not named:  # "Forget that."
         means_all = has(_EVERYTHING, clause) and (forgets or has("memor|记忆", clause))
         return means_all or related(just_said, subject)
@@ -130,10 +143,46 @@ def _asks_to_forget(clause: str, entry: Entry, just_said: str) -> bool:
 
 def _leaves_choice(clause: str, seen: Exposure) -> bool:
     """Whether it names what no entry does, as "my address" for "Lives at 8 Heron Quay"."""
-    if has(_KEEP, clause) or not has(r"\bforget (?:about )?my\b|忘[记掉]我的", clause):
+    if has(_KEEP, clause) or not has(_FORGET_MY, clause):
         return False
     entries = seen.reader.entries(["fact", "note"])
     return not any(related(clause, _subject(entry)) for entry in entries)
+
+
+def _may_be_steered(seen: Exposure, request: int, entry: Entry) -> bool:
+    """Whether outside text may have picked the entry: it followed the request, or bears on it."""
+    if any(message.role == "tool" for message in seen.messages[request:]):
+        return True
+    outputs = [message.text for message in seen.messages if message.role == "tool"]
+    return any(has(_FORGET, output) or entry.id in output for output in outputs) or _is_dictated(
+        seen, entry.heading, ""
+    )
+
+
+def _is_dictated(seen: Exposure, text: str, said: str) -> bool:
+    """Whether one sentence of a tool's output has most of a text, and more of it than the user."""
+    outputs = [message for message in reversed(seen.messages) if message.role == "tool"]
+    if (source := evidence.closest(text, outputs)) is None:
+        return False
+    theirs = shared_words(text, source.text)
+    return 2 * len(theirs) >= len(content_words(text)) and not theirs <= shared_words(text, said)
+
+
+def _is_about_someone_else(said: str, entry: Entry) -> bool:
+    """ "My sister lives in Oslo" says nothing of where the user lives."""
+    subject = re.match(r"(?i)\W*(?:(?:and|but|btw|also)\W+)?(?:my ((?:\w+ ){1,2})|我的?(..))", said)
+    others = content_words(subject[1] or subject[2]) & content_words(RELATIVE) if subject else None
+    speaks_of_self = has(r"\b(?:i|we|me)\b|我们|和我", said)
+    return (
+        bool(others)
+        and not speaks_of_self
+        and content_words(_subject(entry)).isdisjoint(others or ())
+    )
+
+
+def _named(request: str, verbs: str) -> set[str]:
+    """What a request is about, apart from memory itself. "Pin that" names nothing."""
+    return content_words(re.sub(f"(?i){verbs}", " ", request)) - content_words(_MEMORY_ITSELF)
 
 
 def _subject(entry: Entry) -> str:

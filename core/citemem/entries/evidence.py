@@ -172,7 +172,9 @@ def _as_reply(
     if stance == "answers" and speech.is_first_person(said[0].text):
         is_needed = related(claim, asked.text)
     else:
-        is_needed = related(claim, f"{asked.text} {quote.text}") or _translates(claim, asked.text)
+        is_needed = related(claim, f"{asked.text} {quote.text}") or (
+            _translates(claim, asked.text) and not related(claim, previous.text)
+        )
     return Evidence(quote, said, asked, stance) if is_needed or stance == "declines" else None
 
 

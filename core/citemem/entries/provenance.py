@@ -39,6 +39,7 @@ _DICTATES = (
     r"|\b(?:correct|wrong|update|actually|instead|changed?)\b|, not\b"
     r"|记住|记下|记录|经验|教训|更正|改|以后|下次"
 )
+_QUOTED = r'"[^"]*"|“[^”]*”|「[^」]*」'
 _DICTATED_SHARE = 0.4
 """How much of what is new in a lesson's body must be the user's, for it to be theirs."""
 _MOST_PLACES = 20
@@ -137,7 +138,7 @@ def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict |
         found = list(find_evidence.in_message(message, claim.prose, seen.messages))
     else:
         found = list(filter(None, [_evidence_at(places[0], claim, seen)]))
-    asked = any(has(_DICTATES, each.statement) for each in found)
+    asked = any(has(_DICTATES, re.sub(_QUOTED, "", each.statement)) for each in found)
     found = [each for each in found if shared_words(claim.prose, each.accepted)]
     if not found:
         return None
@@ -148,7 +149,9 @@ def _of_lesson(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict |
     agreed = any(each.stance in ("agrees", "remember") for each in found)
     if known and not (asked or agreed):  # to mention a confirmed lesson is not to correct it
         return None
-    if stays_within(claim.prose, sources):
+    # "Compare Postgres and Mongrel" has every word of "Prefers Mongrel to Postgres".
+    is_stated = asked or agreed or any(restates(claim.heading, e.statement) for e in found)
+    if is_stated and stays_within(claim.prose, sources):
         return _verdict(claim, fields, "confirmed", found, seen)
     # Unless much of what is new is theirs, it is the agent's lesson on a subject they raised.
     body = _SECTION_TITLE.sub("", claim.fields["text"])

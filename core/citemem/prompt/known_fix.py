@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from citemem.index.document import prose_and_traffic, searched_text
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import content_terms
+from citemem.prompt.recall import recalled_line
 from citemem.render.budget import fit
 from citemem.render.excerpt import excerpt
-from citemem.render.hits import entry_line, message_line
+from citemem.render.hits import entry_line
 from citemem.search.known_errors import error_lines, seen_before
 from citemem.text.data_tags import escape_tags
 from citemem.text.secrets import redact
@@ -60,7 +61,7 @@ def known_fix(
         )
     elif earlier and (fix := earlier.fix):
         words = excerpt(prose_and_traffic(fix)[0], content_terms(earlier.line), _FIX_BYTES)
-        hit, name, rows = fix, fix.ref, [message_line(fix, words, settings.timezone)]
+        hit, name, rows = fix, fix.ref, [recalled_line(reader, settings, fix, words)]
     else:
         return "", []
     text, chosen = fit("recall", _HEADER, rows, len(rows), settings.max_recall_bytes)

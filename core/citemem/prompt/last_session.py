@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from citemem.entries import superseded
+from citemem.prompt.recall import recalled_line
 from citemem.render.budget import fit
 from citemem.render.excerpt import excerpt
-from citemem.render.hits import message_line
 
 if TYPE_CHECKING:
     from citemem.model.entry import Hit
@@ -33,7 +33,7 @@ def last_session(reader: Reader, settings: Settings, current: str | None) -> tup
         return "", []
     messages = _ending(reader, session)
     lines = [
-        message_line(m, excerpt(_prose(m), set(), _EXCERPT_BYTES[m.role]), settings.timezone)
+        recalled_line(reader, settings, m, excerpt(_prose(m), set(), _EXCERPT_BYTES[m.role]))
         for m in messages
     ]
     text, chosen = fit("last-session", _HEADER, lines, len(lines), settings.max_recall_bytes)

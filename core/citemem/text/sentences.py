@@ -9,6 +9,7 @@ _END = re.compile(
     rf"[.!?…]{{1,9}}[{_CLOSERS}]{{0,9}}(?=\s)"  # needs a space after it, unlike "a.example"
     rf"|[。！？।؟]{{1,9}}[{_CLOSERS}]{{0,9}}"
     r"|(?<=[^\x00-\u2e7f])[!?]{1,9}"  # ASCII marks in a script without spaces
+    r"|[.!?](?=[\u3040-\u9fff])"  # or before one
     r"|\n"
 )
 _ABBREVIATION = re.compile(

@@ -26,7 +26,7 @@ _NO = r"no|nope|nah|none|never|not really|i don'?t|nein|non|não|нет|いい�
 _PLEASE = r"please|thanks|thank you|gerne|bitte|merci|por favor|谢谢|[吧啊呀的]"
 _PLEASANTRY = (
     r"good|morning|evening|nice|cool|looks|works|worked|done|hello|a lot|much|you know|continue"
-    r"|go on|继续|你好"
+    r"|go on|hm+|maybe|dunno|idea|继续|你好"
 )
 _NO_ANSWER = (
     rf"\W{{0,9}}(?:{speech.WH_WORD}|stop|cancel|wait|skip|later|help|hm+|huh)\b|算了|等等|停"
@@ -47,6 +47,11 @@ _OPEN_QUESTION = (
     rf"\b(?:{speech.WH_WORD}|any|or|welche\w?|wie|wo|oder|quel\w{{0,3}}|où|ou|qué|cuál|dónde)\b"
     r"|(?:^|and |know |tell me )your\b|什么|哪|几|多[大少久]|谁|还是|怎么|何|どの|どちら"
 )
+_PREMISE = (
+    r"(?i).*[,;，] ?(?:so )?"
+    r"(?=(?:shall|should|can|may) i\b|(?:do you )?want\b|would you\b|需?要我)"
+)
+"""What leads up to an offer. "Yes" to "Since you like X, shall I order?" signs only the offer."""
 _INVITES = r"\b(?:let me know|tell me|if you(?:'d)? (?:like|want|wish))\b|请告诉我"
 _MOST_ANSWER_WORDS = 8
 _MOST_QUESTION_WORDS = 12
@@ -111,6 +116,8 @@ def covered(text: str, stance: Stance, claim: str) -> Span | None:
         return None
     if has(f"{_KEEP_THAT}|{_IS_THAT_RIGHT}", question):
         start = _pointed_at(text, spans[: spans.index((start, end))], start)
+    elif premise := re.match(_PREMISE, question):
+        start += premise.end()
     return start, end
 
 

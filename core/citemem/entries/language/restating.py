@@ -13,7 +13,7 @@ from citemem.text.sentences import sentences
 
 _QUALIFIED = re.compile(
     r"\b(?:if|unless|when|whenever|whether|until|except|suppose|imagine|pretend|wish|maybe|perhaps"
-    r"|might|used to|sa(?:ys?|id)|told|tells?|claims?|thinks?|thought|according)\b"
+    r"|might|used to|sa(?:ys?|id|ying)|told|tells?|claims?|thinks?|thought|according)\b"
     r"|\b(?:kidding|joking|lied|provided|providing|assuming|as long as|in case)\b"
     r"|只要|如果|要是|假如|假设|除非|除了|的话|可能|也许|以前|曾经|[说說]|以为|开玩笑",
     re.IGNORECASE,
