@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
     from citemem.search.semantic.meaning import Closeness
 
-_DEPTH, _DEPTH_BETWEEN_PEOPLE = 72, 42
-"""About how many keys get a full score. An assistant's long replies hold many terms by chance."""
+_SMALL_STORE = 3000
 _DEEPEST = 50_000
 _NO_ANSWER = BARE_QUESTION | CALLS | FROM_TOOL
 _ONLY_ASKS = 1.0
@@ -58,8 +57,8 @@ class Ranking:
     ) -> None:
         self.question, self._index, self._closeness = question, index, closeness
         self._limit = query.limit
-        usual_depth = _DEPTH_BETWEEN_PEOPLE if question.between_people else _DEPTH
-        self.depth = max(usual_depth, 3 * query.limit)
+        self.depth = max(_usual_depth(question), 3 * query.limit)
+        """About how many keys get a full score."""
         self.keywords = with_keywords(query, question, index)
         """How many of the query's exact keywords each entry has."""
         self.matches = find_matches(question, index)
@@ -134,3 +133,14 @@ class Ranking:
             scores[key] -= _ONLY_ASKS
         scored = [(score, traits[key][0], traits[key][1], key) for key, score in scores.items()]
         return sorted(scored, reverse=True)
+
+
+def _usual_depth(question: Question) -> int:
+    """Where more candidates stopped finding more, on the labelled sets.
+
+    Between people, an answer often has none of the terms. In a small store a faint match nearby
+    leads to it, but in a large one faint matches are there by chance.
+    """
+    if not question.between_people:
+        return 72
+    return 110 if question.size < _SMALL_STORE else 42
