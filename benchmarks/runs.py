@@ -69,10 +69,10 @@ class Runs:
         return self.folder / "answers" / f"{variants[0].key}-{_digest(inputs)}.json"
 
     def prepare(self, entrant: Entrant, workload: str) -> None:
-        """Builds a store whose load is not timed. For citemem, that only fills the vector cache."""
+        """Builds a peer's store, if its load is not timed."""
         self._history(workload)
         kept = self._kept(entrant, workload)
-        if not self._times_load(entrant, workload) and not kept.exists():
+        if not (entrant.ours or self._times_load(entrant, workload) or kept.exists()):
             building = kept.with_suffix(".building")
             result = self._load(entrant, workload, building, cached=True)
             if "stopped" not in result:
@@ -83,13 +83,13 @@ class Runs:
         store, kept, result = self._scratch(), self._kept(entrant, workload), {}
         if self._times_load(entrant, workload):
             result = self._load(entrant, workload, store)
-        elif not kept.exists():
-            result = {"stopped": "not run, because its store had not been built"}
         elif entrant.ours:  # built afresh, so that it is this version's index
             loaded = self._load(entrant, workload, store, cached=True)
             result = {"stopped": loaded["stopped"]} if "stopped" in loaded else {}
-        else:
+        elif kept.exists():
             shutil.copytree(kept, store)
+        else:
+            result = {"stopped": "not run, because its store had not been built"}
         if "stopped" not in result:
             result |= self._use(entrant, workload, store, PAUSES)
         self.keep(f"{'time' if workload.isdigit() else 'real'}-{entrant.key}@{workload}", result)
@@ -146,7 +146,7 @@ class Runs:
         return path
 
     def _kept(self, entrant: Entrant, workload: str) -> Path:
-        version = "" if entrant.ours else _digest(REQUIREMENTS[entrant.environment])
+        version = _digest(REQUIREMENTS[entrant.environment])
         return self.folder / "stores" / f"{entrant.key}-{workload}-{version}"
 
     def _scratch(self) -> Path:

@@ -75,8 +75,11 @@ def seed_count(depth: int) -> int:
     return depth * 2 // 3
 
 
-def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence:
-    """The evidence, which is complete at least around the seeds of `depth` candidates."""
+def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: bool) -> Evidence:
+    """The evidence, which is complete at least around the seeds of `depth` candidates.
+
+    Unless the terms are `alone`, an embedder finds candidates too, so less has to be read.
+    """
     # Rounding adds less than a bit to each term, and there are at most `MOST_TERMS`.
     unit = sum([match.weight for match in matches]) / (PLANE - len(matches)) or 1
     prose, traffic, term_bits, offset, whole_terms = [], [], {}, 0, 0
@@ -93,7 +96,7 @@ def gather(question: Question, matches: Sequence[Match], depth: int) -> Evidence
         offset += width
         whole_terms |= 1 << offset - 1
     # In a larger store more texts match by chance, so more have to be looked at.
-    effort = min(max(question.size / 10_000, 1), 16)
+    effort = min(max(question.size / (10_000 if alone else 20_000), 1), 16)
     return Evidence(
         _read(prose, _BUDGET * effort, seed_count(depth), question.dated),
         _read(traffic, _TRAFFIC_BUDGET * effort, depth // 8, ()),

@@ -62,7 +62,7 @@ class Ranking:
         self.keywords = with_keywords(query, question, index)
         """How many of the query's exact keywords each entry has."""
         self.matches = find_matches(question, index)
-        self.evidence = gather(question, self.matches.found, self.depth)
+        self.evidence = gather(question, self.matches.found, self.depth, alone=not closeness)
         self.nearest = nearest_keys(closeness, question, index, query.limit) if closeness else {}
         """The keys that are closest in meaning, and how close."""
         self.trust = round(closeness.trust, 1) if closeness else 0
