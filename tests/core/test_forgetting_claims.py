@@ -324,3 +324,18 @@ def test_an_entry_that_is_missing_for_a_while_leaves_nothing_hidden(folder):
         assert holding(memory, "therapist") == []
         (folder / "memory.jsonl").write_text(facts)
         assert transcript(memory) == before
+
+
+@pytest.mark.parametrize("before", [True, False])
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("I owe 12000 in gambling debts.", "Gambling debt is hard, but manageable."),
+        ("私は札幌に住んでいます。", "札幌にお住まいなんですね。"),
+    ],
+)
+def test_in_the_reply_to_the_evidence_one_telling_word_is_enough(memory, said, reply, before):
+    memory.log("s", [user(said), *[assistant(f"{reply}\nTea?")] * before])
+    memory.forget(memory.save(said, session="s").id)
+    memory.log("s", [assistant(f"{reply}\nTea?")] * (not before))
+    assert texts(memory.messages("s")) == ["Tea?"]

@@ -44,6 +44,17 @@ def marked(memory):
             "Am I married to Robin?",
         ),
         (
+            *("Son Theo has ADHD.", "My son Theo has ADHD.", "Given Theo's ADHD, keep it short."),
+            *("My son Theo has dyslexia, I was wrong.", "My son Theo has dyslexia, I was wrong."),
+            "Does Theo have ADHD?",
+        ),
+        (
+            *("Travaille chez Renault.", "Je travaille chez Renault."),
+            "Votre poste chez Renault vous y donne droit.",
+            *("Travaille chez Alstom.", "Je travaille chez Alstom maintenant."),
+            "Mon poste chez Renault ?",
+        ),
+        (
             *("住在海淀区。", "我住在海淀区。", "你的收货地址在海淀区。"),
             *("住在朝阳区。", "我搬到朝阳区了。", "我的收货地址在哪个区？"),
         ),

@@ -45,6 +45,9 @@ def supersede_entry(
     found = [
         f for m in whole.cited for f in finding.carrying(m, taken_back.values(), in_reply=True)
     ]
+    # What backed the old claim needs no likeness to it, only what the correction took back.
+    headline = [claim for text, claim in claims.items() if text in old.heading]
+    found += [each for each in whole.evidence if any(map(Sentence(each.text).sides_with, headline))]
     # A quote in other words, as in another language, falls with the claim that it backed.
     if claims and any(citation.quote for citation in old.citations):
         still_true = Sentence(new.heading)

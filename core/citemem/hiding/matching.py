@@ -23,6 +23,8 @@ _MOST, _NEARLY_ALL = 0.6, 0.8
 """Shares of a claim's weight."""
 _ONE_WORD, _TWO_WORDS, _THREE_WORDS = 1.25, 2.0, 3.0
 """Weights. Two telling words seldom meet by chance, and three hardly ever."""
+_NO_NAME = r".{1,2}|0+|(?:19|20)\d\d"
+"""Numbers that come up by chance."""
 
 
 class Match(IntEnum):
@@ -57,15 +59,18 @@ class Sentence:
     def shared(self, claim: Claim) -> list[ClaimWord]:
         return [word for word in claim.words if not self.keys.isdisjoint(word.keys)]
 
-    def match(self, claim: Claim, *, in_reply: bool = False) -> Match:
-        """`in_reply`: the claim is known to be the topic, so an allusion to it is enough."""
+    def match(self, claim: Claim, *, in_reply: bool = False, hints: bool = True) -> Match:
+        """`in_reply`: the claim is known to be the topic, so an allusion to it is enough.
+
+        `hints`: an assistant's mere mention of one of the claim's names counts too.
+        """
         shared = self.shared(claim)
         if not any(word.weight >= TELLING for word in shared):
             return Match.NONE
-        found = _Comparison(self, claim, shared).match(in_reply)
-        return Match.NONE if found and not self._sides_with(claim) else found
+        found = _Comparison(self, claim, shared).match(in_reply, hints)
+        return Match.NONE if found and not self.sides_with(claim) else found
 
-    def _sides_with(self, claim: Claim) -> bool:
+    def sides_with(self, claim: Claim) -> bool:
         """Whether it has what a correction took back, if the claim was corrected."""
         if claim.correction is None:
             return True
@@ -92,9 +97,9 @@ class _Comparison:
         is_user = sentence.role == "user"
         self._the_user = terms_of(vocabulary.SPEAKER if is_user else vocabulary.LISTENER)
 
-    def match(self, in_reply: bool) -> Match:
+    def match(self, in_reply: bool, hints: bool) -> Match:
         is_clear = self._is_clear(in_reply)
-        is_like = is_clear or self._is_likely(in_reply)
+        is_like = is_clear or self._is_likely(in_reply) or (hints and self._hints(in_reply))
         if is_like and not self._is_about_another() and not self._has_another_value():
             return Match.CLEAR if is_clear and self._agrees() else Match.LIKELY
         return Match.WEAK if self._share >= 0.25 or self._weight >= _TWO_WORDS else Match.NONE
@@ -140,6 +145,29 @@ class _Comparison:
         if len(self._shared) > 1:
             return self._names_user or len(self._shared) == len(self._claimed)
         return self._names_user and self._adds_nothing
+
+    def _hints(self, in_reply: bool) -> bool:
+        """An assistant seldom hits on a name from the user's life by chance."""
+        if self._sentence.role != "assistant":
+            return False
+        if in_reply:
+            return self._weight >= 1
+        if any(word.pairs for word in self._shared if word.weight >= TELLING):
+            # Without capitals a name looks like any word, so the clause must speak of the user.
+            return any(word.term in self._the_user for word in self._clause())
+        names = {word.key for word in self._shared if word.weight > 1}
+        # A sentence that opens with a place or a firm may be about just that: "Leeds won".
+        people = {b.key for a, b in pairwise(self._claim.words) if a.key in _relative_keys()}
+        is_personal = self._names_user or not people.isdisjoint(names)
+        return any(
+            word.key in names and not re.fullmatch(_NO_NAME, word.term)
+            for position, word in enumerate(self._words)
+            if word.weight > 1 or (is_personal and position == 0) or self._follows_mark(position)
+        )
+
+    def _follows_mark(self, position: int) -> bool:
+        """There a capital says nothing, as in "City: Porto"."""
+        return position > 0 and not self._words[position - 1].term
 
     @cached_property
     def _names_user(self) -> bool:
@@ -204,15 +232,23 @@ class _Comparison:
         relatives, is_slight = _relative_keys(), self._weight < _THREE_WORDS
         for word in reversed(self._words[: self._first + 1]):
             if word.key in relatives:
-                return word.key not in self._claimed
+                return word.key not in self._claimed and not self._names_relative(word)
             if word.term in terms_of(vocabulary.THIRD_PERSON):
                 return is_slight and relatives.isdisjoint(self._claimed)
             if word.term in self._the_user:
                 if speaker and self._claim.speaker not in (None, digest(speaker)):
                     return True
                 lacks_relative = any(each.key in relatives for each in self._missing)
-                return is_slight and lacks_relative and not _has_possessive(self._lead())
+                lead = self._lead()
+                is_subject = not _has_possessive(lead) and not any(
+                    map(self._is_other_content, lead)
+                )
+                return is_slight and lacks_relative and is_subject
         return False
+
+    def _names_relative(self, relative: Word) -> bool:
+        """Whether the claim's name comes right after it, as in "my son Theo"."""
+        return self._words[self._first - 1] == relative and self._words[self._first].weight > 1
 
     def _has_another_value(self) -> bool:
         """Whether another word stands where the claim has one: "allergic to peanuts"."""

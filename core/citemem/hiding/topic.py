@@ -116,6 +116,6 @@ def _weighed(claim: Claim, candidates: list[Sentence]) -> Claim:
     uses: Counter[str] = Counter()
     for sentence in candidates:
         shared = sentence.shared(claim)
-        if shared and sentence.match(claim) < Match.LIKELY:
+        if shared and sentence.match(claim, hints=False) < Match.LIKELY:
             uses.update(word.key for word in shared)
     return lightened(claim, {key for key, count in uses.items() if count > _COMMONPLACE})

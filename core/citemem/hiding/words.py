@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from citemem.hiding.vocabulary import COMMON, terms_of
+from citemem.hiding.vocabulary import COMMON, RELATIVE, terms_of
 from citemem.index.claims import content_words, is_negated
 from citemem.index.languages import function_terms
 from citemem.index.terms import chunk_terms, is_character, is_pair
@@ -47,7 +47,7 @@ def keys_of(words: list[Word]) -> set[str]:
 
 
 def claim_of(sentence: str, speaker: str | None = None) -> Claim:
-    grammar = function_terms(sentence)
+    grammar = function_terms(sentence) - terms_of(RELATIVE)  # "son" is French and Spanish too
     words = [w._replace(weight=0) if w.term in grammar else w for w in words_of(sentence)]
     claimed: dict[str, ClaimWord] = {}
     after = ""
