@@ -211,11 +211,14 @@ class Machine(RuleBasedStateMachine):
             for project in PROJECTS:
                 view = own.memory.scoped(project=project)
                 for hit in [*view.entries(), *view.search(" ".join(list(by_word)[-20:]), 99)]:
-                    [word] = re.findall(r"w\d+z", hit.text)
-                    thing = by_word[word]
+                    words = re.findall(r"w\d+z", hit.text)
+                    thing = by_word[words[0]]
+                    # Git keeps both clones' forms of a line that each changed, one by hand.
+                    both = thing.edited_by_hand and len(thing.editors) == 2
+                    assert set(words) <= set(thing.words) and (both or len(words) == 1)
                     assert hit.project == thing.project and thing.project in (None, project)
                     if hit.kind != "message":
-                        assert hit.text == thing.text(word)
+                        assert hit.text == thing.text("\n".join(words))
                         assert not (hit.confirmed and "unconfirmed" in thing.kind)
 
     @invariant()

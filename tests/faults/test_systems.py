@@ -156,6 +156,34 @@ def test_a_child_works_whatever_other_threads_were_doing_at_the_fork(folder, tmp
     assert python("-c", program, folder, tmp_path) == "15\n"
 
 
+@posix
+def test_a_child_distils_though_its_parent_was_in_a_pass(folder):
+    program = """if True:
+        import faulthandler, os, sys, threading
+        from citemem import Host, Memory
+        parent, asked = os.getpid(), threading.Event()
+
+        def model(request):
+            asked.set()
+            if os.getpid() == parent:
+                threading.Event().wait()
+            return '{"entries": []}'
+
+        memory = Memory(sys.argv[1], single_user=True)
+        memory.log("parent", [{"role": "user", "content": "I keep bees"}])
+        host = Host(memory, model)
+        assert asked.wait(20)
+        if not os.fork():
+            faulthandler.dump_traceback_later(20, exit=True)
+            memory.log("child", [{"role": "user", "content": "I keep yaks"}])
+            host.flush()
+            print([each["session"] for each in memory.passes()], flush=True)
+            os._exit(0)
+        os._exit(os.wait()[1] != 0)
+    """
+    assert python("-c", program, folder) == "['child']\n"
+
+
 def test_no_file_grows_past_what_can_be_read(folder, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 5000)
     with Memory(folder) as memory:
