@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import time
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,8 @@ class RuntimeState:
         self._sessions: LRU[SessionKey, LiveSession] = LRU()
         self._next_sweeps: dict[str | None, float] = {}
         self._worker: Worker | None = None
+        self._worker_process = 0
+        """A forked child has none of its parent's threads, so it makes its own worker."""
         self._lock = forks.thread_lock()
 
     def live(self, store: ScopedStore, session: str | None) -> LiveSession:
@@ -42,7 +45,8 @@ class RuntimeState:
         from citemem.distill.worker import Worker
 
         with self._lock:
-            self._worker = self._worker or Worker(store)
+            if self._worker is None or self._worker_process != os.getpid():
+                self._worker, self._worker_process = Worker(store), os.getpid()
             return self._worker
 
     def sweep(self, store: ScopedStore) -> None:
@@ -62,5 +66,5 @@ class RuntimeState:
 
     def close(self) -> None:
         self.retry_queue.drain()
-        if self._worker:
+        if self._worker and self._worker_process == os.getpid():
             self._worker.drop()
