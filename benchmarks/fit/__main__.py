@@ -50,7 +50,7 @@ def main() -> None:
             if search == "meaning" or name not in MEANING_SIGNALS
         }
     # The gate looks at the ranker's best hits, so it is fitted with the new weights.
-    _write(table)
+    _write(table | {"gate": weights.table()["gate"]})
     _write(table | {"gate": gate([each for _, each in conversations if "turns" in each])})
 
 
