@@ -103,6 +103,7 @@ def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
         "PWD=/Users/Bo/Projects/shop",
         "S3_KEY=exports/2026/report.csv",
         "SHOULD_PASS=False",
+        'FIELDS = ["password", "token", "email"]',
         "the password is SHA-256 hashed",
     ],
 )

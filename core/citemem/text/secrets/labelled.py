@@ -102,7 +102,13 @@ def _is_literal_password(text: str, label: Label, match: re.Match[str], value: s
         is_prose = form == _NEXT_WORD and not (
             name.isupper() or text.endswith(_GIVES, 0, label.start)
         )
-        return not is_getter and not is_prose
+        # `define('DB_PASSWORD', 'x')` sets a value, and `["password", "email"]` lists names.
+        is_listed = (
+            re.match(r"""["'], ?["']""", match[0])
+            and name.islower()
+            and "-" not in text[label.start - 1]
+        )
+        return not (is_getter or is_prose or is_listed)
     if re.search(r"[(\[]|^[$&*]", value):
         return False
     is_word = value.isalpha() and value.islower() and len(value) >= 6
