@@ -1,4 +1,4 @@
-"""Agent loops on the providers' real clients: by hand, through LangChain, and through LlamaIndex.
+"""Agent loops on the providers' real clients: by hand, and through each framework.
 
 Each is made from a `Memory` and the mock's URL, and takes one user turn at each call. Given no
 `Memory`, the LangChain loop runs without one.
@@ -9,6 +9,7 @@ import atexit
 import json
 from functools import partial
 
+import agents
 import anthropic
 import openai
 from google import genai
@@ -21,10 +22,17 @@ from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.llms.anthropic import Anthropic
 from llama_index.llms.google_genai import GoogleGenAI
 from llama_index.llms.openai import OpenAI, OpenAIResponses
+from pydantic_ai import Agent
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.openai import OpenAIResponsesModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from citemem import Host
 from citemem_langchain import MemoryMiddleware
 from citemem_llamaindex import CitedMemory, memory_tools
+from citemem_openai_agents import MemoryRunner
+from citemem_pydantic_ai import MemoryCapability
 
 SYSTEM = "Be kind."
 CLAUDE, GPT, GEMINI = "claude-sonnet-4-5", "gpt-4.1", "gemini-2.5-flash"
@@ -198,6 +206,41 @@ def llamaindex(model, memory, url):
     return lambda text: _RUNNER.run(turn(text))
 
 
+def pydantic_ai(model, memory, url):
+    capabilities, history = [MemoryCapability(memory)], []
+    agent = Agent(model(url), instructions=SYSTEM, tools=[weather], capabilities=capabilities)
+
+    def turn(text):
+        run = agent.run(text, message_history=history, conversation_id="chat")
+        history[:] = _RUNNER.run(run).all_messages()
+
+    return turn
+
+
+def openai_agents(kind, memory, url):
+    runner, history = MemoryRunner(memory), []
+    model = kind(GPT, openai.AsyncOpenAI(base_url=url, api_key="none"))
+    tools = [*runner.tools, agents.function_tool(weather)]
+    agent = agents.Agent("Helper", instructions=SYSTEM, model=model, tools=tools)
+    config = agents.RunConfig(group_id="chat", tracing_disabled=True)
+
+    def turn(text):
+        run = runner.run(agent, [*history, {"role": "user", "content": text}], run_config=config)
+        history[:] = _RUNNER.run(run).to_input_list()
+
+    return turn
+
+
+def pydantic_anthropic(url):
+    provider = AnthropicProvider(base_url=url, api_key="none")
+    settings = {"max_tokens": 2048, "anthropic_thinking": THINKING}
+    return AnthropicModel(CLAUDE, provider=provider, settings=settings)
+
+
+def pydantic_responses(url):
+    return OpenAIResponsesModel(GPT, provider=OpenAIProvider(base_url=url, api_key="none"))
+
+
 def chat_anthropic(url):
     return ChatAnthropic(
         model=CLAUDE, base_url=url, api_key="none", max_tokens=2048, thinking=THINKING
@@ -249,4 +292,8 @@ LOOPS = {
     "llamaindex_openai_responses": partial(llamaindex, partial(llama_openai, kind=OpenAIResponses)),
     "llamaindex_anthropic": partial(llamaindex, llama_anthropic),
     "llamaindex_gemini": partial(llamaindex, llama_gemini),
+    "pydantic_ai_anthropic": partial(pydantic_ai, pydantic_anthropic),
+    "pydantic_ai_responses": partial(pydantic_ai, pydantic_responses),
+    "openai_agents_chat": partial(openai_agents, agents.OpenAIChatCompletionsModel),
+    "openai_agents_responses": partial(openai_agents, agents.OpenAIResponsesModel),
 }

@@ -108,16 +108,19 @@ class Conversation:
         else:
             self._capture.withhold(history)
 
-    def prepare(self, messages: Iterable[object]) -> list[Any]:
+    def prepare(
+        self, messages: Iterable[object], *, read_as: Callable[[Any], object] | None = None
+    ) -> list[Any]:
         """Logs what is new in a history, and returns the list to send. Call it before each request.
 
         The list has the shape of OpenAI's Chat or Responses API, or Anthropic's. What comes back
         always opens with a system message, and begins with the list that came back the last time.
+        `read_as` gives the message to read in each one's place, as for a host's own summary.
         """
         from citemem.hosting import prepare
 
         given = prepare.plain(messages, schemas.guidance(self.memory.settings))
-        self.sync(history := History(given))
+        self.sync(history := History(map(read_as, given) if read_as else given))
         return prepare.prepared(given, self.plan(history))
 
     def plan(self, messages: Iterable[object], *, placement: Placement = "system") -> Plan:

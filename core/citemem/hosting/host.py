@@ -5,6 +5,7 @@ An agent's turn must go on whatever happens to memory, so only a doubt about sco
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import tzinfo
 
 from citemem.distill.completion import Completion
@@ -105,7 +106,8 @@ class Host:
         """The same user's session in this host's store, for tools that were made apart from it."""
         if other.memory.user is None and self.memory.user is not None:
             raise ScopeError("These tools are one user's, but the run has no user_id.")
-        return self.resume({**other.pinned(), "tool_prefix": None})
+        joined = self.resume({**other.pinned(), "tool_prefix": None})
+        return replace(joined, handoffs=other.handoffs)
 
     def flush(self) -> None:
         """Stores the messages that are waiting, and returns once all are distilled."""
