@@ -36,8 +36,10 @@ def supersede_entry(
 
     `fresh` cites the correction itself, which may well mention what it corrects.
     """
-    new_text = f"{new.heading}\n{new.text}\n{new.wording}"
-    if not (taken_back := _taken_back(f"{old.heading}\n{old.text}", new_text)):
+    old_text, new_text = (f"{each.heading}\n{each.text}\n{each.wording}" for each in (old, new))
+    if old.heading == new.heading:  # then a model's wording of it has not been taken back
+        new_text += f"\n{old.wording}"
+    if not (taken_back := _taken_back(old_text, new_text)):
         return
     whole = Topic.of(reader, [old])
     statements = finding.statements(old)
@@ -61,7 +63,7 @@ def supersede_entry(
     topic = replace(whole, claims=claims | _dropped_words(claims))
     found += topic.restatements(reader)
     corrections = {(m.session, m.seq) for c in fresh for m in finding.cited(reader, c)}
-    additions = _taken_back(new_text, f"{old.heading}\n{old.text}").values()
+    additions = _taken_back(new_text, old_text).values()
     marks = [
         each.mark
         for each in sure(found)

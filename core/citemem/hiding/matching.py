@@ -152,9 +152,9 @@ class _Comparison:
             return False
         if in_reply:
             return self._weight >= 1
-        if any(word.pairs for word in self._shared if word.weight >= TELLING):
-            # Without capitals a name looks like any word, so the clause must speak of the user.
-            return any(word.term in self._the_user for word in self._clause())
+        if weights := [w.weight for w in self._shared if w.pairs and w.weight >= TELLING]:
+            # Without capitals most names look like any word, so the clause must speak of the user.
+            return max(weights) > 1 or any(word.term in self._the_user for word in self._clause())
         names = {word.key for word in self._shared if word.weight > 1}
         # A sentence that opens with a place or a firm may be about just that: "Leeds won".
         people = {b.key for a, b in pairwise(self._claim.words) if a.key in _relative_keys()}

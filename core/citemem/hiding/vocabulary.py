@@ -44,6 +44,8 @@ RELATIVE = """
     colleague coworker boss neighbor roommate flatmate guest
     妈 爸 母 父 姐 妹 哥 弟 婆 妻 夫 儿 孩 友
 """
+CALLED = "叫"
+"""What stands before a name in Chinese, which has no capitals."""
 AS = "as being als 为"
 THIRD_PERSON = "he she his her him hes shes 他 她"
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from citemem.hiding.vocabulary import COMMON, RELATIVE, terms_of
+from citemem.hiding.vocabulary import CALLED, COMMON, RELATIVE, terms_of
 from citemem.index.claims import content_words, is_negated
 from citemem.index.languages import function_terms
 from citemem.index.terms import chunk_terms, is_character, is_pair
@@ -53,12 +53,13 @@ def claim_of(sentence: str, speaker: str | None = None) -> Claim:
     after = ""
     for _, group in groupby(words, key=lambda word: (word.weight, is_character(word.term))):
         run = list(group)
+        is_name = after == _key(CALLED) and run[0].weight == _CHARACTER and len(run) > 1
         for position, word in enumerate(run):
             # Neighbouring characters of one weight are taken for one word.
             pairs = tuple(w.pair for w in run[max(position, 1) : position + 2] if w.pair)
             stands_alone = word.weight == _CHARACTER and not pairs
             if word.weight:
-                weight = _PLAIN if stands_alone else word.weight
+                weight = _NAME_OR_NUMBER if is_name else _PLAIN if stands_alone else word.weight
                 claimed.setdefault(word.key, ClaimWord(word.key, weight, after, pairs))
             after = word.key
     kept = tuple(claimed.values())[:_LONGEST_CLAIM]
