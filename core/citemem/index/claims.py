@@ -16,7 +16,7 @@ NEGATION = (
 
 _FRAMING = (
     r"\b(?:users?|prefer\w*|likes?|loves?|wants?|uses?|named|called|always|please"
-    r"|remember|forget)\b|用户|用戶|喜欢|喜歡|偏好|希望|记住|記住|忘记|忘記|忘掉|请|請"
+    r"|remember|forget)\b|用户|用戶|ユーザー|喜欢|喜歡|偏好|希望|记住|記住|忘记|忘記|忘掉|请|請"
 )
 _SHARED_STEM = 5
 
