@@ -162,6 +162,7 @@ class UserStore:
                             raise StaleFile(stale[0])
                     if changes != _NO_CHANGES:
                         self._commit(scope, changes)
+                        self._record_new_layout(scope)
                     return result
                 except StaleFile as error:
                     changing = error.source
@@ -197,6 +198,12 @@ class UserStore:
             log.warning("Could not update the index in %s: %s", self.layout.root, error)
             if changes.erases or database.is_damage(error):
                 self._database.clear()
+
+    def _record_new_layout(self, scope: Scope) -> None:
+        """After a write that made the store or a folder, so that the next read needs no lock."""
+        with suppress(sqlite3.Error, OSError, StoreError):  # the write stands
+            if self._database.on_disk and not self._detector.has_layout(db := self._open()):
+                self._sync(db, scope, transcripts=False)
 
     def _erase_user(self, db: sqlite3.Connection) -> None:
         erasure.user(db, self.layout)

@@ -95,6 +95,12 @@ class ChangeDetector:
             sources += [Source(path, "note", project) for path, project in found]
         return self._differing(db, sources) if sources else []
 
+    def has_layout(self, db: Connection) -> bool:
+        """Whether the index knows which folders and lesson files there now are."""
+        self._layout.refresh()
+        sql = "SELECT 1 FROM folders WHERE name = ? AND stamp = ?"
+        return bool(db.execute(sql, (_TOP_LEVEL, self._layout.stamp)).fetchone())
+
     def before_write(self, db: Connection, *, appends_messages: bool) -> list[FolderStamp]:
         """The large folders that match the index now, for `after_write`."""
         recorded = db.execute("SELECT name, stamp FROM folders WHERE name != ?", [_TOP_LEVEL])
