@@ -80,7 +80,7 @@ def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: b
 
     Unless the terms are `alone`, an embedder finds candidates too, so less has to be read.
     """
-    # Rounding adds less than a bit to each term, and there are at most `MOST_TERMS`.
+    # Rounding adds less than a bit to each of at most `MOST_TERMS`, so the terms fit in a plane.
     unit = sum([match.weight for match in matches]) / (PLANE - len(matches)) or 1
     prose, traffic, term_bits, offset, whole_terms = [], [], {}, 0, 0
     # An agent's reply has the answer more often than the user's request does.

@@ -1,8 +1,7 @@
 """Which hits are worth putting into a prompt that did not ask for them.
 
-Three tests follow each other. Does memory hold the turn's subject at all? With a coding agent it
-nearly always does, so there a fitted model also judges whether the turn leans on the past. Last,
-each message must be of a sort that can help.
+A message must be of a sort that can help, and memory must hold the turn's subject. With a coding
+agent it nearly always does, so there `turn_model` also judges whether the turn leans on the past.
 """
 
 from __future__ import annotations

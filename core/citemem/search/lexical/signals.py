@@ -1,4 +1,4 @@
-"""What is measured of each candidate. `weights.py` says how much each signal counts."""
+"""What is measured of each candidate. `weights.json` says how much each signal counts."""
 
 from __future__ import annotations
 
