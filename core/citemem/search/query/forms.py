@@ -38,7 +38,13 @@ def word_forms_in_index(text: str, index: Index) -> Forms:
     if not (words := sought_words(text)):
         return forms
     languages = foreign_languages(text)
-    found = {word: _listings(word, languages, index) for word in words}
+    prefixes = {word: tuple(listing_prefixes(word, languages)) for word in words}
+    every_prefix = {prefix for each in prefixes.values() for prefix in each}
+    scanned = list(index.vocabulary(every_prefix, _MOST_SCANNED)) if every_prefix else []
+    found = {
+        word: _listings(word, languages, [each for each in scanned if each.startswith(starts)])
+        for word, starts in prefixes.items()
+    }
     listings = [listing for each in found.values() for listing in each]
     used_in = {} if languages or not listings else _languages(listings, index)
     for word in words:
@@ -52,9 +58,8 @@ def word_forms_in_index(text: str, index: Index) -> Forms:
     return forms
 
 
-def _listings(word: str, languages: frozenset[str], index: Index) -> list[str]:
+def _listings(word: str, languages: frozenset[str], scanned: list[str]) -> list[str]:
     """The vocabulary terms of the words that are related to this one in any of the languages."""
-    scanned = index.vocabulary(listing_prefixes(word, languages), _MOST_SCANNED)
     listings = {listed_word(listing): listing for listing in scanned}
     others = [
         other
