@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from citemem import Error, Memory, clock, transfer
-from citemem.entries import revisions
+from citemem.entries import facts
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.stores.postgres import index_writer
 from tests.postgres.server import stored_bytes
@@ -36,7 +36,7 @@ def live(memory, seed, monkeypatch):
     chance, ticks, ids = random.Random(seed), itertools.count(), ["none"]
     start = datetime(2026, 5, 1, tzinfo=UTC)
     monkeypatch.setattr(clock, "now", lambda: start + timedelta(hours=next(ticks)))
-    monkeypatch.setattr(revisions, "os", type("Fixed", (), {"urandom": chance.randbytes}))
+    monkeypatch.setattr(facts, "os", type("Fixed", (), {"urandom": chance.randbytes}))
 
     def text():
         return " ".join(chance.choices(WORDS, k=chance.randint(1, 5)))
