@@ -1,0 +1,52 @@
+"""Whose run wrote each reply, in a host where only messages outlive a run.
+
+A stamp is `Conversation.pinned()`, kept in a reply's `response_metadata["citemem"]`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from citemem.errors import ScopeError
+from citemem.lru import LRU
+from citemem.model.json_object import Json
+from citemem.transcripts.history import History
+from citemem.transcripts.providers import fields_of
+
+
+def stamp_of_turn(messages: Sequence[object]) -> Json:
+    """The latest reply's stamp. It is empty if the user has written since."""
+    spoken = (each for each in map(fields_of, reversed(messages)) if each.get("type") != "tool")
+    return _stamp(next(spoken, {}))
+
+
+def withheld(history: History, last_id: object) -> int:
+    """How many messages there are up to the last of a run that was not to be remembered."""
+    for position in reversed(range(len(history))):
+        fields = history.messages[position].fields
+        if _stamp(fields).get("remember") is False or (last_id and fields.get("id") == last_id):
+            return position + 1
+    return 0
+
+
+def by_session(messages: Sequence[object]) -> dict[str | None, Json]:
+    """Each session's latest stamp."""
+    return {each["session"]: each for each in map(_stamp, map(fields_of, messages)) if each}
+
+
+class Owners:
+    """Keeps each thread to one user."""
+
+    def __init__(self) -> None:
+        self._starters: LRU[object, set[str | None]] = LRU(10_000)
+
+    def check(self, user: str | None, known: set[str | None], thread: object) -> None:
+        """Who began `thread` is kept, in case that run is cut short before any reply is stamped."""
+        if thread is not None:
+            starters = self._starters.get(thread) or self._starters.set(thread, known or {user})
+            known = known | starters
+        if known - {user}:
+            raise ScopeError("This thread is another user's. Give each user their own threads.")
+
+
+def _stamp(fields: Any) -> Json:
+    return fields_of(fields.get("response_metadata")).get("citemem") or {}
