@@ -8,6 +8,7 @@ from citemem import MissingExtra
 if find_spec("langchain") is None:
     raise MissingExtra("langchain")
 
+from citemem_langchain.graph import MemoryModel
 from citemem_langchain.middleware import MemoryMiddleware
 from citemem_langchain.retriever import MemoryRetriever
 from citemem_langchain.tools import memory_tools
@@ -15,7 +16,7 @@ from citemem_langchain.tools import memory_tools
 if TYPE_CHECKING:
     from citemem_langchain.classic import CitedMemory
 
-__all__ = ["CitedMemory", "MemoryMiddleware", "MemoryRetriever", "memory_tools"]
+__all__ = ["CitedMemory", "MemoryMiddleware", "MemoryModel", "MemoryRetriever", "memory_tools"]
 
 
 def __getattr__(name: str) -> Any:

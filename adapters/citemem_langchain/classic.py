@@ -1,21 +1,15 @@
 """Memory for the chains of `langchain_classic`."""
 
-from collections import deque
 from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
 from langchain_classic.base_memory import BaseMemory
-from langchain_core.messages import (
-    AIMessage,
-    BaseMessage,
-    HumanMessage,
-    SystemMessage,
-    get_buffer_string,
-)
+from langchain_core.messages import BaseMessage, SystemMessage, get_buffer_string
+from langchain_core.messages.utils import convert_to_messages
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from citemem import Conversation, Host, InvalidInput, Memory
+from citemem import Host, InvalidInput, Memory, Window
 from citemem_langchain.distiller import Distiller, distiller
 
 
@@ -34,10 +28,7 @@ class CitedMemory(BaseMemory):
     window: int = Field(20, ge=0)
     """How many of the session's latest messages the chain is given in full."""
 
-    _talk: Conversation = PrivateAttr()
-    _latest: deque[BaseMessage] = PrivateAttr()
-    """Stands in for the transcript when none is written, or it cannot be read."""
-    _cleared: int = PrivateAttr(0)
+    _window: Window = PrivateAttr()
 
     def __init__(
         self,
@@ -55,16 +46,15 @@ class CitedMemory(BaseMemory):
         scoped = Host(memory).conversation(user=user_id, project=project).memory
         host = Host(scoped, distill_with=distiller(distill_with))
         name = f"chain-{uuid4().hex[:12]}" if session is None else session
-        self._talk = host.conversation(name, remember=remember)
-        self._latest = deque(maxlen=self.window)
+        self._window = Window(host.conversation(name, remember=remember), self.window)
 
     @property
     def memory_variables(self) -> list[str]:
         return [self.memory_key]
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        latest = self._window()
-        prompt = self._talk.prompt(self._input(inputs) if inputs else "", len(latest))
+        latest = convert_to_messages(map(dict, self._window.messages()))
+        prompt = self._window.talk.prompt(self._input(inputs) if inputs else "", len(latest))
         known = "\n\n".join(filter(None, [prompt.profile, prompt.recall]))
         if self.return_messages:
             return {self.memory_key: [SystemMessage(known), *latest] if known else latest}
@@ -73,17 +63,15 @@ class CitedMemory(BaseMemory):
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, str]) -> None:
         asked = self._input(inputs)
         answer = _chosen("output_key", self.output_key, outputs, ("output", "answer", "text"))
-        self._latest += [HumanMessage(asked), AIMessage(answer)]
-        self._talk.log([{"role": "user", "content": asked}, {"role": "ai", "content": answer}])
+        self._window.add(asked, answer)
 
     def clear(self) -> None:
         """Empties the window of latest messages. Nothing is forgotten or erased."""
-        self._latest.clear()
-        self._cleared = max([self._cleared, *(m.seq for m in self._talk.latest(self.window) or ())])
+        self._window.clear()
 
     def flush(self) -> None:
         """Returns once all that was said is stored and distilled."""
-        self._talk.flush()
+        self._window.talk.flush()
 
     def _input(self, inputs: Mapping[str, Any]) -> str:
         # A chain hands back what `load_memory_variables` gave it.
@@ -91,15 +79,6 @@ class CitedMemory(BaseMemory):
             key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")
         }
         return _chosen("input_key", self.input_key, given, ("input", "question", "query"))
-
-    def _window(self) -> list[BaseMessage]:
-        if (stored := self._talk.latest(self.window)) is None:
-            return list(self._latest)
-        return [
-            HumanMessage(m.text) if m.role == "user" else AIMessage(m.text)
-            for m in stored
-            if m.seq > self._cleared and m.role != "tool"
-        ]
 
 
 def _chosen(

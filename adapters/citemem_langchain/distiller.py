@@ -10,7 +10,6 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable
 
-from citemem import InvalidInput
 from citemem.kit import raise_if_cut_off
 
 Distiller = Runnable[Any, Any] | Callable[[str], str] | str
@@ -18,8 +17,6 @@ Distiller = Runnable[Any, Any] | Callable[[str], str] | str
 
 
 def distiller(model: Distiller | None) -> Callable[[str], str] | None:
-    if model is None:
-        return None
     if isinstance(model, str):
         from langchain.chat_models import init_chat_model
 
@@ -27,7 +24,7 @@ def distiller(model: Distiller | None) -> Callable[[str], str] | None:
     if isinstance(model, Runnable):
         return partial(complete, model)
     if not callable(model):
-        raise InvalidInput(f"distill_with must be a model or a function; got {model!r:.60}.")
+        return model  # None, or something that `Host` refuses
 
     @wraps(model)  # so that the core sees whether it takes a `reply_schema`
     def call(prompt: str, **options: Any) -> str:

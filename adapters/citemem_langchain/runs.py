@@ -9,7 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.runtime import get_runtime
 
 from citemem import Conversation, Host, ScopeError
-from citemem.kit import label
+from citemem.kit import label, stamp_of_turn
 
 
 def conversation(
@@ -30,24 +30,33 @@ def conversation(
         "project": one("project"),
         "remember": next((v for v in remember if v is not None and v is not True), True),
     }
-    if pinned := field(state, "citemem"):
-        return host.resume(pinned, **given)
-    given |= {"session": keys.get("thread_id"), "timezone": one("timezone")}
+    fresh: dict[str, Any] = {"session": keys.get("thread_id"), "timezone": one("timezone")}
     # An agent that a tool starts inherits the thread id, and its namespace names that tool call.
     outer = str(keys.get("checkpoint_ns", "")).rpartition("|")[0]
     if any(part.startswith("tools:") for part in outer.split("|")):
         name = f"subagent-{uuid5(NAMESPACE_OID, outer).hex[:12]}"
-        given |= {"session": name, "parent": given["session"], "delegated": True}
-    return host.conversation(**given)
+        fresh |= {"session": name, "parent": fresh["session"], "delegated": True}
+    last = stamp_of_turn(messages_in(state))
+    is_mid_turn = last and last["session"] == str(fresh["session"])
+    if pinned := field(state, "citemem") or (is_mid_turn and last):
+        return host.resume(pinned, **given)
+    return host.conversation(**given, **fresh)
 
 
 def without_session(host: Host, config: RunnableConfig) -> Conversation:
     """For a tool or retriever that is shown no messages, inside a graph or outside any."""
+    return replace(conversation(host, context(), config), session=None)
+
+
+def context() -> object:
     try:
-        context = getattr(get_runtime(), "context", None)
+        return getattr(get_runtime(), "context", None)
     except (RuntimeError, KeyError):
-        context = None
-    return replace(conversation(host, context, config), session=None)
+        return None
+
+
+def messages_in(state: object) -> list[Any]:
+    return (state if isinstance(state, list) else field(state, "messages")) or []
 
 
 def field(holder: object, name: str) -> Any:

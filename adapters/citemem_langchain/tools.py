@@ -7,11 +7,12 @@ from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from citemem import Host, Memory, Tool
+from citemem.kit import stamp_of_turn
 from citemem_langchain import runs
 
 
 def memory_tools(memory: Memory) -> list[BaseTool]:
-    """For an agent without `MemoryMiddleware`. They take their scope from the run, as it does."""
+    """The tools alone. They take their scope from the run, as `MemoryMiddleware` does."""
     host = Host(memory)
     return [_tool(host, tool) for tool in host.tools()]
 
@@ -31,10 +32,10 @@ def _tool(host: Host, tool: Tool) -> BaseTool:
     # LangGraph injects `runtime` because it finds it in this signature.
     def run(arguments: dict[str, Any], runtime: ToolRuntime[Any, Any]) -> str:
         if isinstance(runtime, ToolRuntime):
-            state, logs = runtime.state, bool(runs.field(runtime.state, "citemem"))
-            seen = (state if isinstance(state, list) else runs.field(state, "messages")) or []
+            state, seen = runtime.state, runs.messages_in(runtime.state)
+            logs = runs.field(state, "citemem") or stamp_of_turn(seen)
             talk = runs.conversation(host, runtime.context, runtime.config, state).named_after(seen)
-            # With no middleware to log the thread, the turn that a save cites is logged now.
+            # If nothing else logs the thread, the turn that a save cites is logged now.
             reply = talk.call(tool.name, arguments, seen, log_turn=not logs, outside=not seen)
         else:
             reply = runs.without_session(host, ensure_config()).call(tool.name, arguments)

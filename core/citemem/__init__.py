@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
     from citemem.hosting.plan import Edit, Plan, Step
+    from citemem.hosting.window import Window
     from citemem.search.lexical.retriever import Ranked
     from citemem.tools.replies import Reply
 
@@ -57,6 +58,7 @@ _LAZY = {
     "Ranked": "search.lexical.retriever",
     "Reply": "tools.replies",
     "Step": "hosting.plan",
+    "Window": "hosting.window",
 }
 
 __all__ = [
@@ -98,6 +100,7 @@ __all__ = [
     "Store",
     "StoreError",
     "Tool",
+    "Window",
     "describe",
     "open_store",
 ]

@@ -11,6 +11,7 @@ from citemem.scoping.resolve import label
 from citemem.text.markdown import trimmed
 from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
+from citemem.transcripts.stamps import stamp_of_turn
 
 __all__ = [
     "ENTRY_KINDS",
@@ -26,6 +27,7 @@ __all__ = [
     "raise_if_cut_off",
     "redact",
     "snippet",
+    "stamp_of_turn",
     "trimmed",
     "well_formed",
 ]

@@ -19,7 +19,7 @@ from citemem.prompt.build import Prompt, prompt
 from citemem.protocols.store import Reader
 from citemem.tools import schemas
 from citemem.tools.replies import Reply
-from citemem.transcripts import resent
+from citemem.transcripts import resent, stamps
 from citemem.transcripts.history import History
 
 T = TypeVar("T")
@@ -95,16 +95,19 @@ class Conversation:
         elif self.session is not None:  # A later turn must not take the transcript for complete.
             self.memory._runtime.live(self.memory._store, self.session).saw_outside_text = True
 
-    def sync(self, messages: Iterable[object], *, withheld: int = 0) -> None:
+    def sync(
+        self, messages: Iterable[object], *, withheld: int = 0, last_withheld: object = None
+    ) -> None:
         """Logs what is new in the host's whole history, which may have been trimmed or edited.
 
         This process leaves out the turns that it ran with `remember=False`. For a host that knows
         of such turns itself, `withheld` leaves out those that start in the first so many messages.
+        So do the id of the `last_withheld` message, and a reply's stamp.
         """
         if self.session is None or not (history := History.of(messages)):
             return
         if self.remember:
-            self._capture.sync(history, withheld)
+            self._capture.sync(history, max(withheld, stamps.withheld(history, last_withheld)))
         else:
             self._capture.withhold(history)
 

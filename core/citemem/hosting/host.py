@@ -4,7 +4,7 @@ An agent's turn must go on whatever happens to memory, so only a doubt about sco
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -18,6 +18,8 @@ from citemem.model.scope import Scope
 from citemem.scoping.git import repository
 from citemem.scoping.resolve import label, user_of_run
 from citemem.tools.schemas import Tool
+from citemem.transcripts import stamps
+from citemem.transcripts.providers import fields_of
 
 _PINNED = ("session", "user", "project", "parent", "delegated", "timezone", "tool_prefix")
 
@@ -39,7 +41,10 @@ class Host:
         """`distill_for` gives each session its own model, or None to leave it for later."""
         if not isinstance(memory, Memory):  # frameworks have a Memory too
             raise InvalidInput(f"memory must be a citemem.Memory; got {type(memory).__name__}.")
-        self.memory = memory
+        if distill_with is not None and not callable(distill_with):
+            got = type(distill_with).__name__
+            raise InvalidInput(f"distill_with must be a model or a function; got {got}.")
+        self.memory, self._owners = memory, stamps.Owners()
         self._models = distill_for or (distill_with and (lambda session: distill_with))
         self._catch_up(again=False)
 
@@ -101,6 +106,20 @@ class Host:
                 raise ScopeError(f"This run was started for another {what}, not for {given!r:.60}.")
         kept = {key: pinned[key] for key in _PINNED if key in pinned}
         return self.conversation(**{**kept, "remember": pinned["remember"] and remember})
+
+    def on_thread(
+        self, talk: Conversation, messages: Sequence[object], last_run: Json | None = None
+    ) -> Conversation:
+        """Refuses another user's thread, by its replies' stamps. Other sessions' mean a fork.
+
+        `last_run` is the pinned run before this one, or `{}`, from a host that keeps it.
+        """
+        found = stamps.by_session(messages)
+        of_thread = filter(None, [last_run, found.pop(talk.session, None)])
+        owners = {stamp["user"] or self.memory.user for stamp in of_thread}
+        first_id = last_run is None and messages and fields_of(messages[0]).get("id")
+        self._owners.check(talk.memory.user, owners, (talk.session, first_id) if first_id else None)
+        return replace(talk, parent=talk.parent or next(reversed(found), None))
 
     def join(self, other: Conversation) -> Conversation:
         """The same user's session in this host's store, for tools that were made apart from it."""
