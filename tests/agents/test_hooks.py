@@ -41,7 +41,7 @@ def test_a_new_session_learns_where_the_last_one_stopped_even_if_it_was_killed(m
 
     last = context.partition("<memory-last-session>")[2]
     assert "user: Port the cart." in last
-    assert "assistant: Coupons are left." in last
+    assert "assistant: (after outside text) Coupons are left." in last
     assert ("PASS" in last, "post" in last) == (False, False)
     assert "Coupons" not in machine.hook("SessionStart", "s-2", source="compact")
 

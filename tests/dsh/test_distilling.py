@@ -27,7 +27,7 @@ def test_an_idle_session_is_distilled_with_its_own_model_and_no_thinking(make, m
 
     [note] = until(lambda: dsh.memory().entries("note"))
     assert [message.text for message in dsh.memory().expand(note.id)] == [SAID]
-    assert "move — Moves to Tartu in June." in dsh.say("Hello.")[0].system
+    assert f"move — said: {SAID}" in dsh.say("Hello.")[0].system
     body = passes(model)[0].body
     assert (body["model"], body["thinking"]) == ("deepseek-v4-pro", {"type": "disabled"})
 

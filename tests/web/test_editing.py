@@ -84,7 +84,7 @@ def test_tagging_an_unconfirmed_fact_does_not_confirm_it(memory, visit):
     assert [(fact.tags, fact.confirmed) for fact in memory.entries()] == [(["odd"], False)]
 
 
-def test_forgetting_hides_the_entry_and_its_turn_until_it_is_restored(shop, visit):
+def test_forgetting_hides_the_entry_and_its_sentences_until_it_is_restored(shop, visit):
     page = visit(shop)
     follow(page, "Deploy on Tuesday")
     press_button(page, "Forget")
@@ -94,7 +94,7 @@ def test_forgetting_hides_the_entry_and_its_turn_until_it_is_restored(shop, visi
     assert "Why did we get no weekend orders" in page.content()
     follow(page, "checkout-outage")
     assert demo.QUOTE not in page.content()
-    assert "2 forgotten or erased messages" in page.text_content("main")
+    assert "I've rolled back" in page.text_content("main")
     follow(page, "Memories")
     assert len(listed(page)) == 4
     follow(page, "Forgotten")

@@ -80,11 +80,17 @@ def restore(store: ScopedStore, id: str) -> Entry:
 
 def revisions(reader: Reader, id: str) -> list[Entry]:
     """The revisions of the entry that has, or last had, this id. A current one comes last."""
-    if current := reader.entry(validation.name("id", id)):
+    current = reader.entry(validation.name("id", id))
+    if current and (current.kind != "note" or current.project == reader.scope.project):
         return [*_ended(reader, current), current]
-    if not (named := [each for each in reader.history(id) if reader.scope.sees(each.project)]):
+    named = [each for each in reader.history(id) if reader.scope.sees(each.project)]
+    # Notes can share a name, and the project's own is meant, even if it is forgotten.
+    own = [each for each in named if each.kind == "note" and each.project == reader.scope.project]
+    if current and not own:
+        return [*_ended(reader, current), current]
+    if not named:
         raise NotFound(f"No entry has, or had, the id {id!r:.80}.")
-    return _ended(reader, named[-1])
+    return _ended(reader, (own or named)[-1])
 
 
 def forgotten(reader: Reader, id: str | None = None) -> list[Entry]:

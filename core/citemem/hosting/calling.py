@@ -53,7 +53,10 @@ def run(
     from citemem.tools.handlers import Call  # slow to import, and a hook never calls a tool
 
     store, runtime = memory._store, memory._runtime
-    live, waiting = runtime.live(store, session), runtime.retry_queue.send((store.scope, session))
+    live, waiting = (
+        runtime.live(store, session),
+        runtime.retry_queue.send(store.scope.user, session),
+    )
     unlogged = seen or [*live.unlogged, *waiting]
     outside = outside or live.saw_outside_text
     reply = Call(store, session, remember, unlogged, True, outside, approved).run(name, arguments)

@@ -140,5 +140,5 @@ class Capture:
 
     def _queue(self, batch: Batch) -> None:
         queue = self.memory._runtime.retry_queue
-        if not queue.send((self.memory._store.scope, self.session), batch):
+        if not queue.send(self.memory.user, self.session, batch):
             queue.drain()

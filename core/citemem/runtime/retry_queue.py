@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from citemem import forks, limits
 from citemem.model.message import Message
-from citemem.model.scope import SessionKey
 
 log = logging.getLogger("citemem")
+_Key = tuple[str | None, str | None]
+"""A user and a session. Not the project: a failing store cannot say which a directory's is."""
 
 
 class Batch(NamedTuple):
@@ -18,11 +19,12 @@ class Batch(NamedTuple):
 
 class RetryQueue:
     def __init__(self) -> None:
-        self._waiting: dict[SessionKey, list[Batch]] = {}
+        self._waiting: dict[_Key, list[Batch]] = {}
         self._lock = forks.thread_lock()
 
-    def send(self, key: SessionKey, *new: Batch) -> list[Message]:
+    def send(self, user: str | None, session: str | None, *new: Batch) -> list[Message]:
         """Stores the session's earlier batches and then these. Returns what still waits."""
+        key = user, session
         with self._lock:
             batches = [*self._waiting.pop(key, []), *new]
         while batches:
@@ -38,17 +40,17 @@ class RetryQueue:
     def drain(self) -> None:
         """Tries each session that waits, until one fails: a failure can take a long time."""
         for key in list(self._waiting):
-            if self.send(key):
+            if self.send(*key):
                 return
 
     def discard(self, user: str | None, session: str | None = None) -> None:
         """What waits for a session or user that was erased must not arrive afterwards."""
         with self._lock:
             for key in list(self._waiting):
-                if key[0].user == user and session in (None, key[1]):
+                if key[0] == user and session in (None, key[1]):
                     del self._waiting[key]
 
-    def _keep(self, key: SessionKey, batches: list[Batch]) -> None:
+    def _keep(self, key: _Key, batches: list[Batch]) -> None:
         with self._lock:
             self._waiting[key] = batches + self._waiting.pop(key, [])
             excess = sum(len(batch.drafts) for kept in self._waiting.values() for batch in kept)
