@@ -5,10 +5,13 @@ given to some other name.
 """
 
 import re
+from itertools import islice
 
 from citemem.text.secrets.labels import Announces, Label
 from citemem.text.secrets.values import JUDGED, Span, compiled, is_chosen, is_generated
 
+_MOST_WORDS = 12
+"""How many long words on each side of a label are looked at."""
 _WORD = r"""[!\#-&*+\-./0-9=?-Z^_a-z~]{6,}+"""
 _SAME_SENTENCE = r"(?:[^\n.!?。\\]|[.!?](?![\s\"']\s|\s)|\\(?!n)){0,120}+\S*"
 _LATER_LINES = r"[^\n]{0,100}+((?:\n\s*+[^\n]{1,300}+){1,3})"
@@ -93,7 +96,7 @@ def _is_password(value: str) -> bool:
 def _words(text: str, start: int, end: int) -> list[Span]:
     """Without a name that they are assigned to, and the stop that ends their sentence."""
     spans = []
-    for word in compiled(_WORD).finditer(text, start, end):
+    for word in islice(compiled(_WORD).finditer(text, start, end), _MOST_WORDS):
         name = re.match(r"[\w.-]+=(?=[^=])", word[0])
         first = word.start() + (name.end() if name else 0)
         spans.append((first, word.start() + len(word[0].rstrip(".?"))))

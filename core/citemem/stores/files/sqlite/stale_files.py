@@ -19,7 +19,7 @@ from citemem.stores.files.sqlite.rows import EACH
 
 LARGE_FOLDER = 200
 """A folder with more files than this is large."""
-SAMPLE = 500
+SAMPLE = 50
 """How many transcripts of a large folder are compared each second."""
 _TOP_LEVEL = ""
 """Stands for the files at fixed paths. Its stamp is that of the layout: which folders there are."""
