@@ -126,7 +126,7 @@ def any_outside(reader: Reader, settings: Settings, hits: Iterable[Hit]) -> bool
 
 def mark(changes: Changes, session: str) -> None:
     """Records that the session was shown outside text which its transcript does not hold."""
-    changes.state["counters", _mark_key(session)] = {"outside": True}
+    changes.state["counters", _mark_key(session)] = {"outside": 1}
 
 
 def is_marked(reader: Reader, session: str) -> bool:

@@ -146,7 +146,7 @@ def _take(part: Snapshot, record: Json) -> None:
         part.links[_typed("key", record["key"], _Hash)] = _read_link(record)
     elif kind == "state":
         table: Any = validation.choice("table", record["table"], get_args(Table))
-        if not re.fullmatch("[0-9a-f]{24}|[a-z]{5,20}", record["key"]):
+        if not re.fullmatch("([a-z]{1,20}-)?[0-9a-f]{24}|[a-z]{5,20}", record["key"]):
             raise InvalidInput(f"there is no record with the key {record['key']!r:.60}")
         if (table, record["key"]) == ("erased", tombstones.KEY):  # as version 0.1 wrote it
             table = "tombstones"

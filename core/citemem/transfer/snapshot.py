@@ -34,6 +34,7 @@ def take(reader: Reader) -> Snapshot:
         {
             (table, key): record
             for table in get_args(Table)
+            if table != "projects"  # where each repository lies holds only on this machine
             for key, record in sorted(reader.state(table).items())
         },
         reader.passes(),
