@@ -24,6 +24,7 @@ def run_suite(folder, driver_source):
     site = folder / "site-packages"
     shutil.copytree(Path(citemem.__file__).parent, site / "citemem", dirs_exist_ok=True)
     environment = {**os.environ, "PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    environment.pop("PYTEST_ADDOPTS", None)
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
