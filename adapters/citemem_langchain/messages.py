@@ -13,14 +13,15 @@ def stamped(reply: BaseMessage, talk: Conversation) -> BaseMessage:
     return reply.model_copy(update={"response_metadata": metadata})
 
 
-def with_memory(talk: Conversation, messages: list[Any], placement: Any = "system") -> list[Any]:
+def with_memory(
+    talk: Conversation, messages: list[Any], system: Any = None, placement: Any = "system"
+) -> list[Any]:
     """A copy that opens with a system message. Many providers take only one."""
-    has_system = messages and messages[0].type == "system"
-    sent = list(messages) if has_system else [SystemMessage(""), *messages]
-    plan = talk.plan(sent, placement=placement)
+    plan, sent = talk.plan(messages, placement=placement), list(messages)
     for position, edit in plan.edits.items():
         sent[position] = _with(sent[position], edit.apply)
-    return [_with(sent[0], plan.system_prompt), *sent[1:]]
+    system = system or (sent.pop(0) if sent and sent[0].type == "system" else SystemMessage(""))
+    return [_with(system, plan.system_prompt), *sent]
 
 
 def _with(message: BaseMessage, edit: Callable[[Any], Any]) -> BaseMessage:

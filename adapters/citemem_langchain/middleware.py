@@ -119,8 +119,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         said = self._snapshots.before_summary(run.get("id", ""), request.state["messages"])
         (talk := talk.named_after(said)).sync(said, last_withheld=run.get("logged"))
 
-        given = [*filter(None, [request.system_message]), *request.messages]
-        system, *sent = with_memory(talk, given, self._placement)
+        system, *sent = with_memory(talk, request.messages, request.system_message, self._placement)
         run = {**run, **talk.pinned(), "stage": "answering"}
         tools = [*self._tools(run["tool_prefix"]), *others]
         return request.override(system_message=system, messages=sent, tools=tools), talk, run

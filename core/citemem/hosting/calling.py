@@ -1,7 +1,5 @@
 """Running a tool for a conversation, with what is known of all that its model has read."""
 
-from collections.abc import Iterable
-
 from citemem.hosting.capture import Capture
 from citemem.memory import Memory
 from citemem.model.message import Message
@@ -21,10 +19,10 @@ def writes(memory: Memory, name: str, arguments: object) -> bool:
 
 
 def unlogged_of(
-    capture: Capture, seen: Iterable[object], *, only_turn_is_logged: bool
+    capture: Capture, seen: History, *, only_turn_is_logged: bool
 ) -> tuple[list[Message], bool]:
     """What the model has read that the transcript cannot speak for, and whether there was more."""
-    messages = History.of(seen).messages
+    messages = seen.messages
     # Nobody knows what a summary was made from.
     drafts = capture.drafts(
         {"role": "tool", "content": message.text} if message.speaker == "summary" else message

@@ -11,7 +11,7 @@ from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import Cursor, LiveSession
 from citemem.runtime.retry_queue import Batch
 from citemem.tools import schemas
-from citemem.transcripts import normalize, resent
+from citemem.transcripts import normalize, resent, stamps
 from citemem.transcripts.append import append
 from citemem.transcripts.history import Anchor, History
 from citemem.transcripts.providers import Parsed
@@ -35,13 +35,14 @@ class Capture:
 
         self._send(self.drafts(messages, self._live.calls), job)
 
-    def sync(self, history: History, withheld: int) -> None:
+    def sync(self, history: History, withheld: int, last_withheld: object) -> None:
         """Logs what the transcript lacks of a history, but not the turns that were withheld."""
         live = self._live
         cursor = live.cursor if live.cursor and history.has(live.cursor.anchor) else None
         start, after = (cursor.anchor.position + 1, cursor.seq) if cursor else (0, 0)
         if cursor and start == len(history) and history.asks(start - 1):
             start, after = start - 1, max(after - 1, 0)  # A retry, or the same words said again.
+        withheld = max(withheld, stamps.withheld(history, start, last_withheld))
         kept = self._remembered(history, start, withheld)
         if len(kept) < len(history) - start or any(m.speaker == "summary" for m in kept):
             self._note_outside_text()

@@ -19,7 +19,7 @@ from citemem.prompt.build import Prompt, prompt
 from citemem.protocols.store import Reader
 from citemem.tools import schemas
 from citemem.tools.replies import Reply
-from citemem.transcripts import resent, stamps
+from citemem.transcripts import resent
 from citemem.transcripts.history import History
 
 T = TypeVar("T")
@@ -80,7 +80,7 @@ class Conversation:
 
         If that has been trimmed away, it is the recent session that holds the end of the history.
         """
-        if self.session is not None or not (history := History.of(messages)):
+        if self.session is not None or not (history := self._history(messages)):
             return self
         first, end = next(iter(history.questions), 0), history.question or 0
         name = resent.derived_name(self._capture.drafts([history.messages[first]]))
@@ -104,10 +104,10 @@ class Conversation:
         of such turns itself, `withheld` leaves out those that start in the first so many messages.
         So do the id of the `last_withheld` message, and a reply's stamp.
         """
-        if self.session is None or not (history := History.of(messages)):
+        if self.session is None or not (history := self._history(messages)):
             return
         if self.remember:
-            self._capture.sync(history, max(withheld, stamps.withheld(history, last_withheld)))
+            self._capture.sync(history, withheld, last_withheld)
         else:
             self._capture.withhold(history)
 
@@ -123,12 +123,12 @@ class Conversation:
         from citemem.hosting import prepare
 
         given = prepare.plain(messages, schemas.guidance(self.memory.settings))
-        self.sync(history := History(map(read_as, given) if read_as else given))
+        self.sync(history := self._history(map(read_as, given) if read_as else given))
         return prepare.prepared(given, self.plan(history))
 
     def plan(self, messages: Iterable[object], *, placement: Placement = "system") -> Plan:
         """What to add to the messages that a model is about to be sent. It logs nothing."""
-        if not (history := History.of(messages)):
+        if not (history := self._history(messages)):
             return Plan(self.prompt().system)
         return self._showing.plan(history, placement)
 
@@ -221,6 +221,12 @@ class Conversation:
             return [m for m in found if not m.hidden and reader.scope.sees(m.project)]
 
         return self._read(job)
+
+    def _history(self, messages: Iterable[object]) -> History:
+        if isinstance(messages, History):
+            return messages
+        latest, key = self.memory._runtime.histories, (self.memory.user, self.session)
+        return latest.set(key, History(messages, latest.get(key)))
 
     @property
     def _capture(self) -> Capture:

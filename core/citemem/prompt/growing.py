@@ -5,6 +5,7 @@ Providers cache by prefix, and some refuse a model's reasoning once anything bef
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -37,6 +38,8 @@ _PARALLEL_CALLS = 8
 _SHARE_OF_REST = 4
 """A turn may spend a quarter of what is left, so that recall thins out before it stops."""
 _USEFUL_BYTES = 512
+_EMPTY_TURNS_KEPT = 32
+"""A host that goes back further than this many turns without recall has its request rebuilt."""
 
 
 def setup(store: ScopedStore) -> str:
@@ -113,6 +116,8 @@ class Grower:
             items, update = self._without_withdrawn(both, history), None
         if turn == newest and (unserved := _first_unserved_turn(items, history)) is not None:
             items = [*items, self._rebuilt(turn, unserved)]
+        if turn == newest:
+            items = self._without_old_empty_turns(items)
         items = [*items, update] if update else items
 
         is_retry = any(item.kind == "recall" and item.anchor == newest for item in items)
@@ -146,6 +151,15 @@ class Grower:
                 changed.append(item.anchor.position)
         notice = Item("update", turn, updates.block([updates.REMOVED]), fresh.generation)
         return [*kept, self._rebuilt(turn, min(changed), clears_results=True), notice]
+
+    def _without_old_empty_turns(self, items: list[Item]) -> list[Item]:
+        """Keeps a long session's record short. A rebuild that changes nothing stands for them."""
+        empty = [item for item in items if item.kind == "recall" and not item.text]
+        if len(empty) < 2 * _EMPTY_TURNS_KEPT or not (first := empty[-_EMPTY_TURNS_KEPT].anchor):
+            return items
+        dropped = {id(item) for item in empty[:-_EMPTY_TURNS_KEPT]}
+        kept = [item for item in items if id(item) not in dropped]
+        return [*kept, self._rebuilt(first, first.position)]
 
     def _profile(self, anchor: Anchor | None) -> Item:
         made = profile(self.reader, self.store.settings)
@@ -222,5 +236,5 @@ def _first_unserved_turn(items: list[Item], history: History) -> int | None:
     anchored = [(item, item.anchor.position) for item in items if item.anchor]
     rebuilt_at = max((at for item, at in anchored if item.kind == "rebuilt"), default=0)
     served = {at for item, at in anchored if item.kind == "recall" and not item.late}
-    answered = (at for at in history.questions if history.is_answered_at(at))
-    return next((at for at in answered if at >= rebuilt_at and at not in served), None)
+    since = history.questions[bisect_left(history.questions, rebuilt_at) :]
+    return next((at for at in since if at not in served and history.is_answered_at(at)), None)

@@ -18,6 +18,7 @@ from citemem.tools import schemas
 if TYPE_CHECKING:
     from citemem.distill.worker import Worker
     from citemem.scoped_store import ScopedStore
+    from citemem.transcripts.history import History
 
 _HOUR = 3600
 
@@ -27,6 +28,8 @@ class RuntimeState:
         self.retry_queue = RetryQueue()
         self.withheld: LRU[str, bool] = LRU(10_000)
         """Hashes of the user messages of runs that were not to be remembered."""
+        self.histories: LRU[tuple[str | None, str | None], History] = LRU(32)
+        """By user and session, the last history that a host sent. The next is much like it."""
         self._sessions: LRU[SessionKey, LiveSession] = LRU()
         self._next_sweeps: dict[str | None, float] = {}
         self._worker: Worker | None = None
@@ -62,6 +65,7 @@ class RuntimeState:
 
     def erased(self, user: str | None, session: str | None = None) -> None:
         self.retry_queue.discard(user, session)
+        self.histories.discard(lambda key: key[0] == user)
         self._sessions.discard(lambda key: key[0].user == user and session in (None, key[1]))
 
     def close(self) -> None:

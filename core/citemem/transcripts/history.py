@@ -1,14 +1,18 @@
 """The whole list of messages that a host is about to send to a model."""
 
 import logging
+import operator
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from itertools import compress, count
 from typing import NamedTuple
 from zlib import crc32
 
 from citemem.errors import InvalidInput
 from citemem.transcripts.normalize import UNREADABLE, ToolCalls, listed
-from citemem.transcripts.providers import Parsed, Part, parse
+from citemem.transcripts.providers import Parsed, Part, fields_of, parse
+
+_IMMUTABLE = {str, bytes, int, float, bool, type(None)}
 
 
 class Anchor(NamedTuple):
@@ -19,21 +23,34 @@ class Anchor(NamedTuple):
 
 
 class History:
-    def __init__(self, messages: Iterable[object]) -> None:
-        self.messages = [_parsed(message) for message in listed(messages)]
-        self._checksums: list[int] = []
-        checksum = 0
-        for message in self.messages:
-            # A host may rewrite its system prompt at each step. That moves no message.
-            if message.speaker != "system":
-                for part in message.parts:
-                    written = f"\0{message.speaker}\0{part.text}"
-                    checksum = crc32(written.encode("utf-8", "surrogatepass"), checksum)
-            self._checksums.append(checksum)
+    def __init__(self, messages: Iterable[object], earlier: "History | None" = None) -> None:
+        """What is unchanged since an `earlier` history is not read again. Any history will do."""
+        given = listed(messages)
+        self.messages: list[Parsed] = earlier.messages[: len(given)] if earlier else []
+        self._copies: list[object] = earlier._copies[: len(given)] if earlier else []
+        self._checksums: list[int] = earlier._checksums[: len(given)] if earlier else []
 
-    @classmethod
-    def of(cls, messages: Iterable[object]) -> "History":
-        return messages if isinstance(messages, History) else cls(messages)
+        # A host may edit any message, even in place, so each is compared with a copy.
+        differs = map(operator.ne, self._copies, map(fields_of, given))
+        for position in list(compress(count(), differs)):
+            self.messages[position] = _parsed(given[position])
+            self._copies[position] = _copy(fields_of(given[position]))
+            if (
+                position < len(self._checksums)
+                and self._checksum(position) != self._checksums[position]
+            ):
+                del self._checksums[position:]
+        added = given[len(self.messages) :]
+        self.messages += map(_parsed, added)
+        self._copies += (_copy(fields_of(message)) for message in added)
+
+        unchanged = len(self._checksums)
+        for position in range(unchanged, len(given)):
+            self._checksums.append(self._checksum(position))
+        asked = earlier.questions if earlier else []
+        self.questions: list[int] = asked[: bisect_left(asked, unchanged)]
+        """The positions at which the user writes."""
+        self.questions += filter(self.asks, range(unchanged, len(given)))
 
     def __iter__(self) -> Iterator[Parsed]:
         return iter(self.messages)
@@ -55,15 +72,10 @@ class History:
     def is_answered_at(self, position: int) -> bool:
         return position + 1 < len(self) and self.messages[position + 1].speaker == "assistant"
 
-    @cached_property
-    def questions(self) -> list[int]:
-        """The positions at which the user writes."""
-        return list(filter(self.asks, range(len(self))))
-
     @property
     def question(self) -> int | None:
         """The position of the user's last message."""
-        return self._last(self.asks)
+        return self.questions[-1] if self.questions else None
 
     @property
     def newest(self) -> int:
@@ -114,8 +126,33 @@ class History:
             if part.kind == "result" and not calls.is_own(tool := calls.tool_of(part)):
                 yield tool, part.text
 
+    def _checksum(self, position: int) -> int:
+        message = self.messages[position]
+        checksum = self._checksums[position - 1] if position else 0
+        # A host may rewrite its system prompt at each step. That moves no message.
+        for part in message.parts if message.speaker != "system" else ():
+            written = f"\0{message.speaker}\0{part.text}"
+            checksum = crc32(written.encode("utf-8", "surrogatepass"), checksum)
+        return checksum
+
     def _last(self, wanted: Callable[[int], bool]) -> int | None:
         return next(filter(wanted, reversed(range(len(self)))), None)
+
+
+class _Incomparable:
+    """Stands in a copy for an object that could change unseen."""
+
+    def __eq__(self, other: object) -> bool:
+        return False
+
+
+def _copy(value: object) -> object:
+    """Equal to the value only while that is unchanged. It shares the value's strings."""
+    if type(value) is dict:
+        return {k: v if type(v) in _IMMUTABLE else _copy(v) for k, v in value.items()}
+    if type(value) is list:
+        return [v if type(v) in _IMMUTABLE else _copy(v) for v in value]
+    return _Incomparable()
 
 
 def _parsed(message: object) -> Parsed:

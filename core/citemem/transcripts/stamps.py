@@ -19,9 +19,9 @@ def stamp_of_turn(messages: Sequence[object]) -> Json:
     return _stamp(next(spoken, {}))
 
 
-def withheld(history: History, last_id: object) -> int:
-    """How many messages there are up to the last of a run that was not to be remembered."""
-    for position in reversed(range(len(history))):
+def withheld(history: History, start: int, last_id: object) -> int:
+    """Where the last run that was not to be remembered ends, if that is after `start`."""
+    for position in reversed(range(start, len(history))):
         fields = history.messages[position].fields
         if _stamp(fields).get("remember") is False or (last_id and fields.get("id") == last_id):
             return position + 1

@@ -90,6 +90,8 @@ def has_address(text: str) -> bool:
 
 def _masked(text: str, spans: list[Span]) -> str:
     """The text with NUL for each character in the spans."""
+    if not spans:
+        return text
     characters = list(text)
     for start, end in spans:
         characters[start:end] = "\0" * (end - start)
