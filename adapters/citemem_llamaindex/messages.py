@@ -1,45 +1,31 @@
-"""LlamaIndex's messages and ReAct steps, as the core takes them."""
+"""An agent's steps, as the core takes them. It reads a plain `ChatMessage` itself."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from llama_index.core.agent.react import types as react
+from llama_index.core.agent.react.types import ActionReasoningStep, ObservationReasoningStep
 from llama_index.core.base.llms.types import ChatMessage
 
-from citemem import Incoming
-from citemem_llamaindex.placement import hosts_blocks
 
-_CODE_RESULT = "Result of executing the code given:"
-
-
-def translated(steps: Sequence[ChatMessage | react.BaseReasoningStep]) -> list[Incoming]:
-    return [_incoming(step, before) for before, step in zip([None, *steps], steps, strict=False)]
+def translated(steps: Sequence[Any]) -> list[object]:
+    pairs = zip([None, *steps], steps, strict=False)
+    return [_message(s) if isinstance(s, ChatMessage) else _react(s, before) for before, s in pairs]
 
 
-def _incoming(step: object, before: object) -> Incoming:
-    if isinstance(step, react.ActionReasoningStep):
+def _message(message: ChatMessage) -> object:
+    if message.role == "assistant" and "tool_call_id" in message.additional_kwargs:
+        return {"role": "assistant", "content": ""}  # It repeats a `return_direct` tool's output.
+    if message.role == "user" and str(message.content).startswith("Result of executing the code"):
+        return {"role": "tool", "name": "execute", "content": message.blocks}  # from CodeActAgent
+    return message
+
+
+def _react(step: Any, before: Any) -> object:
+    if isinstance(step, ActionReasoningStep):
         call = {"name": step.action, "args": str(step.action_input)}
         return {"role": "assistant", "content": "", "tool_calls": [call]}
-    if isinstance(step, react.ObservationReasoningStep):
-        return {
-            "role": "tool",
-            "name": getattr(before, "action", None),
-            "content": step.observation,
-        }
-    # After a tool with `return_direct`, the answer only repeats its output.
-    if not isinstance(step, ChatMessage):
-        repeats = getattr(before, "return_direct", False)
-        return {"role": "assistant", "content": "" if repeats else getattr(step, "response", "")}
-    extra, blocks = step.additional_kwargs, hosts_blocks(step)
-    if step.role == "assistant" and "tool_call_id" in extra:
-        return {"role": "assistant", "content": ""}
-    if step.role == "user" and (step.content or "").startswith(_CODE_RESULT):  # from CodeActAgent
-        return {"role": "tool", "name": "execute", "content": blocks}
-    # Some LLM classes keep tool calls in the provider's own shape, instead of in blocks.
-    in_blocks = any(block.block_type == "tool_call" for block in blocks)
-    return {
-        "role": step.role.value,
-        "content": blocks,
-        "name": extra.get("name"),
-        "tool_calls": [] if in_blocks else extra.get("tool_calls", []),
-        "tool_call_id": extra.get("tool_call_id"),
-    }
+    if isinstance(step, ObservationReasoningStep):
+        tool = getattr(before, "action", None)
+        return {"role": "tool", "name": tool, "content": step.observation}
+    repeats_output = getattr(before, "return_direct", False)
+    return {"role": "assistant", "content": "" if repeats_output else getattr(step, "response", "")}

@@ -1,5 +1,6 @@
 """Carrying out the core's plan on the messages that a model is sent."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 from llama_index.core.base.llms.types import ChatMessage, TextBlock
@@ -33,20 +34,21 @@ def placed(history: list[ChatMessage], plan: Plan, scratchpad: list[Any] | None)
     return messages
 
 
-def unplaced(messages: list[ChatMessage]) -> list[ChatMessage]:
-    """A history that came from `get` and is handed back, without what was placed in it."""
-    copies = [m.model_copy(update={"blocks": hosts_blocks(m)}) for m in messages]
-    return [copy for copy, m in zip(copies, messages, strict=True) if copy.blocks or not m.blocks]
-
-
-def hosts_blocks(message: ChatMessage) -> list[Any]:
-    return [block for block in message.blocks if type(block) is not Remembered]
+def unplaced(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """Copies without what `get` placed in them. Agents edit messages and blocks in place."""
+    copies = []
+    for message in messages:
+        blocks = [block.model_copy() for block in message.blocks if type(block) is not Remembered]
+        if blocks or not message.blocks:
+            extra = dict(message.additional_kwargs)
+            copies.append(message.model_copy(update={"blocks": blocks, "additional_kwargs": extra}))
+    return copies
 
 
 def merge_system_messages(messages: list[Any]) -> None:
     """Agents and engines put their own system message before memory's. Many providers take one."""
     while [getattr(m, "role", "") for m in messages[:2]] == ["system", "system"]:
-        if hosts_blocks(messages[1]):
+        if unplaced(messages[1:2]):
             return
         if text := messages.pop(1).content:
             before = messages[0].blocks if messages[0].content else []

@@ -8,7 +8,6 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
 from citemem import Host, Memory, describe
-from citemem_llamaindex.memory import Label
 
 
 class MemoryRetriever(BaseRetriever):
@@ -18,8 +17,8 @@ class MemoryRetriever(BaseRetriever):
         self,
         memory: Memory,
         *,
-        user_id: Label | None = None,
-        project: Label | None = None,
+        user_id: object = None,
+        project: object = None,
         similarity_top_k: int = 10,
         kinds: Sequence[str] | None = None,
         **options: Any,

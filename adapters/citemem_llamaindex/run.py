@@ -15,7 +15,7 @@ from llama_index_instrumentation import get_dispatcher
 from workflows import Context
 from workflows.errors import WorkflowRuntimeError
 
-from citemem import AsyncConversation, Conversation, Incoming
+from citemem import AsyncConversation, Conversation
 from citemem_llamaindex.messages import translated
 from citemem_llamaindex.placement import merge_system_messages
 
@@ -27,9 +27,7 @@ strict_tools = ContextVar("citemem_strict_tools", default=False)
 class _Spans(NullSpanHandler):
     """Only the instrumentation tells which agents are running, and what an LLM is finally given."""
 
-    def span_enter(
-        self, id_: str, bound_args: Any, instance: Any = None, *_: Any, **k: Any
-    ) -> None:
+    def span_enter(self, id_: str, bound_args: Any, instance: Any = None, **_: Any) -> None:  # type: ignore[override]
         given = bound_args.arguments
         if isinstance(instance, AgentWorkflow | BaseWorkflowAgent) and "init_state" in given:
             memory = given["start_event"] and given["start_event"].get("memory")
@@ -52,8 +50,8 @@ class Run:
     steps: list[Any]
 
     @classmethod
-    async def current(cls) -> Self | None:
-        """None outside an agent, as in a chat engine."""
+    async def current(cls, only_of: object = None) -> Self | None:
+        """None outside an agent, as in a chat engine, or if the run's memory is not `only_of`."""
         try:
             store, (agent, _) = Context.get_step_context().store, _running.get()[-1]
         except (WorkflowRuntimeError, IndexError):
@@ -63,7 +61,8 @@ class Run:
         # At a handoff, the next agent is named before the last one has handed over its steps.
         keys = {"reasoning_key": "current_reasoning", "scratchpad_key": "scratchpad"}
         lists = [await store.get(getattr(agent, *key), default=[]) for key in keys.items()]
-        return cls(store, await store.get("memory", default=None), agent, lists[0] or lists[1])
+        run = cls(store, await store.get("memory", default=None), agent, lists[0] or lists[1])
+        return run if only_of is None or run.memory is only_of else None
 
     @property
     def scratchpad(self) -> list[ChatMessage]:
@@ -81,16 +80,12 @@ class Run:
             return self.steps == messages
         return [m.content for m in messages] == ["\n".join(s.get_content() for s in self.steps)]
 
-    async def unlogged(self, *, ended: bool = False) -> list[Incoming]:
+    async def unlogged(self, *, ended: bool = False) -> list[object]:
         """The turn's steps that were not yet logged. They count as logged from now on."""
         messages, logged = translated(self.steps), await self.store.get("citemem_logged", default=0)
         if (count := 0 if ended else len(messages)) != logged:
             await self.store.set("citemem_logged", count)
         return messages[logged:]
-
-    async def seen(self) -> list[Incoming]:
-        """All that the model has read."""
-        return translated([*await self.memory.aget_all(), *self.steps])
 
 
 def as_called(talk: Conversation, run: Run | None) -> AsyncConversation:

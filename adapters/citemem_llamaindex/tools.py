@@ -1,5 +1,6 @@
 """citemem's tools, for agents."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -8,7 +9,7 @@ from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 from pydantic import BaseModel
 
 from citemem import Host, Memory, Tool
-from citemem_llamaindex.memory import CitedMemory
+from citemem_llamaindex.messages import translated
 from citemem_llamaindex.run import Run, as_called, strict_tools
 
 
@@ -19,16 +20,20 @@ def memory_tools(memory: Memory) -> list[Any]:
     return [MemoryTool(host, tool) for tool in host.tools()]
 
 
+def model_class(name: str, schema: Callable[[], Any]) -> type[BaseModel]:
+    """LLM classes take a schema only from a model class, and some edit what they are given."""
+    given = staticmethod(lambda *arguments, **options: deepcopy(schema()))
+    methods = {"model_json_schema": given, "__get_pydantic_json_schema__": given}
+    return type(name, (BaseModel,), methods, extra="allow")
+
+
 class MemoryTool(AsyncBaseTool):
     def __init__(self, host: Host, tool: Tool) -> None:
         self._host, self.memory_tool = host, tool
-
-        def schema(*arguments: Any, **options: Any) -> dict[str, Any]:
-            return deepcopy(tool.strict_parameters if strict_tools.get() else tool.parameters)
-
-        # LLM classes take a schema only from a model class, and some edit what they are given.
-        model = type(tool.name, (BaseModel,), {"model_json_schema": staticmethod(schema)})
-        self._metadata = ToolMetadata(tool.description, tool.name, model)
+        shape = model_class(
+            tool.name, lambda: tool.strict_parameters if strict_tools.get() else tool.parameters
+        )
+        self._metadata = ToolMetadata(tool.description, tool.name, shape)
 
     @property
     def metadata(self) -> ToolMetadata:
@@ -42,11 +47,11 @@ class MemoryTool(AsyncBaseTool):
         # For a tool with one parameter, LlamaIndex's `call_tool` passes its value by position.
         tool, run = self.memory_tool, await Run.current()
         arguments = dict(zip(tool.parameters["properties"], given, strict=False)) | named
-        if run and isinstance(run.memory, CitedMemory):  # It may be on another store than this.
-            talk = self._host.join(run.memory.talk.conversation)
+        if run and hasattr(run.memory, "talk"):  # A `CitedMemory`, perhaps on another store.
+            talk = self._host.join(run.memory.talk)
         else:
             talk = self._host.conversation()
-        seen = await run.seen() if run and tool.writes else []
+        seen = translated([*await run.memory.aget_all(), *run.steps]) if run and tool.writes else []
         reply = await as_called(talk, run).call(tool.name, arguments, seen)
         text, failed = reply.text, reply.failed
         return ToolOutput(tool.name, text, raw_input=arguments, raw_output=text, is_error=failed)

@@ -194,3 +194,13 @@ def test_without_the_extra_the_import_says_how_to_get_it():
     program = "import sys; sys.modules['llama_index'] = None; import citemem_llamaindex"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert 'pip install ".[llamaindex]"' in done.stderr
+
+
+def test_the_core_reads_llamaindexs_messages_as_they_are(memory):
+    calls = [ToolCallBlock(tool_call_id=name, tool_name=name) for name in ("memory", "fetch")]
+    results = [
+        ChatMessage(text, role="tool", additional_kwargs={"tool_call_id": id})
+        for id, text in [("fetch", "Rain."), ("memory", "No facts found.")]
+    ]
+    memory.log("a", [ChatMessage(role="assistant", blocks=calls), *results])
+    assert transcript(memory) == [("assistant", "[calls fetch] {}"), ("tool", "Rain.")]

@@ -1,9 +1,7 @@
-"""The adapter relies on these private names of LlamaIndex. If one goes, its test says which."""
+"""The adapter relies on one private name of LlamaIndex. If it goes, this test says so."""
 
-import pytest
 from llama_index.core.memory import Memory as ShortTermMemory
 
 
-@pytest.mark.parametrize("name", ["_estimate_token_count", "_insert_memory_content"])
-def test_memory_still_has_the_method_that_cited_memory_overrides(name):
-    assert callable(getattr(ShortTermMemory, name))
+def test_memory_still_has_the_method_that_cited_memory_overrides():
+    assert callable(ShortTermMemory._insert_memory_content)
