@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
     from citemem.hosting.plan import Edit, Plan, Step
+    from citemem.hosting.single_session import single_session
     from citemem.hosting.window import Window
     from citemem.search.lexical.retriever import Ranked
     from citemem.tools.replies import Reply
@@ -59,6 +60,7 @@ _LAZY = {
     "Reply": "tools.replies",
     "Step": "hosting.plan",
     "Window": "hosting.window",
+    "single_session": "hosting.single_session",
 }
 
 __all__ = [
@@ -103,6 +105,7 @@ __all__ = [
     "Window",
     "describe",
     "open_store",
+    "single_session",
 ]
 
 

@@ -5,6 +5,7 @@ from citemem.clock import parse as parse_time
 from citemem.distill.completion import raise_if_cut_off
 from citemem.index.terms import content_terms
 from citemem.model.fields import FIELDS, Field, field_texts
+from citemem.model.ids import digest
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.render.snippets import hit_line, snippet
 from citemem.scoping.resolve import label
@@ -18,6 +19,7 @@ __all__ = [
     "FIELDS",
     "Field",
     "content_terms",
+    "digest",
     "field_texts",
     "hit_line",
     "iso_time",

@@ -3,6 +3,7 @@
 import inspect
 import logging
 from collections.abc import Callable
+from functools import partial
 
 from citemem.errors import CutOff
 from citemem.model.json_schema import Schema
@@ -31,8 +32,17 @@ def ask(model: Completion, prompt: str, schema: Schema) -> object:
             # Many models and gateways refuse a schema, each with an error of its own.
             log = logging.getLogger("citemem")
             log.info("Structured output failed (%s), so plain text is asked for.", type(error))
-            return structured(prompt, reply_schema=None)
-    return model(prompt)
+            return _plain_reply(partial(structured, reply_schema=None), prompt)
+    return _plain_reply(model, prompt)
+
+
+def _plain_reply(model: Completion, prompt: str) -> object:
+    try:
+        return model(prompt)
+    except RuntimeError as error:
+        if "MAX_TOKENS" in str(error):  # Some clients of Gemini report the cap only so.
+            raise CutOff from error
+        raise
 
 
 def raise_if_cut_off(response: object, max_tokens: int | None = None) -> None:
@@ -43,7 +53,7 @@ def raise_if_cut_off(response: object, max_tokens: int | None = None) -> None:
     for name in _STOP_FIELDS:
         # Gemini's reason is an enum, which prints as "FinishReason.MAX_TOKENS".
         if str(details.get(name)).rpartition(".")[2].lower() in _CAP_REASONS:
-            raise CutOff(max_tokens)
+            raise CutOff(max_tokens if max_tokens and max_tokens > 0 else None)
 
 
 def _takes_schema(model: Completion) -> bool:

@@ -86,6 +86,8 @@ def parse(message: object) -> Parsed:
             return _item(fields)
         role = validation.choice("role", role, _SPEAKERS) if fields else None
     content_key = next((key for key in ("content", "parts", "blocks") if key in fields), None)
+    if content_key == "blocks":
+        fields = _with_llamaindex_fields(fields)
     calls = fields.get("tool_calls") or fields.get("function_call")
     if role is None or not (content_key or "tool_calls" in fields or calls):
         raise InvalidInput(
@@ -132,6 +134,15 @@ def without_added(text: str) -> str:
 def is_added(text: str) -> bool:
     """Whether a whole block is recall or an update."""
     return bool(_ADDED.match(without_added(text)))
+
+
+def _with_llamaindex_fields(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """LlamaIndex keeps these apart. Some of its LLM classes repeat there the calls in `blocks`."""
+    if not (extra := fields.get("additional_kwargs")):
+        return fields
+    in_blocks = any(_kind(fields_of(block)) == "toolcall" for block in _as_list(fields["blocks"]))
+    names = ("name", "tool_call_id") if in_blocks else ("name", "tool_call_id", "tool_calls")
+    return {**fields, **{name: extra[name] for name in names if name in extra}}
 
 
 def _finished(speaker: Speaker, parts: list[Part], fields: Mapping[str, Any]) -> Parsed:
