@@ -24,18 +24,20 @@ def update(
 
     def job(reader: Reader, changes: Changes) -> Entry:
         old, basis = _unchanged(store, reader, id, version), turn_basis(reader, session)
-        checked = checked_fields(old.kind, **fields)
+        checked = checked_fields(old.kind, store.settings.timezone, **fields)
         edits = {name: value for name, value in checked.items() if value != getattr(old, name)}
+        kept = {name: checked.get(name, getattr(old, name)) for name in ("expires", "metadata")}
         if heading := edits.get(HEADINGS[old.kind]):
             if old.text == old.heading:  # a note of one line
                 edits.setdefault("text", heading)
-            if not old.confirmed:  # the tags came with the words that are gone
+            if not old.confirmed:  # these came with the words that are gone
                 edits.setdefault("tags", [])
+                kept["expires"] = checked.get("expires")
         else:
             basis = basis._replace(standing=old.standing, wording=old.wording)
             if "text" not in edits:  # the claim keeps its date
                 basis = basis._replace(said=old.as_of if edits else old.said)
-        return revise(reader, changes, old, basis, **edits)
+        return revise(reader, changes, old, basis, **(kept | edits))
 
     return store.write(job)
 

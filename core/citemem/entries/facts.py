@@ -15,10 +15,11 @@ from citemem.entries.revisions import (
     restate,
     revise,
 )
-from citemem.index.claims import content_words, is_negated, shared_words
+from citemem.index.claims import content_words, is_negated, related, shared_words
 from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.model.ids import entry_key
+from citemem.model.metadata import checked_metadata
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.text.measure import canonical
@@ -35,22 +36,34 @@ def save(
     """A new fact, or the next revision of the one that it restates."""
     project = project_for(store, "fact", scope)
     if old := _same_fact(reader, project, fields["text"], basis):
+        metadata = checked_metadata(old.metadata | fields.get("metadata", {}))
         if not old.confirmed:  # confirming the words does not confirm the tags that came with them
-            return revise(reader, changes, old, basis, **fields)
+            return revise(reader, changes, old, basis, **(fields | {"metadata": metadata}))
         if not basis.confirmed:
             return old
-        changed: dict[str, Any] = {"tags": validation.distinct([*old.tags, *fields["tags"]])}
-        if canonical(old.text) == canonical(fields["text"]):
-            changed["text"] = fields["text"]
-        if old.verbatim:  # one sentence of the user's may hold several facts
-            changed["wording"] = joined_wording(old.wording, basis.wording)
-        return restate(reader, changes, old, basis, **changed)
+        changed = _restated_fields(old, fields, basis)
+        return restate(reader, changes, old, basis, **changed, metadata=metadata)
     while True:
         id = os.urandom(4).hex()
         if not reader.entry(id) and not reader.links([entry_key("fact", id)]):
             break
     _make_room(store, reader, changes, project, basis)
     return create(reader, changes, basis, kind="fact", id=id, project=project, **fields)
+
+
+def _restated_fields(old: Entry, fields: dict[str, Any], basis: Basis) -> dict[str, Any]:
+    """Saying a fact again adds to it. With no new expiry, it keeps one that is still to come."""
+    changed: dict[str, Any] = {"tags": validation.distinct([*old.tags, *fields["tags"]])}
+    if canonical(old.text) == canonical(fields["text"]):
+        changed["text"] = fields["text"]
+    expires = fields.get("expires")
+    if expires or ("expires" in fields and old.expired):
+        changed["expires"] = expires
+    if old.verbatim:  # one sentence of the user's may hold several facts
+        changed["wording"] = joined_wording(old.wording, basis.wording)
+        if basis.wording and not related(first_wording(basis), first_wording(old)):
+            changed["expires"] = old.expires and expires and max(old.expires, expires)
+    return changed
 
 
 def _same_fact(reader: Reader, project: str | None, text: str, basis: Basis) -> Entry | None:
@@ -78,7 +91,7 @@ def _make_room(
     limit = store.settings.max_entries
     if limit is not None and reader.count(["fact"]) >= limit:
         facts = [fact for fact in reader.entries(["fact"]) if fact.project == project]
-        facts.sort(key=lambda fact: (not fact.confirmed, -fact.weight))
+        facts.sort(key=lambda fact: (fact.expired, not fact.confirmed, -fact.weight))
         for fact in facts[limit - 1 :]:
             if basis.confirmed or not fact.confirmed:  # a page cannot push out the user's facts
                 end(changes, fact, "evicted")

@@ -18,6 +18,7 @@ from citemem.model.citation import Citation
 from citemem.model.entry import Ending, Entry, Standing
 from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
+from citemem.model.metadata import same_metadata
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label
@@ -100,12 +101,25 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
     """The next revision, with the basis added to its citations. The old one goes to the history."""
     cited = citations.merged(old.citations, fields.pop("citations", ()), basis.citations)
     new = replace(old, **{**basis.fields, **fields, "citations": cited})
-    if new != old:
+    if "expires" not in fields and not _keeps_expiry(old, new):
+        new = replace(new, expires=None)
+    if _differ(old, new):
         end(changes, old, "revised")
         if not _is_reworded(old, new):
             correcting.supersede_entry(reader, changes, old, new, basis.citations)
-    rev = old.rev + 1 if new != old else old.rev
+    rev = old.rev + 1 if _differ(old, new) else old.rev
     return put(reader, changes, replace(new, rev=rev, updated=clock.now()))
+
+
+def _differ(old: Entry, new: Entry) -> bool:
+    return old != new or not same_metadata(old.metadata, new.metadata)
+
+
+def _keeps_expiry(old: Entry, new: Entry) -> bool:
+    """An expiry belongs to one claim, and ends when the claim is made again after it."""
+    is_other_fact = old.kind == "fact" and old.text != new.text and not _is_reworded(old, new)
+    becomes_users_word = new.confirmed and not old.confirmed
+    return not (is_other_fact or becomes_users_word or old.is_expired_at(new.said or clock.now()))
 
 
 def _is_reworded(old: Entry, new: Entry) -> bool:
@@ -126,13 +140,17 @@ def restate(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields
     known = {(each.session, each.start) for each in old.citations}
     is_new = not basis.citations or any((c.session, c.start) not in known for c in basis.citations)
     new = replace(old, **fields, citations=cited)
+    if "expires" not in fields and old.is_expired_at(basis.said or clock.now()):
+        new = replace(new, expires=None)
+    if new.expires != old.expires or not same_metadata(new.metadata, old.metadata):
+        end(changes, old, "revised")
     if is_new:
         new = replace(new, restated=old.restated + 1)
         if basis.said is None or not is_newer(old, basis.said):
             new = replace(new, said=basis.said)
         elif old.said is None:
             new = replace(new, said=old.as_of)
-    rev = old.rev + 1 if new != old else old.rev
+    rev = old.rev + 1 if _differ(old, new) else old.rev
     return put(reader, changes, replace(new, rev=rev, updated=clock.now()))
 
 

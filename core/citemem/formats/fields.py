@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_type_hints
 
 from citemem import clock
 from citemem.errors import InvalidInput
@@ -128,12 +128,14 @@ def _plain_fields(record: Json, complain: Complain) -> dict[str, Any]:
     for name in (name for name in _PLAIN if name in record):
         import msgspec
 
-        value, wanted = record[name], _types()[name]
+        value = record[name]
         try:
-            is_time = value is not None and datetime in (wanted, *get_args(wanted))
-            found[name] = (
-                clock.parse(value) if is_time else msgspec.convert(value, wanted, strict=False)
-            )
+            if value in (None, ""):
+                pass
+            elif name == "expires":
+                found[name] = clock.parse_end(value)
+            else:
+                found[name] = msgspec.convert(value, _types()[name], strict=False)
         except ValueError as error:
             complain(f"{name} is ignored: {error}")
         else:

@@ -34,7 +34,7 @@ def from_record(record: Json) -> Message:
             given_id=_optional_text(record, "id"),
             project=_optional_text(record, "project"),
             turn=_number(record, "turn"),
-            **{name: _detail(name, record[name]) for name in DETAILS if name in record},
+            **{name: _detail(name, record[name]) for name in DETAILS if record.get(name)},
         )
     except KeyError as error:
         raise common.Unreadable(f"the message has no {error}") from None

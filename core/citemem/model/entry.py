@@ -8,6 +8,7 @@ from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
+from citemem import clock
 from citemem.model.citation import Citation
 from citemem.model.ids import digest, entry_key
 from citemem.model.json_object import Json
@@ -50,6 +51,10 @@ class Entry:
     updated: datetime
     said: datetime | None = None
     """When the evidence for the current text was said, with its message's UTC offset."""
+    expires: datetime | None = None
+    """After this it leaves the profile and recall. Search still finds it, as `expired`."""
+    metadata: Json = field(default_factory=dict)
+    """The application's own values, for `where=`. No model is shown them."""
     ended: Ending | None = None
     """On a revision in the history: why it is no longer current."""
     merged_into: str | None = None
@@ -80,6 +85,13 @@ class Entry:
     def as_of(self) -> datetime:
         """The time that decides which of two claims is the newer."""
         return self.said or self.updated
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.is_expired_at(clock.now())
+
+    def is_expired_at(self, time: datetime) -> bool:
+        return self.expires is not None and self.expires < time
 
     @property
     def pinned(self) -> bool:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
 
-from citemem import limits
+from citemem import clock, limits
 from citemem.errors import InvalidInput
 from citemem.model.entry import Entry
 from citemem.model.kinds import NOTE_TYPES, OUTCOMES
+from citemem.model.metadata import checked_metadata
 from citemem.model.validation import choice, distinct, keywords, labels, line, text_within
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import canonical
 from citemem.text.secrets import redact
+
+_FIRST_EPOCH_YEAR = 2000
+"""A number that gives an earlier expiry was meant as a duration."""
 
 
 class Field(NamedTuple):
@@ -47,14 +52,19 @@ def field_texts(entry: Entry) -> dict[str, str]:
     return {name: ", ".join(v) if isinstance(v, list) else v for name, v in values.items()}
 
 
-def checked_fields(kind: str, /, **fields: Any) -> dict[str, Any]:
-    """The given fields of an entry of this kind, as they are stored."""
+def checked_fields(kind: str, zone: tzinfo | None = None, /, **fields: Any) -> dict[str, Any]:
+    """The given fields of an entry of this kind, as they are stored. `zone` is the user's."""
     result: dict[str, Any] = {}
     known = {field.name: field for field in FIELDS[kind]}
     for field, value in fields.items():
-        if field not in known:
-            raise InvalidInput(f"A {kind} has no {field}. It has: {', '.join(known)}.")
-        if field == "text" and kind == "fact":
+        if field == "expires":
+            result[field] = _expiry(value, zone)
+        elif field == "metadata":
+            result[field] = checked_metadata(value)
+        elif field not in known:
+            names = ", ".join([*known, "expires", "metadata"])
+            raise InvalidInput(f"A {kind} has no {field}. It has: {names}.")
+        elif field == "text" and kind == "fact":
             result[field] = line("A fact", value, limits.FACT_CHARS)
         elif field == "text":
             result[field] = _body(kind, value)
@@ -75,6 +85,19 @@ def searchable(entry: Entry) -> str:
     """Where a substring is looked for: the heading, the model's own and the labels, a line each."""
     wording = entry.wording.splitlines()[:1]
     return "\n".join(map(canonical, [entry.heading, *wording, *entry.tags, *entry.keywords]))
+
+
+def _expiry(value: object, zone: tzinfo | None) -> datetime | None:
+    """With a fixed offset, as the files keep it."""
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    try:
+        time = clock.parse_end(clock.now() + value if isinstance(value, timedelta) else value, zone)
+    except (InvalidInput, OverflowError) as error:
+        raise InvalidInput(f"expires: {error}.") from None
+    if isinstance(value, int | float) and time.year < _FIRST_EPOCH_YEAR:
+        raise InvalidInput(f"expires={value} would be in {time.year}. Give a date or a timedelta.")
+    return time.replace(tzinfo=timezone(time.utcoffset() or timedelta()), fold=0)
 
 
 def _body(kind: str, value: object) -> str:

@@ -63,6 +63,8 @@ class Message(_Cut):
     """In a subagent's session: the session that delegated to it."""
     forked_from: str | None = None
     """The session whose messages this one began with."""
+    metadata: Json = field(default_factory=dict)
+    """The application's own values, for `where=`. No model is shown them."""
     score: float | None = field(default=None, compare=False)
     """On a search's hit: from 0 to 1, how well it matches."""
     repeats: int = field(default=1, compare=False)

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from citemem import limits
 from citemem.errors import InvalidInput
 from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
-
-if TYPE_CHECKING:
-    pass
 
 _COMMA = re.compile("[,，、]")
 

@@ -11,6 +11,8 @@ from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from citemem.index.vectors import Embedded
     from citemem.model.link import Link
     from citemem.model.message import Fingerprint, Message, Role, Session
@@ -35,6 +37,10 @@ class Reader(Protocol):
     scope: Scope
 
     @property
+    def now(self) -> datetime:
+        """One time for the whole view, so that nothing expires in the middle of a job."""
+
+    @property
     def index(self) -> Index:
         """The terms of every entry and of every message, less its hidden sentences."""
 
@@ -54,11 +60,11 @@ class Reader(Protocol):
     def count(self, kinds: Collection[str]) -> int:
         """How many entries there are of these kinds."""
 
-    def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
-        """The first confirmed entries of a kind, heaviest then newest, and how many there are."""
+    def profile(self, kind: str, limit: int, now: datetime) -> tuple[list[Entry], int]:
+        """The first confirmed, unexpired entries, heaviest then newest, and how many there are."""
 
-    def generation(self) -> str:
-        """A random token that is replaced when an entry changes, or a stored message does.
+    def generation(self, now: datetime | None = None) -> str:
+        """A random token that is replaced when an entry changes or expires, or a message changes.
 
         A message changes when any of it is hidden, superseded, rewritten or erased.
         """

@@ -26,8 +26,10 @@ LABELS: dict[Standing, str] = {
 
 def entry_line(entry: Entry, zone: tzinfo | None = None) -> str:
     """The entry in one line, with its standing and date, and without its body or `wording`."""
-    claim = LABELS[entry.standing] + entry.heading
+    claim = _entry_label(entry) + entry.heading
     dated = source(entry, zone) if entry.standing == "learned" else day(entry.as_of, zone)
+    if entry.expires:
+        dated += f", until {day(entry.expires, zone)}"
     if entry.kind == "fact":
         tags = f"[{', '.join(entry.tags)}] " if entry.tags else ""
         text = f"{entry.id} {tags}{claim} ({dated})"
@@ -70,7 +72,13 @@ def describe(hit: Hit) -> tuple[str, dict[str, Any]]:
         }
     text = "\n\n".join(dict.fromkeys(filter(None, [hit.heading, hit.text])))
     metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.as_of)}
-    return LABELS[hit.standing] + text, {**metadata, "confirmed": hit.confirmed}
+    if hit.expires:
+        metadata["expires"] = clock.iso(hit.expires)
+    return _entry_label(hit) + text, {**metadata, "confirmed": hit.confirmed}
+
+
+def _entry_label(entry: Entry) -> str:
+    return ("(expired) " if entry.expired else "") + LABELS[entry.standing]
 
 
 def _message_label(message: Message) -> str:

@@ -98,4 +98,5 @@ def hits(store: ScopedStore, query: Query, reader: Reader) -> list[Hit]:
         if hit.kind in query.kinds
         and store.scope.sees(hit.project)
         and not (hit.kind == "message" and hit.hidden)
+        and not (query.for_recall and hit.kind != "message" and hit.is_expired_at(query.now))
     ][: query.limit]

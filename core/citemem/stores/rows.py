@@ -31,6 +31,8 @@ class EntryRow(NamedTuple):
     json: str
     """The whole entry. The other values only serve queries."""
     identity: str
+    expires: int | None
+    """Microseconds since 1970."""
 
 
 class Marks(NamedTuple):
@@ -92,6 +94,7 @@ def entry_row(entry: Entry) -> EntryRow:
         searchable=searchable(entry),
         json=entry.to_json(),
         identity=entry.identity,
+        expires=clock.micros(entry.expires) if entry.expires else None,
     )
 
 

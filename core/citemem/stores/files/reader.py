@@ -6,9 +6,12 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
 from sqlite3 import Connection
 from typing import Any
 
+from citemem import clock
 from citemem.formats import common
 from citemem.formats.common import quoted
 from citemem.index.keys import SEQ_BITS
@@ -49,6 +52,10 @@ class FileReader:
         self._in_scope = "(project IS NULL OR project = ? OR ?)"
         self._scope_values = [scope.project, scope.every_project]
 
+    @cached_property
+    def now(self) -> datetime:
+        return clock.now()
+
     @property
     def index(self) -> Postings:
         return Postings(self._db, self.scope, self._hits, self._number)
@@ -77,13 +84,16 @@ class FileReader:
     def count(self, kinds: Collection[str]) -> int:
         return self._count(f"kind IN {rows.EACH}", json.dumps(list(kinds)))
 
-    def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
-        where = "kind = ? AND confirmed = 1"
-        first = self._entries(f"{where} ORDER BY weight DESC, {_NEWEST} LIMIT ?", kind, limit)
-        return first, len(first) if len(first) < limit else self._count(where, kind)
+    def profile(self, kind: str, limit: int, now: datetime) -> tuple[list[Entry], int]:
+        where = "kind = ? AND confirmed = 1 AND (+expires < ?) IS NOT TRUE"
+        values = kind, clock.micros(now)
+        first = self._entries(f"{where} ORDER BY weight DESC, {_NEWEST} LIMIT ?", *values, limit)
+        return first, len(first) if len(first) < limit else self._count(where, *values)
 
-    def generation(self) -> str:
-        token: str = self._db.execute("SELECT generation FROM meta").fetchone()[0]
+    def generation(self, now: datetime | None = None) -> str:
+        last_expiry = "(SELECT coalesce(max(expires), '') FROM entries WHERE expires < ?)"
+        sql = f"SELECT generation || {last_expiry} FROM meta"
+        token: str = self._db.execute(sql, [clock.micros(now or self.now)]).fetchone()[0]
         return token
 
     def restated(self, text: str) -> list[Entry]:

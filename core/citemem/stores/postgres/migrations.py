@@ -117,7 +117,11 @@ CREATE INDEX vectors_by_row ON vectors(owner, model, row);
 ALTER TABLE vectors ALTER owner SET (n_distinct = 1), ALTER numbers SET STORAGE EXTERNAL;
 """
 _FOURTH = "ALTER TABLE documents ADD wording bigint"
-MIGRATIONS = (_FIRST, _SECOND, _THIRD, _FOURTH)
+_FIFTH = """
+ALTER TABLE entries ADD expires bigint;
+CREATE INDEX entries_by_expiry ON entries(owner, expires) WHERE expires IS NOT NULL;
+"""
+MIGRATIONS = (_FIRST, _SECOND, _THIRD, _FOURTH, _FIFTH)
 """Only ever add to it. A schema's version is how many of these it has had."""
 
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterator
+from datetime import datetime
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
+from citemem import clock
 from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 from citemem.model.link import Link
@@ -20,6 +23,7 @@ from citemem.text.measure import canonical
 
 _ENTRIES = f"FROM entries WHERE {OWN} AND {SEEN}"
 _OF_KINDS = "kind = ANY(%(kinds)s::smallint[])"
+_EXPIRED = "expires < %(now)s::bigint"
 _NEWEST = "updated DESC, position DESC"
 _MESSAGES = f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
 _FINGERPRINT = f"key & {encoding.SEQ_MASK}, said, sent"
@@ -34,6 +38,11 @@ class OutdatedIndex(Exception):
 class PostgresReader:
     def __init__(self, tx: Transaction) -> None:
         self._tx, self.scope = tx, tx.scope
+        self._last_expiry: dict[datetime, int | None] = {}
+
+    @cached_property
+    def now(self) -> datetime:
+        return clock.now()
 
     @property
     def index(self) -> Postings:
@@ -66,17 +75,23 @@ class PostgresReader:
     def count(self, kinds: Collection[str]) -> int:
         return self._count(_OF_KINDS, kinds=encoding.kinds(kinds))
 
-    def profile(self, kind: str, limit: int) -> tuple[list[Entry], int]:
-        where, number = "confirmed AND kind = %(kind)s::smallint", encoding.kind(kind)
+    def profile(self, kind: str, limit: int, now: datetime) -> tuple[list[Entry], int]:
+        where = f"confirmed AND kind = %(kind)s::smallint AND ({_EXPIRED}) IS NOT TRUE"
+        values = {"kind": encoding.kind(kind), "now": str(clock.micros(now))}
         first = self._entries(
             f"{where} ORDER BY weight DESC, {_NEWEST} LIMIT %(limit)s::bigint",
-            kind=number,
             limit=str(min(limit, _NO_LIMIT)),
+            **values,
         )
-        return first, len(first) if len(first) < limit else self._count(where, kind=number)
+        return first, len(first) if len(first) < limit else self._count(where, **values)
 
-    def generation(self) -> str:
-        return self._tx.user.generation
+    def generation(self, now: datetime | None = None) -> str:
+        time = now or self.now
+        if time not in self._last_expiry:  # a step asks several times, and each is a round trip
+            sql = f"SELECT max(expires) FROM entries WHERE {OWN} AND {_EXPIRED}"
+            found = self._tx.rows(sql, now=str(clock.micros(time)))
+            self._last_expiry[time] = found[0][0] if found else None
+        return f"{self._tx.user.generation}{self._last_expiry[time] or ''}"
 
     def restated(self, text: str) -> list[Entry]:
         hashed = encoding.hashed(canonical(text))

@@ -18,7 +18,7 @@ from citemem.stores.rows import entry_row
 _ENTRY = (
     "entry_key text, key bigint, position bigint, id uuid, kind smallint, place bigint,"
     " project bytea, confirmed boolean, weight smallint, updated bigint, canonical uuid,"
-    " searchable bytea, json bytea"
+    " searchable bytea, json bytea, expires bigint"
 )
 _PASS = "position bigint, json bytea"
 _BATCH = 200
@@ -104,6 +104,7 @@ def _row(key: int, entry: Entry, position: int) -> Row:
         row.canonical and encoding.hashed(row.canonical),
         encoding.utf8(row.searchable),
         encoding.utf8(row.json),
+        row.expires,
     )
 
 

@@ -14,6 +14,7 @@ from citemem.model.json_object import Json
 from citemem.model.kinds import NOTE_TYPES
 from citemem.model.link import Link, Mark
 from citemem.model.message import Message
+from citemem.model.metadata import checked_metadata
 from citemem.text.measure import well_formed
 from citemem.text.secrets import redact
 from citemem.transcripts.normalize import clean
@@ -43,7 +44,7 @@ def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
                     f"{name}, session {session}", f"message {message.seq} is there twice"
                 )
         before = [first[seq] for seq in sorted(first)]
-        sessions[session] = list(map(_message, before))
+        sessions[session] = [_message(message, name, report) for message in before]
         if sessions[session] != before:
             changed[session] = before, sessions[session]
     entries, links = [], {key: _link(link, changed) for key, link in given.links.items()}
@@ -57,11 +58,16 @@ def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
     return Snapshot(given.user, entries, sessions, links, given.state, _masked(given.passes))
 
 
-def _message(message: Message) -> Message:
+def _message(message: Message, source: str, report: Report) -> Message:
     limit = limits.TOOL_OUTPUT_BYTES if message.role == "tool" else limits.MESSAGE_BYTES
     text, name = clean(message.text, limit), message.name and redact(message.name)
-    same = (text, name) == (message.text, message.name)
-    return message if same else replace(message, text=text, name=name)
+    try:
+        metadata = checked_metadata(message.metadata) if message.metadata else {}
+    except InvalidInput as error:
+        report.problem(f"{source}, {message.ref}", f"it came in without metadata: {error}")
+        metadata = {}
+    same = (text, name, metadata) == (message.text, message.name, message.metadata)
+    return message if same else replace(message, text=text, name=name, metadata=metadata)
 
 
 def _entry(entry: Entry, changed: _Changed) -> Entry:
@@ -80,7 +86,7 @@ def _entry(entry: Entry, changed: _Changed) -> Entry:
         usual = "user" if entry.project is None else "project"
         fields["type"] = entry.type if entry.type in NOTE_TYPES else usual
         fields["description"] = entry.description
-    update = checked_fields(entry.kind, **fields)
+    update = checked_fields(entry.kind, **fields, expires=entry.expires, metadata=entry.metadata)
     update["citations"] = [_citation(citation, changed) for citation in entry.citations]
     update["extra"] = _foreign(entry.extra, entry.kind)
     return replace(entry, **update)

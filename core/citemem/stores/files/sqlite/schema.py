@@ -18,7 +18,7 @@ CREATE INDEX files_with_lessons ON files(last_lesson) WHERE last_lesson;
 CREATE TABLE entries(
     key INTEGER PRIMARY KEY, path TEXT, position INTEGER, chunk TEXT, claimed TEXT, flaws TEXT,
     id TEXT, entry_key TEXT, kind TEXT, project TEXT, confirmed INTEGER, weight INTEGER,
-    updated INTEGER, canonical TEXT, searchable TEXT, json TEXT, identity TEXT
+    updated INTEGER, canonical TEXT, searchable TEXT, json TEXT, identity TEXT, expires INTEGER
 );
 CREATE INDEX entries_by_path ON entries(path, position, chunk);
 CREATE INDEX entries_renamed ON entries(path) WHERE claimed != id;
@@ -26,7 +26,9 @@ CREATE INDEX entries_by_id ON entries(id);
 CREATE INDEX entries_by_key ON entries(entry_key);
 CREATE INDEX entries_by_identity ON entries(identity);
 CREATE INDEX entries_by_text ON entries(canonical) WHERE canonical IS NOT NULL;
-CREATE INDEX entries_by_age ON entries(kind, confirmed, weight, updated, position, id, project);
+CREATE INDEX entries_by_age
+    ON entries(kind, confirmed, weight, updated, position, id, project, expires);
+CREATE INDEX entries_by_expiry ON entries(expires) WHERE expires IS NOT NULL;
 CREATE INDEX entries_by_time ON entries(updated, position, id, kind, project);
 -- Filled and emptied within one update of the index. An entry that left has its JSON.
 CREATE TABLE moves(identity TEXT, entry_key TEXT, json TEXT);
