@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from typing import Any
 
 from citemem.errors import InvalidInput
 
@@ -15,6 +16,9 @@ _ZONE_HOURS = {
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[年./-]\s*(\d{1,2})\s*[月./-]\s*(\d{1,2})\s*日?")
 _COMPACT = r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?"
 """Like 20261014 or 20261014203000. As epoch numbers these would be long before or after today."""
+_TIME_OF_DAY = r"(?i)\d(?:[:Th]\d|\s?[ap]\.?m\b)|\d{9}|^-?\d{1,7}$|-\d\d \d\d$"
+"""Or an epoch number."""
+_END_OF_DAY = {"hour": 23, "minute": 59, "second": 59, "microsecond": 999_000}
 
 
 def now() -> datetime:
@@ -60,8 +64,26 @@ def iso(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def parse(value: object) -> datetime:
-    """A datetime, date, epoch number (seconds or milliseconds) or text. No zone means local."""
+def parse(value: object, zone: tzinfo | None = None) -> datetime:
+    """A datetime, date, epoch number (seconds or milliseconds) or text, to the millisecond.
+
+    One that names no zone is in `zone`, or else local.
+    """
+    return _to_millisecond(_parse(value, zone))
+
+
+def parse_end(value: object, zone: tzinfo | None = None) -> datetime:
+    """The last moment of a period. A day with no time, as in "until Friday", counts whole."""
+    return _parse(value, zone, _END_OF_DAY if _is_only_a_day(value) else {})
+
+
+def _is_only_a_day(value: object) -> bool:
+    if isinstance(value, str | int):
+        return not re.search(_TIME_OF_DAY, str(value))
+    return isinstance(value, date) and not isinstance(value, datetime)
+
+
+def _parse(value: object, zone: tzinfo | None, time: dict[str, Any] | None = None) -> datetime:
     try:
         if isinstance(value, str):
             value = _read(value.strip())
@@ -75,7 +97,11 @@ def parse(value: object) -> datetime:
             value = datetime(value.year, value.month, value.day)
         if not 1 < value.year < 9999:
             raise ValueError("the year is out of range")
-        return _to_millisecond(value if value.tzinfo else value.astimezone())
+        if time:
+            value = value.replace(**time)
+        if value.tzinfo:
+            return value
+        return value.replace(tzinfo=zone) if zone else value.astimezone()
     except (ValueError, OverflowError, OSError) as error:
         raise InvalidInput(
             f"cannot read the time {value!r:.60} ({error!s:.80}); write it like 2026-09-01T10:00Z"

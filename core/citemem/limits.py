@@ -9,6 +9,11 @@ BODY_CHARS = 200_000
 LABELS = 100
 """Tags on a fact, keywords on a lesson or in a search."""
 LABEL_CHARS = 200
+METADATA_BYTES = 16_384
+"""Of one entry or message, as JSON."""
+METADATA_DEPTH = 16
+FILTER_VALUES = 10_000
+"""All the values of one `where`."""
 LESSONS_PER_BATCH = 1_000
 MESSAGE_BYTES = 1_000_000
 TOOL_OUTPUT_BYTES = 65_536

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -145,12 +145,15 @@ class Memory:
         tags: Sequence[str] = (),
         session: str | None = None,
         scope: str = "user",
+        expires: date | timedelta | str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Entry:
         """Saves a fact, citing the session's current turn. Restating a fact updates it."""
         from citemem.entries.facts import save
         from citemem.entries.revisions import turn_basis
 
-        fields, store = checked_fields("fact", text=text, tags=tags or ()), self._store
+        given = {"text": text, "tags": tags or (), "expires": expires, "metadata": metadata}
+        fields, store = checked_fields("fact", self.settings.timezone, **given), self._store
         return store.write(lambda r, c: save(store, r, c, fields, turn_basis(r, session), scope))
 
     def record(
@@ -162,15 +165,16 @@ class Memory:
         *,
         session: str | None = None,
         scope: str = "user",
+        expires: date | timedelta | str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Entry:
         """Records a lesson, citing the session's current turn. Keywords default to the title's."""
         from citemem.entries.revisions import keywords_of, record, turn_basis
 
         keywords = keywords_of(str(title)) if keywords is None else keywords
-        fields = checked_fields(
-            "lesson", title=title, text=body, keywords=keywords, outcome=outcome
-        )
-        store = self._store
+        given = {"title": title, "text": body, "keywords": keywords, "outcome": outcome}
+        zone, store = self.settings.timezone, self._store
+        fields = checked_fields("lesson", zone, **given, expires=expires, metadata=metadata)
         return store.write(lambda r, c: record(store, r, c, fields, turn_basis(r, session), scope))
 
     def distill(self, model: Callable[[str], str], session: str | None = None) -> list[Pass]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from math import ceil
 from typing import TYPE_CHECKING
 
+from citemem import clock
 from citemem.prompt import recall
 from citemem.render.profile import profile
 from citemem.text.measure import size, tokens
@@ -46,7 +47,7 @@ def prompt(
     asked = recall.query_for_turn(store, query, session, budget, now)
 
     def job(reader: Reader) -> Prompt:
-        standing = profile(reader, settings)
+        standing = profile(reader, settings, None if now is None else clock.parse(now))
         made = Prompt(guidance(settings), str(standing))
         if asked is None:
             return made

@@ -10,6 +10,7 @@ from citemem.errors import InvalidInput
 from citemem.model import validation
 from citemem.model.kinds import TOOLS
 from citemem.model.message import Message, Role
+from citemem.model.metadata import checked_metadata
 from citemem.text import data_tags
 from citemem.text.measure import CUT, one_line, shorten, well_formed
 from citemem.text.secrets import redact
@@ -65,7 +66,10 @@ def drafts(
     for position, message in enumerate(listed(messages), 1):
         try:
             parsed = message if isinstance(message, Parsed) else parse(message)
-            kept += _drafts_of(parsed, session, project, calls, now)
+            made = _drafts_of(parsed, session, project, calls, now)
+            if (given := parsed.fields.get("metadata")) is not None:
+                _add_metadata(made, given, skip_invalid)
+            kept += made
         except InvalidInput as error:
             if not skip_invalid:
                 raise InvalidInput(f"Message {position}: {error}") from None
@@ -114,6 +118,17 @@ def _drafts_of(
     for number, carried in enumerate(kept[:-1] if id else (), 1):
         carried.given_id = f"{id}/{number}"
     return kept
+
+
+def _add_metadata(made: list[Message], given: object, skip_invalid: bool) -> None:
+    """A host's message is logged even if its metadata cannot be."""
+    try:
+        for message in made:
+            message.metadata = checked_metadata(given)
+    except InvalidInput as error:
+        if not skip_invalid:
+            raise
+        logging.getLogger("citemem").warning("A message was logged without metadata: %s", error)
 
 
 def _pieces(message: Parsed, calls: ToolCalls) -> Iterator[tuple[Role, str, object]]:

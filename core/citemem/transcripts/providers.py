@@ -27,6 +27,7 @@ class Incoming(TypedDict):
     name: NotRequired[str | None]
     """Who spoke, or which tool answered."""
     at: NotRequired[datetime | str | float | None]
+    metadata: NotRequired[Mapping[str, Any] | None]
     tool_calls: NotRequired[Sequence[object]]
     """Each has a `name` and `args`, and may have an `id`."""
     tool_call_id: NotRequired[str | None]

@@ -93,7 +93,7 @@ def index_text(db: Connection, paths: Layout, source: Source, text: str, at: int
     file.dates.save(seen if at is None else None)
     rows.delete(db, "entries", [row.key for row in old.values()])
     db.executemany("UPDATE entries SET position = ? WHERE key = ?", moved)
-    db.executemany(f"INSERT INTO entries VALUES ({', '.join('?' * 17)})", new)
+    db.executemany(f"INSERT INTO entries VALUES ({', '.join('?' * 18)})", new)
     rows.queue(db, [row[0] for row in new])
     changed = {row.entry_key for row in old.values()} | {row[7] for row in new}
     numbered = source.holds == "lesson" and not file.id_prefix
