@@ -135,4 +135,4 @@ def passage_json(passage: Passage) -> dict[str, Any]:
 
 def session_json(session: Session) -> dict[str, Any]:
     times = {"started": iso_time(session.started), "ended": iso_time(session.ended)}
-    return {**session._asdict(), **times}
+    return {**asdict(session), **times}

@@ -18,7 +18,7 @@ from citemem.model.citation import Citation
 from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message, Session
 from citemem.model.problem import Problem
-from citemem.prompt.build import Prompt
+from citemem.prompt.build import Budget, Prompt
 from citemem.protocols.retriever import Query, Retriever
 from citemem.protocols.store import Changes, Reader, Store
 from citemem.render.hits import describe
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from citemem.entries.forgetting import HiddenSentence
     from citemem.entries.moving import Moved
     from citemem.hosting.aio import AsyncConversation
+    from citemem.hosting.async_memory import AsyncMemory
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
     from citemem.hosting.plan import Edit, Plan, Step
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 # A search needs none of these, so each is imported on first use.
 _LAZY = {
     "AsyncConversation": "hosting.aio",
+    "AsyncMemory": "hosting.async_memory",
     "Conversation": "hosting.conversation",
     "Edit": "hosting.plan",
     "Erased": "entries.erasure",
@@ -65,6 +67,8 @@ _LAZY = {
 
 __all__ = [
     "AsyncConversation",
+    "AsyncMemory",
+    "Budget",
     "Changes",
     "Citation",
     "Conflict",

@@ -22,7 +22,7 @@ from citemem.model.message import Message, Session
 from citemem.model.problem import Problem
 from citemem.model.scope import Scope
 from citemem.prompt import build as prompt
-from citemem.prompt.build import Prompt
+from citemem.prompt.build import Budget, Prompt
 from citemem.protocols.store import Store
 from citemem.runtime.state import RuntimeState
 from citemem.scoped_store import ScopedStore
@@ -122,7 +122,7 @@ class Memory:
         """A view whose reads change nothing: `keep_days` drops no message because of them."""
         return self._with(replace(self._store.scope, upkeep=False))
 
-    def with_settings(self, **settings: Any) -> Self:
+    def with_settings(self, /, **settings: Any) -> Self:
         """A view with other budgets, kinds, tools or search settings."""
         other, chosen = copy(self), Settings.of({**vars(self.settings), **settings})
         other._store = replace(self._store, settings=chosen)
@@ -283,8 +283,8 @@ class Memory:
         visible = None if visible is None else validation.whole_number("visible", visible, 0)
         return prompt.prompt(self._apply_retention(), query, name, visible, now)
 
-    def budgets(self, made: Prompt) -> list[tuple[str, int, int, str]]:
-        """For each budget: its setting, how much of it the prompt uses, its size and its unit."""
+    def budgets(self, made: Prompt) -> list[Budget]:
+        """How much of each budget the prompt uses."""
         return prompt.usage(self._store, made)
 
     def tools(self) -> list[schemas.Tool]:
@@ -308,7 +308,7 @@ class Memory:
         return Call(self._store, own, approved=approved).run(name, arguments).text
 
     def update(
-        self, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
+        self, /, id: str, *, session: str | None = None, version: str | None = None, **fields: Any
     ) -> Entry:
         """Makes a new revision. Given the `version` that was read, it refuses if that is stale."""
         from citemem.entries.editing import update

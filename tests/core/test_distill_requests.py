@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from citemem import Host, Memory
+from citemem import Estimate, Host, Memory
 from citemem.text.measure import tokens
 from tests.dsh.harness import until
 from tests.talk import assistant, proposing, user
@@ -137,4 +137,5 @@ def test_the_estimate_is_what_a_run_then_sends(home):
         whole, one = memory.estimate_distill(), memory.estimate_distill("b")
         memory.distill(model := proposing())
         assert whole == (2, 21, len(model.requests), round(sum(map(tokens, model.requests))))
-        assert one[:3] == (1, 1, 1) and memory.estimate_distill() == (0, 0, 0, 0)
+        assert (one.sessions, one.messages, one.passes) == (1, 1, 1)
+        assert memory.estimate_distill() == Estimate(0, 0, 0, 0)

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from citemem import Host, Memory, NotFound, StoreError, limits
+from citemem import Erased, Host, Memory, NotFound, StoreError, limits
 from citemem.stores.files.disk import atomic
 from citemem.transfer import export, import_paths
 from tests.core import trust
@@ -43,12 +43,12 @@ def test_clear_restatements_are_cut_for_good_and_are_not_logged_again(
     if forgotten_first:
         memory.forget(fact.id)
 
-    assert memory.erase(fact.id) == (1, 1, [], [])
+    assert memory.erase(fact.id) == Erased(1, 1, [], [])
 
     assert not stored(home, "therap")
     assert texts(memory.expand(monday.id)) == ["Plan my week.", "Monday is free."]
     assert memory.log("t", said, history=True) == [] and memory.problems() == []
-    assert memory.erase(fact.id) == (0, 0, [], [])
+    assert memory.erase(fact.id) == Erased(0, 0, [], [])
 
 
 def test_weaker_matches_are_listed_and_left(memory):

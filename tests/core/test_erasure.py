@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from citemem import Memory, NotFound, StoreError
+from citemem import Erased, Memory, NotFound, StoreError
 from citemem.index.terms import terms
 from tests.talk import assistant, files_holding, holding, note, proposing, texts, user
 
@@ -30,7 +30,7 @@ def test_erasing_an_entry_leaves_no_trace_in_any_file(folder):
         weakened = memory.update(memory.save("Likes birds.").id, tags=["x"])
         assert other_process.search("heron") and files_holding(folder, *TRACES)
         (folder / "memory.jsonl.citemem-tmp").write_text("Heron Quay, from a killed write")
-        assert memory.erase(fact.id) == (1, 2, [], [])
+        assert memory.erase(fact.id) == Erased(1, 2, [], [])
         assert files_holding(folder, *TRACES) == []
         assert other_process.search("heron") == []
         assert texts(memory.messages("s")) == ["Thanks, and the weather?"]
@@ -113,7 +113,7 @@ def test_an_altered_history_does_not_bring_back_what_was_erased(memory):
 def test_an_erased_user_is_gone_from_every_read(memory):
     marit = memory.scoped(user="marit")
     fact = tell(marit)
-    assert marit.erase_user() == (1, 303, [], [])
+    assert marit.erase_user() == Erased(1, 303, [], [])
     assert memory.users() == marit.entries() == marit.sessions() == marit.passes() == []
     for read in (marit.expand, marit.history):
         with pytest.raises(NotFound):

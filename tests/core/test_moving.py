@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from citemem import InvalidInput, Memory, NotFound
+from citemem import InvalidInput, Memory, Moved, NotFound
 from tests.core.test_projects import ACME, known, remember, repository
 from tests.talk import holding, note, proposing, texts, user
 
@@ -27,7 +27,7 @@ def fill(memory, project, tool):
 def test_a_merge_moves_entries_messages_history_and_passes(memory):
     (old, fact), (new, _) = fill(memory, "old", "pnpm"), fill(memory, "new", "bun")
     before = {entry.identity: entry.text for entry in memory.all_projects().entries()}
-    assert memory.merge_projects("old", "new") == (3, 2)
+    assert memory.merge_projects("old", "new") == Moved(3, 2)
     for _ in range(2):
         assert memory.projects() == ["new"]
         assert old.search("pnpm") == old.entries() == old.passes() == memory.search("pnpm") == []

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from citemem import Memory
+from citemem import Erased, Memory
 from citemem.errors import StoreError
 from tests.postgres.server import started
 from tests.postgres.workers import outputs, workers
@@ -77,7 +77,7 @@ def test_a_commit_that_is_cut_off_is_applied_exactly_once(ada, relay, schema, cu
         assert memory.record("Pin the locale", "Body", ["ci"]).id == "memory-1"
         assert (len(ada.messages("chat")), len(ada.entries())) == (2, 1)
         relay.cuts = list(cuts)
-        assert memory.erase_user()[:2] == (1, 2)
+        assert memory.erase_user() == Erased(1, 2, [], [])
 
 
 def test_a_write_that_fails_part_way_leaves_nothing(ada, sql):

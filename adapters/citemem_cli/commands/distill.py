@@ -54,7 +54,7 @@ def distill(
     if dry_run:
         cost = memory.estimate_distill(session)
         if as_json:
-            terminal.show_json(cost._asdict())
+            terminal.show_json(asdict(cost))
         else:
             terminal.show([[_describe(cost)]])
         return

@@ -1,6 +1,8 @@
 """Checking a store."""
 
 import logging
+from dataclasses import asdict
+from itertools import starmap
 
 from click.exceptions import Exit
 
@@ -24,15 +26,15 @@ def doctor(target: Target, store: Memory, as_json: bool) -> None:
     with terminal.progress("Rebuilding the index", counting=False):
         store.reindex()
         problems = store.problems()
-    problems += map(Problem._make, failures.recorded(setup.Setup(target.home, target.user)))
+    problems += starmap(Problem, failures.recorded(setup.Setup(target.home, target.user)))
     whole = store.all_projects()
     entries, sessions = whole.count(ENTRY_KINDS), whole.sessions()
     messages = sum(session.messages for session in sessions)
     if as_json:
-        found = [problem._asdict() for problem in problems]
+        found = [asdict(problem) for problem in problems]
         terminal.show_json({"entries": entries, "messages": messages, "problems": found})
     else:
-        terminal.show([Styled(where, "bold"), ": ", what] for where, what in problems)
+        terminal.show([Styled(each.where, "bold"), ": ", each.what] for each in problems)
         terminal.remark(
             f"Checked {counted(entries, 'entry', 'entries')} and {counted(messages, 'message')}: "
             f"{counted(len(problems), 'problem') if problems else 'no problems'}."

@@ -1,6 +1,7 @@
 """The commands that repair which project holds what."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from click import argument
 
@@ -40,7 +41,7 @@ def _project(store: Memory, name: str) -> str:
 
 def _report(moves: dict[str, Moved], target: str, as_json: bool) -> None:
     if as_json:
-        terminal.show_json([{"from": old, "to": target, **n._asdict()} for old, n in moves.items()])
+        terminal.show_json([{"from": old, "to": target, **asdict(n)} for old, n in moves.items()])
         return
     for old, moved in moves.items():
         what = (

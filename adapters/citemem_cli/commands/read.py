@@ -137,11 +137,11 @@ def prompt(memory: Memory, words: Sequence[str], as_json: bool) -> None:
     made = memory.prompt(" ".join(words))
     budgets = memory.budgets(made)
     if as_json:
-        used = {name: {"used": n, "limit": most, "unit": unit} for name, n, most, unit in budgets}
+        used = {b.setting: {"used": b.used, "limit": b.limit, "unit": b.unit} for b in budgets}
         terminal.show_json({**asdict(made), "budgets": used})
         return
     terminal.show([[str(made)]])
-    spent = (f"{name}: {n:,} of {most:,} {unit}" for name, n, most, unit in budgets)
+    spent = (f"{b.setting}: {b.used:,} of {b.limit:,} {b.unit}" for b in budgets)
     terminal.remark(Styled("\n" + "; ".join(spent), "dim"))
 
 

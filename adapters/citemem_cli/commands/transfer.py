@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -53,7 +54,7 @@ def import_files(
             advance=advance,
         )
     if as_json:
-        problems = [problem._asdict() for problem in report.problems]
+        problems = [asdict(problem) for problem in report.problems]
         terminal.show_json({**vars(report), "problems": problems})
     else:
         _tell(report)

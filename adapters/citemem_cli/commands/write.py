@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from click import UsageError, argument, option
@@ -142,7 +143,7 @@ def erase(
         check(f"every entry and message of {whose}, in every project")
         erased = memory.erase_user()
     if as_json:
-        terminal.show_json(erased._asdict())
+        terminal.show_json(asdict(erased))
         return
     entries = counted(erased.entries, "entry", "entries")
     terminal.remark(f"Erased {entries} and {counted(erased.messages, 'message')}.")

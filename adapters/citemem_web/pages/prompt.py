@@ -1,6 +1,7 @@
 """What the agent would see."""
 
 import json
+from dataclasses import astuple
 
 from citemem_web.request import Page, Visit
 
@@ -11,7 +12,7 @@ def show(visit: Visit) -> Page:
     # No agent sees every project at once, so "all projects" shows an agent that has none.
     memory, message = visit.within(visit.project), visit.form.get("message", "")
     made = memory.prompt(message)
-    budgets = [(_BUDGETS.get(row[0], row[0]), *row) for row in memory.budgets(made)]
+    budgets = [(_BUDGETS[each.setting], *astuple(each)) for each in memory.budgets(made)]
     tools = [
         (tool, json.dumps(tool.parameters, indent=2, ensure_ascii=False)) for tool in memory.tools()
     ]

@@ -1,7 +1,7 @@
 """What distilling would cost, worked out without a model."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from citemem.distill import cursors, request
 from citemem.distill.run import of_session
@@ -11,7 +11,8 @@ from citemem.scoping.resolve import label
 from citemem.text.measure import tokens
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     sessions: int
     messages: int
     passes: int

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from citemem import clock
 from citemem.entries import citations, namesakes, tombstones
@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from citemem.scoped_store import ScopedStore
 
 
-class Erased(NamedTuple):
+@dataclass(frozen=True)
+class Erased:
     """What an erasure removed."""
 
     entries: int

@@ -1,8 +1,7 @@
 """Taking an entry and its claim out of every read, and bringing them back."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import NamedTuple
 
 from citemem.entries.revisions import end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
@@ -17,7 +16,8 @@ from citemem.scoped_store import ScopedStore
 from citemem.transcripts.turns import current_turn
 
 
-class HiddenSentence(NamedTuple):
+@dataclass(frozen=True)
+class HiddenSentence:
     """A sentence that forgetting an entry hides."""
 
     message: Message

@@ -1,8 +1,7 @@
 """Moving all that one project has into another, to merge them or to rename it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import NamedTuple
 
 from citemem.entries.revisions import put
 from citemem.errors import InvalidInput, NotFound
@@ -15,7 +14,8 @@ from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label
 
 
-class Moved(NamedTuple):
+@dataclass(frozen=True)
+class Moved:
     """What went from one project to another."""
 
     entries: int

@@ -3,10 +3,13 @@
 An agent's turn must go on whatever happens to memory, so only a doubt about scope raises here.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
+from typing import TYPE_CHECKING
 
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, ScopeError, StoreError
@@ -21,6 +24,9 @@ from citemem.tools.schemas import Tool
 from citemem.transcripts import stamps
 from citemem.transcripts.providers import fields_of
 
+if TYPE_CHECKING:
+    from citemem.hosting.async_memory import AsyncMemory
+
 _PINNED = ("session", "user", "project", "parent", "delegated", "timezone", "tool_prefix")
 
 
@@ -33,14 +39,15 @@ class Host:
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Memory | AsyncMemory,
         distill_with: Completion | None = None,
         *,
         distill_for: Callable[[str], Completion | None] | None = None,
     ) -> None:
         """`distill_for` gives each session its own model, or None to leave it for later."""
+        given, memory = memory, getattr(memory, "sync", memory)
         if not isinstance(memory, Memory):  # frameworks have a Memory too
-            raise InvalidInput(f"memory must be a citemem.Memory; got {type(memory).__name__}.")
+            raise InvalidInput(f"memory must be a citemem.Memory; got {type(given).__name__}.")
         if distill_with is not None and not callable(distill_with):
             got = type(distill_with).__name__
             raise InvalidInput(f"distill_with must be a model or a function; got {got}.")

@@ -128,7 +128,8 @@ DETAILS = {
 """The optional fields of a message, and their defaults."""
 
 
-class Session(NamedTuple):
+@dataclass(frozen=True)
+class Session:
     """The messages that one session holds in one project."""
 
     id: str

@@ -68,12 +68,23 @@ def still_visible(reader: Reader, session: str | None, count: int | None) -> tup
     return session, max(last.seq - count + 1, 1) if last and count is not None else 1
 
 
-def usage(store: ScopedStore, made: Prompt) -> list[tuple[str, int, int, str]]:
-    """For each budget: its setting, how much of it the prompt uses, its size and its unit."""
+@dataclass(frozen=True)
+class Budget:
+    """How much of one setting's limit a prompt uses."""
+
+    setting: str
+    used: int
+    limit: int
+    unit: str
+
+
+def usage(store: ScopedStore, made: Prompt) -> list[Budget]:
     settings = store.settings
     facts, opening, notes = made.profile.partition("<memory-notes>")
     return [
-        ("max_bytes", size(facts.rstrip()), settings.max_bytes, "bytes"),
-        ("max_index_tokens", ceil(tokens(opening + notes)), settings.max_index_tokens, "tokens"),
-        ("max_recall_bytes", size(made.recall), settings.max_recall_bytes, "bytes"),
+        Budget("max_bytes", size(facts.rstrip()), settings.max_bytes, "bytes"),
+        Budget(
+            "max_index_tokens", ceil(tokens(opening + notes)), settings.max_index_tokens, "tokens"
+        ),
+        Budget("max_recall_bytes", size(made.recall), settings.max_recall_bytes, "bytes"),
     ]

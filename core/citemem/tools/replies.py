@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from citemem import clock
 from citemem.entries.citations import Expansion
@@ -33,7 +33,8 @@ _WORDING = "the model's wording, not the user's"
 _WORDING_BYTES = 240
 
 
-class Reply(NamedTuple):
+@dataclass(frozen=True)
+class Reply:
     text: str
     failed: bool = False
     needs_user: bool = False

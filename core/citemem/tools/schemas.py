@@ -1,13 +1,14 @@
 """Each tool's name, description and schema, which of them are on, and the guidance for them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from citemem.model.json_schema import Schema, field, record, strict, strings
 from citemem.model.kinds import OUTCOMES, TOOLS
 from citemem.settings import Settings
 
 
-class Tool(NamedTuple):
+@dataclass(frozen=True)
+class Tool:
     name: str
     description: str
     parameters: Schema

@@ -88,7 +88,7 @@ class _Import:
         for given in entry_files.snapshots(self.memory, self.waiting_entries, logs, report):
             report.add(merge(store, given))
         store.read(lambda reader: reader.index)  # so that the next search does not build it
-        report.left_out = +report.left_out  # without the counts that are zero
+        report.left_out = {what: count for what, count in report.left_out.items() if count}
         report.remarks = list(dict.fromkeys(report.remarks))
         report.missing_folders = sorted(set(report.missing_folders))
         return report

@@ -1,12 +1,22 @@
 """What an import or an export did."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from citemem.errors import InvalidInput
 from citemem.model.problem import Problem
+
+
+class _Counts(dict[str, int]):
+    """Not a `Counter`, which `dataclasses.asdict` garbles."""
+
+    def __missing__(self, key: str) -> int:
+        return 0
+
+    def __iadd__(self, other: "_Counts") -> "_Counts":
+        self.update({key: self[key] + count for key, count in other.items() if count})
+        return self
 
 
 @dataclass
@@ -18,7 +28,7 @@ class Report:
     """Messages and entries that the store already held."""
     gone: int = 0
     """Messages and entries that were forgotten or erased in the store, and stay so."""
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: dict[str, int] = field(default_factory=_Counts)
     """What is skipped on purpose, counted by what it is."""
     remarks: list[str] = field(default_factory=list)
     """What was given a new name, or needs the user's eye."""
