@@ -136,6 +136,7 @@ def test_the_estimate_is_what_a_run_then_sends(home):
         memory.log("b", [user(json.dumps(list(range(200))))])
         whole, one = memory.estimate_distill(), memory.estimate_distill("b")
         memory.distill(model := proposing())
-        assert whole == (2, 21, len(model.requests), round(sum(map(tokens, model.requests))))
+        sent = round(sum(map(tokens, model.requests)))
+        assert whole == Estimate(2, 21, len(model.requests), sent)
         assert (one.sessions, one.messages, one.passes) == (1, 1, 1)
         assert memory.estimate_distill() == Estimate(0, 0, 0, 0)
