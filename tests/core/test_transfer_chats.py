@@ -180,7 +180,7 @@ def test_what_cannot_be_read_is_named_by_line_and_the_rest_is_taken(files, tmp_p
     path = tmp_path / "chat.jsonl"
     path.write_text(lines([BEES[0], *odd]) + '\n{"role": "us\n' + lines(BEES[1:]), "utf-8")
 
-    problems = dict(import_paths(files, [path]).problems)
+    problems = {each.where: each.what for each in import_paths(files, [path]).problems}
 
     assert said(files) == SAID
     causes = {2: "'Alice'", 3: '"role"', 4: "ambiguous", 5: "not valid JSON"}
