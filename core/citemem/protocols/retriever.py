@@ -11,6 +11,7 @@ from citemem.model.entry import Hit
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from citemem.index.filters import Filter
     from citemem.protocols.store import Reader
 
 
@@ -30,6 +31,8 @@ class Query:
     """The hits go into a prompt unasked, so it is better to return none than weak ones."""
     wait: bool = False
     """No turn is held up, so an embedder's whole backlog is worth waiting for."""
+    filter: Filter | None = None
+    """The reader then holds only what `filter.passes`, and other hits are dropped."""
 
 
 Reranker = Callable[[str, list[Hit]], Iterable[Hit] | Iterable[float]]

@@ -52,13 +52,28 @@ class Reader(Protocol):
         kinds: Collection[str],
         *,
         containing: str = "",
+        confirmed: bool | None = None,
+        keys: Collection[int] | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
-        """Newest first. `containing`, in canonical form, is looked for in `fields.searchable`."""
+        """Newest first. `containing`, in canonical form, is looked for in `fields.searchable`.
 
-    def count(self, kinds: Collection[str]) -> int:
-        """How many entries there are of these kinds."""
+        Given `keys` of the index, only those entries are listed.
+        """
+
+    def count(
+        self,
+        kinds: Collection[str],
+        *,
+        containing: str = "",
+        confirmed: bool | None = None,
+        keys: Collection[int] | None = None,
+    ) -> int:
+        """How many `entries` there are."""
+
+    def expired_keys(self, now: datetime) -> set[int]:
+        """The index's keys of the entries that have expired."""
 
     def profile(self, kind: str, limit: int, now: datetime) -> tuple[list[Entry], int]:
         """The first confirmed, unexpired entries, heaviest then newest, and how many there are."""

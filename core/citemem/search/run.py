@@ -59,6 +59,8 @@ def query_for(
     if not isinstance(text, str):
         raise InvalidInput(f"A query must be text; got {text!r:.60}.")
     wanted = KINDS if kinds is None else validation.choices("kinds", kinds, KINDS)
+    if chosen := rest.get("filter"):
+        wanted = tuple(filter(chosen.admits, wanted))
     # Masked like what is stored, since an embedder may send it to a service.
     text = redact(shorten(well_formed(text), limits.QUERY_BYTES))
     return Query(
@@ -91,12 +93,18 @@ def hits(store: ScopedStore, query: Query, reader: Reader) -> list[Hit]:
     """The hits, within a read that the caller has begun after calling `prepare`."""
     if not query.kinds or not query.text.strip():
         return []
+    expired = reader.expired_keys(query.now) if query.for_recall else frozenset[int]()
+    if query.filter or expired:
+        from citemem.search.filtering import filtered
+
+        found: Sequence[Hit] = filtered(store.retriever, query, reader, expired)
+    else:
+        found = store.retriever.search(query, reader)
     # A retriever from outside the project gets no say in what a scope may see.
     return [
         hit
-        for hit in store.retriever.search(query, reader)
+        for hit in found
         if hit.kind in query.kinds
         and store.scope.sees(hit.project)
         and not (hit.kind == "message" and hit.hidden)
-        and not (query.for_recall and hit.kind != "message" and hit.is_expired_at(query.now))
     ][: query.limit]

@@ -70,19 +70,30 @@ class FileReader:
         kinds: Collection[str],
         *,
         containing: str = "",
+        confirmed: bool | None = None,
+        keys: Collection[int] | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
-        wanted = [canonical(containing)] if containing else []
-        return self._entries(
-            f"+kind IN {rows.EACH} {'AND instr(searchable, ?)' * len(wanted)}"
-            f" ORDER BY {_NEWEST} LIMIT ? OFFSET ?",
-            *(json.dumps(list(kinds)), *wanted),
-            *(-1 if limit is None else limit, offset),
-        )
+        where, values = _chosen(kinds, containing, confirmed, keys)
+        page = -1 if limit is None else limit, offset
+        # The plus makes SQLite read in the order of time, and stop at the limit.
+        return self._entries(f"+{where} ORDER BY {_NEWEST} LIMIT ? OFFSET ?", *values, *page)
 
-    def count(self, kinds: Collection[str]) -> int:
-        return self._count(f"kind IN {rows.EACH}", json.dumps(list(kinds)))
+    def count(
+        self,
+        kinds: Collection[str],
+        *,
+        containing: str = "",
+        confirmed: bool | None = None,
+        keys: Collection[int] | None = None,
+    ) -> int:
+        where, values = _chosen(kinds, containing, confirmed, keys)
+        return self._count(where, *values)
+
+    def expired_keys(self, now: datetime) -> set[int]:
+        sql = "SELECT key FROM entries WHERE expires < ?"
+        return {key for (key,) in self._db.execute(sql, [clock.micros(now)])}
 
     def profile(self, kind: str, limit: int, now: datetime) -> tuple[list[Entry], int]:
         where = "kind = ? AND confirmed = 1 AND (+expires < ?) IS NOT TRUE"
@@ -233,3 +244,17 @@ class FileReader:
         sql = f"SELECT count(*) FROM entries WHERE {self._in_scope} AND {where}"
         count: int = self._db.execute(sql, [*self._scope_values, *values]).fetchone()[0]
         return count
+
+
+def _chosen(
+    kinds: Collection[str], containing: str, confirmed: bool | None, keys: Collection[int] | None
+) -> tuple[str, list[Any]]:
+    """A condition on entries, and its values."""
+    tests = {
+        f"kind IN {rows.EACH}": json.dumps(list(kinds)),
+        "instr(searchable, ?)": canonical(containing) or None,
+        "confirmed = ?": confirmed,
+        f"key IN {rows.EACH}": None if keys is None else str(list(keys)),
+    }
+    given = {test: value for test, value in tests.items() if value is not None}
+    return " AND ".join(given), list(given.values())

@@ -22,7 +22,6 @@ from citemem.stores.rows import SessionRow
 from citemem.text.measure import canonical
 
 _ENTRIES = f"FROM entries WHERE {OWN} AND {SEEN}"
-_OF_KINDS = "kind = ANY(%(kinds)s::smallint[])"
 _EXPIRED = "expires < %(now)s::bigint"
 _NEWEST = "updated DESC, position DESC"
 _MESSAGES = f"SELECT {rows.MESSAGE} FROM messages WHERE {OWN} AND {rows.IN_SPAN}"
@@ -60,20 +59,33 @@ class PostgresReader:
         kinds: Collection[str],
         *,
         containing: str = "",
+        confirmed: bool | None = None,
+        keys: Collection[int] | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
+        where, values = _chosen(kinds, containing, confirmed, keys)
         return self._entries(
-            f"{_OF_KINDS} AND position(%(part)s::bytea IN searchable) > 0 ORDER BY {_NEWEST}"
-            " LIMIT %(limit)s::bigint OFFSET %(offset)s::bigint",
-            kinds=encoding.kinds(kinds),
-            part=encoding.utf8(canonical(containing)),
+            f"{where} ORDER BY {_NEWEST} LIMIT %(limit)s::bigint OFFSET %(offset)s::bigint",
+            **values,
             limit=str(_NO_LIMIT if limit is None else min(limit, _NO_LIMIT)),
             offset=str(min(offset, _NO_LIMIT)),
         )
 
-    def count(self, kinds: Collection[str]) -> int:
-        return self._count(_OF_KINDS, kinds=encoding.kinds(kinds))
+    def count(
+        self,
+        kinds: Collection[str],
+        *,
+        containing: str = "",
+        confirmed: bool | None = None,
+        keys: Collection[int] | None = None,
+    ) -> int:
+        where, values = _chosen(kinds, containing, confirmed, keys)
+        return self._count(where, **values)
+
+    def expired_keys(self, now: datetime) -> set[int]:
+        sql = f"SELECT key FROM entries WHERE {OWN} AND {_EXPIRED}"
+        return {key for (key,) in self._tx.rows(sql, now=str(clock.micros(now)))}
 
     def profile(self, kind: str, limit: int, now: datetime) -> tuple[list[Entry], int]:
         where = f"confirmed AND kind = %(kind)s::smallint AND ({_EXPIRED}) IS NOT TRUE"
@@ -193,3 +205,18 @@ class PostgresReader:
     def _count(self, where: str, **values: Any) -> int:
         found = self._tx.rows(f"SELECT count(*) {_ENTRIES} AND {where}", **values)
         return found[0][0] if found else 0
+
+
+def _chosen(
+    kinds: Collection[str], containing: str, confirmed: bool | None, keys: Collection[int] | None
+) -> tuple[str, dict[str, Any]]:
+    """A condition on entries, and its values."""
+    tests = ["kind = ANY(%(kinds)s::smallint[])"]
+    if containing:
+        tests.append("position(%(part)s::bytea IN searchable) > 0")
+    if confirmed is not None:
+        tests.append("confirmed" if confirmed else "NOT confirmed")
+    if keys is not None:
+        tests.append("key IN (SELECT unnest(%(keys)s::bigint[]))")
+    part, listed = encoding.utf8(canonical(containing)), encoding.array(keys or ())
+    return " AND ".join(tests), {"kinds": encoding.kinds(kinds), "part": part, "keys": listed}

@@ -1,0 +1,96 @@
+"""Which keys of the index pass a filter."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from citemem.index.keys import CODE_BITS
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Sequence, Set
+
+    from citemem.index.filters import Filter
+    from citemem.protocols.index import Index
+
+_Runs = list["Sequence[int]"]
+ALL = 2**31 - 1
+"""More keys than an index has."""
+_MOST_RUNS = 4
+"""More runs than this are quicker to merge than to look in one by one."""
+_LOOKUP_COST = 6
+"""How many postings can be read in the time that it takes to find one by bisection."""
+
+
+class Selection:
+    """Listing the keys takes time in proportion to how many pass, so they can be tested instead."""
+
+    def __init__(
+        self, index: Index, filter: Filter, kinds: Collection[str], without: Set[int] = frozenset()
+    ) -> None:
+        self._index, self._kinds, self._without = index, kinds, without
+        self.span = filter.span
+        runs = index.postings(set[str]().union(*filter.groups), kinds) if filter.groups else {}
+        groups = ([runs[term] for term in group if term in runs] for group in filter.groups)
+        self._groups = sorted(map(_fewer_runs, groups), key=_length)
+        self.keys: set[int] | None = None
+        """All that pass, once `list_keys` has succeeded."""
+
+    def list_keys(self, most: int = ALL) -> set[int] | None:
+        """Lists the keys, if some part of the filter lets at most this many pass."""
+        if self.keys is not None:
+            return self.keys
+        if self._groups and _length(self._groups[0]) <= most:
+            keys = [posting >> CODE_BITS for run in self._groups[0] for posting in run]
+            self.keys = set(self._in_span(self._with_terms(keys, self._groups[1:])))
+        elif self.span:
+            dated = self._index.all_during(*self.span, self._kinds, most)
+            self.keys = None if dated is None else set(self._with_terms(dated, self._groups))
+        return self.keys
+
+    def passing(self, keys: Collection[int]) -> Collection[int]:
+        kept = self.passing_but_for_time(keys)
+        return self._in_span(kept) if self.keys is None else kept
+
+    def passing_but_for_time(self, keys: Collection[int]) -> Collection[int]:
+        """For a caller that will learn their times anyway."""
+        if self.keys is not None:
+            return self.keys.intersection(keys)
+        return self._with_terms(keys, self._groups)
+
+    def postings_of_passing(self, run: Sequence[int]) -> list[int]:
+        keys = self.list_keys() or set()
+        if _LOOKUP_COST * len(keys) < len(run):
+            return sorted(_postings_of(keys, run))
+        return [posting for posting in run if posting >> CODE_BITS in keys]
+
+    def _with_terms(self, keys: Collection[int], groups: list[_Runs]) -> Collection[int]:
+        if self._without:
+            keys = [key for key in keys if key not in self._without]
+        for runs in groups:
+            keys = {posting >> CODE_BITS for run in runs for posting in _postings_of(keys, run)}
+        return keys
+
+    def _in_span(self, keys: Collection[int]) -> Collection[int]:
+        if not self.span or not keys:
+            return keys
+        start, end = self.span
+        return [key for key, traits in self._index.traits(keys).items() if start <= traits[0] < end]
+
+
+def _postings_of(keys: Iterable[int], run: Sequence[int]) -> list[int]:
+    last = len(run) - 1
+    return [
+        posting
+        for key in keys
+        if (posting := run[bisect_left(run, key << CODE_BITS, 0, last)]) >> CODE_BITS == key
+    ]
+
+
+def _fewer_runs(runs: _Runs) -> _Runs:
+    return [sorted(chain(*runs))] if len(runs) > _MOST_RUNS else runs
+
+
+def _length(runs: _Runs) -> int:
+    return sum(map(len, runs))
