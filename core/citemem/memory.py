@@ -14,6 +14,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
 from citemem import stores
+from citemem.index.filters import filter_of
 from citemem.model import validation
 from citemem.model.entry import Entry, Hit
 from citemem.model.fields import checked_fields
@@ -201,6 +202,11 @@ class Memory:
         limit: int = 10,
         *,
         kinds: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+        roles: Sequence[str] | None = None,
         now: datetime | None = None,
         wait: bool = True,
     ) -> list[Hit]:
@@ -208,9 +214,10 @@ class Memory:
 
         With `wait=False`, as in a turn, an embedder's backlog is left to the background.
         """
-        return search.search(
-            self._apply_retention(), query_for(self._store, query, limit, kinds, now, wait=wait)
-        )
+        zone = self.settings.timezone
+        chosen = filter_of(zone, tags=tags, where=where, since=since, until=until, roles=roles)
+        asked = query_for(self._store, query, limit, kinds, now, wait=wait, filter=chosen)
+        return search.search(self._apply_retention(), asked)
 
     def embed(self) -> None:
         """Returns once the embedder, if there is one, has embedded all that this view sees."""
@@ -228,24 +235,36 @@ class Memory:
         *,
         containing: str = "",
         confirmed: bool | None = None,
+        tags: Sequence[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
         """Newest first. `containing` is looked for in headings, tags and keywords, in any case."""
-        kinds = self._entry_kinds(kind)
-        limit = None if limit is None else validation.whole_number("limit", limit, 0)
-        offset = validation.whole_number("offset", offset, 0)
-        if confirmed is not None:
-            found = self.entries(kind, containing=containing)
-            return [entry for entry in found if entry.confirmed == confirmed][offset:][:limit]
-        return self._store.read(
-            lambda reader: reader.entries(kinds, containing=containing, limit=limit, offset=offset)
-        )
+        from citemem.entries.listing import Listing
 
-    def count(self, kind: str | Sequence[str] | None = None) -> int:
-        """How many entries there are."""
-        kinds = self._entry_kinds(kind)
-        return self._store.read(lambda reader: reader.count(kinds))
+        chosen = filter_of(self.settings.timezone, tags=tags, where=where, since=since, until=until)
+        listing = Listing(self._entry_kinds(kind), containing, confirmed, chosen)
+        return listing.page(self._store, limit, offset)
+
+    def count(
+        self,
+        kind: str | Sequence[str] | None = None,
+        *,
+        containing: str = "",
+        confirmed: bool | None = None,
+        tags: Sequence[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+    ) -> int:
+        """How many `entries` there are."""
+        from citemem.entries.listing import Listing
+
+        chosen = filter_of(self.settings.timezone, tags=tags, where=where, since=since, until=until)
+        return Listing(self._entry_kinds(kind), containing, confirmed, chosen).total(self._store)
 
     def sessions(self) -> list[Session]:
         """Most recently active first."""

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citemem import clock
 from citemem.index import word_lists
+from citemem.index.filters import filter_terms
 from citemem.index.terms import (
     STOP_TERMS,
     content_terms,
     is_character,
     is_pair,
-    keyword_term,
     terms,
 )
 from citemem.index.word_forms import vocabulary_terms
@@ -148,7 +148,7 @@ def _of_entry(entry: Entry) -> Document:
     codes |= dict.fromkeys(STOP_TERMS.intersection(all_terms), 1 | FIRST_HAND)
     codes |= dict.fromkeys(terms(_heading(entry)), STRONGEST | LEADING | FIRST_HAND)
     codes |= dict.fromkeys(map(keyword_part_term, content_terms(" ".join(entry.keywords))), 0)
-    codes |= dict.fromkeys(map(keyword_term, [*entry.keywords, *entry.tags]), STRONGEST)
+    codes |= dict.fromkeys(filter_terms(entry), STRONGEST)
     codes |= dict.fromkeys(vocabulary_terms(text), 0)
     shape = ENTRY | _shape(text, all_terms, length)
     origin = _origin(entry.key)
@@ -187,6 +187,7 @@ def _of_message(message: Message) -> Document:
         if message.role == "assistant":
             shape |= CALLS
     codes |= dict.fromkeys(vocabulary_terms(prose), 0)
+    codes |= dict.fromkeys(filter_terms(message), 0)
     wording = wording_of(message)
     codes[wording_term(wording)] = 0
     at, origin = clock.micros(message.at), _origin(message.session)

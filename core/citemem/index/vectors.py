@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from citemem.index.keys import Keep
+
 P = TypeVar("P", bound=Hashable)
 """A store's value for a partition: a project and a kind."""
 
@@ -44,7 +46,9 @@ class StoredVectors(ABC, Generic[P]):
         self._known: dict[bytes, dict[int, float]] = {}
         """The products so far, by query."""
 
-    def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
+    def nearest(
+        self, vector: bytes, kinds: Collection[str], limit: int, keep: Keep | None = None
+    ) -> dict[int, float]:
         import numpy as np
 
         from citemem.index import sketches
@@ -56,7 +60,8 @@ class StoredVectors(ABC, Generic[P]):
         held = sketches.current(self, self.model, len(query))
         found: dict[int, float] = {}
         # The parts of one long document, or documents that have gone, may take many places.
-        for keys in held.likely_keys(query, lambda partition: self.sees(partition, kinds), count):
+        for likely in held.likely_keys(query, lambda partition: self.sees(partition, kinds), count):
+            keys = keep(likely) if keep else likely
             found = self.products(vector, keys)
             if 2 * len(found) < len(keys):
                 sketches.discard(self.model)

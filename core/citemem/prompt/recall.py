@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from citemem.entries import exposure, superseded
+from citemem.entries import expiry, exposure, superseded
 from citemem.index.document import prose_and_traffic
 from citemem.model.message import Message
 from citemem.render.budget import fit
@@ -60,7 +60,8 @@ def recall(
 
     `shown` has the keys of entries, and the refs of messages, that the model has been shown.
     """
-    found = superseded.without(reader, hits(store, replace(query, skip=skip), reader), query.text)
+    found = expiry.marked(reader, hits(store, replace(query, skip=skip), reader), query.now)
+    found = superseded.without(reader, found, query.text)
     found = [hit for hit in found if (hit.ref if hit.kind == "message" else hit.key) not in shown]
     found = [hit for hit in found if hit.kind == "message" or hit.standing != "unconfirmed"]
     lines: list[tuple[str, Hit]] = []

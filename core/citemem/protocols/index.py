@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
-from citemem.index.keys import Traits
+from citemem.index.keys import Keep, Traits
 from citemem.model.entry import Hit
 
 
@@ -34,6 +34,11 @@ class Index(Protocol):
     def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> Sequence[int]:
         """The keys with `start <= at < end`: the greatest, in the order of `latest`."""
 
+    def all_during(
+        self, start: int, end: int, kinds: Collection[str], most: int
+    ) -> Sequence[int] | None:
+        """All such keys, in any order. If there are more than `most`, it quickly returns None."""
+
     def vectors(self, model: str) -> Vectors:
         """The vectors that this embedding model made. Only a search with an embedder asks."""
 
@@ -53,7 +58,9 @@ class Vectors(Protocol):
     def missing(self, limit: int) -> list[int]:
         """Keys in scope that have no vector yet. Asked before every search, so it is quick."""
 
-    def nearest(self, vector: bytes, kinds: Collection[str], limit: int) -> dict[int, float]:
+    def nearest(
+        self, vector: bytes, kinds: Collection[str], limit: int, keep: Keep | None = None
+    ) -> dict[int, float]:
         """Nearly always the keys in scope with the greatest inner product, and that product."""
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:

@@ -25,9 +25,14 @@ _VOCABULARY = (
     f" AND {SEEN} ORDER BY term LIMIT %(limit)s::integer) AS found"
 )
 # Only this query names `block`, which keeps the planner from that index in all others.
-_DURING = (
+_IN_PERIOD = (
     f"SELECT key FROM documents WHERE {OWN} AND block >= 0 AND at >= %(start)s::bigint"
-    f" AND at < %(end)s::bigint AND {_OF_KINDS} {_LATEST}"
+    f" AND at < %(end)s::bigint AND {_OF_KINDS}"
+)
+_DURING = f"{_IN_PERIOD} {_LATEST}"
+_ALL_DURING = (
+    "SELECT CASE WHEN count(*) <= %(most)s::bigint THEN coalesce(array_agg(key), '{}') END"
+    f" FROM ({_IN_PERIOD} LIMIT %(most)s::bigint + 1) AS found"
 )
 
 
@@ -67,6 +72,14 @@ class Postings:
             _DURING, start=start, end=end, kinds=encoding.kinds(kinds), limit=limit
         )
         return [key for (key,) in found]
+
+    def all_during(
+        self, start: int, end: int, kinds: Collection[str], most: int
+    ) -> list[int] | None:
+        found = self._tx.rows(
+            _ALL_DURING, start=start, end=end, kinds=encoding.kinds(kinds), most=most
+        )
+        return found[0][0] if found else []
 
     def vectors(self, model: str) -> PostgresVectors:
         return PostgresVectors(self._tx, model)

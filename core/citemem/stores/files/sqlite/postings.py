@@ -198,6 +198,17 @@ class Postings:
         )
         return [key for (key,) in rows]
 
+    def all_during(
+        self, start: int, end: int, kinds: Collection[str], most: int
+    ) -> list[int] | None:
+        rows = f"FROM documents WHERE {self._in_scope(kinds)} AND at >= ?1 AND at < ?2"
+        sql = (
+            f"SELECT CASE WHEN NOT EXISTS(SELECT 1 {rows} LIMIT 1 OFFSET ?3)"
+            f" THEN (SELECT json_group_array(key) {rows}) END"
+        )
+        (keys,) = self._db.execute(sql, (start, end, most)).fetchone()
+        return None if keys is None else json.loads(keys)
+
     def vectors(self, model: str) -> Vectors:
         return vectors.ModelVectors(self._db, self._scope, model)
 
