@@ -7,19 +7,23 @@ Every pattern bounds what it may go back over, so the time is linear in the text
 compiled on first use, and only for a text that holds one of their cue words.
 """
 
-from citemem.text.secrets import commands, labelled, shapes, tables
-from citemem.text.secrets.labels import labels_in
+from citemem.text.secrets import commands, labelled, labels, shapes, tables
+from citemem.text.secrets.cues import CueFinder
 from citemem.text.secrets.values import MASK
 
 __all__ = ["MASK", "redact"]
 
+_finder = CueFinder([*shapes.CUES, *commands.CUES, *labels.CUES])
+
 
 def redact(text: str) -> str:
     """Masks keys, tokens, private keys and passwords. Hashes, UUIDs and code are left alone."""
-    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    spans = [*shapes.find(text), *commands.find(text, lower)]
-    if labels := labels_in(text, lower):
-        spans += [*labelled.find(text, labels), *tables.find(text, labels)]
+    cues, long_words = _finder.signs(text)
+    if not cues and not long_words:
+        return text
+    spans = [*shapes.find(text, cues, long_words), *commands.find(text, cues)]
+    if found := labels.labels_in(text, cues):
+        spans += [*labelled.find(text, found), *tables.find(text, found)]
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:

@@ -1,6 +1,7 @@
 """Secrets that are known by their place in a command, a statement or a header."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
+from typing import NamedTuple
 
 from citemem.text.secrets.values import Span, compiled, is_chosen, is_literal_password
 
@@ -63,20 +64,24 @@ _AFTER_WHICH_A_PASSWORD = {
     "redis auth": r"(?m:(?:^|>\ )AUTH\ +(?:[a-z]+\ )?)",
 }
 
-_RULES = {
-    before: (cues.split(), is_secret)
-    for rules, is_secret in (
-        (_AFTER_WHICH_ANY_WORD, is_literal_password),
-        (_AFTER_WHICH_A_PASSWORD, is_chosen),
-    )
-    for cues, before in rules.items()
-}
-_CUES = [(cue, before) for before, (cues, _) in _RULES.items() for cue in cues]
+
+class _Rule(NamedTuple):
+    cues: list[str]
+    before: str
+    is_secret: Callable[[str], bool]
 
 
-def find(text: str, lower: str) -> Iterator[Span]:
-    for before in {before for cue, before in _CUES if cue in lower}:
-        _, is_secret = _RULES[before]
+_RULES = [
+    *(_Rule(cues.split(), p, is_literal_password) for cues, p in _AFTER_WHICH_ANY_WORD.items()),
+    *(_Rule(cues.split(), p, is_chosen) for cues, p in _AFTER_WHICH_A_PASSWORD.items()),
+]
+CUES = frozenset(cue for rule in _RULES for cue in rule.cues)
+
+
+def find(text: str, cues: Set[str]) -> Iterator[Span]:
+    if cues.isdisjoint(CUES):
+        return
+    for _, before, is_secret in [rule for rule in _RULES if not cues.isdisjoint(rule.cues)]:
         for match in compiled(before + _VALUE).finditer(text):
             group = match.lastgroup or 0
             # A full stop or an escaped quote after a bare value is not part of it.

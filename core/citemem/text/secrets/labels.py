@@ -1,10 +1,13 @@
 """The names and words that announce a secret, such as `DB_PASSWORD`, `apiKey` or 密码."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from enum import IntEnum
+from functools import lru_cache
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
+from citemem.text.secrets.cues import lowered
 from citemem.text.secrets.values import Span, compiled
 
 
@@ -36,7 +39,10 @@ class Label(NamedTuple):
         return self.announces == Announces.PASSWORD and not is_verb
 
 
-_NAME_CUE = "pass|pw|psw|psk|mdp|secret|token|cred|key|auth"
+_NAME_CUES = frozenset(
+    ["pass", "pw", "psw", "psk", "mdp", "secret", "token", "cred", "key", "auth"]
+)
+_IN_WORD = ascii_lowercase + digits
 _REST_OF_NAME = r"\w*+(?:-\w++)*+"
 # For each kind: the cue words that a text must hold, and the labels that are not identifiers.
 _PHRASES = {
@@ -61,6 +67,7 @@ _PHRASES = {
         r"(?i:(?:recovery|seed|backup)[\ _]phrase|mnemonic)",
     ),
 }
+CUES = _NAME_CUES.union(*(cues.split() for cues, _ in _PHRASES.values()))
 _PASSWORD = r"""
     [a-z]{0,10}pass(?:word|wd|phrase|code) | (?:[a-z]{2,6})?pwd | pw | psw | psk | mdp
     | (?:store|key|require|db|ssh|user)?pass
@@ -89,27 +96,29 @@ _SAYS_ABOUT = r"""
 """Words after the label that make it the name of something else."""
 
 
-def labels_in(text: str, lower: str) -> list[Label]:
-    """`lower` is the text in lower case, letter for letter."""
+def labels_in(text: str, cues: Set[str]) -> list[Label]:
+    """`cues` are those that the text holds."""
     found = [
         Label(start, end, announces)
-        for start, end in _names(lower)
+        for start, end in _names(text, cues & _NAME_CUES)
         if (announces := _announced(text, start, end))
     ]
-    for announces, (cues, phrase) in _PHRASES.items():
-        if any(cue in lower for cue in cues.split()):
+    for announces, (its_cues, phrase) in _PHRASES.items():
+        if not cues.isdisjoint(its_cues.split()):
             found += [Label(*match.span(), announces) for match in compiled(phrase).finditer(text)]
     return found
 
 
-def _names(lower: str) -> Iterator[Span]:
+def _names(text: str, cues: Set[str]) -> Iterator[Span]:
     """The words and identifiers that hold a cue."""
-    end = 0
-    for cue in compiled(_NAME_CUE).finditer(lower):
-        if cue.start() >= end:
-            before = lower[max(cue.start() - 100, end) : cue.start()][::-1]
-            end = cue.end() + _length(_REST_OF_NAME, lower[cue.end() : cue.end() + 100])
-            yield cue.start() - _length(_REST_OF_NAME, before), end
+    lower, end = lowered(text) if cues else "", 0
+    # A search for one fixed word is many times quicker than one for any of several.
+    places = sorted(match.span() for cue in cues for match in compiled(cue).finditer(lower))
+    for cue_start, cue_end in places:
+        if cue_start >= end:
+            before = lower[max(cue_start - 100, end) : cue_start][::-1]
+            end = cue_end + _length(_REST_OF_NAME, lower[cue_end : cue_end + 100])
+            yield cue_start - _length(_REST_OF_NAME, before), end
 
 
 def _length(pattern: str, text: str) -> int:
@@ -118,20 +127,23 @@ def _length(pattern: str, text: str) -> int:
 
 
 def _announced(text: str, start: int, end: int) -> Announces | None:
-    """By the last word of the name that is a label, and the words on either side of it."""
     if text.endswith(":", 0, start) and text.startswith(":", end):
         return None  # one part of an address, as in `arn:…:secret:prod`
     name = text[start:end]
     if name == "PWD" and text.endswith(";", 0, start):  # in a connection string
         return Announces.PASSWORD
+    # In a sentence, as in "API key".
+    before = text[max(start - 20, 0) : start].lower().removesuffix(" ")
+    return _announced_by_name(name, before[len(before.rstrip(_IN_WORD)) :])
+
+
+@lru_cache(maxsize=1024)
+def _announced_by_name(name: str, word_before: str) -> Announces | None:
+    """By the last word of the name that is a label, and the words on either side of it."""
     pieces = re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+", name)
     words = [piece.lower() for piece in pieces]
     for position in reversed(range(len(words))):
-        if position:
-            before = words[position - 1]
-        else:  # in a sentence, as in "API key"
-            before = text[max(start - 20, 0) : start].lower().removesuffix(" ")
-            before = re.split("[^a-z0-9]", before)[-1]
+        before = words[position - 1] if position else word_before
         announces = _announced_by(
             words[position].rstrip("0123456789").replace("keys", "key").replace("tokens", "token"),
             before,

@@ -8,12 +8,14 @@ import re
 from itertools import islice
 
 from citemem.text.secrets.labels import Announces, Label
-from citemem.text.secrets.values import JUDGED, Span, compiled, is_chosen, is_generated
+from citemem.text.secrets.values import JUDGED, Span, compiled, is_chosen, is_generated, remembered
 
 _MOST_WORDS = 12
 """How many long words on each side of a label are looked at."""
-_WORD = r"""[!\#-&*+\-./0-9=?-Z^_a-z~]{6,}+"""
+_IN_WORD = r"[!\#-&*+\-./0-9=?-Z^_a-z~]"
+_WORD = rf"(?={_IN_WORD}{{6}}) (?:[\w.-]++=(?!=)(?={_IN_WORD}))? (?P<value>{_IN_WORD}++)"
 _SAME_SENTENCE = r"(?:[^\n.!?。\\]|[.!?](?![\s\"']\s|\s)|\\(?!n)){0,120}+\S*"
+_VALUE_IS_THE = r"""["'`]?\ (?:is|was|as|for)\ (?:the|my|our|your|a)\ (?:\w+\ ){0,2}"""
 _LATER_LINES = r"[^\n]{0,100}+((?:\n\s*+[^\n]{1,300}+){1,3})"
 _GIVEN_TO = r"""(?:(?<![\w-])(-{1,2}[\w-]+)\ | ([\w-]+)\\?["']?\ ?[:=]\ ?
                 | \b(?i:(as|for|user(?:name)?|account|host|server|commit|id|in|on|at|from))\
@@ -48,9 +50,10 @@ def find(text: str, label: Label) -> Span | None:
     for start, end in _words(text, *rest.span()) if rest else ():
         if is_secret(text[start:end][:JUDGED]) and not _is_given_to_another(text, start, label):
             return start, end
-    for start, end in _words(text, max(label.start - 120, 0), label.start)[-3:]:
-        between = r"""["'`]?\ (?:is|was|as|for)\ (?:the|my|our|your|a)\ (?:\w+\ ){0,2}"""
-        if compiled(between).fullmatch(text, end, label.start) and is_secret(
+    earliest = max(label.start - 120, 0)
+    may_follow = compiled(_VALUE_IS_THE).search(text, earliest, label.start)
+    for start, end in _words(text, earliest, label.start)[-3:] if may_follow else ():
+        if compiled(_VALUE_IS_THE).fullmatch(text, end, label.start) and is_secret(
             text[start:end][:JUDGED]
         ):
             return start, end
@@ -86,6 +89,7 @@ def _is_long_key(value: str) -> bool:
     return is_generated(value) and not may_be_an_id(value)
 
 
+@remembered
 def _is_password(value: str) -> bool:
     if _is_key(value):
         return True
@@ -95,12 +99,8 @@ def _is_password(value: str) -> bool:
 
 def _words(text: str, start: int, end: int) -> list[Span]:
     """Without a name that they are assigned to, and the stop that ends their sentence."""
-    spans = []
-    for word in islice(compiled(_WORD).finditer(text, start, end), _MOST_WORDS):
-        name = re.match(r"[\w.-]+=(?=[^=])", word[0])
-        first = word.start() + (name.end() if name else 0)
-        spans.append((first, word.start() + len(word[0].rstrip(".?"))))
-    return spans
+    words = islice(compiled(_WORD).finditer(text, start, end), _MOST_WORDS)
+    return [(word.start("value"), word.start() + len(word[0].rstrip(".?"))) for word in words]
 
 
 def _is_given_to_another(text: str, start: int, label: Label) -> bool:

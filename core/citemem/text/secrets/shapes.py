@@ -1,7 +1,8 @@
 """Secrets that need no label: private keys, tokens of known shapes, and passwords in addresses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
+from citemem.text.secrets.cues import LONG
 from citemem.text.secrets.values import Span, compiled, is_generated, is_stand_in
 
 _PRIVATE_KEY = r"""
@@ -9,7 +10,7 @@ _PRIVATE_KEY = r"""
     (?: (?>(?:(?!-----).){0,20000}) -----END\ [A-Z0-9\ ]{0,40}-----
       | (?:(?>(?:\s|\\[nr])*)[A-Za-z0-9+/=]{16,}+)+ )  # cut off before its end
 """
-_LONG_WORD = r"(?<![!-~])[!-~]{20,}+"
+_LONG_WORD = rf"(?<![!-~])[!-~]{{{LONG},}}+"
 _JUMBLE = r"[0-9][A-Za-z] | [A-Z][0-9] | [A-Z][A-Z][a-z0-9] | [a-z][A-Z][A-Z0-9] | A[KS]IA"
 """Every token has one of these and few long words do, so only such words are looked into."""
 _TOKEN = r"""
@@ -50,24 +51,30 @@ _IN_LOGIN = r"""
     | (?m:^[\w.*-]{1,100}:(?:\d{4,5}|\*):[\w*-]{1,64}:[\w-]{1,64}:([^\s:]{4,200})(?!\S))
 """
 """Oracle's and Go's MySQL connection strings, and a line of `.pgpass`."""
-_LOGIN_CUES = ("sqlplus", "expdp", "impdp", "rman ", "@tcp(", "@unix(", ":5432:", "pgpass")
+_LOGIN_CUES = ("sqlplus", "expdp", "impdp", "rman", "@tcp(", "@unix(", ":5432:", "pgpass")
+CUES = ("private", "://", *_LOGIN_CUES)
 _NAMES_ITS_PLACE = r"[A-Z]+(?:_[A-Z]+)+ | (?i:pass(?:word)?|pwd|token)"
 
 
-def find(text: str) -> Iterator[Span]:
-    if "PRIVATE KEY" in text:
+def find(text: str, cues: Set[str], long_words: list[str]) -> Iterator[Span]:
+    if "private" in cues and "PRIVATE KEY" in text:
         yield from (match.span() for match in compiled(_PRIVATE_KEY).finditer(text))
-    for word in compiled(_LONG_WORD).finditer(text):
-        tokens = compiled(_TOKEN).finditer(word[0]) if compiled(_JUMBLE).search(word[0]) else ()
-        for token in tokens:
-            # Some prefixes also start ordinary names, and manuals show tokens with no real body.
-            if is_generated(token[0].replace("/", "")) or token[0].startswith(("AKIA", "ASIA")):
-                yield word.start() + token.start(), word.start() + token.end()
-    patterns = [_IN_ADDRESS] if "://" in text else []
-    if any(cue in text for cue in _LOGIN_CUES):
+    if long_words and any(_tokens(" ".join(long_words))):
+        yield from _tokens(text)
+    patterns = [_IN_ADDRESS] if "://" in cues else []
+    if not cues.isdisjoint(_LOGIN_CUES):
         patterns.append(_IN_LOGIN)
     for pattern in patterns:
         for match in compiled(pattern).finditer(text):
             value = match[match.lastindex or 0]
             if not is_stand_in(value) and not compiled(_NAMES_ITS_PLACE).fullmatch(value):
                 yield match.span(match.lastindex or 0)
+
+
+def _tokens(text: str) -> Iterator[Span]:
+    for word in compiled(_LONG_WORD).finditer(text):
+        tokens = compiled(_TOKEN).finditer(word[0]) if compiled(_JUMBLE).search(word[0]) else ()
+        for token in tokens:
+            # Some prefixes also start ordinary names, and manuals show tokens with no real body.
+            if is_generated(token[0].replace("/", "")) or token[0].startswith(("AKIA", "ASIA")):
+                yield word.start() + token.start(), word.start() + token.end()

@@ -1,7 +1,7 @@
 """Whether a value that stands where a secret could be is one, or is code, a name or a stand-in."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 MASK = "[REDACTED]"
 Span = tuple[int, int]
@@ -53,6 +53,8 @@ _UNUSUAL_PAIR = r"""(?=
             | (?P<double>[b-df-hl-np-t])(?P=double) )
           [b-df-hj-np-tv-xz]{2} ) )"""
 """Two characters that seldom meet in a word or a name. In a random text, about half do."""
+remembered = lru_cache(maxsize=256)
+"""Where labels are dense, each value is near many of them."""
 
 
 @cache
@@ -65,6 +67,7 @@ def is_stand_in(value: str) -> bool:
     return bool(compiled(_STAND_IN).fullmatch(value))
 
 
+@remembered
 def is_generated(value: str) -> bool:
     """Whether it looks made by a machine: a jumble of letters and digits, and not of words."""
     if len(value) < 12 or " " in value or is_stand_in(value) or _names_something(value):
@@ -78,6 +81,7 @@ def is_generated(value: str) -> bool:
     return unusual >= max(5, len(judged) / 4)
 
 
+@remembered
 def is_chosen(value: str) -> bool:
     """Whether it looks like a password even without quotes: no plain word, name or code does."""
     if is_generated(value):
@@ -88,6 +92,7 @@ def is_chosen(value: str) -> bool:
     return bool(is_mixed) and not compiled(_CODE).fullmatch(value)
 
 
+@remembered
 def is_literal_password(value: str) -> bool:
     """For a value that is known to be no code. People choose any word, so most are passwords."""
     if len(value) < 4 or is_stand_in(value) or _names_something(value):
