@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from citemem.index import package_data
 
@@ -21,17 +21,25 @@ _ACCENTS = (
     "\u0640\u00ad\u200d\u2060\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]"
 )
 _CHINESE = "[\u3400-\u9fff\U00020000-\U000323af]"
+_LONGEST_CACHED = 40
 
 
 def unaccented(text: str) -> str:
     """The text without accents, ligatures or wide forms, and with Chinese simplified."""
     if text.isascii():
         return text
+    return _unaccented_word(text) if len(text) <= _LONGEST_CACHED else _unaccented(text)
+
+
+def _unaccented(text: str) -> str:
     accents, chinese = _patterns()
     bare = accents.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
     if chinese.search(bare):
         bare = bare.translate(_simplified())
     return unicodedata.normalize("NFC", bare)
+
+
+_unaccented_word = lru_cache(maxsize=1 << 12)(_unaccented)
 
 
 @cache

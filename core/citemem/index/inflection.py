@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from citemem.index.folding import unaccented
 from citemem.index.stemming import default_stemmer, script, stem
@@ -95,12 +95,18 @@ def roots(word: str, stemmer: str) -> frozenset[str]:
     plain = unaccented(word)
     # Snowball may take one ending too many from one form, so the stem is stemmed once more.
     once = stem(word if script(word[0]) == "LATIN" else plain, stemmer)
-    found = {plain, unaccented(once), unaccented(stem(once, stemmer))}
-    for pattern, replacement in _MISSED_BY_SNOWBALL.get(stemmer, ()):
-        found |= {unaccented(re.sub(pattern, replacement, each)) for each in (word, once)}
+    stems = {once, stem(once, stemmer)}
+    for pattern, replacement in _missed_by_snowball(stemmer):
+        stems.update([pattern.sub(replacement, each) for each in {word, once}])
+    found = {plain, *map(unaccented, stems)}
     if stemmer in _SLAVIC:
         found.add(plain.rstrip(_SLAVIC_VOWEL))
     return frozenset(root for root in found if len(root) >= 2)
+
+
+@cache
+def _missed_by_snowball(stemmer: str) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), to) for pattern, to in _MISSED_BY_SNOWBALL.get(stemmer, ())]
 
 
 @lru_cache(maxsize=1 << 12)

@@ -7,9 +7,9 @@ which English with any of its commonest words never does.
 import json
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache, lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 
 from citemem.index import package_data
 from citemem.index.courtesies import ANY_COURTESY, COURTESIES
@@ -63,22 +63,33 @@ def _languages_of_opening(text: str) -> frozenset[str]:
     is_foreign = bool(letters) or not ANY_COURTESY.isdisjoint(sample)
     if len(sample) < (2 if is_foreign else 3):
         return frozenset()
-    counts = {code: sum(map(stop.__contains__, sample)) for code, stop in _lists().items()}
     if not is_foreign:
-        most = max(counts.values())
+        counts = Counter(chain.from_iterable(map(_languages_with, sample)))
+        most = max(counts.values(), default=0)
         if most < max(2, _STOP_WORD_SHARE * len(sample)):
             return frozenset()
         if counts["en"] == most:
             return frozenset(["en"])
     # The fewer languages have a word or a letter, the more it says for each of them.
     evidence: dict[str, float] = defaultdict(float)
-    for clues, known in ((set(sample), _lists()), (letters, _alphabets())):
+    for clues, having in ((set(sample), _languages_with), (letters, _languages_writing)):
         for clue in sorted(clues):
-            codes = [code for code in known if clue in known[code] and code != "en"]
+            codes = [code for code in having(clue) if code != "en"]
             for code in codes:
                 evidence[code] += len(codes) ** -0.5
     least = _RIVAL_SHARE * max(evidence.values(), default=0)
     return frozenset(code for code in evidence if evidence[code] >= least)
+
+
+@lru_cache(maxsize=1 << 12)
+def _languages_with(word: str) -> list[str]:
+    """Those that have it as a stop word."""
+    return [code for code, stop_words in _lists().items() if word in stop_words]
+
+
+@lru_cache(maxsize=1 << 10)
+def _languages_writing(letter: str) -> list[str]:
+    return [code for code, alphabet in _alphabets().items() if letter in alphabet]
 
 
 def function_terms(text: str) -> set[str]:

@@ -11,7 +11,7 @@ import sys
 from array import array
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from functools import reduce
 from typing import Generic, NamedTuple, TypeVar
 
@@ -80,8 +80,10 @@ def without(run: bytes, keys: Container[int]) -> bytes:
     return pack([posting for posting in unpack(run) if posting >> CODE_BITS not in keys])
 
 
-def merged(ascending_runs: Iterable[bytes]) -> array[int]:
+def merged(ascending_runs: Sequence[bytes]) -> array[int]:
     """The postings of one or more ascending runs, ascending."""
+    if len(ascending_runs) == 1:
+        return unpack(ascending_runs[0])
     return reduce(_merged_pair, map(unpack, ascending_runs))
 
 

@@ -15,6 +15,8 @@ Relation = Literal["same", "related", "doubtful"]
 """Inflections; a compound and its part, or likely inflections; the same only in some language."""
 
 _MOST_WORDS = 12
+_MOST_KEYWORDS = 8
+"""More ASCII words than this, in no language, are names or data and have no other forms."""
 _SHORTEST_ROOT = 3
 """A shorter root counts only if the language is known."""
 _LONGEST_ENDING = 3
@@ -32,6 +34,8 @@ def term_of(word: str) -> str:
 def sought_words(query: str) -> list[str]:
     """The words whose other forms are worth finding. Of a long query, only the longest are."""
     if not (words := word_forms.foreign_words(query)):
+        return []
+    if len(words) > _MOST_KEYWORDS and query.isascii() and not languages_of(query):
         return []
     grammar = function_terms(query) | STOP_TERMS
     sought = [word for word in words if term_of(word) not in grammar]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.keys import SEQ_BITS, SEQ_MASK
-from citemem.search.lexical.evidence import ASKED, HELD, STRENGTH, seed_count
+from citemem.search.lexical.evidence import ASKED, HELD, STRENGTH, heaviest, seed_count
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Set
@@ -37,34 +37,38 @@ def choose(
     without: Set[int],
 ) -> Candidates:
     """About `depth` keys that hold the terms or are near those that do, and those of `also`."""
-    in_prose, in_traffic = _weights(evidence.prose, without), _weights(evidence.traffic, without)
-    seeds = leading(in_prose, seed_count(depth), index)
-    near = _near(seeds, question, evidence, depth) - without
-    promise = _promise(near.union(seeds), evidence)
-    keys = {*leading(promise, depth, index), *leading(in_traffic, depth // 8, index), *also}
+    prose, traffic = _less(evidence.prose, without), _less(evidence.traffic, without)
+    seeds = _holding_most(prose, seed_count(depth), index)
+    promise = _promise(_with_neighbours(seeds, question, evidence, depth) - without, evidence)
+    keys = {*leading(promise, depth, index), *_holding_most(traffic, depth // 8, index), *also}
     if question.dated:
         # With nothing else to go by, as in "what did we do yesterday?", any of them may be it.
         dated = [key for key in question.dated if key not in without]
-        dated.sort(key=lambda key: -2 * in_prose.get(key, 0) - in_prose.get(key - 1, 0))
+        dated.sort(key=lambda k: -2 * prose.get(k, 0).bit_count() - prose.get(k - 1, 0).bit_count())
         keys.update(dated[:depth])
     session_best: dict[int, int] = {}
     for key in seeds:
-        strength = (evidence.prose[key] & STRENGTH).bit_count()
-        if strength > session_best.get(key >> SEQ_BITS, 0):
-            session_best[key >> SEQ_BITS] = strength
-    is_complete = in_prose.keys() <= keys and in_traffic.keys() <= keys
+        session, strength = key >> SEQ_BITS, (prose[key] & STRENGTH).bit_count()
+        if strength > session_best.get(session, 0):
+            session_best[session] = strength
+    is_complete = prose.keys() <= keys and traffic.keys() <= keys
     return Candidates(index.traits(keys - without), session_best, is_complete)
 
 
-def _weights(planes: dict[int, int], without: Set[int]) -> dict[int, int]:
-    weights = dict(zip(planes, map(int.bit_count, planes.values()), strict=True))
-    for key in without:
-        weights.pop(key, None)
-    return weights
+def _less(found: dict[int, int], without: Set[int]) -> dict[int, int]:
+    return (
+        {key: planes for key, planes in found.items() if key not in without} if without else found
+    )
 
 
-def _near(seeds: list[int], question: Question, evidence: Evidence, depth: int) -> set[int]:
-    """The keys around the seeds. Some may not exist, as those past the end of a session."""
+def _holding_most(found: dict[int, int], count: int, index: Index) -> list[int]:
+    return list(found) if len(found) <= count else leading(heaviest(found, count), count, index)
+
+
+def _with_neighbours(
+    seeds: list[int], question: Question, evidence: Evidence, depth: int
+) -> set[int]:
+    """The seeds and the keys around them. Some may not exist, as those past a session's end."""
     messages = [key for key in seeds if key & SEQ_MASK]
     if question.is_lookup:
         near = {key + 1 for key in messages if evidence.prose[key] & ASKED}
@@ -72,6 +76,7 @@ def _near(seeds: list[int], question: Question, evidence: Evidence, depth: int) 
         near = {key + step for key in messages for step in _NEAR}
     else:
         near = {key + step for key in messages for step in _FAR if (key & SEQ_MASK) + step > 0}
+    near.update(seeds)
     return {key for key in near if key not in question.skipped} if question.skipped else near
 
 

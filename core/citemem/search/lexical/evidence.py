@@ -12,7 +12,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice, repeat
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from citemem.index import document
 from citemem.index.keys import CODE_BITS, CODE_MASK
@@ -63,11 +64,15 @@ class Evidence(NamedTuple):
         return (planes & HELD).bit_count() / (self.whole_terms.bit_length() or 1)
 
 
-class _Run(NamedTuple):
-    postings: Sequence[int]
-    planes_by_code: list[int]
-    offset: int
-    """Where the term's bits start in each plane."""
+_Run: TypeAlias = "tuple[Sequence[int], list[int], int]"
+"""A term's postings, its `_planes_by_code`, and where its bits start in each plane."""
+
+
+class _Regions(NamedTuple):
+    """Ranges of postings, in order and apart."""
+
+    starts: list[int]
+    ends: list[int]
 
 
 def seed_count(depth: int) -> int:
@@ -88,10 +93,12 @@ def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: b
     for match in matches:
         width = max(1, int(match.weight / unit + 0.4))
         planes_by_code = _planes_by_code(width, 1, favours_user)
-        prose.append(_Run(match.prose, planes_by_code, offset))
-        traffic.append(_Run(match.traffic, planes_by_code, offset))
+        if match.prose:
+            prose.append((match.prose, planes_by_code, offset))
+        if match.traffic:
+            traffic.append((match.traffic, planes_by_code, offset))
         for run in match.alike:
-            prose.append(_Run(run, _planes_by_code(width, _ALIKE, favours_user), offset))
+            prose.append((run, _planes_by_code(width, _ALIKE, favours_user), offset))
         term_bits[match.term] = (1 << width) - 1 << offset
         offset += width
         whole_terms |= 1 << offset - 1
@@ -110,17 +117,17 @@ def _read(runs: list[_Run], budget: float, depth: int, dated: Sequence[int]) -> 
     """Reads the rarest terms in full, and the others only around the best keys and the dated."""
     found: dict[int, int] = {}
     planes_of = found.get
-    regions: list[tuple[int, int]] = []
+    regions = None
     postings_read = terms_read = 0
-    for postings, planes_by_code, offset in sorted(runs, key=lambda run: len(run.postings)):
+    for postings, planes_by_code, offset in sorted(runs, key=lambda run: len(run[0])):
         postings_read += len(postings)
         # While most of the question is unread, the best keys so far may not be the best.
         allowed = budget if terms_read.bit_count() >= _ENOUGH_READ else _OVERDRAFT * budget
         if postings_read <= allowed or len(found) < depth:
-            terms_read |= (planes_by_code[0] & HELD) << offset if postings else 0
+            terms_read |= (planes_by_code[0] & HELD) << offset
         elif len(postings) > _PROBE_COST * depth // 2:
             regions = regions or _regions([*_best(found, depth), *dated])
-            if len(postings) > _PROBE_COST * len(regions):
+            if len(postings) > _PROBE_COST * len(regions.starts):
                 postings = _within(postings, regions)
         for posting in postings:
             key = posting >> CODE_BITS
@@ -128,31 +135,41 @@ def _read(runs: list[_Run], budget: float, depth: int, dated: Sequence[int]) -> 
     return found
 
 
+def heaviest(found: dict[int, int], count: int) -> dict[int, int]:
+    """How many bits some keys have: the `count` with the most, all that tie, and a few more."""
+    # Keys with the rarest terms come first, and few of the later ones reach the best of those.
+    first = sorted(map(int.bit_count, islice(found.values(), 4 * count)))
+    least = first[-count] if len(first) > count else 0
+    return {key: bits for key, planes in found.items() if (bits := planes.bit_count()) >= least}
+
+
 def _best(found: dict[int, int], count: int) -> list[int]:
     """The keys with the most bits, and all that tie with the last."""
-    weights = list(map(int.bit_count, found.values()))
-    least = sorted(weights)[-count]
-    return [key for key, weight in zip(found, weights, strict=True) if weight >= least]
+    weights = heaviest(found, count)
+    least = sorted(weights.values())[-count]
+    return [key for key, weight in weights.items() if weight >= least]
 
 
-def _regions(keys: Iterable[int]) -> list[tuple[int, int]]:
-    """Ranges of keys, in order and apart, that hold these keys and their neighbours."""
-    regions: list[tuple[int, int]] = []
+def _regions(keys: Iterable[int]) -> _Regions:
+    """Where the postings of these keys and their neighbours would be."""
+    starts: list[int] = []
+    ends: list[int] = []
     for key in sorted(keys):
-        start = key - _REACH
-        if regions and start <= regions[-1][1]:
-            start = regions.pop()[0]
-        regions.append((start, key + _REACH + 1))
-    return regions
+        start, end = key - _REACH << CODE_BITS, key + _REACH + 1 << CODE_BITS
+        if ends and start <= ends[-1]:
+            ends[-1] = end
+        else:
+            starts.append(start)
+            ends.append(end)
+    return _Regions(starts, ends)
 
 
-def _within(postings: Sequence[int], regions: list[tuple[int, int]]) -> list[int]:
-    found: list[int] = []
-    at, size = 0, len(postings)
-    for start, end in regions:
-        at = bisect_left(postings, start << CODE_BITS, at)
-        while at < size and postings[at] >> CODE_BITS < end:
-            found.append(postings[at])
+def _within(postings: Sequence[int], regions: _Regions) -> list[int]:
+    found, size = [], len(postings)
+    firsts = map(bisect_left, repeat(postings), regions.starts)
+    for at, end in zip(firsts, regions.ends, strict=True):
+        while at < size and (posting := postings[at]) < end:
+            found.append(posting)
             at += 1
     return found
 

@@ -51,7 +51,7 @@ class Ranked:
             places = ranking.places(query.limit)[: query.limit]
             hits = reader.index.hits([place.key for place in places]) if places else {}
             ranked = [(place, hits[place.key]) for place in places if place.key in hits]
-        return _in_order(outright, ranked)[: query.limit]
+        return _in_order(outright, ranked, ranking)[: query.limit]
 
     def ranking(self, query: Query, question: Question, index: Index) -> Ranking:
         closeness = self.meanings.closeness(query, index) if self.meanings else None
@@ -72,16 +72,17 @@ def _outright(query: Query, question: Question, reader: Reader) -> list[Hit]:
     return found
 
 
-def _in_order(outright: list[Hit], ranked: list[tuple[Place, Hit]]) -> list[Hit]:
+def _in_order(outright: list[Hit], ranked: list[tuple[Place, Hit]], ranking: Ranking) -> list[Hit]:
     """Each hit once, with its score."""
-    if not outright:
-        return [_scored(hit, _shown_score(place), place.repeats) for place, hit in ranked]
-    repeats = {_identity(hit): place.repeats for place, hit in ranked}
-    hits = {_identity(hit): _scored(hit, 1.0, repeats.get(_identity(hit), 1)) for hit in outright}
-    for place, hit in ranked:
-        if _identity(hit) not in hits:
-            hits[_identity(hit)] = _scored(hit, _shown_score(place), place.repeats)
-    return list(hits.values())
+    others = {
+        ranking.traits[place.key][4] if hit.kind == "message" else hit.key: (place, hit)
+        for place, hit in ranked
+    }
+    first = []
+    for identity, hit in {_identity(hit): hit for hit in outright}.items():
+        repeats = others.pop(identity)[0].repeats if identity in others else 1
+        first.append(_scored(hit, 1.0, repeats))
+    return first + [_scored(hit, _shown_score(at), at.repeats) for at, hit in others.values()]
 
 
 def _identity(hit: Hit) -> object:

@@ -24,6 +24,7 @@ MOST_TERMS = 24
 _MOST_RESPELT = 4
 _MOST_ALIKE = 200
 """A term with more postings than this neither needs similar terms nor serves as one."""
+_STOP_WORD_SHARE = 0.02
 _UNSEEN = 50
 """Imagined documents without the term, so that rarity means something in a new store."""
 _LIGHT = 0.6
@@ -72,8 +73,11 @@ def find_matches(question: Question, index: Index) -> Matches:
     if unread := {each for near in spellings.values() for each in near} - runs.keys():
         runs |= _postings(unread, question, index)
 
+    # A stop list may hold a noun, but a listed word that is also common is surely a stop word.
+    common = max(_MOST_ALIKE, _STOP_WORD_SHARE * question.size)
+    telling = [t for t in sought if t not in question.grammar or len(runs.get(t, ())) <= common]
     weighed = []
-    for term in sought:
+    for term in telling or sought:
         prose, traffic = runs.get(term, ()), runs.get(traffic_term(term), ())
         share, alike = _share(term, question), []
         if len(prose) <= _MOST_ALIKE and (term in spellings or similar[term]):

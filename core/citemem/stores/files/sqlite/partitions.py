@@ -37,12 +37,17 @@ def visible(scope: Scope, kinds: tuple[str, ...]) -> Visible:
 
 
 def condition(scope: Scope, kinds: Collection[str] = KINDS) -> str:
-    """`visible` as SQL, which starts with the column's name and holds only numbers."""
-    return _condition(scope, tuple(kinds))
+    """`visible` as SQL that can use an index on the column. It holds only numbers."""
+    numbers, mask = visible(scope, tuple(kinds))
+    column = "partition" if mask == _ALL_BITS else f"partition & {mask}"
+    return f"{column} IN ({','.join(map(str, numbers))})"
 
 
 @lru_cache(maxsize=1024)
-def _condition(scope: Scope, kinds: tuple[str, ...]) -> str:
-    numbers, mask = visible(scope, kinds)
-    column = "partition" if mask == _ALL_BITS else f"partition & {mask}"
-    return f"{column} IN ({','.join(map(str, numbers))})"
+def check(project: str | None, every_project: bool, kinds: tuple[str, ...] = KINDS) -> str:
+    """The same for rows that were found otherwise. SQLite would make a table of a long `IN`."""
+    kind_bits = sum([1 << KINDS.index(kind) for kind in set(kinds)])
+    of_kind = f"({kind_bits} >> (partition & {_KIND_MASK})) & 1"
+    project_hash = number(project, KINDS[0]) >> _KIND_BITS
+    in_scope = f"partition >> {_KIND_BITS} IN (0, {project_hash})"
+    return of_kind if every_project else f"{in_scope} AND {of_kind}"

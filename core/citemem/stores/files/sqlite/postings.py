@@ -7,6 +7,7 @@ So that a turn does not rewrite a common term's long run, new postings first col
 from __future__ import annotations
 
 import json
+import struct
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -36,8 +37,8 @@ CREATE TABLE postings(
     UNIQUE(term, partition, block, is_tail)
 );
 CREATE TABLE documents(
-    key INTEGER PRIMARY KEY, partition INTEGER, at INTEGER, origin INTEGER, shape INTEGER,
-    speaker TEXT, wording INTEGER
+    key INTEGER PRIMARY KEY, partition INTEGER, at INTEGER, origin INTEGER, speaker TEXT,
+    numbers BLOB
 );
 CREATE INDEX documents_by_time ON documents(partition, at, origin);
 CREATE TABLE tallies(label TEXT, partition INTEGER, count INTEGER, PRIMARY KEY(label, partition))
@@ -46,6 +47,8 @@ CREATE TABLE tallies(label TEXT, partition INTEGER, count INTEGER, PRIMARY KEY(l
 """
 _BLOCK_BITS = SEQ_BITS + 10
 _SHORT_RUN_BYTES = 1024
+_NUMBERS = struct.Struct("<3qIq")
+"""A document's key, `at`, `origin`, `shape` and `wording`. A search reads many as one value."""
 _EACH = "(SELECT value FROM json_each(?))"
 _IN_BLOCK = f"term IN {_EACH} AND partition = ? AND block = ?"
 _json = json.JSONEncoder(ensure_ascii=False).encode
@@ -54,8 +57,11 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 def add(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
     placed = _placed(hits)
     db.executemany(
-        "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(key, partition, *document[2:]) for key, partition, _, document in placed],
+        "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (key, partition, at, origin, speaker, _NUMBERS.pack(key, at, origin, shape, wording))
+            for key, partition, _, (_, _, at, origin, shape, speaker, wording) in placed
+        ],
     )
     _add_to_tallies(db, placed, 1)
     for (partition, block), runs in postings.runs(placed).items():
@@ -152,7 +158,7 @@ class Postings:
         counts: dict[str, int] = {}
         for label, count in self._db.execute(
             "SELECT label, count FROM json_each(?) CROSS JOIN tallies ON label = value"
-            f" WHERE +{self._in_scope()}",
+            f" WHERE {self._in_scope()}",
             [_json(list(set(labels)))],
         ):
             counts[label] = counts.get(label, 0) + count
@@ -161,26 +167,36 @@ class Postings:
     def postings(self, terms: Collection[str], kinds: Collection[str]) -> dict[str, Sequence[int]]:
         found: dict[str, list[bytes]] = {}
         for term, run in self._db.execute(
-            f"SELECT term, run FROM postings WHERE term IN {_EACH} AND {self._in_scope(kinds)}",
-            [_json(list(terms))],
+            "SELECT term, run FROM json_each(?) CROSS JOIN postings ON term = value"
+            f" WHERE {self._in_scope(kinds)}",
+            [_json(list(set(terms)))],
         ):
             found.setdefault(term, []).append(run)
         return {term: postings.merged(runs) for term, runs in found.items()}
 
     def vocabulary(self, prefixes: Collection[str], limit: int) -> list[str]:
-        sql = (
-            "SELECT DISTINCT term FROM postings WHERE term >= ?1 AND term < ?1 || char(1114111)"
-            f" AND +{self._in_scope()} ORDER BY term LIMIT ?2"
+        rows = self._db.execute(
+            "SELECT (SELECT group_concat(term, char(10)) FROM (SELECT DISTINCT term FROM postings"
+            f" WHERE term >= value AND term < value || char(1114111) AND {self._in_scope()}"
+            " ORDER BY term LIMIT ?)) FROM json_each(?)",
+            (limit, _json(list(prefixes))),
         )
-        return [term for start in prefixes for (term,) in self._db.execute(sql, (start, limit))]
+        return [term for (terms,) in rows if terms for term in terms.split("\n")]
 
     def traits(self, keys: Collection[int]) -> dict[int, Traits]:
-        rows = self._db.execute(
-            "SELECT d.key, at, origin, shape, speaker, wording FROM json_each(?)"
-            f" CROSS JOIN documents d ON d.key = value WHERE +{self._in_scope()}",
+        # In hex, because `group_concat` joins text, which should hold no NUL.
+        numbers, speakers = self._db.execute(
+            "SELECT group_concat(hex(numbers), ''), group_concat(speaker || char(10), '')"
+            f" FROM json_each(?) CROSS JOIN documents d ON d.key = value WHERE {self._in_scope()}",
             [str(list(keys))],
-        )
-        return {row[0]: row[1:] for row in rows}
+        ).fetchone()
+        if numbers is None:
+            return {}
+        rows = zip(_NUMBERS.iter_unpack(bytes.fromhex(numbers)), speakers.splitlines(), strict=True)
+        return {
+            key: (at, origin, shape, speaker, wording)
+            for (key, at, origin, shape, wording), speaker in rows
+        }
 
     def latest(self, keys: Collection[int], limit: int) -> list[int]:
         rows = self._db.execute(
@@ -192,8 +208,8 @@ class Postings:
 
     def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> list[int]:
         rows = self._db.execute(
-            f"SELECT key FROM documents WHERE {self._in_scope(kinds)} AND at >= ? AND at < ?"
-            " ORDER BY at DESC, origin DESC, key DESC LIMIT ?",
+            f"SELECT key FROM documents WHERE {partitions.condition(self._scope, kinds)}"
+            " AND at >= ? AND at < ? ORDER BY at DESC, origin DESC, key DESC LIMIT ?",
             (start, end, limit),
         )
         return [key for (key,) in rows]
@@ -219,4 +235,4 @@ class Postings:
         return self._number(session)
 
     def _in_scope(self, kinds: Collection[str] = KINDS) -> str:
-        return partitions.condition(self._scope, kinds)
+        return partitions.check(self._scope.project, self._scope.every_project, tuple(kinds))

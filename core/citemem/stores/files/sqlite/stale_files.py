@@ -180,7 +180,7 @@ class ChangeDetector:
         self._sampled_up_to = sample[-1][2] if sample else 0
 
     def _differing(self, db: Connection, sources: list[Source]) -> list[Source]:
-        sql = f"SELECT path, stamp FROM files WHERE path IN {EACH}"
+        sql = "SELECT f.path, stamp FROM json_each(?) CROSS JOIN files f ON f.path = value"
         indexed = dict(db.execute(sql, [json.dumps([source.path for source in sources])]))
         return [
             source
