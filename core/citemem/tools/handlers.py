@@ -3,16 +3,21 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from citemem import limits
 from citemem.entries import citations, exposure, revisions
 from citemem.errors import Error, InvalidInput, NotFound, StoreError
+from citemem.index.document import CALLS, FROM_TOOL
+from citemem.index.filters import filter_of
 from citemem.model import validation
 from citemem.model.entry import Hit
 from citemem.model.message import Message
+from citemem.protocols.retriever import Query
 from citemem.protocols.store import Reader
 from citemem.scoped_store import ScopedStore
+from citemem.search.query.analysis import skipped_keys
 from citemem.search.run import query_for, search
 from citemem.text.measure import well_formed
 from citemem.tools import arguments, replies, schemas, writes
@@ -21,6 +26,7 @@ from citemem.transcripts.turns import current_turn
 
 log = logging.getLogger("citemem")
 _MOST_HITS = 100
+_MOST_DATED = 2000
 
 
 @dataclass(frozen=True)
@@ -109,16 +115,30 @@ def _search(call: Call, given: dict[str, Any]) -> Reply:
     keywords = validation.labels(
         "keywords", [word[: limits.LABEL_CHARS] for word in given["keywords"]]
     )
-    if not keywords:
-        raise InvalidInput("Give at least one keyword.")
+    zone = call.store.settings.timezone
+    period = filter_of(zone, since=given.get("since"), until=given.get("until"))
+    if not keywords and not period:
+        raise InvalidInput("Give at least one keyword, or a date.")
     # The question that led to this search would be its best hit.
     asking = call.session if call.in_turn and call.remember else None
     turn = call.store.read(lambda r: current_turn(r, asking)) if asking else []
     skip = (turn[0].session, turn[0].seq) if turn else None
     limit = min(given.get("limit", 10), _MOST_HITS)
-    query = query_for(call.store, " ".join(keywords), limit, keywords=keywords, skip=skip)
-    found = search(call.store, query)
-    return call.showing(found, replies.hits(found, keywords, call.store.settings.timezone))
+    query = query_for(
+        call.store, " ".join(keywords), limit, keywords=keywords, skip=skip, filter=period
+    )
+    found = search(call.store, query) if keywords else call.store.read(partial(_latest, query))
+    return call.showing(found, replies.hits(found, keywords, zone))
+
+
+def _latest(query: Query, reader: Reader) -> list[Hit]:
+    """What was last said in the query's period, without tool output."""
+    index, span = reader.index, query.filter and query.filter.span
+    skipped = skipped_keys(query.skip, index)
+    keys = index.during(*span, query.kinds, _MOST_DATED) if span else []
+    traits = index.traits([key for key in keys if key not in skipped])
+    spoken = [key for key in keys if key in traits and not traits[key][2] & (FROM_TOOL | CALLS)]
+    return list(index.hits(spoken[: query.limit]).values())
 
 
 def _get(call: Call, given: dict[str, Any]) -> Reply:

@@ -15,7 +15,7 @@ from citemem.model import validation
 from citemem.model.entry import Entry, Hit, Standing
 from citemem.model.ids import handle
 from citemem.model.kinds import KINDS
-from citemem.render.hits import entry_line, message_line, source
+from citemem.render.hits import day, entry_line, message_line, source
 from citemem.render.snippets import snippet
 from citemem.text.data_tags import escape_tags, tagged
 from citemem.text.measure import head, one_line, size
@@ -69,7 +69,7 @@ def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> 
         ]
         if not hit.confirmed:
             rows += [*_STATUS[hit.standing], f"source: {source(hit, zone)}"]
-        return escape_tags("\n".join(rows))
+        return escape_tags("\n".join([*rows, *_expiry(hit, zone)]))
 
     sections = [
         "\n".join([f"{kind.title()}s:", *map(shown, sorted(of_kind, key=_age))])
@@ -87,6 +87,7 @@ def entry(found: Entry, zone: tzinfo | None) -> str:
             f"Recorded At: {clock.iso(clock.local(found.created, zone))}",
             f"Outcome: {found.outcome}",
             *_STATUS[found.standing],
+            *_expiry(found, zone),
         ]
     else:
         rows = [entry_line(found, zone)]
@@ -111,6 +112,12 @@ def page(expansion: Expansion, offset: int, settings: Settings) -> str:
         return whole
     shown = head(text[offset:], budget - size(tagged("data", "") + more.format(len(text))))
     return tagged("data", shown) + more.format(offset + len(shown))
+
+
+def _expiry(lesson: Entry, zone: tzinfo | None) -> list[str]:
+    if not lesson.expires:
+        return []
+    return [f"{'expired' if lesson.expired else 'expires'}: {day(lesson.expires, zone)}"]
 
 
 def _in_zone(expansion: Expansion, zone: tzinfo | None) -> Expansion:

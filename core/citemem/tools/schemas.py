@@ -38,6 +38,7 @@ def tool(name: str, prefix: str = "") -> Tool:
                     "string", "save: one self-contained sentence, close to the user's words"
                 ),
                 tags=strings("save: 'pinned' puts it first, if the user asks"),
+                expires=field("string", "save: the last date it holds, if temporary"),
                 query=field("string", "search"),
                 id=field("string", "forget: the entry; save: the fact or note to replace"),
                 limit=field("integer"),
@@ -48,7 +49,13 @@ def tool(name: str, prefix: str = "") -> Tool:
             )
         case "memory_search":
             description = "Search long-term memory. Gives ids and refs to open."
-            parameters = record(["keywords"], keywords=strings(), limit=field("integer"))
+            parameters = record(
+                ["keywords"],
+                keywords=strings(),
+                since=field("string", "YYYY-MM-DD"),
+                until=field("string"),
+                limit=field("integer"),
+            )
         case "memory_get":
             description = "Read one whole entry, with its citations."
             parameters = record(["id"], id=field("string"))
@@ -60,6 +67,7 @@ def tool(name: str, prefix: str = "") -> Tool:
                 keywords=strings(),
                 body=field("string", "Markdown; headings from ## down"),
                 outcome=field("string", enum=list(OUTCOMES)),
+                expires=field("string"),
                 id=field("string", "the lesson to correct"),
                 scope=_scope(),
             )

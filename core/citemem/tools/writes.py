@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from citemem import limits
+from citemem import clock, limits
 from citemem.entries import consent, facts, forgetting, provenance, revisions
 from citemem.entries.exposure import Exposure
 from citemem.entries.provenance import Claim, Verdict
@@ -12,7 +12,7 @@ from citemem.errors import InvalidInput
 from citemem.model.entry import HEADINGS, Entry, Hit
 from citemem.model.fields import checked_fields
 from citemem.protocols.store import Changes, Reader
-from citemem.render.hits import entry_line
+from citemem.render.hits import day, entry_line
 from citemem.render.profile import Profile, profile
 from citemem.scoped_store import ScopedStore
 from citemem.search.run import query_for, search
@@ -24,6 +24,10 @@ Seen = Callable[[Reader], Exposure]
 
 _QUOTE_THEM = "If the user said it, save it again with `quote` set to their exact words."
 _ASK_THEM = "Ask the user, saying what you would change, and try again if they agree."
+_NO_EXPIRY = (
+    "`expires` was left off, since the user's words do not limit it to that date. If they did, "
+    "quote that; if not, ask them."
+)
 _MOST_NAMED = 3
 
 
@@ -34,7 +38,8 @@ class NeedsUser(InvalidInput):
 def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
     if "content" not in given:
         raise InvalidInput("Missing: content.")
-    fields = checked_fields("fact", text=given["content"], tags=given.get("tags", []))
+    optional = {"tags": given.get("tags", []), "expires": given.get("expires")}
+    fields = checked_fields("fact", store.settings.timezone, text=given["content"], **optional)
     wants_pin = any(map(_is_pin, fields["tags"]))
     fields["tags"] = [tag for tag in fields["tags"] if not _is_pin(tag)]
     claim = Claim("fact", fields, redact(given.get("quote", "")))
@@ -61,14 +66,21 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
     if entry.confirmed:
         if wants_pin and not entry.pinned:
             lines.append("It is not pinned, since the user did not ask for that.")
-        lines += _pushed_out(store, entry, before, evicted)
-    return Reply("\n".join(lines), needs_user=not entry.confirmed)
+        if not entry.expired:
+            lines += _pushed_out(store, entry, before, evicted)
+    lost_expiry = bool(fields["expires"]) and "expires" not in verdict.fields
+    if lost_expiry:
+        lines.append(_NO_EXPIRY)
+    elif entry.expired:
+        today = day(clock.now(), store.settings.timezone)
+        lines.append(f"Today is {today}, so it has expired, and only search finds it.")
+    return Reply("\n".join(lines), needs_user=lost_expiry or not entry.confirmed)
 
 
 def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Reply:
     if not 0 < len(lessons) <= limits.LESSONS_PER_BATCH:
         raise InvalidInput(f"Give from 1 to {limits.LESSONS_PER_BATCH:,} lessons at a time.")
-    claims = [_lesson_claim(position, lesson) for position, lesson in enumerate(lessons)]
+    claims = [_lesson_claim(store, position, lesson) for position, lesson in enumerate(lessons)]
     similar = _similar(store, claims)
 
     def job(reader: Reader, changes: Changes) -> list[Entry]:
@@ -101,6 +113,9 @@ def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Rep
         )
     if ids := ", ".join(lesson.id for lesson in done if lesson.verbatim):
         lines.append(f"Confirmed in the user's own sentences, with yours kept for search: {ids}.")
+    for claim, lesson in zip(claims, done, strict=True):
+        if claim.fields.get("expires") not in (None, lesson.expires):
+            lines.append(f"{lesson.id}: {_NO_EXPIRY}")
     return Reply("\n".join(lines))
 
 
@@ -121,7 +136,7 @@ def _in_place_of(old: Entry, claim: Claim) -> Claim:
         raise InvalidInput(f"{old.id} is a lesson, and save replaces only facts and notes.")
     if old.kind == "note":
         fields = checked_fields("note", description=claim.heading, text=claim.heading)
-        claim = replace(claim, kind="note", fields=fields)
+        claim = replace(claim, kind="note", fields=fields | {"expires": claim.fields["expires"]})
     return replace(claim, builds_on=[old])
 
 
@@ -144,7 +159,7 @@ def _replace(
         raise NeedsUser(f"{old.id} was not replaced: it is newer than the `quote`. {_ASK_THEM}")
     fields = dict(verdict.fields)
     if provenance.would_confirm_name(verdict, old):
-        fact = {"text": fields[HEADINGS["note"]], "tags": []}
+        fact = {"text": fields[HEADINGS["note"]], "tags": [], "expires": fields.get("expires")}
         scope = "project" if old.project else "user"
         entry = facts.save(store, reader, changes, fact, verdict.basis, scope)
         revisions.end(changes, old, "merged", into=entry.id)
@@ -155,10 +170,11 @@ def _replace(
     return revisions.revise(reader, changes, old, verdict.basis, **fields)
 
 
-def _lesson_claim(position: int, lesson: dict[str, Any]) -> Claim:
-    given = {name: lesson[name] for name in ("title", "keywords", "outcome") if name in lesson}
+def _lesson_claim(store: ScopedStore, position: int, lesson: dict[str, Any]) -> Claim:
+    names = "title", "keywords", "outcome", "expires"
+    given = {name: lesson[name] for name in names if name in lesson}
     try:
-        fields = checked_fields("lesson", text=lesson["body"], **given)
+        fields = checked_fields("lesson", store.settings.timezone, text=lesson["body"], **given)
     except InvalidInput as error:
         raise InvalidInput(f"entries[{position}]: {error} Nothing was recorded.") from None
     return Claim("lesson", fields, from_own_work=True)
