@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from citemem import limits
+from citemem import clock, limits
 from citemem.entries import evidence as find_evidence
 from citemem.entries.citations import merged
 from citemem.entries.evidence import Evidence
@@ -20,6 +20,7 @@ from citemem.entries.exposure import Exposure, is_trusted
 from citemem.entries.language import speech
 from citemem.entries.language.clauses import NOT, words
 from citemem.entries.language.restating import is_qualified, names, restates, stays_within
+from citemem.entries.language.time_limits import limits_to
 from citemem.entries.quotes import Excerpt, find_quote
 from citemem.entries.revisions import Basis, keywords_of
 from citemem.index.claims import content_words, related, shared_words
@@ -88,6 +89,28 @@ class Verdict(NamedTuple):
 
 def judge(claim: Claim, seen: Exposure) -> Verdict:
     """The standing of a claim, and what may be stored of it."""
+    verdict = _of_words(claim, seen)
+    if claim.fields.get("expires") and _may_expire(claim, verdict, seen):
+        return verdict
+    return verdict._replace(fields={k: v for k, v in verdict.fields.items() if k != "expires"})
+
+
+def _may_expire(claim: Claim, verdict: Verdict, seen: Exposure) -> bool:
+    """An expiry takes a confirmed entry out of the profile, so it too must be the user's word."""
+    if not verdict.basis.confirmed or seen.approved or seen.is_clean(claim.all_text):
+        return True
+    if verdict.evidence is None:
+        return False
+    zone, said = seen.settings.timezone, verdict.evidence
+    days = [
+        clock.local(time, zone).date() for time in (claim.fields["expires"], said.quote.message.at)
+    ]
+    subjects = [claim.heading, verdict.fields[HEADINGS[claim.kind]]]
+    subjects += [entry.heading for entry in claim.builds_on if entry.confirmed]
+    return all(limits_to(said.accepted, subject, *days) for subject in subjects)
+
+
+def _of_words(claim: Claim, seen: Exposure) -> Verdict:
     places = _places_of_quote(claim.quote, seen)
     clean = seen.is_clean(claim.all_text)
     if clean and not places and claim.kind != "lesson":

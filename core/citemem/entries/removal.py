@@ -89,7 +89,6 @@ class Removal:
             changes.erased_texts += self.telling_part(message.text)
         for entry in self._revisions:
             changes.erased_texts += [*finding.statements(entry), *self.telling_part(entry.text)]
-        changes.rewrite_messages += self._rewritten.values()
         originals = self._erased | {place: message for place, (message, _) in self._cut.items()}
         sessions: dict[str, list[Message]] = defaultdict(list)
         for message in originals.values():
@@ -103,6 +102,7 @@ class Removal:
                 changes.links[key] = rest
         changes.rewrite_history = lambda e: None if e in self._revisions else self._following(e)
         traces = _Traces(sessions, set(changes.erased_ids), claims)
+        changes.rewrite_messages += map(traces.out_of_metadata, self._rewritten.values())
         changes.scrub_pass, changes.rewrite_shown = traces.out_of_pass, traces.out_of_shown
         staying = list(staying)
         changes.put += [new for entry in staying if (new := self._following(entry)) != entry]
@@ -145,6 +145,12 @@ class _Traces:
             if named or self._repeats(record.get("text", ""), share=0.8):
                 return [{"kind": "erased"}]
         return records
+
+    def out_of_metadata(self, message: Message) -> Message:
+        """A message that lost a sentence keeps only the values that do not repeat it."""
+        values = {k: json.dumps(v, ensure_ascii=False) for k, v in message.metadata.items()}
+        kept = {k: v for k, v in message.metadata.items() if not self._repeats(values[k])}
+        return replace(message, metadata=kept)
 
     def out_of_pass(self, record: Json) -> Json:
         """What a model wrote goes if it read a removed message, or may repeat an erased entry."""

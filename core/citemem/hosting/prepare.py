@@ -26,6 +26,7 @@ def plain(messages: Iterable[object], guidance: str) -> list[Any]:
 
 def prepared(messages: list[Any], plan: Plan) -> list[Any]:
     """`messages` are from `plain`."""
+    messages = list(map(_without_metadata, messages))
     request = [_with_content(messages[0], plan.system_prompt(_content(messages[0])))]
     lost_reasoning = False
     for position, message in enumerate(messages[1:], 1):
@@ -42,6 +43,13 @@ def prepared(messages: list[Any], plan: Plan) -> list[Any]:
             kept = {key: value for key, value in _as_dict(message).items() if key not in dropped}
             request += _edited(kept, edit)
     return request
+
+
+def _without_metadata(message: Any) -> Any:
+    """It is the application's, for filters. Providers refuse the key."""
+    if isinstance(message, dict) and "metadata" in message:
+        return {key: value for key, value in message.items() if key != "metadata"}
+    return message
 
 
 def _edited(message: Any, edit: Edit) -> list[Any]:

@@ -79,7 +79,7 @@ def _lesson(reader: Reader, lines: list[str], earlier: KnownError | None) -> Ent
     keys = sorted(shared, key=lambda key: (shared[key], key), reverse=True)[:_LESSONS_READ]
     found = reader.index.hits(keys) if keys else {}
     for lesson in (found[key] for key in keys if key in found):
-        if lesson.kind == "message" or lesson.standing == "unconfirmed":
+        if lesson.kind == "message" or lesson.standing == "unconfirmed" or lesson.expired:
             continue
         own = content_terms(searched_text(lesson))
         if any(terms <= own for terms in telling) or (earlier and _is_about(lesson, earlier)):

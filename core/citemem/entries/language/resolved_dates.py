@@ -38,6 +38,15 @@ def with_dates_of(claim: str, statement: str, said_on: date) -> str:
     return statement
 
 
+def is_named_in(text: str, day: date) -> bool:
+    """Whether the text has a date, a month or an ordinal, as in "the 5th", that fits this day."""
+    if written := _DATE.findall(text):
+        return any(_names(each, day) for each in written)
+    if months := re.findall(rf"(?i)\b{_MONTH}\b", text):
+        return any(_names(month, day) for month in months)
+    return str(day.day) in re.findall(r"(\d+)(?:st|nd|rd|th|[日号])", text)
+
+
 def _names(written: str, day: date) -> bool:
     """Whether a date, which may lack its year or its day, fits this day."""
     numbers = [int(number) for number in re.findall(r"\d+", written)]
