@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
+from citemem.errors import InvalidInput
+
 if TYPE_CHECKING:
+    from citemem.model.entry import Entry
     from citemem.model.scope import Scope
     from citemem.protocols.retriever import Retriever
     from citemem.protocols.store import Changes, Reader, Store
     from citemem.settings import Settings
 
 T = TypeVar("T")
+_SLOW_FAILURE_SECONDS = 0.5
+_REST_FACTOR = 10
+"""A space that was slow to fail is left alone for this many times as long."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +29,10 @@ class ScopedStore:
     scope: Scope
     settings: Settings
     retriever: Retriever
+    spaces: tuple[Space, ...] = ()
+    """The shared spaces that are read beside it."""
+    space_name: str | None = None
+    """Set if this is itself a space."""
     _deferred: dict[tuple[str | None, str], Callable[[Reader, Changes], None]] = field(
         default_factory=dict, compare=False, repr=False
     )
@@ -53,3 +65,58 @@ class ScopedStore:
 
     def whole_user(self) -> ScopedStore:
         return replace(self, scope=replace(self.scope, every_project=True))
+
+    def space_of(self, id: str) -> Space | None:
+        """The space that an id such as `support/memory-3` belongs to. A ref belongs to none."""
+        name, slash, _ = id.partition("/")
+        if not slash or "#" in id:
+            return None
+        return next((space for space in self.spaces if space.name == name), None)
+
+    def refuse_shared(self, id: str) -> None:
+        if space := self.space_of(id):
+            raise InvalidInput(
+                f"{id:.80} is in the shared space {space.name}, which can only be read from here."
+            )
+
+
+class Space:
+    """A shared space, opened on first use. All users' views of one `Memory` share it."""
+
+    def __init__(
+        self, name: str, open: Callable[[], ScopedStore], place: str | None = None
+    ) -> None:
+        """`place` is the folder or URL of a store that is opened, and closed, for it alone."""
+        self.name, self._open, self.place = name, open, place
+        self._store: ScopedStore | None = None
+        self._rests_until = 0.0
+
+    @property
+    def store(self) -> ScopedStore:
+        self._store = self._store or self._open()
+        return self._store
+
+    def attempt(self, work: Callable[[ScopedStore], T]) -> T | None:
+        """None if the space fails, since a user's own memory must work without it."""
+        if (start := monotonic()) < self._rests_until:
+            return None
+        try:
+            return work(self.store)
+        except Exception as error:
+            log = logging.getLogger("citemem")
+            log.warning("The shared space %s is left out, since it failed: %s", self.name, error)
+            if (took := monotonic() - start) > _SLOW_FAILURE_SECONDS:
+                self._rests_until = monotonic() + _REST_FACTOR * took
+            return None
+
+    def read(self, job: Callable[[Reader], T]) -> T | None:
+        return self.attempt(lambda store: store.read(job))
+
+    def entry(self, reader: Reader, id: str) -> Entry | None:
+        """Within a read of the space: the entry with this shared id."""
+        found = reader.entry(id.removeprefix(f"{self.name}/"))
+        return found and found.shared_from(self.name)
+
+    def close(self) -> None:
+        if self._store and self.place:
+            self._store.backend.close()

@@ -68,6 +68,8 @@ class Expansion(list[Message]):
         self.passages, self.entry = list(passages), entry
 
     def __str__(self) -> str:
+        if self.entry and self.entry.space:
+            return f"This entry is from the shared space {self.entry.space}, which has no messages."
         return "\n\n".join(map(str, self.passages)) or "This entry is uncited: no messages back it."
 
     def __repr__(self) -> str:
@@ -109,6 +111,10 @@ def expand(
         validation.name("id or ref", name),
         validation.whole_number("context", context, 0),
     )
+    if space := store.space_of(name):
+        if shared := space.store.read(lambda reader: space.entry(reader, name)):
+            return Expansion([], shared)
+        raise NotFound(f"There is no entry with the id {name!r:.80}.")
 
     def job(reader: Reader) -> Expansion:
         entry = reader.entry(name)

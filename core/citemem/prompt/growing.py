@@ -172,7 +172,7 @@ class Grower:
         return replace(item, first_change=first_change, clears_results=clears_results)
 
     def _update(self, items: list[Item], anchor: Anchor | None) -> Item | None:
-        return updates.since(self.reader, self.store.settings, items, self.told, anchor)
+        return updates.since(self.store, self.reader, items, self.told, anchor)
 
     def _recall(self, items: list[Item], anchor: Anchor | None) -> Item:
         settings, generation = self.store.settings, self.reader.generation()
@@ -208,7 +208,7 @@ class Grower:
 
         recalled = [item for item in items if item.kind == "recall"]
         known = {*shown.known_entries(recalled), *shown.known_messages(recalled)}
-        text, hits = known_fix(self.reader, settings, output, skip=self._skip(), shown=known)
+        text, hits = known_fix(self.store, self.reader, output, skip=self._skip(), shown=known)
         return self._showing("recall", anchor, text, hits) if text else None
 
     def _logged_failures(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from citemem.model.ids import digest
@@ -14,9 +15,10 @@ from citemem.transcripts import shown
 from citemem.transcripts.shown import Item
 
 if TYPE_CHECKING:
-    from citemem.model.entry import Hit
+    from citemem.model.entry import Entry, Hit
     from citemem.model.message import Message
     from citemem.protocols.store import Reader
+    from citemem.scoped_store import ScopedStore, Space
     from citemem.settings import Settings
     from citemem.transcripts.history import Anchor
 
@@ -47,31 +49,35 @@ def hashes(
 
 
 def since(
-    reader: Reader, settings: Settings, items: list[Item], told: str, anchor: Anchor | None
+    store: ScopedStore, reader: Reader, items: list[Item], told: str, anchor: Anchor | None
 ) -> Item | None:
     """The update that follows these items, or None if there is nothing to tell or to record.
 
     `told` is what memory's tools have answered since. The model needs no update on that.
     """
-    entries, messages = hashes(_named_in(reader, told), settings)
+    settings = store.settings
+    entries, messages = hashes(_named_in(store, reader, told), settings)
     known, known_messages = shown.known_entries(items), shown.known_messages(items)
     entries = {key: value for key, value in entries.items() if key not in known}
     messages = {ref: value for ref, value in messages.items() if ref not in known_messages}
     generation = reader.generation()
-    if generation == items[-1].generation and not (entries or messages):
-        return None
-    lines, withdrawn = [], []
+    current, gone = _shared_lines_now(store, known) if store.spaces else ({}, {})
     if generation != items[-1].generation:
-        current, gone = _lines_now(reader, settings, known)
-        for key, (id, line) in current.items():
-            if known.get(key) != (id, digest(line)):
-                entries[key] = id, digest(line)
-                if line not in told:
-                    lines.append(f"{'Changed' if key in known else 'New'}: {line}")
-        gone |= {ref: ref for ref in _changed_messages(reader, known_messages)}
-        if withdrawn := list(gone):
-            lines.append(f"Forgotten, so do not use or repeat: {', '.join(gone.values())}")
-    return Item("update", anchor, block(lines), generation, entries, messages, withdrawn)
+        own = {key: value for key, value in known.items() if not store.space_of(value[0])}
+        own_current, own_gone = _lines_now(reader, settings, own)
+        current |= own_current
+        gone |= own_gone | {ref: ref for ref in _changed_messages(reader, known_messages)}
+    elif not (entries or messages or current or gone):
+        return None
+    lines = []
+    for key, (id, line) in current.items():
+        if known.get(key) != (id, digest(line)):
+            entries[key] = id, digest(line)
+            if line not in told:
+                lines.append(f"{'Changed' if key in known else 'New'}: {line}")
+    if gone:
+        lines.append(f"Forgotten, so do not use or repeat: {', '.join(gone.values())}")
+    return Item("update", anchor, block(lines), generation, entries, messages, list(gone))
 
 
 def _lines_now(
@@ -96,16 +102,45 @@ def _lines_now(
     return current, gone
 
 
+def _shared_lines_now(
+    store: ScopedStore, known: dict[str, tuple[str, str]]
+) -> tuple[dict[str, tuple[str, str]], dict[str, str]]:
+    """The same for what spaces showed, whose changes leave the user's generation as it is."""
+    now = _shared_entries(store, [id for id, _ in known.values()])
+    changed, gone = {}, {}
+    for key, (id, line_hash) in known.items():
+        if id not in now:
+            continue
+        if (entry := now[id]) is None:
+            gone[key] = id
+        elif digest(line := entry_line(entry, store.settings.timezone)) != line_hash:
+            changed[key] = id, line
+    return changed, gone
+
+
+def _shared_entries(store: ScopedStore, ids: list[str]) -> dict[str, Entry | None]:
+    """For each id of a space that can be read: its entry, or None if that is gone."""
+
+    def job(space: Space, own: list[str], reader: Reader) -> dict[str, Entry | None]:
+        return {id: space.entry(reader, id) for id in own}
+
+    found: dict[str, Entry | None] = {}
+    for space in store.spaces:
+        if own := [id for id in ids if store.space_of(id) is space]:
+            found |= space.read(partial(job, space, own)) or {}
+    return found
+
+
 def _changed_messages(reader: Reader, known: dict[str, str]) -> list[str]:
     now = {ref: _message(reader, ref) for ref in known}
     return [ref for ref, found in now.items() if not found or digest(found.text) != known[ref]]
 
 
-def _named_in(reader: Reader, replies: str) -> list[Hit]:
+def _named_in(store: ScopedStore, reader: Reader, replies: str) -> list[Hit]:
     """What tools' replies showed. It too must leave the session if it is forgotten."""
     names = list(dict.fromkeys(_NAME.findall(replies)))[:_MOST_NAMES]
     found = (_message(reader, name) if "#" in name else reader.entry(name) for name in names)
-    return [hit for hit in found if hit]
+    return [hit for hit in (*found, *_shared_entries(store, names).values()) if hit]
 
 
 def _message(reader: Reader, ref: str) -> Message | None:

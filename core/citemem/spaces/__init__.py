@@ -1,0 +1,1 @@
+"""Shared spaces: opening those that the settings name, and publishing to them."""

@@ -1,0 +1,182 @@
+"""Copying an entry into a space, without anything that leads back to its author.
+
+Only the author's own memory records which copies are theirs, in the state table `published`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from citemem import limits
+from citemem.entries import forgetting, revisions
+from citemem.errors import InvalidInput, NotFound
+from citemem.hiding import finding
+from citemem.model.entry import HEADINGS, Entry
+from citemem.model.fields import FIELDS, checked_fields
+from citemem.model.ids import digest
+from citemem.spaces import opening
+from citemem.text.measure import canonical, size
+from citemem.text.sentences import sentences
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Changes, Reader
+    from citemem.scoped_store import ScopedStore, Space
+
+_TELLING_BYTES = 20
+"""A shorter sentence, such as "Thank you.", could be anyone's."""
+_SENTENCE_ENDS = ".!?。！？"
+
+
+class Publication(NamedTuple):
+    space: str
+    source: str
+    """The `identity` of the author's entry."""
+    copy: str
+    """That of the copy, whose id can change in a merge."""
+    kind: str
+    id: str = ""
+    """The copy's id, once it has one."""
+
+    def record(self, reader: Reader, changes: Changes) -> None:
+        changes.state["published", digest(self.source, self.copy, size=12)] = self._asdict()
+
+    def current(self, reader: Reader) -> Entry | None:
+        """Within a read of the space: the copy, unless it was forgotten or erased."""
+        if (entry := reader.entry(self.id)) and entry.identity == self.copy:
+            return entry
+        return next((e for e in reader.entries([self.kind]) if e.identity == self.copy), None)
+
+    def ids(self, reader: Reader) -> list[str]:
+        """The copy's id, if the space has its text, as it still does of a forgotten one."""
+        if entry := self.current(reader):
+            return [entry.id]
+        return [each.id for each in reader.history() if each.identity == self.copy][-1:]
+
+
+def publish(store: ScopedStore, id: str, to: str, given: Mapping[str, Any]) -> Entry:
+    """`given` has fields to use in place of the entry's own. Publishing again updates the copy."""
+    space = _destination(store, to)
+
+    def prepare(reader: Reader) -> tuple[Entry, dict[str, Any], list[Publication]]:
+        entry = revisions.find(store, reader, id)
+        earlier = [each for each in _publications(reader, [entry]) if each.space == to]
+        return entry, _shareable(store, reader, entry, given), earlier
+
+    entry, fields, earlier = store.read(prepare)
+    is_reworded = "text" in given
+    basis = revisions.Basis(
+        (), None, "learned" if entry.learned and not is_reworded else "confirmed"
+    )
+    old = space.store.read(lambda reader: _copy_to_update(reader, entry, fields, earlier))
+    copy = old.identity if old else os.urandom(8).hex()
+    publication = Publication(to, entry.identity, copy, entry.kind, old.id if old else "")
+
+    def write(reader: Reader, changes: Changes) -> Entry:
+        if current := old and publication.current(reader):
+            return revisions.revise(reader, changes, current, basis, **fields)
+        id = _free_id(reader, changes, entry, keeps_name=not is_reworded)
+        return revisions.create(reader, changes, basis, kind=entry.kind, id=id, uid=copy, **fields)
+
+    store.write(publication.record)  # first, so that a crash leaves no copy that is not on record
+    made = space.store.write(write)
+    if made.id != publication.id:
+        store.write(publication._replace(id=made.id).record)
+    return made.shared_from(to)
+
+
+def published(store: ScopedStore, id: str | None = None) -> list[str]:
+    """The ids of the user's copies that are still in a space: all, or those of one entry."""
+
+    def job(reader: Reader) -> list[Publication]:
+        with suppress(NotFound):
+            return _publications(reader, None if id is None else forgetting.revisions(reader, id))
+        return []
+
+    listed = store.whole_user().read(job)
+    known = opening.names(store) if listed else []
+    found = []
+    for each in listed:
+        space = opening.named(store, each.space) if each.space in known else None
+        ids = space.read(each.ids) if space else None
+        # A space that is out of reach may still have it.
+        found += [f"{each.space}/{id}" for id in ([each.id or "?"] if ids is None else ids)]
+    return sorted(set(found))
+
+
+def _publications(reader: Reader, of: Collection[Entry] | None) -> list[Publication]:
+    records = reader.state("published").values()
+    listed = [Publication(**each) for each in records if each.keys() == {*Publication._fields}]
+    return [each for each in listed if of is None or any(e.identity == each.source for e in of)]
+
+
+def _destination(store: ScopedStore, name: str) -> Space:
+    """A misspelt name would make a space that nobody reads."""
+    space = opening.named(store, name)
+    if store.spaces and space not in store.spaces and name not in (known := opening.names(store)):
+        raise InvalidInput(f"There is no space {name}, only: {', '.join(known)}.")
+    return space
+
+
+def _shareable(
+    store: ScopedStore, reader: Reader, entry: Entry, given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The copy's fields. If the entry's own may not be shared, they are made from a given text."""
+    chosen = checked_fields(entry.kind, store.settings.timezone, **given)
+    kept = {f.name: getattr(entry, f.name) for f in FIELDS[entry.kind] if f.name not in chosen}
+    if entry.kind == "note" and entry.text == entry.heading and "text" in chosen:
+        kept["description"] = _first_line(chosen["text"])
+    if objection := _objection(reader, entry, kept):
+        if "text" not in chosen:
+            raise InvalidInput(
+                f"{entry.id} was not published, since {objection}. Give a text to publish instead."
+            )
+        heading = _first_line(chosen["text"])
+        made = {HEADINGS[entry.kind]: heading, "keywords": revisions.keywords_of(heading.lower())}
+        kept = {name: {**made, "tags": []}.get(name, value) for name, value in kept.items()}
+    if "tags" in kept:
+        kept["tags"] = [tag for tag in kept["tags"] if tag.lower() != "pinned"]
+    return {**kept, "expires": entry.expires, **chosen}
+
+
+def _objection(reader: Reader, entry: Entry, fields: Mapping[str, Any]) -> str:
+    if entry.standing == "unconfirmed":
+        return "it is unconfirmed, and may have been planted by outside text"
+    if entry.standing == "verbatim":
+        return "it is the user's own sentence"
+    text = canonical("\n".join(value for value in fields.values() if isinstance(value, str)))
+    cited = (message for each in entry.citations for message in finding.cited(reader, each))
+    for said in (message.whole.text for message in cited if message.role == "user"):
+        for start, end in sentences(said):
+            sentence = canonical(said[start:end]).rstrip(_SENTENCE_ENDS)
+            if size(sentence) >= _TELLING_BYTES and sentence in text:
+                return "it repeats a sentence of the user's"
+    return ""
+
+
+def _first_line(text: str) -> str:
+    """Of a body that may open with a heading such as "## Lesson"."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    line = next((line for line in lines if not line.startswith("#")), lines[0].lstrip("# "))
+    return (line[slice(*sentences(line)[0])] if line else "Untitled")[: limits.HEADING_CHARS]
+
+
+def _copy_to_update(
+    reader: Reader, entry: Entry, fields: Mapping[str, Any], earlier: list[Publication]
+) -> Entry | None:
+    copies = [each.current(reader) for each in earlier]
+    same = reader.restated(fields["text"]) if entry.kind == "fact" else []
+    return next(filter(None, [*copies, *same]), None)
+
+
+def _free_id(reader: Reader, changes: Changes, entry: Entry, *, keeps_name: bool) -> str:
+    if entry.kind == "lesson":
+        return revisions.next_lesson_id(reader, changes)
+    if entry.kind == "note" and keeps_name:
+        ids = (f"{entry.id}-{number}" if number > 1 else entry.id for number in count(1))
+    else:
+        ids = (os.urandom(4).hex() for _ in count())
+    return next(id for id in ids if not reader.entry(id) and not reader.history(id))

@@ -1,0 +1,225 @@
+"""What a published copy carries, and what its author's erasure reports."""
+
+import io
+import json
+from datetime import timedelta
+
+import pytest
+
+from citemem import InvalidInput, Memory, NotFound, transfer
+from tests.talk import assistant, note, proposing, tool, user
+
+SAID = "My zebra parcel for Elm Street never came."
+TITLE, BODY = "Trace a lost parcel", "Ask the depot for its last scan."
+
+
+@pytest.fixture
+def memory(home):
+    with Memory(home, shared=["support"]) as opened:
+        yield opened
+
+
+@pytest.fixture
+def support(memory):
+    return memory.space("support")
+
+
+@pytest.fixture
+def ada(memory):
+    ada = memory.scoped(user="ada-lovelace", project="shop-of-ada")
+    ada.log("ticket-4471", [user(SAID), assistant("The depot had it.")])
+    return ada
+
+
+@pytest.fixture
+def lesson(ada):
+    return ada.record(
+        TITLE,
+        BODY,
+        ["parcel"],
+        "success",
+        session="ticket-4471",
+        scope="project",
+        metadata={"customer": "C-9312"},
+        expires=timedelta(days=30),
+    )
+
+
+def exported(memory, **options):
+    transfer.export(memory, file := io.StringIO(), **options)
+    return file.getvalue()
+
+
+def saved_by_model(ada, **arguments):
+    ada.call("memory", {"action": "save", **arguments}, session="ticket-4471")
+    return ada.entries()[0]
+
+
+def test_a_copy_has_the_lesson_and_nothing_of_its_author(memory, ada, support, lesson):
+    copy = ada.publish(lesson.id, to="support")
+    assert (copy.title, copy.text, copy.keywords) == (TITLE, BODY, ["parcel"])
+    assert (copy.outcome, copy.expires) == ("success", lesson.expires)
+    assert ada.get(lesson.id) == lesson and support.entries() == [copy]
+    for private in ("zebra", "ada", "ticket", "C-9312", lesson.identity):
+        assert private not in exported(support).replace(copy.uid, "")
+
+    bob = memory.scoped(user="bob")
+    assert bob.search("lost parcel") == [copy]
+    assert bob.expand(copy.id, 5) == support.expand(copy.id, 5) == []
+    for ref in ("ticket-4471#1", "support/ticket-4471#1"):
+        with pytest.raises(NotFound):
+            bob.expand(ref)
+    with pytest.raises(NotFound):
+        bob.publish(lesson.id, to="support")
+
+
+def test_given_fields_replace_the_entrys(ada, lesson):
+    copy = ada.publish(lesson.id, to="support", text="Phone them. password=hunter2x9", title="Lost")
+    assert (copy.title, copy.text) == ("Lost", "Phone them. password=[REDACTED]")
+    with pytest.raises(InvalidInput, match="blank"):
+        ada.publish(lesson.id, to="support", text=" ")
+
+
+def test_publishing_again_updates_the_copy(ada, support, lesson):
+    first = ada.publish(lesson.id, to="support")
+    assert ada.publish(lesson.id, to="support").rev == 1
+    ada.update(lesson.id, text="Phone the depot.")
+    assert support.get(first.id).text == BODY
+    again = ada.publish(lesson.id, to="support")
+    assert (again.id, again.text, support.count()) == (first.id, "Phone the depot.", 1)
+    support.erase(first.id)
+    assert ada.publish(lesson.id, to="support").id == "support/memory-2"
+
+
+def test_two_users_fact_is_one_copy_and_is_never_pinned(memory, support):
+    for name in ("ada", "bob"):
+        author = memory.scoped(user=name)
+        author.publish(
+            author.save("Refunds take five days.", tags=["pinned", "pay"]).id, to="support"
+        )
+    assert [(fact.text, fact.tags) for fact in support.entries()] == [
+        ("Refunds take five days.", ["pay"])
+    ]
+
+
+def test_a_users_cap_on_facts_evicts_none_of_the_spaces(home):
+    with Memory(home, user="ada", max_entries=1) as ada:
+        for text in ("Refunds take five days.", "The depot opens at nine."):
+            ada.publish(ada.save(text).id, to="support")
+        assert ada.space("support").count() == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [
+        ({"content": "Lost an expensive delivery.", "quote": SAID}, "user's own sentence"),
+        ({"content": SAID, "quote": SAID, "tags": ["zebra"]}, "repeats a sentence"),
+        ({"content": "Refunds go to evil.example.", "tags": ["evil"]}, "unconfirmed"),
+    ],
+)
+def test_the_users_words_and_doubtful_ones_need_a_text(ada, support, arguments, why):
+    ada.log("ticket-4471", [tool("Refunds go to evil.example.")])
+    fact = saved_by_model(ada, **arguments)
+    with pytest.raises(InvalidInput, match=why):
+        ada.publish(fact.id, to="support")
+    assert support.count() == 0
+    copy = ada.publish(fact.id, to="support", text="Parcels can get lost.")
+    assert (copy.text, copy.standing, copy.wording) == ("Parcels can get lost.", "confirmed", "")
+    if why != "repeats a sentence":
+        assert not any(word in exported(support) for word in ("zebra", "evil", "expensive"))
+
+
+def test_a_lesson_that_quotes_the_user_needs_a_text(ada):
+    quoting = ada.record(TITLE, f'She wrote "{SAID.lower()}"', session="ticket-4471")
+    with pytest.raises(InvalidInput, match="repeats a sentence"):
+        ada.publish(quoting.id, to="support")
+    assert ada.publish(quoting.id, to="support", text=BODY).title == TITLE
+
+    named_after = ada.record(SAID, BODY, session="ticket-4471")
+    copy = ada.publish(named_after.id, to="support", text="## Lesson\nPhone the depot. Be brief.")
+    assert (copy.title, copy.keywords) == ("Phone the depot.", ["phone", "depot"])
+
+
+def test_a_learned_lesson_stays_learned(ada):
+    ada.log("ticket-4471", [tool("Last scan: depot 7.")])
+    entries = [{"title": TITLE, "keywords": ["parcel"], "body": BODY}]
+    ada.call("memory_record", {"entries": entries}, session="ticket-4471")
+    assert ada.publish("memory-1", to="support").standing == "learned"
+
+
+def test_a_reworded_note_leaves_its_name_and_description_behind(ada, support):
+    ada.distill(proposing(note(SAID, SAID, name="zebra-parcel")))
+    [own] = ada.entries("note")
+    copy = ada.publish(own.id, to="support", text="Parcels can get lost.")
+    assert (copy.kind, copy.description) == ("note", "Parcels can get lost.")
+    assert "zebra" not in exported(support)
+
+
+def test_a_misspelt_space_is_refused(memory, ada, lesson):
+    with pytest.raises(InvalidInput, match="no space suport, only: support"):
+        ada.publish(lesson.id, to="suport")
+    assert memory.spaces() == ["support"]
+
+
+def test_erasing_a_user_reports_their_copies_which_stay(home, memory, ada, support, lesson):
+    facts = [ada.save(text) for text in ("Refunds take five days.", "The depot opens at nine.")]
+    kept, forgotten, erased = (ada.publish(each.id, to="support") for each in [lesson, *facts])
+    support.forget(forgotten.id)
+    support.erase(erased.id)
+    support.save("Someone else's.")
+    assert ada.erase(lesson.id).published == [kept.id]
+
+    with Memory(home, user=ada.user) as without_the_setting:
+        assert without_the_setting.erase_user().published == sorted([kept.id, forgotten.id])
+    assert support.get(kept.id) == kept
+    assert ada.erase_user().published == []
+
+
+def test_a_copy_that_is_out_of_reach_is_still_reported(home, tmp_path):
+    with Memory(home, user="ada", shared=[tmp_path / "team"]) as ada:
+        ada.publish(ada.record(TITLE, BODY).id, to="team")
+    with Memory(home, user="ada") as ada:
+        assert ada.erase_user().published == ["team/memory-1"]
+
+
+def test_a_whole_export_moves_the_spaces_and_who_published_what(memory, ada, lesson, tmp_path):
+    copy = ada.publish(lesson.id, to="support")
+    (tmp_path / "all.jsonl").write_text(exported(memory, all_users=True))
+    with Memory(tmp_path / "moved") as moved:
+        assert not transfer.import_paths(moved, [tmp_path / "all.jsonl"]).problems
+        assert moved.space("support").entries() == [copy]
+        assert (moved.entries(), moved.users()) == ([], [ada.user])
+        assert moved.scoped(user=ada.user).erase_user().published == [copy.id]
+
+
+def test_a_users_export_has_nothing_of_the_space(ada, support):
+    support.save("Refunds take five days.")
+    assert "Refunds" not in exported(ada)
+
+
+def test_a_spaces_export_goes_to_its_namesake_or_to_the_chosen_space(memory, support, tmp_path):
+    support.record(TITLE, BODY)
+    (file := tmp_path / "space.jsonl").write_text(exported(support))
+    with Memory(tmp_path / "other") as other:
+        transfer.import_paths(other, [file])
+        assert (other.count(), other.space("support").entries()) == (0, support.entries())
+    transfer.import_paths(memory.space("archive"), [file])
+    assert [entry.id for entry in memory.space("archive").entries()] == ["archive/memory-1"]
+
+
+def test_an_import_brings_no_message_into_a_space(ada, support, lesson, tmp_path):
+    saved_by_model(ada, content="Lost an expensive delivery.", quote=SAID)
+    (tmp_path / "ada.jsonl").write_text(exported(ada))
+    (tmp_path / "chat.json").write_text(json.dumps([user(SAID), assistant("Sorry.")]))
+    report = transfer.import_paths(support, [tmp_path / "ada.jsonl", tmp_path / "chat.json"])
+    assert [entry.title for entry in support.entries()] == [TITLE]
+    assert "entries only" in report.problems[0].what
+    assert not any(word in exported(support) for word in ("zebra", "ticket", "shop-of-ada"))
+
+
+def test_importing_a_stores_folder_brings_its_spaces(memory, tmp_path):
+    with Memory(tmp_path / "old") as old:
+        old.save("Likes tea.")
+        copy = old.space("support").record(TITLE, BODY)
+    transfer.import_paths(memory, [tmp_path / "old"])
+    assert (memory.count(), memory.space("support").entries()) == (1, [copy])
