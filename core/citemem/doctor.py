@@ -1,15 +1,31 @@
 """Everything about a user's memory that a person should look at."""
 
+import os
+
 from citemem.distill import cursors
 from citemem.entries import citations
+from citemem.errors import Error
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.problem import Problem
 from citemem.protocols.store import Reader
-from citemem.scoped_store import ScopedStore
+from citemem.scoped_store import ScopedStore, Space
 
 
 def problems(store: ScopedStore) -> list[Problem]:
-    return [*store.backend.problems(store.scope), *store.whole_user().read(_of_memory)]
+    own = [*store.backend.problems(store.scope), *store.whole_user().read(_of_memory)]
+    return [*own, *(problem for space in store.spaces for problem in _of_space(space))]
+
+
+def _of_space(space: Space) -> list[Problem]:
+    """Whether it can be read at all. The space's own `problems` has the rest."""
+    where = f"the shared space {space.name}"
+    try:
+        space.store.read(lambda reader: reader.generation())
+    except Error as error:
+        return [Problem(where, str(error))]
+    folder = space.place if space.place and "://" not in space.place else None
+    is_missing = folder and not os.path.isdir(folder)
+    return [Problem(where, f"there is no folder {folder}")] if is_missing else []
 
 
 def _of_memory(reader: Reader) -> list[Problem]:

@@ -60,15 +60,15 @@ class Memory:
 
         By default it is $CITEMEM_HOME, or else ~/.citemem.
         """
-        Settings.of(settings)  # a wrong setting is refused before the store is touched
+        given = Settings.of(settings)  # a wrong setting is refused before the store is touched
         store = stores.open_store(home, settings.get("lessons_file"))
-        Settings.of(store.settings, where=store.settings_source)
-        chosen = Settings.of({**store.settings, **settings})
+        stored = Settings.of(store.settings, where=store.settings_source)
+        chosen = replace(stored, **{name: getattr(given, name) for name in settings})
         own = Scope(
             None if user is None else label("user", user),
             None if project is None else label("project", project),
         )
-        self._store = ScopedStore(store, own, chosen, retriever_for(chosen))
+        self._store = _beside_spaces(ScopedStore(store, own, chosen, retriever_for(chosen)))
         self.single_user = single_user
         self._runtime = RuntimeState()
 
@@ -129,7 +129,30 @@ class Memory:
         other._store = replace(self._store, settings=chosen)
         if settings.keys() & {"retriever", "embedder"}:
             other._store = replace(other._store, retriever=retriever_for(chosen))
+        if settings.keys() & {"retriever", "embedder", "kinds", "shared"}:
+            other._store = _beside_spaces(other._store)
         return other
+
+    def space(self, name: str) -> Memory:
+        """The shared space itself, to read, write, forget and erase in."""
+        from citemem.space_memory import SpaceMemory
+
+        return SpaceMemory(self, name)
+
+    def spaces(self) -> list[str]:
+        """The names of the spaces in the `shared` setting, and of those that the store holds."""
+        from citemem.spaces.opening import names
+
+        return names(self._store)
+
+    def publish(self, /, id: str, *, to: str, text: str | None = None, **fields: Any) -> Entry:
+        """Copies an entry into a space, with `text` and any other fields in place of its own.
+
+        The copy has no citations, metadata or project. Publishing again updates it.
+        """
+        from citemem.spaces.publishing import publish
+
+        return publish(self._store, id, to, fields if text is None else {**fields, "text": text})
 
     def log(
         self, session: str, messages: Iterable[object], *, history: bool = False
@@ -217,7 +240,7 @@ class Memory:
         zone = self.settings.timezone
         chosen = filter_of(zone, tags=tags, where=where, since=since, until=until, roles=roles)
         asked = query_for(self._store, query, limit, kinds, now, wait=wait, filter=chosen)
-        return search.search(self._apply_retention(), asked)
+        return search.search(self._apply_retention(), asked, spaces=True)
 
     def embed(self) -> None:
         """Returns once the embedder, if there is one, has embedded all that this view sees."""
@@ -225,9 +248,9 @@ class Memory:
             meanings.embed(self._store)
 
     def get(self, id: str) -> Entry:
-        from citemem.entries.revisions import find
+        from citemem.entries.revisions import get
 
-        return self._store.read(lambda reader: find(self._store, reader, id))
+        return get(self._store, id)
 
     def entries(
         self,
@@ -375,9 +398,9 @@ class Memory:
 
         Given a message's ref, it removes that message.
         """
-        from citemem.entries import erasure
+        from citemem.spaces import erasing
 
-        return erasure.erase(self._store, id)
+        return erasing.erase(self._store, id)
 
     def erase_session(self, session: str) -> erasure.Erased:
         from citemem.entries import erasure
@@ -387,10 +410,10 @@ class Memory:
 
     def erase_user(self) -> erasure.Erased:
         """Removes all that this user has, in every project. Other users are spared."""
-        from citemem.entries import erasure
+        from citemem.spaces import erasing
 
         self._runtime.erased(self.user)
-        return erasure.erase_user(self._store)
+        return erasing.erase_user(self._store)
 
     def users(self) -> list[str]:
         return self._store.backend.users()
@@ -430,6 +453,8 @@ class Memory:
         if meanings := search.meanings(self._store):
             meanings.stop()
         self._runtime.close()
+        for space in self._store.spaces:
+            space.close()
         self._store.backend.close()
 
     def __enter__(self) -> Self:
@@ -456,3 +481,11 @@ class Memory:
         other = copy(self)
         other._store = replace(self._store, scope=own)
         return other
+
+
+def _beside_spaces(store: ScopedStore) -> ScopedStore:
+    if not store.settings.shared:
+        return replace(store, spaces=()) if store.spaces else store
+    from citemem.spaces.opening import with_spaces
+
+    return with_spaces(store)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -16,6 +17,7 @@ from citemem.model.kinds import KINDS, TOOLS, Kind
 from citemem.model.message import Message
 
 if TYPE_CHECKING:
+    from citemem.model.space import Shared
     from citemem.protocols.retriever import Reranker, Retriever
 
 _PREFIX = r"([A-Za-z][A-Za-z0-9_-]{0,39})?"
@@ -50,6 +52,7 @@ class Settings:
     distill_idle_seconds: float = 60.0
     timezone: tzinfo | None = None
     trusted_tools: tuple[str, ...] = ()
+    shared: tuple[Shared, ...] = ()
     lessons_file: str = "memory.md"
     retriever: Retriever | str | None = None
     embedder: Any = None
@@ -69,12 +72,12 @@ class Settings:
     def of(cls, values: Mapping[str, Any], where: str = "") -> Settings:
         """Checked settings. `where` names the file that they came from."""
         try:
-            return cls(**{name: _checked(name, value) for name, value in values.items()})
+            return cls(**{name: _checked(name, value, where) for name, value in values.items()})
         except InvalidInput as error:
             raise InvalidInput(f"{where}: {error}" if where else str(error)) from None
 
 
-def _checked(name: str, value: Any) -> Any:
+def _checked(name: str, value: Any, where: str) -> Any:
     defaults = {field.name: field.default for field in fields(Settings)}
     if name not in defaults:
         raise InvalidInput(f"There is no setting {name!r}. There are: {', '.join(defaults)}.")
@@ -99,6 +102,10 @@ def _checked(name: str, value: Any) -> Any:
         return clock.zone(value)
     if name == "trusted_tools":
         return tuple(validation.labels(name, value))
+    if name == "shared" and value != ():
+        from citemem.model.space import checked_spaces
+
+        return checked_spaces(value, os.path.dirname(where))
     if name == "lessons_file":
         return validation.name(name, value)
     if name == "distill_idle_seconds" and not (isinstance(value, int | float) and value >= 0):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from citemem import clock
@@ -39,6 +39,8 @@ class Erased:
     """The ids of entries that stay, but cite a message that is now gone."""
     remaining: list[str]
     """The refs of messages, and ids of entries, that may say the same thing, for you to judge."""
+    published: list[str] = field(default_factory=list)
+    """The ids of its copies in shared spaces. They stay until they are erased there."""
 
 
 def erase(store: ScopedStore, id: str) -> Erased:

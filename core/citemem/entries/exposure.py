@@ -109,7 +109,7 @@ def is_trusted(message: Message, settings: Settings) -> bool:
 def is_outside(reader: Reader, settings: Settings, hit: Hit) -> bool:
     """Whether showing this to a model shows it outside text, or what may be an echo of some."""
     if hit.kind != "message":
-        return not hit.confirmed
+        return not hit.confirmed or hit.space is not None
     if hit.role != "assistant":
         return brings_outside_text(hit, settings)
     # Recall asks this of each hit, so the whole session is not read.

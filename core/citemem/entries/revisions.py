@@ -64,7 +64,19 @@ def turn_basis(reader: Reader, session: str | None) -> Basis:
 
 
 def find(store: ScopedStore, reader: Reader, id: str) -> Entry:
-    entry = reader.entry(validation.name("id", id))
+    """One of the user's own, which may be changed."""
+    store.refuse_shared(validation.name("id", id))
+    return _found(store, reader.entry(id), id)
+
+
+def get(store: ScopedStore, id: str) -> Entry:
+    """One of the user's own, or of a shared space."""
+    if space := store.space_of(validation.name("id", id)):
+        return _found(store, space.store.read(lambda reader: space.entry(reader, id)), id)
+    return store.read(lambda reader: find(store, reader, id))
+
+
+def _found(store: ScopedStore, entry: Entry | None, id: str) -> Entry:
     if entry is None or entry.kind not in store.settings.kinds:
         raise NotFound(f"There is no entry with the id {id!r:.80}.")
     return entry

@@ -29,7 +29,7 @@ CHECK = "check"
 _SPECIAL = {
     *("kind", "id", "text", "tags", "title", "keywords", "outcome", "description", "type"),
     *("project", "citations", "rev", "confirmed", "created", "updated", "said"),
-    *("ended", "merged_into", "score", "extra"),
+    *("ended", "merged_into", "score", "space", "extra"),
 }
 _PLAIN = [field.name for field in dataclasses.fields(Entry) if field.name not in _SPECIAL]
 _TYPED_DATE = "createdAt"

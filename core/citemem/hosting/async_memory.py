@@ -27,7 +27,8 @@ def _awaited(
 ) -> Callable[Concatenate[AsyncMemory, P], Coroutine[Any, Any, T]]:
     @wraps(method)
     async def call(self: AsyncMemory, /, *arguments: P.args, **options: P.kwargs) -> T:
-        return await self.run(method, *arguments, **options)
+        own: Callable[Concatenate[Memory, P], T] = getattr(type(self.sync), method.__name__)
+        return await self.run(own, *arguments, **options)
 
     return call
 
@@ -37,7 +38,7 @@ def _view(
 ) -> Callable[Concatenate[AsyncMemory, P], AsyncMemory]:
     @wraps(method)
     def call(self: AsyncMemory, /, *arguments: P.args, **options: P.kwargs) -> AsyncMemory:
-        return self._around(method(self.sync, *arguments, **options))
+        return self._around(getattr(self.sync, method.__name__)(*arguments, **options))
 
     return call
 
@@ -88,6 +89,7 @@ class AsyncMemory:
     scoped = _view(Memory.scoped)
     all_projects = _view(Memory.all_projects)
     browsing = _view(Memory.browsing)
+    space = _view(Memory.space)
     with_settings = _view(Memory.with_settings)
 
     async def in_directory(
@@ -123,6 +125,7 @@ class AsyncMemory:
     problems = _awaited(Memory.problems)
     projects = _awaited(Memory.projects)
     prompt = _awaited(Memory.prompt)
+    publish = _awaited(Memory.publish)
     record = _awaited(Memory.record)
     reindex = _awaited(Memory.reindex)
     rename_project = _awaited(Memory.rename_project)
@@ -130,6 +133,7 @@ class AsyncMemory:
     save = _awaited(Memory.save)
     search = _awaited(Memory.search)
     sessions = _awaited(Memory.sessions)
+    spaces = _awaited(Memory.spaces)
     tools = _awaited(Memory.tools)
     undistilled = _awaited(Memory.undistilled)
     update = _awaited(Memory.update)

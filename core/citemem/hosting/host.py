@@ -79,6 +79,7 @@ class Host:
         if not isinstance(remember, bool):  # "false", from a query string, would count as true
             raise InvalidInput(f"remember must be True or False; got {remember!r:.60}.")
         memory = self.memory
+        remember = remember and not memory._store.space_name  # models only read a space
         if run_user := user_of_run(memory.user, user, single_user=memory.single_user):
             memory = memory.scoped(user=run_user)
         if not remember:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
@@ -64,6 +64,8 @@ class Entry:
     """Fields that another program wrote, kept through every rewrite."""
     score: float | None = field(default=None, compare=False)
     """On a search's hit: from 0 to 1, how well it matches. It is never stored."""
+    space: str | None = None
+    """The shared space that it is from, whose name then opens its id. It is never stored."""
 
     def __post_init__(self) -> None:
         for name in ("created", "updated"):
@@ -121,7 +123,12 @@ class Entry:
     @property
     def version(self) -> str:
         """Changes with any edit, including one made by hand, which leaves `rev` alone."""
-        return digest(self.to_json())
+        stored = replace(self, id=self.id.removeprefix(f"{self.space}/")) if self.space else self
+        return digest(stored.to_json())
+
+    def shared_from(self, space: str, **changes: Any) -> Entry:
+        """The entry as a space shows it: under an id that no user has, and citing nothing."""
+        return replace(self, id=f"{space}/{self.id}", space=space, citations=[], **changes)
 
     def to_record(self) -> Json:
         """The entry as the history, the databases and an export keep it."""
@@ -150,9 +157,8 @@ Hit: TypeAlias = Entry | Message
 def _plain(value: Any) -> Any:
     """The value in JSON's types. Fields that have their default are left out."""
     if is_dataclass(value):
-        values = (
-            (each, getattr(value, each.name)) for each in fields(value) if each.name != "score"
-        )
+        stored = (each for each in fields(value) if each.name not in ("score", "space"))
+        values = ((each, getattr(value, each.name)) for each in stored)
         return {each.name: _plain(inner) for each, inner in values if inner != _default(each)}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

@@ -11,7 +11,7 @@ from citemem.model.message import Message
 from citemem.render.budget import fit
 from citemem.render.hits import entry_line, message_line
 from citemem.render.snippets import snippet
-from citemem.search.run import hits, prepare, query_for
+from citemem.search.run import hits, prepare, query_for, with_shared
 from citemem.settings import Settings
 from citemem.text.measure import size
 
@@ -61,7 +61,7 @@ def recall(
     `shown` has the keys of entries, and the refs of messages, that the model has been shown.
     """
     found = expiry.marked(reader, hits(store, replace(query, skip=skip), reader), query.now)
-    found = superseded.without(reader, found, query.text)
+    found = with_shared(store, query, superseded.without(reader, found, query.text))
     found = [hit for hit in found if (hit.ref if hit.kind == "message" else hit.key) not in shown]
     found = [hit for hit in found if hit.kind == "message" or hit.standing != "unconfirmed"]
     lines: list[tuple[str, Hit]] = []

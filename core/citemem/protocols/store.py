@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from citemem.protocols.index import Index
 
 T = TypeVar("T")
-Table = Literal["cursors", "counters", "projects", "outdated", "erased", "tombstones"]
+Table = Literal["cursors", "counters", "projects", "outdated", "erased", "tombstones", "published"]
 """Small records under file-safe keys."""
 LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones")
 """Hashes of erased messages, and of entries that were once held. They outlive `erase_user`."""
@@ -214,3 +214,14 @@ class Store(Protocol):
         """Make the user's derived data again."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class StoreWithSpaces(Protocol):
+    """A store that also holds shared spaces."""
+
+    def space(self, name: str) -> Store:
+        """A store of its own, whose owner's memory is the space. `close` on either closes both."""
+
+    def spaces(self) -> list[str]:
+        """The names of those that were written to, sorted."""

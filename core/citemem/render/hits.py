@@ -74,11 +74,15 @@ def describe(hit: Hit) -> tuple[str, dict[str, Any]]:
     metadata = {"kind": hit.kind, "ref": hit.id, "at": clock.iso(hit.as_of)}
     if hit.expires:
         metadata["expires"] = clock.iso(hit.expires)
+    if hit.space:
+        metadata["space"] = hit.space
     return _entry_label(hit) + text, {**metadata, "confirmed": hit.confirmed}
 
 
 def _entry_label(entry: Entry) -> str:
-    return ("(expired) " if entry.expired else "") + LABELS[entry.standing]
+    shared = f"(shared in {entry.space}, not from this user) " if entry.space else ""
+    standing = "" if shared and entry.standing != "unconfirmed" else LABELS[entry.standing]
+    return ("(expired) " if entry.expired else "") + shared + standing
 
 
 def _message_label(message: Message) -> str:

@@ -72,15 +72,29 @@ def query_for(
     )
 
 
-def search(store: ScopedStore, query: Query) -> list[Hit]:
-    """The hits, best first, from a read of their own."""
+def search(store: ScopedStore, query: Query, *, spaces: bool = False) -> list[Hit]:
+    """The hits, best first, from a read of their own. `spaces` adds those of shared spaces."""
     reranker = store.settings.reranker
     wide = replace(query, limit=max(3 * query.limit, _FEWEST_RERANKED)) if reranker else query
-    prepare(store, wide)
-    found = store.read(lambda reader: hits(store, wide, reader))
+    found = _retrieve(store, wide)
+    if spaces:
+        found = with_shared(store, wide, found)
     if reranker and found:
         found = reranked(reranker, query.text, found)[: query.limit]
     return found
+
+
+def with_shared(store: ScopedStore, query: Query, own: list[Hit]) -> list[Hit]:
+    if not store.spaces:
+        return own
+    from citemem.search.spaces import merged
+
+    return merged(store, query, own, _retrieve)
+
+
+def _retrieve(store: ScopedStore, query: Query) -> list[Hit]:
+    prepare(store, query)
+    return store.read(lambda reader: hits(store, query, reader))
 
 
 def prepare(store: ScopedStore, query: Query) -> None:

@@ -83,6 +83,8 @@ class Call:
         return Reply(text)
 
     def writable(self) -> ScopedStore:
+        if self.store.space_name:
+            raise InvalidInput("A shared space can only be read, so nothing was changed.")
         if not self.remember:
             raise InvalidInput("Memory is read-only in this run, so nothing was changed.")
         return self.store
@@ -104,7 +106,7 @@ def _memory(call: Call, given: dict[str, Any]) -> Reply:
     else:
         query = query_for(store, given["query"], limit, ["fact"])
         found = store.read(lambda r: r.entries(["fact"], containing=query.text, limit=limit))
-        ranked = [hit for hit in search(store, query) if hit.kind != "message"]
+        ranked = [hit for hit in search(store, query, spaces=True) if hit.kind != "message"]
         found = list({fact.key: fact for fact in [*found, *ranked]}.values())[:limit]
         found.sort(key=lambda fact: fact.updated, reverse=True)
         total = len(found)
@@ -127,7 +129,10 @@ def _search(call: Call, given: dict[str, Any]) -> Reply:
     query = query_for(
         call.store, " ".join(keywords), limit, keywords=keywords, skip=skip, filter=period
     )
-    found = search(call.store, query) if keywords else call.store.read(partial(_latest, query))
+    if keywords:
+        found = search(call.store, query, spaces=True)
+    else:
+        found = call.store.read(partial(_latest, query))
     return call.showing(found, replies.hits(found, keywords, zone))
 
 
@@ -144,7 +149,7 @@ def _latest(query: Query, reader: Reader) -> list[Hit]:
 def _get(call: Call, given: dict[str, Any]) -> Reply:
     id = given.get("id", given.get("name", "")).strip()
     try:
-        found = call.store.read(lambda reader: revisions.find(call.store, reader, id))
+        found = revisions.get(call.store, id)
     except NotFound as error:
         hint = f" A message's ref goes to {call.store.settings.tool_prefix}memory_expand."
         return Reply(f"{error}{hint}" if "#" in id else str(error))

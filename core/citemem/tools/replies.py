@@ -67,8 +67,8 @@ def hits(found: Sequence[Hit], keywords: Sequence[str], zone: tzinfo | None) -> 
             f"matched keywords: {', '.join(matched)}".rstrip(),
             f"outcome: {hit.outcome}",
         ]
-        if not hit.confirmed:
-            rows += [*_STATUS[hit.standing], f"source: {source(hit, zone)}"]
+        if hit.space or not hit.confirmed:
+            rows += [*_status(hit), f"source: {source(hit, zone)}"]
         return escape_tags("\n".join([*rows, *_expiry(hit, zone)]))
 
     sections = [
@@ -86,7 +86,7 @@ def entry(found: Entry, zone: tzinfo | None) -> str:
             f"Keywords: {', '.join(found.keywords)}",
             f"Recorded At: {clock.iso(clock.local(found.created, zone))}",
             f"Outcome: {found.outcome}",
-            *_STATUS[found.standing],
+            *_status(found),
             *_expiry(found, zone),
         ]
     else:
@@ -112,6 +112,11 @@ def page(expansion: Expansion, offset: int, settings: Settings) -> str:
         return whole
     shown = head(text[offset:], budget - size(tagged("data", "") + more.format(len(text))))
     return tagged("data", shown) + more.format(offset + len(shown))
+
+
+def _status(found: Entry) -> list[str]:
+    shared = [f"status: shared in {found.space}, not from this user"] if found.space else []
+    return [*shared, *_STATUS[found.standing]]
 
 
 def _expiry(lesson: Entry, zone: tzinfo | None) -> list[str]:

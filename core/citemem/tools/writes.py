@@ -182,7 +182,7 @@ def _lesson_claim(store: ScopedStore, position: int, lesson: dict[str, Any]) -> 
 
 def _similar(store: ScopedStore, claims: list[Claim]) -> list[Hit]:
     """What memory holds that is like the claims, and so may have put them in the model's mind."""
-    found = (search(store, query_for(store, claim.all_text, 10)) for claim in claims)
+    found = (search(store, query_for(store, c.all_text, 10), spaces=True) for c in claims)
     return list(
         {
             hit.ref if hit.kind == "message" else hit.key: hit for hits in found for hit in hits

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import IO, Annotated, Any, get_args
 
 from msgspec import Meta, ValidationError, convert
@@ -20,6 +19,7 @@ from citemem.model.entry import Entry
 from citemem.model.json_object import Json
 from citemem.model.link import Link
 from citemem.model.message import Message
+from citemem.model.space import space_name
 from citemem.protocols.store import Table
 from citemem.transfer import snapshot
 from citemem.transfer.report import Report
@@ -47,9 +47,8 @@ def export(
     """Writes all that the user has, or only one project's part. `advance` counts messages."""
     report = Report()
     file.write(_line({"citemem": "export", "format": FORMAT, "all_users": all_users}))
-    for user in [None, *memory.users()] if all_users else [memory.user]:
-        scope = replace(memory._store.scope, user=user, project=None, every_project=True)
-        part = memory._store.backend.read(scope, snapshot.take)
+    for store in snapshot.every_part(memory._store) if all_users else [memory._store]:
+        part = snapshot.of_store(store)
         part = part if project is None else snapshot.of_project(part, project)
         file.writelines(map(_line, _about(part)))
         for messages in part.sessions.values():
@@ -57,7 +56,7 @@ def export(
             report.messages += len(messages)
             advance(len(messages))
         file.write(_line({"type": "end"}))
-        report.problems += memory._store.backend.problems(scope)
+        report.problems += store.backend.problems(store.scope)
         report.sessions += len(part.sessions)
         report.entries += sum(not entry.ended for entry in part.entries)
     return report
@@ -92,11 +91,14 @@ def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[S
                 )
             continue
         try:
-            if record["type"] == "user":
+            if record["type"] in ("user", "space"):
                 if part:
                     refuse("has no end, so none of it is imported")
                 part, before, start = Snapshot(), len(faults.problems), line
-                part.user = _optional("user", record["name"])
+                if record["type"] == "space":
+                    part.space = space_name(record["name"])
+                else:
+                    part.user = _optional("user", record["name"])
             elif part is None:
                 raise InvalidInput("the record is in no user's part")
             elif record["type"] != "end":
@@ -114,7 +116,7 @@ def sections(records: Iterable[Record], name: str, faults: Report) -> Iterator[S
 
 
 def _about(part: Snapshot) -> Iterator[Json]:
-    yield {"type": "user", "name": part.user}
+    yield {"type": "space" if part.space else "user", "name": part.space or part.user}
     for entry in part.entries:
         yield {"type": "entry", "entry": entry.to_record()}
     for key, link in part.links.items():
@@ -180,6 +182,8 @@ def _read_state(table: Table, record: Json) -> Json:
         return dict(_typed("cursor", list(Cursor(**record)), Cursor)._asdict())
     if table == "tombstones":
         return dict(_typed("tombstones", record, dict[str, list[str]]))
+    if table == "published":
+        return dict(_typed("published", record, dict[str, str]))
     if table == "erased":
         return {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
     return _counts(record)

@@ -12,6 +12,7 @@ from citemem.memory import Memory
 from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.model.scope import Scope
+from citemem.spaces import opening
 from citemem.transfer import snapshot
 from citemem.transfer.chat import Chat
 from citemem.transfer.drafts import drafts_of
@@ -21,7 +22,6 @@ from citemem.transfer.merge.validation import checked
 from citemem.transfer.projects import project_of
 from citemem.transfer.reading import KNOWN_KINDS, Chats, EntryFile, Export, FileReader
 from citemem.transfer.report import Report
-from citemem.transfer.snapshot import Snapshot
 from citemem.transfer.sources import entry_files
 from citemem.transfer.sources.files import UNREADABLE, Source, opened, walk
 from citemem.transfer.sources.host_logs import LogSource
@@ -112,6 +112,8 @@ class _Import:
             elif isinstance(content, Export):
                 self._merge(content, str(source.path))
             elif isinstance(content, Chats):
+                if self.memory._store.space_name:
+                    raise InvalidInput("it holds chats, and a space holds entries only")
                 if not self.memory.settings.keeps_transcripts:
                     raise InvalidInput(
                         "the store keeps no messages: its `kinds` setting leaves them out"
@@ -143,30 +145,33 @@ class _Import:
             self.advance(count)
 
     def _take_store(self, folder: Path) -> None:
-        def users(other: Memory) -> Iterator[Snapshot]:
-            for user in [None, *other.users()]:
-                yield other._store.backend.read(Scope(user, every_project=True), snapshot.take)
-
         try:
             other = Memory(folder)
         except StoreError as error:
             raise InvalidInput(str(error)) from None
         self.recognised_files += 1
         with other:
-            self._merge(Export(users(other), bool(other.users())), str(folder))
+            parts = map(snapshot.of_store, snapshot.every_part(other._store))
+            self._merge(Export(parts, bool(other.users())), str(folder))
 
     def _merge(self, export: Export, name: str) -> None:
-        """Each part goes to its own user. A chosen user takes the only part, or else their own."""
+        """Each part goes to its own user or space. A chosen one takes the only part, or its own."""
         self._write_chats()
-        chosen = self.memory.user
+        home = self.memory._store
+        chosen = home.scope.user, home.space_name
         for part in export.users:
-            if chosen is not None and export.has_several_users and part.user != chosen:
-                self.report.left_out["other users"] += 1
-                continue
-            if chosen is None and part.user is not None and not export.has_several_users:
-                self.report.remarks.append(f"{name} is the memory of the user {part.user}.")
-            store = replace(
-                self.memory._store, scope=Scope(chosen or part.user, every_project=True)
-            )
-            self.report.add(merge(store, checked(part, name, self.report)))
+            if any(chosen):
+                is_other = export.has_several_users and (part.user, part.space) != chosen
+                if is_other or (part.space and not home.space_name):
+                    self.report.left_out["shared spaces" if part.space else "other users"] += 1
+                    continue
+                store = replace(home, scope=Scope(home.scope.user))
+            elif part.space:
+                self.report.remarks.append(f"{name} has the shared space {part.space}.")
+                store = opening.named(home, part.space).store
+            else:
+                if part.user is not None and not export.has_several_users:
+                    self.report.remarks.append(f"{name} is the memory of the user {part.user}.")
+                store = replace(home, scope=Scope(part.user))
+            self.report.add(merge(store.whole_user(), checked(part, name, self.report)))
             self.advance(sum(map(len, part.sessions.values())))

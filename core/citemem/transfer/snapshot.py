@@ -1,6 +1,6 @@
 """All that a store holds for one user, as plain values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from citemem.model.entry import Entry
@@ -9,7 +9,10 @@ from citemem.model.json_object import Json
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
+from citemem.model.scope import Scope
 from citemem.protocols.store import Reader, Table
+from citemem.scoped_store import ScopedStore
+from citemem.spaces import opening
 
 
 @dataclass
@@ -21,6 +24,31 @@ class Snapshot:
     links: dict[str, Link] = field(default_factory=dict)
     state: dict[tuple[Table, str], Json] = field(default_factory=dict)
     passes: list[Json] = field(default_factory=list)
+    space: str | None = None
+    """Set if it is a shared space's, and no user's."""
+
+
+def every_part(store: ScopedStore) -> list[ScopedStore]:
+    """The views of a store's owner, of each user, and of each space within it."""
+    if store.space_name:
+        return [store]
+    users = [replace(store, scope=Scope(user)) for user in [None, *store.backend.users()]]
+    return [*users, *(opening.within(store, name).store for name in opening.names_within(store))]
+
+
+def of_store(store: ScopedStore) -> Snapshot:
+    whole = replace(store.scope, project=None, every_project=True)
+    return replace(store.backend.read(whole, take), space=store.space_name)
+
+
+def for_space(whole: Snapshot) -> Snapshot:
+    """What a space may take in. Of a user's memory, that is no history and no word of theirs."""
+    if whole.space:
+        return replace(whole, sessions={}, passes=[])
+    bare: Json = {"citations": [], "project": None, "wording": "", "said": None}
+    bare |= {"metadata": {}} if whole.user else {}
+    fit = (e for e in whole.entries if not e.ended and e.standing in ("confirmed", "learned"))
+    return Snapshot(entries=[replace(entry, **bare) for entry in fit])
 
 
 def take(reader: Reader) -> Snapshot:
@@ -68,4 +96,4 @@ def of_project(whole: Snapshot, project: str) -> Snapshot:
         if key in wanted or table in ("counters", "outdated")
     }
     passes = [record for record in whole.passes if record.get("project") == project]
-    return Snapshot(whole.user, entries, sessions, links, state, passes)
+    return Snapshot(whole.user, entries, sessions, links, state, passes, whole.space)

@@ -17,7 +17,7 @@ from citemem.stores.files.sqlite.sync import describe
 
 _TORN_CHARS = 16
 """A line that was cut short may hold only this much of a text."""
-_NOT_SEARCHED = {".git", layout.INDEX, layout.STATE, layout.USERS}
+_NOT_SEARCHED = {".git", layout.INDEX, layout.STATE, layout.USERS, layout.SPACES}
 
 
 def check(db: Connection, paths: Layout, changes: Changes) -> None:

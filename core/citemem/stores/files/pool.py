@@ -20,10 +20,11 @@ class UserStorePool:
 
     @contextmanager
     def borrow(
-        self, user: str | None, make: Callable[[str | None], UserStore]
+        self, home: str, user: str | None, make: Callable[[], UserStore]
     ) -> Iterator[UserStore]:
+        """A store shares its pool with the spaces within it, each of which has its own `home`."""
         with _fork_gate:
-            borrowed = self._take_idle(user) or make(user)
+            borrowed = self._take_idle(home, user) or make()
             try:
                 yield borrowed
             finally:
@@ -39,10 +40,11 @@ class UserStorePool:
             for user_store in closing:
                 user_store.close()
 
-    def _take_idle(self, user: str | None) -> UserStore | None:
+    def _take_idle(self, home: str, user: str | None) -> UserStore | None:
         with _fork_gate.changed:
             for position in reversed(range(len(self._idle))):
-                if self._idle[position].layout.user == user:
+                paths = self._idle[position].layout
+                if paths.user == user and paths.home == home:
                     return self._idle.pop(position)
         return None
 

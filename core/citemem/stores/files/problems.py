@@ -49,7 +49,7 @@ def _loose_permissions(paths: Layout) -> Iterator[Problem]:
         return
     checked = [paths.root, *map(paths.path, paths.lesson_files)]
     for folder, inner, files in os.walk(paths.root):
-        inner[:] = [name for name in inner if name not in (".git", layout.USERS)]
+        inner[:] = [name for name in inner if name not in (".git", layout.USERS, layout.SPACES)]
         checked += [os.path.join(folder, name) for name in [*inner, *files]]
     for path in dict.fromkeys(map(os.path.normpath, checked)):
         if os.path.exists(path) and os.stat(path).st_mode & (stat.S_IRWXG | stat.S_IRWXO):

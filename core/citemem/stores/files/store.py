@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from citemem.errors import StoreError
+from citemem.model.ids import digest
 from citemem.model.problem import Problem
 from citemem.model.scope import Scope
 from citemem.protocols.store import Changes, Reader
@@ -61,6 +62,22 @@ class FileStore:
             }
         return sorted(name for name in names if safe_names.key(name) in keys)
 
+    def space(self, name: str) -> "FileStore":
+        # Some disks take names that differ only in case for the same.
+        folder = name if safe_names.key(name) == name else f"_{name}~{digest(name)}"
+        space = FileStore(os.path.join(self.home, layout.SPACES, folder), layout.LESSONS)
+        space._pool = self._pool
+        return space
+
+    def spaces(self) -> list[str]:
+        from citemem.model.space import is_space_name
+
+        parent = os.path.join(self.home, layout.SPACES)
+        with self._as_store_errors():
+            folders = [n for n in atomic.listing(parent) if os.path.isdir(os.path.join(parent, n))]
+        names = {folder.removeprefix("_").partition("~")[0] for folder in folders}
+        return sorted(filter(is_space_name, names))
+
     def problems(self, scope: Scope) -> list[Problem]:
         from citemem.stores.files.problems import problems
 
@@ -78,8 +95,9 @@ class FileStore:
         self._pool.close()
 
     def _borrow(self, scope: Scope) -> AbstractContextManager[UserStore]:
+        user = scope.user
         return self._pool.borrow(
-            scope.user, lambda user: UserStore(self._layout(user), self._setup)
+            self.home, user, lambda: UserStore(self._layout(user), self._setup)
         )
 
     def _layout(self, user: str | None) -> Layout:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
+from copy import copy
 from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from citemem.protocols.store import Changes, Reader
 from citemem.stores.postgres import commit_receipts, index_writer, leases, writer
 from citemem.stores.postgres.pool import Connection, Connections
 from citemem.stores.postgres.reader import OutdatedIndex, PostgresReader
-from citemem.stores.postgres.transaction import OWN, Row, Transaction, terms_version
+from citemem.stores.postgres.transaction import OWN, SPACE_MARK, Row, Transaction, terms_version
 from citemem.stores.postgres.url import Address
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class PostgresStore:
     def __init__(self, url: str) -> None:
         address = Address(url)
         self._schema, self._connections = address.schema, Connections(address)
+        self._space: str | None = None
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -48,8 +50,15 @@ class PostgresStore:
         return leases.lease(partial(self._statement, scope, create=True), key)
 
     def users(self) -> list[str]:
-        sql = "SELECT name FROM users WHERE name IS NOT NULL"
-        return sorted(name.decode() for (name,) in self._statement(Scope(), sql, create=False))
+        return [name for name in self._owners() if not name.startswith(SPACE_MARK)]
+
+    def space(self, name: str) -> "PostgresStore":
+        space = copy(self)
+        space._space = name
+        return space
+
+    def spaces(self) -> list[str]:
+        return [name[1:] for name in self._owners() if name.startswith(SPACE_MARK)]
 
     def problems(self, scope: Scope) -> list[Problem]:
         return []
@@ -61,9 +70,14 @@ class PostgresStore:
     def close(self) -> None:
         self._connections.close()
 
+    def _owners(self) -> list[str]:
+        sql = "SELECT name FROM users WHERE name IS NOT NULL"
+        found = self._statement(Scope(), sql, create=False)
+        return sorted(name.decode("utf-8", "surrogatepass") for (name,) in found)
+
     def _read(self, scope: Scope, job: Callable[[Transaction], T]) -> T:
         def work(connection: Connection) -> T:
-            return job(Transaction(connection, self._schema, scope).read())
+            return job(Transaction(connection, self._schema, scope, self._space).read())
 
         return self._connections.read(work)
 
@@ -71,7 +85,7 @@ class PostgresStore:
         unanswered: list[tuple[commit_receipts.Receipt, T]] = []
 
         def work(connection: Connection) -> T:
-            tx = Transaction(connection, self._schema, scope).write()
+            tx = Transaction(connection, self._schema, scope, self._space).write()
             if unanswered and commit_receipts.committed(tx, unanswered[0][0]):
                 return unanswered[0][1]
             unanswered.clear()
@@ -92,7 +106,7 @@ class PostgresStore:
 
     def _statement(self, scope: Scope, sql: str, *, create: bool, **values: Any) -> list[Row]:
         def work(connection: Connection) -> list[Row]:
-            tx = Transaction(connection, self._schema, scope).unlocked(create=create)
+            tx = Transaction(connection, self._schema, scope, self._space).unlocked(create=create)
             found = tx.rows(sql, **values)
             tx.commit()
             return found

@@ -24,6 +24,8 @@ Row = tuple[Any, ...]
 SEEN = "(%(everywhere)s OR place IN (0, %(place)s::bigint))"
 """The condition that a row is in the transaction's scope."""
 OWN = "owner = %(owner)s::uuid"
+SPACE_MARK = "\ud800"
+"""Opens the name under which a space owns rows. It is not valid Unicode, so no user's has it."""
 
 # Every statement here has an index, whatever the statistics of a young table suggest.
 _PLANS = (
@@ -69,12 +71,15 @@ class Transaction:
     began: datetime
     """By the server's clock. Only a write has it."""
 
-    def __init__(self, connection: Connection, schema: str, scope: Scope) -> None:
-        self.connection, self.schema, self.scope = connection, schema, scope
+    def __init__(
+        self, connection: Connection, schema: str, scope: Scope, space: str | None = None
+    ) -> None:
+        self.connection, self.schema, self.scope, self._space = connection, schema, scope, space
+        self.owner_name = scope.user if space is None else SPACE_MARK + space
         self.user = User("", terms_version(), 0, 0)
         self.empty = False
         """There are no tables, or nothing of this user's, so every query finds nothing."""
-        self._owner = encoding.hashed(scope.user)
+        self._owner = encoding.hashed(self.owner_name)
         self._values = {
             "owner": self._owner,
             "place": str(encoding.place(scope.project)),
@@ -112,7 +117,8 @@ class Transaction:
     def for_every_project(self) -> Transaction:
         """The same transaction, for reading with a scope that sees every project."""
         self.flush()
-        whole = Transaction(self.connection, self.schema, replace(self.scope, every_project=True))
+        scope = replace(self.scope, every_project=True)
+        whole = Transaction(self.connection, self.schema, scope, self._space)
         whole.user, whole.empty = self.user, self.empty
         return whole
 

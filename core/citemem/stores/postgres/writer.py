@@ -41,7 +41,7 @@ def apply(tx: Transaction, changes: Changes) -> None:
         _state(tx, {at: record for at, record in changes.state.items() if at[0] in LASTING_TABLES})
         return
     if changes.put or changes.messages or changes.history:
-        tx.user.name = encoding.optional(tx.scope.user)
+        tx.user.name = encoding.optional(tx.owner_name)
     # First, since the keys are those that the job saw.
     for model, made in changes.vectors.items():
         vectors.save(tx, model, made)

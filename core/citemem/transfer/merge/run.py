@@ -10,11 +10,13 @@ from citemem.scoped_store import ScopedStore
 from citemem.transfer.merge.entries import Entries
 from citemem.transfer.merge.sessions import Sessions
 from citemem.transfer.report import Report
-from citemem.transfer.snapshot import Snapshot
+from citemem.transfer.snapshot import Snapshot, for_space
 
 
 def merge(store: ScopedStore, given: Snapshot) -> Report:
     """`given` must be checked, and `store` must see every project."""
+
+    whole, given = given, for_space(given) if store.space_name else given
 
     def job(reader: Reader, changes: Changes) -> tuple[Report, set[str]]:
         report = Report()
@@ -35,6 +37,10 @@ def merge(store: ScopedStore, given: Snapshot) -> Report:
         return report, entries.added
 
     report, added = store.write(job)
+    if given is not whole:
+        why = "messages, old revisions and entries that a space does not take"
+        report.left_out[why] += len(whole.entries) - len(given.entries)
+        report.left_out[why] += sum(map(len, whole.sessions.values()))
     # Only now, so that an import that was cut short can be run again.
     theirs = given.state.get(("tombstones", tombstones.KEY), {})
     store.write(partial(tombstones.add, origins=[added, theirs.get("origins", ())]))

@@ -197,7 +197,8 @@ class Sessions:
             for turn in self._moved
         }
         for (table, key), record in self._given.state.items():
-            if table == "counters" and key != "lessons" and not self._reader.state(table, key):
+            is_plain = table == "published" or (table == "counters" and key != "lessons")
+            if is_plain and not self._reader.state(table, key):
                 self._changes.state[table, key] = record  # such as that a session saw outside text
             if table == "outdated":
                 held = self._reader.state(table, key).get(key, {})

@@ -55,7 +55,9 @@ def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
             report.problem(f"{name}, {entry.kind} {entry.id}", error)
             for key in () if entry.ended else (entry.identity, entry.key):
                 links.pop(key, None)  # or its evidence would count as forgotten
-    return Snapshot(given.user, entries, sessions, links, given.state, _masked(given.passes))
+    return replace(
+        given, entries=entries, sessions=sessions, links=links, passes=_masked(given.passes)
+    )
 
 
 def _message(message: Message, source: str, report: Report) -> Message:

@@ -17,13 +17,14 @@ SESSIONS = "_sessions"
 INDEX = "_index"
 STATE = "_state"
 USERS = "_users"
+SPACES = "_spaces"
 HISTORY = "_history.jsonl"
 PASSES = project_folders.PASSES
 SHOWN = "_state/shown"
 TIES = "_state/ties.jsonl"
 USER_NAME = "_state/user.json"
 SETTINGS = "citemem.toml"
-_RESERVED = {USER_NOTES, SESSIONS, INDEX, STATE, USERS, ".git"}
+_RESERVED = {USER_NOTES, SESSIONS, INDEX, STATE, USERS, SPACES, ".git"}
 
 
 class Source(NamedTuple):
