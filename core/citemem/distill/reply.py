@@ -32,6 +32,8 @@ class Proposal(NamedTuple):
     keywords: list[str]
     outcome: str
     quote: str
+    redacted_quote: str = ""
+    """For the log. The `quote` itself is only looked for, and never stored."""
 
 
 def proposals(reply: object) -> list[Proposal]:

@@ -10,7 +10,7 @@ from citemem.render.hits import day
 from citemem.settings import Settings
 from citemem.text.data_tags import escape_tags, tagged
 from citemem.text.measure import one_line, shorten, tokens
-from citemem.text.secrets import redact
+from citemem.text.secrets import redact as mask_secrets
 
 MAX_RELATED = 30
 """How many entries one search, or the list of the newest, offers for a request."""
@@ -36,6 +36,9 @@ language, and add nothing. Turn "yesterday" and the like into dates, counting fr
 confirms or adds to it; "contradict" with its "id" if it is no longer true, and the summary is \
 what is true now; "merge" with "ids" if saved entries say the same thing.
 {kinds}"""
+_STEERING = """\
+The application that you serve adds the following on what to keep and what to skip. The form of \
+the answer stays the same, and every entry still needs its quote."""
 BLANK = "..."
 _FORM = f"""\
 The form of the answer:
@@ -55,7 +58,7 @@ _FRAME_TOKENS = 250
 
 def room_for_messages(settings: Settings) -> float:
     """How many tokens of a request are left for a window's lines."""
-    fixed = tokens(_instructions(settings.kinds) + _CLOSING) + _FRAME_TOKENS
+    fixed = tokens(_instructions(settings) + _CLOSING) + _FRAME_TOKENS
     return settings.distill_tokens * (1 - _ENTRY_SHARE) - fixed
 
 
@@ -64,7 +67,7 @@ def entries_that_fit(related: Sequence[Entry], window: Window, settings: Setting
     room = min(max(window.tokens / 4, _LEAST_ENTRY_TOKENS), settings.distill_tokens * _ENTRY_SHARE)
     kept = []
     for entry in related:
-        if (cost := tokens(_entry_line(entry, settings)) + 1) <= room:
+        if (cost := tokens(entry_line(entry, settings)) + 1) <= room:
             kept.append(entry)
             room -= cost
     return kept
@@ -72,7 +75,7 @@ def entries_that_fit(related: Sequence[Entry], window: Window, settings: Setting
 
 def render(window: Window, entries: Sequence[Entry], settings: Settings) -> str:
     data = {
-        "Saved entries": "\n".join(_entry_line(entry, settings) for entry in entries),
+        "Saved entries": "\n".join(entry_line(entry, settings) for entry in entries),
         "The assistant had just asked": window.question_line,
         "New messages": "\n".join(window.lines),
     }
@@ -83,7 +86,7 @@ def render(window: Window, entries: Sequence[Entry], settings: Settings) -> str:
     else:
         closing = _CLOSING.format(work="", whose="the user's")
     # A small model copies out a request that does not end in a question, and any worked example.
-    return "\n\n".join([_instructions(settings.kinds), *sections, closing])
+    return "\n\n".join([_instructions(settings), *sections, closing])
 
 
 def reply_schema() -> Schema:
@@ -103,17 +106,20 @@ def reply_schema() -> Schema:
     return {"title": "entries", **record(["entries"], entries=field("array", items=entry))}
 
 
-def _instructions(kinds: Sequence[str]) -> str:
+def _instructions(settings: Settings) -> str:
+    kinds, steering = settings.kinds, escape_tags(settings.distill_instructions)
     lessons = ", and a lesson where a failure was followed by a fix" if "lesson" in kinds else ""
     adding = "\n".join(text for kind, text in _KINDS.items() if kind in kinds)
     rules = _RULES.format(kinds=adding or 'Do not use "add".')
-    return "\n\n".join([_TASK.format(lessons=lessons), rules, _FORM])
+    own = [f"{_STEERING}\n{steering}"] if steering else []
+    return "\n\n".join([_TASK.format(lessons=lessons), *own, rules, _FORM])
 
 
-def _entry_line(entry: Entry, settings: Settings) -> str:
+def entry_line(entry: Entry, settings: Settings) -> str:
     label = entry.kind if entry.confirmed else f"{entry.standing} {entry.kind}"
-    plain = entry.text == entry.heading
-    body = "" if plain else f" Body: {shorten(entry.text, _BODY_BYTES)}"
     # A person may have typed a secret into a file.
-    line = f"id {entry.id} ({label}, {day(entry.as_of, settings.timezone)}): {entry.heading}{body}"
-    return escape_tags(one_line(redact(line)))
+    redact = settings.redact.caching(entry.identity)
+    heading, plain = redact(entry.heading), entry.text == entry.heading
+    body = "" if plain else f" Body: {shorten(redact(entry.text), _BODY_BYTES)}"
+    line = f"id {entry.id} ({label}, {day(entry.as_of, settings.timezone)}): {heading}{body}"
+    return escape_tags(one_line(mask_secrets(line)))

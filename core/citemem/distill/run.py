@@ -1,33 +1,28 @@
 """Running passes: read a window, ask the model with no lock held, then apply what holds up."""
 
-import logging
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
-from typing import NamedTuple
 
-from citemem import clock
-from citemem.distill import completion, cursors, reply, request
+from citemem.distill import asking, cursors, request
 from citemem.distill.apply import Applying, Refused
+from citemem.distill.asking import Answer, Pass, log_excerpt
 from citemem.distill.completion import Completion
 from citemem.distill.cursors import Cursor
-from citemem.distill.window import Window, next_window
-from citemem.errors import CutOff, InvalidInput
+from citemem.distill.reply import Proposal
+from citemem.distill.window import Window, as_sent, next_window
+from citemem.entries.evidence import closest
+from citemem.entries.quotes import find_quote
 from citemem.model.entry import Entry
 from citemem.model.ids import state_key
-from citemem.model.json_object import Json
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.message import Session
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label
 from citemem.search.run import query_for, search
-from citemem.text.measure import size, tokens, well_formed
-from citemem.text.secrets import redact
-
-log = logging.getLogger("citemem")
 
 _MAX_QUERIES = 20
 _REGROWTH = 1.25
@@ -35,30 +30,9 @@ _LEAST_WINDOW_TOKENS = 50
 """About one short exchange. If the reply to so little is cut off, a smaller window is no cure."""
 
 
-@dataclass(frozen=True)
-class Pass:
-    """One call of the model. With `at`, these are the fields of a line in the distillation log."""
-
-    session: str
-    project: str | None
-    start: int
-    end: int
-    bytes_in: int
-    bytes_out: int = 0
-    changes: list[Json] = field(default_factory=list)
-    """Each has `action`, `kind`, `id` and `rev`. Erasing the entry removes `id`."""
-    refused: list[Json] = field(default_factory=list)
-    """Each has a `reason`, and until any erasure the proposal's `summary` and `quote`."""
-    error: str | None = None
-    """Why the pass failed. With none, and no changes, there was nothing to remember."""
-    detail: str = ""
-    """The start of the reply or exception behind an error, until any erasure."""
-
-
 def distill(store: ScopedStore, model: Completion, session: str | None = None) -> list[Pass]:
     """An explicit run, which retries a failed session at once instead of after its back-off."""
-    if not callable(model):
-        raise InvalidInput("The model must be a function from the prompt's text to the reply's.")
+    asking.check_model(model)
     name = None if session is None else label("session", session)
     return [
         done
@@ -87,18 +61,19 @@ def passes(
                 if not store.write(partial(_move, session=session, old=cursor, new=window.end)):
                     return
                 continue
-            answer = _ask(store, model, session, window)
+            report, related = store.reporter(session.id), _related_entries(store, window)
+            shown = request.entries_that_fit(related, window, store.settings)
+            answer = _ask(store, model, session, window, shown)
             if answer.cut_off and min(room, window.tokens) / 2 >= _LEAST_WINDOW_TOKENS:
                 moved, room = cursor, min(room, window.tokens) / 2
             elif answer.record.error:
                 moved = cursor.failed()
             else:
                 moved, room = window.end, min(room * _REGROWTH, full_room)
-            done = _store(store, session, window, answer, cursor, moved)
+            done = _store(store, session, window, shown, answer, cursor, moved)
             if done is None:
                 return
-            if done.error:
-                log.warning("Distilling session %s failed: %s", session.id, done.error)
+            asking.announce(done, report)
             yield done
             if moved.failures > cursor.failures:
                 return
@@ -109,48 +84,36 @@ def of_session(store: ScopedStore, session: Session) -> ScopedStore:
     return replace(store, scope=replace(store.scope, project=session.project, every_project=False))
 
 
-class _Answer(NamedTuple):
-    record: Pass
-    shown: list[Entry]
-    proposals: list[reply.Proposal]
-    cut_off: bool
+def _ask(
+    store: ScopedStore, model: Completion, session: Session, window: Window, shown: list[Entry]
+) -> Answer:
+    prompt, redact = request.render(window, shown, store.settings), store.settings.redact
+    record = Pass(session.id, session.project, window.messages[0].seq, window.messages[-1].seq)
+    answer = asking.ask(model, prompt, request.reply_schema(), record, redact)
+    if not redact:
+        return answer
+    quoted = [p._replace(quote=_stored_quote(store, window, p)) for p in answer.proposals]
+    return answer._replace(proposals=quoted)
 
 
-def _ask(store: ScopedStore, model: Completion, session: Session, window: Window) -> _Answer:
-    shown = request.entries_that_fit(_related_entries(store, window), window, store.settings)
-    prompt = request.render(window, shown, store.settings)
-    text, proposals, error, detail, cut_off = "", [], None, "", False
-    try:
-        answer = completion.ask(model, prompt, request.reply_schema())
-        text = well_formed(str(answer))
-        proposals = reply.proposals(answer)
-    except CutOff as cut:
-        error, detail, cut_off = _cut_off_error(cut, text), text, True
-    except reply.BadReply as bad:
-        error, detail = str(bad), text
-    except Exception as raised:
-        error, detail = f"the model raised {type(raised).__name__}", str(raised)
-    first, last = window.messages[0].seq, window.messages[-1].seq
-    record = Pass(session.id, session.project, first, last, size(prompt), size(text))
-    record = replace(record, error=error, detail=_log_excerpt(detail))
-    return _Answer(record, shown, proposals, cut_off)
-
-
-def _cut_off_error(cut: CutOff, text: str) -> str:
-    if cut.max_tokens:
-        where = f"at the model's output cap of {cut.max_tokens:,} tokens"
-    elif text:
-        where = f"after about {tokens(text):,.0f} tokens, probably at the model's output cap"
-    else:
-        where = "at the model's output cap"
-    return f"the reply was cut off {where}; raise its max_tokens"
+def _stored_quote(store: ScopedStore, window: Window, proposal: Proposal) -> str:
+    """The quote as the transcript has it, even if its message was redacted only when sent."""
+    for quote in (proposal.quote, proposal.redacted_quote):
+        if any(find_quote(quote, window.messages)):
+            return quote
+    for message in window.messages:
+        was_sent = any(find_quote(proposal.quote, [as_sent(store, message)]))
+        if was_sent and (sentence := closest(proposal.quote, [message])):
+            return sentence.text
+    return proposal.quote
 
 
 def _store(
     store: ScopedStore,
     session: Session,
     window: Window,
-    answer: _Answer,
+    shown: list[Entry],
+    answer: Answer,
     cursor: Cursor,
     moved: Cursor,
 ) -> Pass | None:
@@ -165,18 +128,18 @@ def _store(
         unchanged = [message for message in window.messages if now.get(message.seq) == message]
         # If anything that the model saw has gone meanwhile, its words must not reach the log.
         intact = all(now.get(message.seq) == message for message in sent) and all(
-            reader.entry(entry.id) for entry in answer.shown
+            reader.entry(entry.id) for entry in shown
         )
         done = replace(record, changes=[], refused=[], detail=record.detail if intact else "")
-        applying = Applying(store, reader, changes, unchanged, answer.shown)
+        applying = Applying(store, reader, changes, unchanged, shown)
         for proposal in answer.proposals:
             try:
                 done.changes.append(applying.apply(proposal))
             except Refused as refusal:
-                words = {"summary": proposal.summary, "quote": proposal.quote} if intact else {}
-                excerpts = {name: _log_excerpt(text) for name, text in words.items()}
+                words = {"summary": proposal.summary, "quote": proposal.redacted_quote}
+                excerpts = {name: log_excerpt(text) for name, text in words.items() if intact}
                 done.refused.append({"reason": str(refusal), **excerpts})
-        changes.passes.append({"at": clock.iso(clock.now()), **asdict(done)})
+        asking.add_to_log(changes, done)
         return done
 
     return store.write(job)
@@ -201,7 +164,3 @@ def _related_entries(store: ScopedStore, window: Window) -> list[Entry]:
         lambda reader: reader.entries(store.settings.kinds, limit=request.MAX_RELATED)
     )
     return list({entry.key: entry for entry in [*ranked, *newest]}.values())
-
-
-def _log_excerpt(text: str) -> str:
-    return redact(well_formed(text[:30_000]))[:300]

@@ -1,6 +1,7 @@
 """A window: as many of a session's new messages as one request holds, each as one line."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 from itertools import islice
 from typing import NamedTuple
@@ -32,15 +33,11 @@ class Window(NamedTuple):
     """Where the cursor stands once this window is distilled."""
     question: Message | None = None
     """What the assistant asked just before the window, which its first message answers."""
+    question_line: str = ""
 
     @property
     def tokens(self) -> float:
         return sum(map(tokens, self.lines))
-
-    @property
-    def question_line(self) -> str:
-        asked = trimmed(self.question).text[-_QUESTION_CHARS:] if self.question else ""
-        return escape_tags(one_line(asked))
 
 
 def next_window(store: ScopedStore, session: Session, cursor: Cursor, room: float) -> Window:
@@ -51,13 +48,26 @@ def next_window(store: ScopedStore, session: Session, cursor: Cursor, room: floa
     visible = [m for m in read if m.project == session.project and not m.hidden]
     done = [message for message in visible if message.seq <= cursor.done]
     new = visible[len(done) :]
-    # Without its corrected sentences, or the old claim would come back as a note.
-    texts = islice(traffic.shown_texts(map(trimmed, visible)), len(done), None)
+    texts = islice(traffic.shown_texts(as_sent(store, m) for m in visible), len(done), None)
     offset = cursor.offset if new and new[0].seq == cursor.done + 1 else 0
-    window = _fill(new, texts, offset, room, through, store.settings.timezone)
+    window = _fill(store, new, texts, offset, room, through)
     if new and new[0].role == "user" and not offset and done and _asks(done[-1]):
-        return window._replace(question=done[-1])
+        asked = as_sent(store, done[-1]).text[-_QUESTION_CHARS:]
+        return window._replace(question=done[-1], question_line=escape_tags(one_line(asked)))
     return window
+
+
+def as_sent(store: ScopedStore, message: Message) -> Message:
+    """Without its corrected sentences, or the old claim would come back as a note.
+
+    It is redacted now if it was logged without `redact`, as by a hook.
+    """
+    message = trimmed(message)
+    if message.redacted or not store.settings.redact:
+        return message
+    redact = store.settings.redact.caching(store.scope.user, message.session)
+    name = message.name if message.role == "tool" else redact.value(message.name)
+    return replace(message, text=redact(message.text), name=name)
 
 
 def _asks(message: Message) -> bool:
@@ -66,12 +76,12 @@ def _asks(message: Message) -> bool:
 
 
 def _fill(
+    store: ScopedStore,
     new: Sequence[Message],
     texts: Iterable[str],
     offset: int,
     room: float,
     through: int,
-    zone: tzinfo | None,
 ) -> Window:
     lines: list[str] = []
     most_chars, used = int(room * _CHARS_PER_TOKEN), 0.0
@@ -83,7 +93,7 @@ def _fill(
         # A window that is half full may end before a turn, to keep a failure with its fix.
         if message.role == "user" and used >= room / 2:
             between_turns = position, len(lines)
-        label = _label(message, zone)
+        label = _label(as_sent(store, message), store.settings.timezone)
         line = _line(label, text[start : start + most_chars])
         used += tokens(line) + 1
         if used <= room and len(text) <= start + most_chars:

@@ -46,7 +46,7 @@ class Worker:
         self._thread: threading.Thread | None = None
 
     def catch_up(self, scope: Scope, model_for: ModelFor, *, again: bool = False) -> None:
-        """Distils what an earlier process cursor. Once for a scope, unless asked `again`."""
+        """Distils what an earlier process left. Once for a scope, unless asked `again`."""
         with self._changed:
             if again or scope not in self._caught_up:
                 self._caught_up.add(scope)
@@ -103,6 +103,8 @@ class Worker:
                 self._distill(*work)
             except Exception as error:
                 log.warning("Distillation stopped, and will be tried again: %s", error)
+                scope, session = work[0]
+                replace(self._store, scope=scope).reporter(session).outage("distill", error)
                 self._retry(*work, time.time() + cursors.FIRST_WAIT * 10)
 
     def _wait_for_due_work(self) -> tuple[_Key, ModelFor] | None:

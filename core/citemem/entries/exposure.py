@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING
 
 from citemem.entries.language.pasted import pasted
 from citemem.index.claims import content_words
-from citemem.model.ids import state_key
 from citemem.transcripts.erased import erased_fingerprints
+from citemem.transcripts.gaps import is_marked
 from citemem.transcripts.normalize import holds_outside_text
 
 if TYPE_CHECKING:
     from citemem.model.entry import Hit
     from citemem.model.message import Message
-    from citemem.protocols.store import Changes, Reader
+    from citemem.protocols.store import Reader
     from citemem.settings import Settings
 
 _MOST_MESSAGES = 400
@@ -122,19 +122,6 @@ def is_outside(reader: Reader, settings: Settings, hit: Hit) -> bool:
 
 def any_outside(reader: Reader, settings: Settings, hits: Iterable[Hit]) -> bool:
     return any(is_outside(reader, settings, hit) for hit in hits)
-
-
-def mark(changes: Changes, session: str) -> None:
-    """Records that the session was shown outside text which its transcript does not hold."""
-    changes.state["counters", _mark_key(session)] = {"outside": 1}
-
-
-def is_marked(reader: Reader, session: str) -> bool:
-    return bool(reader.state("counters", _mark_key(session)))
-
-
-def _mark_key(session: str) -> str:
-    return f"outside-{state_key(session)}"
 
 
 def brings_outside_text(message: Message, settings: Settings) -> bool:

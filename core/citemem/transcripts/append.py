@@ -11,21 +11,25 @@ from citemem.errors import InvalidInput
 from citemem.model.ids import digest
 from citemem.model.link import Link
 from citemem.model.message import Fingerprint, Message
+from citemem.transcripts import gaps
 from citemem.transcripts.erased import erased_fingerprints
-from citemem.transcripts.resent import resent_positions
+from citemem.transcripts.resent import fingerprints_of, resent_positions
 
 if TYPE_CHECKING:
     from citemem.hiding import screening
     from citemem.protocols.store import Changes, Reader
     from citemem.scoped_store import ScopedStore
+    from citemem.transcripts.normalize import Drafts
 
 
-def log(store: ScopedStore, session: str, drafts: list[Message], *, history: bool) -> list[Message]:
-    if not drafts or not store.settings.keeps_transcripts:
-        return []
-    return store.write(
-        lambda reader, changes: append(reader, changes, session, drafts, history, live=True)
-    )
+def log(store: ScopedStore, session: str, drafts: Drafts, *, history: bool) -> list[Message]:
+    def job(reader: Reader, changes: Changes) -> list[Message]:
+        if drafts.has_gaps:
+            gaps.mark(changes, session)
+        return append(reader, changes, session, drafts, history, live=True)
+
+    has_news = bool(drafts) or drafts.has_gaps
+    return store.write(job) if has_news and store.settings.keeps_transcripts else []
 
 
 def append(
@@ -77,8 +81,8 @@ def _new_drafts(
     live: bool,
 ) -> tuple[list[Message], list[tuple[Message, Message]]]:
     """The drafts that the session lacks, and each stored message that one of them is an edit of."""
-    fingerprints = [draft.fingerprint for draft in drafts]
     held = erased + (reader.fingerprints(session) if history else [])
+    fingerprints = fingerprints_of(drafts, held)
     known, resent = {each.id_hash for each in held}, set[int]()
     if history:
         held.sort(key=lambda each: each.seq)
@@ -91,7 +95,9 @@ def _new_drafts(
         if draft.given_id and (position >= last_turn or fingerprints[position].id_hash not in known)
     }
     namesakes = reader.messages_with_ids(session, ids) if ids else []
-    known.update(message.fingerprint.id_hash for message in namesakes)
+    if namesakes:
+        held += [message.fingerprint for message in namesakes]
+        known, fingerprints = {each.id_hash for each in held}, fingerprints_of(drafts, held)
     sent, erased_ids = {each.id_hash for each in fingerprints}, {each.id_hash for each in erased}
     # A host may shorten a tool's output under its id, which corrects nothing.
     latest = {(m.given_id, str(m.role)): m for m in namesakes if m.role != "tool"}

@@ -1,0 +1,84 @@
+"""Making events, and handing them to `on_event`. Never report from inside a store's job."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from citemem.events import Event, Step, Via
+    from citemem.model.entry import Entry, Hit
+    from citemem.model.scope import Scope
+
+_in_handler = ContextVar("in_handler", default=False)
+"""What a handler does with memory makes no events, or each could lead to another for ever."""
+
+
+class Reporter:
+    """Make it when the work starts, since its events are timed from then."""
+
+    def __init__(
+        self, handler: Callable[[Event], object] | None, scope: Scope, session: str | None
+    ) -> None:
+        self._handler, self._scope, self._session = handler, scope, session
+        self._started = time.time()
+
+    def recall(self, via: Via, found: Iterable[Hit]) -> None:
+        if self._handler:
+            ids = list(map(id_in_events, found))
+            self._send("RecallEvent", via=via, ids=ids, count=len(ids))
+
+    def saves(self, entries: Iterable[Entry]) -> None:
+        if not self._handler:
+            return
+        for entry in entries:
+            self._send(
+                "SaveEvent",
+                project=entry.project,
+                session=entry.citations[-1].session if entry.citations else None,
+                id=id_in_events(entry),
+                entry_kind=entry.kind,
+                rev=entry.rev,
+                standing=entry.standing,
+            )
+
+    def refusal(self, via: Literal["tool", "pass"], reason: str) -> None:
+        """`reason` must be a fixed phrase."""
+        self._send("RefusalEvent", via=via, reason=reason)
+
+    def distilled(self, **counts: int | str | None) -> None:
+        self._send("PassEvent", **counts)
+
+    def outage(self, step: Step, error: BaseException) -> None:
+        self._send("OutageEvent", step=step, error=type(error).__name__)
+
+    def _send(self, class_name: str, **fields: Any) -> None:
+        if self._handler is None or _in_handler.get():
+            return
+        from citemem import events  # a hook has no handler, and must start quickly
+
+        common = {
+            "user": self._scope.user,
+            "project": self._scope.project,
+            "session": self._session,
+            "started": self._started,
+            "seconds": max(time.time() - self._started, 0.0),
+        }
+        event = getattr(events, class_name)(**common | fields)
+        token = _in_handler.set(True)
+        try:
+            self._handler(event)
+        except Exception:
+            logging.getLogger("citemem").warning("Your on_event function raised.", exc_info=True)
+        finally:
+            _in_handler.reset(token)
+
+
+def id_in_events(hit: Hit) -> str:
+    """A note's id is its name, which is text. Its `key` is a hash."""
+    if hit.kind == "message":
+        return hit.ref
+    return hit.key if hit.kind == "note" else hit.id
