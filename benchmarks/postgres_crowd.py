@@ -27,8 +27,9 @@ def fill(url: str, filler: Filler, users: int) -> None:
             return
         sessions = list(filler.sessions(LARGE))
         if LARGE_USER not in present:
-            _store(memory.scoped(user=LARGE_USER), _drafts(sessions))
-        for name, history in zip(names, cycle(map(_drafts, _cut(sessions, SMALL))), strict=False):
+            _store(memory.scoped(user=LARGE_USER), _drafts(memory, sessions))
+        histories = (_drafts(memory, history) for history in _cut(sessions, SMALL))
+        for name, history in zip(names, cycle(histories), strict=False):
             if name not in present:
                 _store(memory.scoped(user=name), history)
 
@@ -46,8 +47,11 @@ def _cut(sessions: Iterable[Json], size: int) -> Iterator[list[Json]]:
                 history, room = [], size
 
 
-def _drafts(sessions: Iterable[Json]) -> Drafts:
-    return {each["id"]: normalize.drafts(each["id"], None, each["messages"]) for each in sessions}
+def _drafts(memory: Memory, sessions: Iterable[Json]) -> Drafts:
+    return {
+        each["id"]: normalize.drafts(memory._store, each["id"], None, each["messages"])
+        for each in sessions
+    }
 
 
 def _store(memory: Memory, history: Drafts) -> None:

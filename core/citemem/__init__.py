@@ -10,6 +10,7 @@ from citemem.errors import (
     InvalidInput,
     MissingExtra,
     NotFound,
+    RedactError,
     ScopeError,
     StoreError,
 )
@@ -27,12 +28,13 @@ from citemem.tools.schemas import Tool
 from citemem.transcripts.providers import Incoming
 
 if TYPE_CHECKING:
+    from citemem.distill.asking import Pass
     from citemem.distill.estimate import Estimate
-    from citemem.distill.run import Pass
     from citemem.entries.citations import Expansion, Passage
     from citemem.entries.erasure import Erased
     from citemem.entries.forgetting import HiddenSentence
     from citemem.entries.moving import Moved
+    from citemem.events import Event
     from citemem.hosting.aio import AsyncConversation
     from citemem.hosting.async_memory import AsyncMemory
     from citemem.hosting.conversation import Conversation
@@ -51,11 +53,12 @@ _LAZY = {
     "Edit": "hosting.plan",
     "Erased": "entries.erasure",
     "Estimate": "distill.estimate",
+    "Event": "events",
     "Expansion": "entries.citations",
     "HiddenSentence": "entries.forgetting",
     "Host": "hosting.host",
     "Moved": "entries.moving",
-    "Pass": "distill.run",
+    "Pass": "distill.asking",
     "Passage": "entries.citations",
     "Plan": "hosting.plan",
     "Ranked": "search.lexical.retriever",
@@ -79,6 +82,7 @@ __all__ = [
     "Erased",
     "Error",
     "Estimate",
+    "Event",
     "Expansion",
     "HiddenSentence",
     "Hit",
@@ -98,6 +102,7 @@ __all__ = [
     "Query",
     "Ranked",
     "Reader",
+    "RedactError",
     "Reply",
     "Retriever",
     "ScopeError",

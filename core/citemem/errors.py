@@ -29,6 +29,17 @@ class CutOff(Error):
         self.max_tokens = max_tokens
 
 
+class RedactError(Error):
+    """The application's `redact` function failed, so the text was neither stored nor sent."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+    def __str__(self) -> str:
+        return f"Your redact function {self.fault}, so the text was neither stored nor sent."
+
+
 class StoreError(Error):
     """The store could not be read or written."""
 

@@ -36,8 +36,8 @@ from citemem.transcripts import append as transcript
 from citemem.transcripts import normalize
 
 if TYPE_CHECKING:
+    from citemem.distill.asking import Pass
     from citemem.distill.estimate import Estimate
-    from citemem.distill.run import Pass
     from citemem.entries import citations, erasure
     from citemem.entries.forgetting import HiddenSentence
     from citemem.entries.moving import Moved
@@ -159,7 +159,7 @@ class Memory:
     ) -> list[Message]:
         """Appends to a session, and returns what was new. `history`: this is all of it, resent."""
         calls = self._runtime.live(self._store, session := label("session", session)).calls
-        drafts = normalize.drafts(session, self.project, messages, calls=calls)
+        drafts = normalize.drafts(self._store, session, self.project, messages, calls=calls)
         return transcript.log(self._apply_retention(), session, drafts, history=history)
 
     def save(
@@ -177,6 +177,7 @@ class Memory:
         from citemem.entries.revisions import turn_basis
 
         given = {"text": text, "tags": tags or (), "expires": expires, "metadata": metadata}
+        given = self.settings.redact.fields(given)
         fields, store = checked_fields("fact", self.settings.timezone, **given), self._store
         return store.write(lambda r, c: save(store, r, c, fields, turn_basis(r, session), scope))
 
@@ -195,10 +196,12 @@ class Memory:
         """Records a lesson, citing the session's current turn. Keywords default to the title's."""
         from citemem.entries.revisions import keywords_of, record, turn_basis
 
-        keywords = keywords_of(str(title)) if keywords is None else keywords
-        given = {"title": title, "text": body, "keywords": keywords, "outcome": outcome}
+        given = {"title": title, "text": body, "keywords": keywords, "metadata": metadata}
+        given = self.settings.redact.fields(given)
+        if keywords is None:
+            given["keywords"] = keywords_of(str(given["title"]))
         zone, store = self.settings.timezone, self._store
-        fields = checked_fields("lesson", zone, **given, expires=expires, metadata=metadata)
+        fields = checked_fields("lesson", zone, **given, outcome=outcome, expires=expires)
         return store.write(lambda r, c: record(store, r, c, fields, turn_basis(r, session), scope))
 
     def distill(self, model: Callable[[str], str], session: str | None = None) -> list[Pass]:
@@ -237,10 +240,12 @@ class Memory:
 
         With `wait=False`, as in a turn, an embedder's backlog is left to the background.
         """
-        zone = self.settings.timezone
+        zone, report = self.settings.timezone, self._store.reporter()
         chosen = filter_of(zone, tags=tags, where=where, since=since, until=until, roles=roles)
         asked = query_for(self._store, query, limit, kinds, now, wait=wait, filter=chosen)
-        return search.search(self._apply_retention(), asked, spaces=True)
+        found = search.search(self._apply_retention(), asked, spaces=True)
+        report.recall("search", found)
+        return found
 
     def embed(self) -> None:
         """Returns once the embedder, if there is one, has embedded all that this view sees."""

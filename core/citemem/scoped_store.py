@@ -9,6 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 from citemem.errors import InvalidInput
+from citemem.reporting import Reporter
 
 if TYPE_CHECKING:
     from citemem.model.entry import Entry
@@ -46,9 +47,11 @@ class ScopedStore:
             key: extra for key, extra in self._deferred.copy().items() if key[0] == self.scope.user
         }
         done: list[tuple[str | None, str]] = []
+        report, saved = self.reporter(), list["Entry"]()
 
         def with_deferred(reader: Reader, changes: Changes) -> T:
             result = job(reader, changes)
+            saved[:] = () if changes.erases else changes.put  # an erasure only mends citations
             done[:] = due if changes.put or changes.messages else ()
             for key in done:
                 due[key](reader, changes)
@@ -57,7 +60,11 @@ class ScopedStore:
         result = self.backend.write(self.scope, with_deferred)
         for key in done:
             self._deferred.pop(key, None)
+        report.saves(saved)
         return result
+
+    def reporter(self, session: str | None = None) -> Reporter:
+        return Reporter(self.settings.on_event, self.scope, session)
 
     def with_next_write(self, name: str, job: Callable[[Reader, Changes], None]) -> None:
         """Adds a job to the user's next write of an entry or message. It replaces its namesake."""

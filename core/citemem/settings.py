@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import tzinfo
+from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any
 
 from citemem import clock
@@ -15,13 +16,19 @@ from citemem.model import validation
 from citemem.model.citation import Citation
 from citemem.model.kinds import KINDS, TOOLS, Kind
 from citemem.model.message import Message
+from citemem.redaction import Redactor
+from citemem.text.measure import tokens, well_formed
 
 if TYPE_CHECKING:
+    from citemem.events import Event
     from citemem.model.space import Shared
     from citemem.protocols.retriever import Reranker, Retriever
 
 _PREFIX = r"([A-Za-z][A-Za-z0-9_-]{0,39})?"
 """What every provider accepts at the start of a tool's name."""
+_NO_REDACTION = Redactor()
+_INSTRUCTIONS_SHARE = 4
+"""`distill_instructions` may take a quarter of a request."""
 _LEAST = {
     "max_bytes": 0,
     "max_index_tokens": 0,
@@ -50,14 +57,27 @@ class Settings:
     distill_tokens: int = 16_000
     distill_after_messages: int = 40
     distill_idle_seconds: float = 60.0
+    distill_instructions: str = ""
     timezone: tzinfo | None = None
     trusted_tools: tuple[str, ...] = ()
     shared: tuple[Shared, ...] = ()
+    skip_tools: tuple[str, ...] = ()
+    redact: Redactor = _NO_REDACTION
+    on_event: Callable[[Event], object] | None = None
     lessons_file: str = "memory.md"
     retriever: Retriever | str | None = None
     embedder: Any = None
     reranker: Reranker | None = None
     host_log: Callable[[Citation], Sequence[Message] | None] | None = None
+
+    def __post_init__(self) -> None:
+        if (
+            needed := _INSTRUCTIONS_SHARE * tokens(self.distill_instructions)
+        ) > self.distill_tokens:
+            raise InvalidInput(
+                "distill_instructions may take a quarter of distill_tokens. Shorten them, or raise "
+                f"distill_tokens to {needed + 1:,.0f}."
+            )
 
     @property
     def keeps_transcripts(self) -> bool:
@@ -100,12 +120,20 @@ def _checked(name: str, value: Any, where: str) -> Any:
         raise InvalidInput(f"reranker must be a function of a query and hits; got {value!r:.60}.")
     if name == "timezone":
         return clock.zone(value)
-    if name == "trusted_tools":
+    if name in ("trusted_tools", "skip_tools"):
         return tuple(validation.labels(name, value))
     if name == "shared" and value != ():
         from citemem.model.space import checked_spaces
 
         return checked_spaces(value, os.path.dirname(where))
+    if name in ("redact", "on_event") and (not callable(value) or iscoroutinefunction(value)):
+        raise InvalidInput(f"{name} must be a function that is not async; got {value!r:.60}.")
+    if name == "redact":
+        return value if isinstance(value, Redactor) else Redactor(value)
+    if name == "distill_instructions":
+        if not isinstance(value, str):
+            raise InvalidInput(f"{name} must be text; got {value!r:.60}.")
+        return well_formed(value).strip()
     if name == "lessons_file":
         return validation.name(name, value)
     if name == "distill_idle_seconds" and not (isinstance(value, int | float) and value >= 0):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -87,9 +87,14 @@ def merged(*lists: Iterable[Citation]) -> list[Citation]:
     return list(dict.fromkeys(citation for citations in lists for citation in citations))
 
 
-def recite(citation: Citation, before: Sequence[Message], after: Sequence[Message]) -> Citation:
+def recite(
+    citation: Citation,
+    before: Sequence[Message],
+    after: Sequence[Message],
+    mask: Callable[[str], str] = redact,
+) -> Citation:
     """The citation of the same messages, after their text was masked or cut."""
-    words = redact(before[0].text[slice(*citation.quote)]) if citation.quote else ""
+    words = mask(before[0].text[slice(*citation.quote)]) if citation.quote else ""
     start = after[0].text.find(words) if words else -1
     quote = (start, start + len(words)) if start >= 0 else None
     return replace(cite(after, quote), extra=citation.extra)

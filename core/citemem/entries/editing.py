@@ -10,7 +10,7 @@ from citemem import clock
 from citemem.entries.revisions import end, find, put, revise, turn_basis
 from citemem.errors import Conflict, InvalidInput
 from citemem.model.entry import HEADINGS, Entry
-from citemem.model.fields import checked_fields
+from citemem.model.fields import checked_fields, field_texts
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 
@@ -21,6 +21,11 @@ def update(
     """Only rewriting the line that the profile shows confirms an entry."""
     if not fields:
         raise InvalidInput("Name a field to change, such as text=.")
+    if store.settings.redact:  # a form sends every field, and what is stored was redacted already
+        stored = store.read(lambda reader: find(store, reader, id))
+        shown = field_texts(stored)
+        new = {k: v for k, v in fields.items() if v not in (shown.get(k), getattr(stored, k, None))}
+        fields = {**fields, **store.settings.redact.fields(new)}
 
     def job(reader: Reader, changes: Changes) -> Entry:
         old, basis = _unchanged(store, reader, id, version), turn_basis(reader, session)

@@ -29,12 +29,14 @@ def unlogged_of(
         for message in messages[-_SEEN_WITHIN:]
     )
     if not drafts:
-        return [], False
+        return [], drafts.has_gaps
     stored = capture.memory._store.read(lambda reader: reader.fingerprints(capture.session))
     if only_turn_is_logged or not stored:
-        return drafts, len(messages) > _SEEN_WITHIN
+        return drafts, drafts.has_gaps or len(messages) > _SEEN_WITHIN
     outside = {m.fingerprint.content_hash for m in drafts if holds_outside_text(m)}
-    return [], not outside <= {fingerprint.content_hash for fingerprint in stored}
+    return [], drafts.has_gaps or not outside <= {
+        fingerprint.content_hash for fingerprint in stored
+    }
 
 
 def run(

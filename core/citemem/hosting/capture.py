@@ -11,10 +11,11 @@ from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import Cursor, LiveSession
 from citemem.runtime.retry_queue import Batch
 from citemem.tools import schemas
-from citemem.transcripts import normalize, resent, stamps
+from citemem.transcripts import gaps, normalize, resent, stamps
 from citemem.transcripts.append import append
 from citemem.transcripts.history import Anchor, History
 from citemem.transcripts.providers import Parsed
+from citemem.transcripts.tool_calls import ToolCalls
 
 Notify = Callable[[Memory, str, list[Message]], None]
 """Tells the distiller which messages a session has gained."""
@@ -64,12 +65,13 @@ class Capture:
             self.memory._runtime.withheld.set(self._turn_key(history.messages[position]), True)
 
     def drafts(
-        self, messages: Iterable[object], calls: normalize.ToolCalls | None = None
-    ) -> list[Message]:
-        calls = calls or normalize.ToolCalls(schemas.names(self.memory.settings))
+        self, messages: Iterable[object], calls: ToolCalls | None = None
+    ) -> normalize.Drafts:
+        calls = calls or ToolCalls(schemas.names(self.memory.settings))
         calls.handoffs = self.handoffs
+        store = self.memory._store
         made = normalize.drafts(
-            self.session, self.memory.project, messages, skip_invalid=True, calls=calls
+            store, self.session, self.memory.project, messages, skip_invalid=True, calls=calls
         )
         parent = None if self.parent == self.session else self.parent
         for draft in made:
@@ -103,7 +105,7 @@ class Capture:
 
     def _send(
         self,
-        drafts: list[Message],
+        drafts: normalize.Drafts,
         job: Callable[[Reader, Changes, list[Message]], list[Message]],
         end: Anchor | None = None,
     ) -> None:
@@ -116,11 +118,18 @@ class Capture:
                 last = added[-1] if added else reader.last(self.session)
                 return added, last.seq if last else 0
 
-            added, seq = memory._apply_retention().write(with_last_seq)
+            report = memory._store.reporter(self.session)
+            try:
+                added, seq = memory._apply_retention().write(with_last_seq)
+            except Exception as error:
+                report.outage("log", error)
+                raise
             if end:
                 live.cursor = Cursor(end, seq)
             self.notify(memory, self.session, added)
 
+        if drafts.has_gaps:
+            self._note_outside_text()
         if drafts and not memory.settings.keeps_transcripts:
             live.note_unlogged(drafts)
             live.cursor = Cursor(end, 0) if end else live.cursor
@@ -133,7 +142,7 @@ class Capture:
         """Records, for every process, that the model has read what the transcript will not show."""
 
         def mark(drafts: list[Message]) -> None:
-            self.memory._store.write(lambda reader, changes: exposure.mark(changes, self.session))
+            self.memory._store.write(lambda reader, changes: gaps.mark(changes, self.session))
 
         if not self._live.saw_outside_text:
             self._live.saw_outside_text = True

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self, TypeVar
 
-from citemem.errors import InvalidInput, StoreError
+from citemem.errors import InvalidInput, RedactError, StoreError
 from citemem.hosting.capture import Capture, Notify
 from citemem.hosting.plan import Placement, Plan, Step
 from citemem.hosting.showing import Showing
@@ -17,6 +17,8 @@ from citemem.model.json_object import Json
 from citemem.model.message import Message
 from citemem.prompt.build import Prompt, prompt
 from citemem.protocols.store import Reader
+from citemem.reporting import Reporter
+from citemem.runtime.live_session import LiveSession
 from citemem.tools import schemas
 from citemem.tools.replies import Reply
 from citemem.transcripts import resent
@@ -43,6 +45,11 @@ class Conversation:
     _notify: Notify
     handoffs: tuple[str, ...] = ()
     """Tools that only pass the turn to another agent, and so bring in no outside text."""
+
+    @property
+    def ran_without_memory(self) -> bool:
+        """Whether the session's latest step in this process went on without recall or updates."""
+        return self._live.ran_without_memory
 
     def tools(self) -> list[schemas.Tool]:
         return self.memory.tools()
@@ -93,7 +100,7 @@ class Conversation:
         if self.session is not None and self.remember:
             self._capture.log(messages, history=history)
         elif self.session is not None:  # A later turn must not take the transcript for complete.
-            self.memory._runtime.live(self.memory._store, self.session).saw_outside_text = True
+            self._live.saw_outside_text = True
 
     def sync(
         self, messages: Iterable[object], *, withheld: int = 0, last_withheld: object = None
@@ -156,10 +163,13 @@ class Conversation:
 
         `visible` is how many of the session's latest messages the model can still see; None is all.
         """
+        self._live.ran_without_memory, report = False, self._reporter()
         try:
             return prompt(self.memory._apply_retention(), query, self.session, visible)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
+            self._live.ran_without_memory = True
+            report.outage("recall", error)
             return Prompt(schemas.guidance(self.memory.settings))
 
     def call(
@@ -199,14 +209,16 @@ class Conversation:
             )
         except Exception as error:
             log.warning("The %s tool failed: %s", name, error, exc_info=True)
+            self._reporter().outage("tool", error)
             return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)
 
     def search(self, query: str, limit: int, kinds: Sequence[str] | None = None) -> list[Hit]:
         """For a host's retriever. It finds nothing while the store is failing."""
         try:
             return self.memory.search(query, limit, kinds=kinds, wait=False)
-        except StoreError as error:
+        except (StoreError, RedactError) as error:
             log.warning("Memory could not be searched: %s", error)
+            self._reporter().outage("search", error)
             return []
 
     def latest(self, count: int) -> list[Message] | None:
@@ -227,6 +239,13 @@ class Conversation:
             return messages
         latest, key = self.memory._runtime.histories, (self.memory.user, self.session)
         return latest.set(key, History(messages, latest.get(key)))
+
+    def _reporter(self) -> Reporter:
+        return self.memory._store.reporter(self.session)
+
+    @property
+    def _live(self) -> LiveSession:
+        return self.memory._runtime.live(self.memory._store, self.session)
 
     @property
     def _capture(self) -> Capture:

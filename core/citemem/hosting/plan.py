@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from citemem.transcripts.history import History
-from citemem.transcripts.normalize import ToolCalls
 from citemem.transcripts.providers import fields_of, is_reasoning
 from citemem.transcripts.shown import Item
+from citemem.transcripts.tool_calls import ToolCalls
 
 Placement = Literal["system", "message", "user"]
 """Where the profile goes: in the system prompt, or with a user's message. With `user`, the

@@ -6,18 +6,20 @@ and for the rest of a turn after an erasure has taken the stored record.
 
 import logging
 from collections.abc import Callable, Iterable
+from functools import cache
 
-from citemem.entries import exposure
 from citemem.hosting.plan import Placement, Plan, Step, joined, planned
 from citemem.memory import Memory
+from citemem.model.message import Message
 from citemem.prompt import growing, recall
 from citemem.prompt.growing import Grower
 from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import LiveSession
 from citemem.tools import schemas
-from citemem.transcripts import normalize, resent, shown
+from citemem.transcripts import gaps, normalize, resent, shown
 from citemem.transcripts.history import History
 from citemem.transcripts.shown import Item
+from citemem.transcripts.tool_calls import ToolCalls
 
 log = logging.getLogger("citemem")
 Grow = Callable[[Grower, list[Item], list[Item]], list[Item]]
@@ -39,15 +41,22 @@ class Showing:
             name = f"\0{history.anchor(opening).checksum}"
             self.live = self.memory._runtime.live(self.memory._store, name)
 
+        @cache
+        def oldest() -> list[Message]:
+            store, first = self.memory._store, history.messages[opening]
+            return normalize.drafts(store, self.session or "", None, [first], skip_invalid=True)
+
+        if settings.redact:  # an application's function must not run inside a store's job
+            oldest()
+
         def visible(reader: Reader) -> int:
-            oldest = normalize.drafts("", None, [history.messages[opening]], skip_invalid=True)
             at_least = 2 * len(history.questions) - 1 if self.remember else 0
-            return resent.count_visible(reader, self.session or "", oldest, at_least)
+            return resent.count_visible(reader, self.session or "", oldest(), at_least)
 
         def grow(grower: Grower, items: list[Item], record: list[Item]) -> list[Item]:
             return grower.for_history(items, history)
 
-        calls = normalize.ToolCalls(schemas.names(settings))
+        calls = ToolCalls(schemas.names(settings))
         results = history.own_results(calls, history.last_step).values()
         told = [result.text for of_message in results for result in of_message]
         items, _ = self._step(history, self._query_in(history), visible, told, grow)
@@ -83,29 +92,35 @@ class Showing:
         """The request's items, and those of them that are new."""
         store, live = self.memory._apply_retention(), self.live
         replies, live.replies = "\n".join([*live.replies, *told]), []
+        report, own = store.reporter(self.session), self.memory._runtime.live(store, self.session)
 
-        def job(reader: Reader) -> tuple[list[Item], list[Item], list[Item]]:
+        def job(reader: Reader) -> tuple[list[Item], list[Item], list[Item], Grower]:
             stored = shown.parsed(reader.shown(self.session)) if self.session is not None else []
             record = self._newest(stored, history)
             before = growing.in_request(store, record, history)
             erased = any(item.kind == "erased" for item in stored)
             grower = Grower(store, reader, self.session, asked, visible, replies, erased)
-            return record, before, grow(grower, before, record)
+            return record, before, grow(grower, before, record), grower
 
         try:
             asked = recall.query_for_turn(
                 store, query, self.session, store.settings.max_recall_bytes
             )
-            record, before, items = store.read(job)
+            record, before, items, grower = store.read(job)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
+            own.ran_without_memory = True
+            report.outage("recall", error)
             return self._without_store(history), []
+        own.ran_without_memory = False
         grew = bool(before) and not restart and items[: len(before)] == before
         new = items[len(before) :] if grew else items
         live.saw_outside_text |= any(item.outside for item in new)
         if history is None or not history.is_answered:
             live.shown = [*record, *new] if grew else items
             self._save(new, rewrite=not grew, generation=items[-1].generation)
+        if grower.lookups:
+            report.recall("turn", (hit for hits in grower.lookups for hit in hits))
         return items, new
 
     def _query_in(self, history: History) -> str:
@@ -147,8 +162,8 @@ class Showing:
             return
 
         def job(reader: Reader, changes: Changes) -> bool:
-            if live.saw_outside_text and not exposure.is_marked(reader, session):
-                exposure.mark(changes, session)
+            if live.saw_outside_text and not gaps.is_marked(reader, session):
+                gaps.mark(changes, session)
             if reader.generation() != generation:  # Likewise, an erasure may have come between.
                 return False
             if rewrite:
@@ -160,3 +175,4 @@ class Showing:
             live.is_saved = self.memory._store.write(job)
         except Exception as error:
             log.warning("What this session was shown could not be stored: %s", error)
+            self.memory._store.reporter(session).outage("log", error)

@@ -25,14 +25,18 @@ class Fingerprint(NamedTuple):
 
 
 class _Cut:
-    """Holds what was forgotten outside the fields, so that no repr, `asdict` or JSON shows it."""
+    """Holds what was cut or redacted outside the fields, so no repr, `asdict` or JSON shows it."""
 
-    __slots__ = ("_cuts", "_whole")
+    __slots__ = ("_cuts", "_given_as", "_whole")
     _cuts: list[Span]
+    _given_as: Fingerprint
     _whole: Message
 
     def _keep(self, whole: Message, cuts: list[Span]) -> None:
         self._whole, self._cuts = whole, cuts
+
+    def note_given_as(self, unredacted: Message) -> None:
+        self._given_as = unredacted.fingerprint
 
 
 @dataclass(slots=True)
@@ -65,6 +69,8 @@ class Message(_Cut):
     """The session whose messages this one began with."""
     metadata: Json = field(default_factory=dict)
     """The application's own values, for `where=`. No model is shown them."""
+    redacted: bool = False
+    """Whether an application's `redact` function has seen it."""
     score: float | None = field(default=None, compare=False)
     """On a search's hit: from 0 to 1, how well it matches."""
     repeats: int = field(default=1, compare=False)
@@ -118,6 +124,11 @@ class Message(_Cut):
         content_hash = digest(self.role, self.whole.text)
         id_hash = None if self.given_id is None else digest(content_hash, self.given_id)
         return Fingerprint(self.seq, content_hash, id_hash)
+
+    @property
+    def given_as(self) -> Fingerprint:
+        """Of a draft: its fingerprint before it was redacted. That is never stored."""
+        return getattr(self, "_given_as", None) or self.fingerprint
 
 
 DETAILS = {

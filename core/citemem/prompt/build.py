@@ -14,6 +14,7 @@ from citemem.text.measure import size, tokens
 from citemem.tools.schemas import guidance
 
 if TYPE_CHECKING:
+    from citemem.model.entry import Hit
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
 
@@ -44,20 +45,24 @@ def prompt(
 ) -> Prompt:
     """Recall skips the session's last `visible` messages, or all of them if that is None."""
     settings, budget = store.settings, store.settings.max_recall_bytes
+    report = store.reporter(session)
     asked = recall.query_for_turn(store, query, session, budget, now)
 
-    def job(reader: Reader) -> Prompt:
+    def job(reader: Reader) -> tuple[Prompt, list[Hit]]:
         standing = profile(reader, settings, None if now is None else clock.parse(now))
         made = Prompt(guidance(settings), str(standing))
         if asked is None:
-            return made
+            return made, []
         skip = still_visible(reader, session, visible)
-        text, _ = recall.recall(
+        text, hits = recall.recall(
             store, reader, asked, skip=skip, shown=standing.shown, budget=budget
         )
-        return replace(made, recall=text)
+        return replace(made, recall=text), hits
 
-    return store.read(job)
+    made, hits = store.read(job)
+    if asked is not None:
+        report.recall("turn", hits)
+    return made
 
 
 def still_visible(reader: Reader, session: str | None, count: int | None) -> tuple[str, int] | None:

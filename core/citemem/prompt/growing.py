@@ -6,7 +6,7 @@ Providers cache by prefix, and some refuse a model's reasoning once anything bef
 from __future__ import annotations
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -19,9 +19,9 @@ from citemem.render.profile import profile
 from citemem.text.failures import has_failed
 from citemem.text.measure import size
 from citemem.tools.schemas import guidance, names
-from citemem.transcripts import shown
-from citemem.transcripts.normalize import ToolCalls
+from citemem.transcripts import gaps, shown
 from citemem.transcripts.shown import Item
+from citemem.transcripts.tool_calls import ToolCalls
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
@@ -76,6 +76,8 @@ class Grower:
     """What memory's tools have answered since the last step."""
     erased: bool
     """Whether an erasure took the stored record."""
+    lookups: list[list[Hit]] = field(default_factory=list)
+    """What each of this step's looks in memory found to show."""
 
     def kept_by_host(
         self,
@@ -194,9 +196,10 @@ class Grower:
         return self._showing("recall", anchor, text, hits)
 
     def _showing(self, kind: shown.Kind, anchor: Anchor | None, text: str, hits: list[Hit]) -> Item:
+        self.lookups.append(hits)
         reader, settings = self.reader, self.store.settings
         item = Item(kind, anchor, text, reader.generation(), *updates.hashes(hits, settings))
-        if not hits or self.session is None or exposure.is_marked(reader, self.session):
+        if not hits or self.session is None or gaps.is_marked(reader, self.session):
             return item
         return replace(item, outside=exposure.any_outside(reader, settings, hits))
 

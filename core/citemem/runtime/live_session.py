@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from citemem.model.message import Message
 from citemem.transcripts.history import Anchor
-from citemem.transcripts.normalize import ToolCalls
 from citemem.transcripts.shown import Item
+from citemem.transcripts.tool_calls import ToolCalls
 
 _KEPT_OF_EACH_ROLE = 8
 _KEPT_CHARS = 8000
@@ -34,6 +34,8 @@ class LiveSession:
     """Whether the store has all of `shown`."""
     replies: list[str] = field(default_factory=list)
     """What memory's tools have answered since the last step."""
+    ran_without_memory: bool = False
+    """Whether memory could not be read for the latest step."""
 
     def note_unlogged(self, drafts: list[Message]) -> None:
         known = [*self.unlogged, *(replace(m, text=m.text[:_KEPT_CHARS]) for m in drafts)]

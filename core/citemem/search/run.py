@@ -62,7 +62,7 @@ def query_for(
     if chosen := rest.get("filter"):
         wanted = tuple(filter(chosen.admits, wanted))
     # Masked like what is stored, since an embedder may send it to a service.
-    text = redact(shorten(well_formed(text), limits.QUERY_BYTES))
+    text = store.settings.redact(redact(shorten(well_formed(text), limits.QUERY_BYTES)))
     return Query(
         text,
         tuple(kind for kind in store.settings.kinds if kind in wanted),

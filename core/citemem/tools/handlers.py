@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -16,20 +16,23 @@ from citemem.model.entry import Hit
 from citemem.model.message import Message
 from citemem.protocols.retriever import Query
 from citemem.protocols.store import Reader
+from citemem.reporting import Reporter
 from citemem.scoped_store import ScopedStore
 from citemem.search.query.analysis import skipped_keys
 from citemem.search.run import query_for, search
 from citemem.text.measure import well_formed
 from citemem.tools import arguments, replies, schemas, writes
 from citemem.tools.replies import Reply
+from citemem.transcripts import gaps
 from citemem.transcripts.turns import current_turn
 
 log = logging.getLogger("citemem")
 _MOST_HITS = 100
 _MOST_DATED = 2000
+_NEEDS_USER, _INVALID = "it needs the user's word", "the call is not valid or not allowed"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Call:
     store: ScopedStore
     session: str | None = None
@@ -41,6 +44,10 @@ class Call:
     """Whether the model may have seen more than the transcript and `unlogged`."""
     approved: bool = False
     """Whether the user saw this very call and agreed to it."""
+    report: Reporter = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.report = self.store.reporter(self.session)
 
     def run(self, name: str, given: object) -> Reply:
         """Whatever is wrong with the arguments or the store comes back as text for the model."""
@@ -54,9 +61,12 @@ class Call:
             checked = arguments.checked(schema, {} if given is None else given)
             return _HANDLERS[name](self, checked)
         except Error as error:
-            if not isinstance(error, InvalidInput | NotFound):
-                log.warning("The %s tool failed: %s", name, error)
             needs_user = isinstance(error, writes.NeedsUser)
+            if isinstance(error, InvalidInput | NotFound):
+                self.report.refusal("tool", _NEEDS_USER if needs_user else _INVALID)
+            else:
+                log.warning("The %s tool failed: %s", name, error)
+                self.report.outage("tool", error)
             return Reply(well_formed(f"Error: {error}"), failed=True, needs_user=needs_user)
 
     def seen(self, reader: Reader) -> exposure.Exposure:
@@ -65,19 +75,20 @@ class Call:
 
     def showing(self, hits: Sequence[Hit], text: str) -> Reply:
         """The reply that shows these hits. No transcript holds it, so outside text is recorded."""
+        self.report.recall("tool", hits)
         session, settings = self.session, self.store.settings
         if session is None or not self.remember:
             return Reply(text)
         has_wording = any(hit.kind != "message" and hit.wording for hit in hits)
 
         def is_first(reader: Reader) -> bool:
-            if exposure.is_marked(reader, session):
+            if gaps.is_marked(reader, session):
                 return False
             return has_wording or exposure.any_outside(reader, settings, hits)
 
         if self.store.read(is_first):
             try:
-                self.store.write(lambda reader, changes: exposure.mark(changes, session))
+                self.store.write(lambda reader, changes: gaps.mark(changes, session))
             except StoreError as error:  # a store that is read-only can still be searched
                 log.warning("Outside text was shown, and that could not be recorded: %s", error)
         return Reply(text)

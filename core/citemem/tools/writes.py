@@ -8,6 +8,7 @@ from citemem import clock, limits
 from citemem.entries import consent, facts, forgetting, provenance, revisions
 from citemem.entries.exposure import Exposure
 from citemem.entries.provenance import Claim, Verdict
+from citemem.entries.quotes import find_quote
 from citemem.errors import InvalidInput
 from citemem.model.entry import HEADINGS, Entry, Hit
 from citemem.model.fields import checked_fields
@@ -38,18 +39,22 @@ class NeedsUser(InvalidInput):
 def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
     if "content" not in given:
         raise InvalidInput("Missing: content.")
+    given, quote = store.settings.redact.fields(given), redact(given.get("quote", ""))
     optional = {"tags": given.get("tags", []), "expires": given.get("expires")}
     fields = checked_fields("fact", store.settings.timezone, text=given["content"], **optional)
     wants_pin = any(map(_is_pin, fields["tags"]))
     fields["tags"] = [tag for tag in fields["tags"] if not _is_pin(tag)]
-    claim = Claim("fact", fields, redact(given.get("quote", "")))
+    claim = Claim("fact", fields, store.settings.redact(quote))
     similar = _similar(store, [claim])
 
     def job(reader: Reader, changes: Changes) -> tuple[Entry, Verdict, Profile, list[Entry]]:
         exposure = replace(seen(reader), from_memory=similar)
         before = profile(reader, store.settings)
         old = revisions.find(store, reader, given["id"]) if "id" in given else None
-        verdict = provenance.judge(_in_place_of(old, claim) if old else claim, exposure)
+        # Words that the transcript holds are safe, and a second redaction could change them.
+        is_stored = quote != claim.quote and any(find_quote(quote, exposure.messages))
+        quoted = replace(claim, quote=quote) if is_stored else claim
+        verdict = provenance.judge(_in_place_of(old, quoted) if old else quoted, exposure)
         if "tags" in verdict.fields and wants_pin and consent.may_pin(exposure, verdict):
             verdict.fields["tags"] = [*verdict.fields["tags"], "pinned"]
         if old is None:
@@ -80,6 +85,7 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
 def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Reply:
     if not 0 < len(lessons) <= limits.LESSONS_PER_BATCH:
         raise InvalidInput(f"Give from 1 to {limits.LESSONS_PER_BATCH:,} lessons at a time.")
+    lessons = list(map(store.settings.redact.fields, lessons))
     claims = [_lesson_claim(store, position, lesson) for position, lesson in enumerate(lessons)]
     similar = _similar(store, claims)
 

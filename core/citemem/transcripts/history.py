@@ -9,8 +9,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from citemem.errors import InvalidInput
-from citemem.transcripts.normalize import UNREADABLE, ToolCalls, listed
+from citemem.transcripts.normalize import UNREADABLE, listed
 from citemem.transcripts.providers import Parsed, Part, fields_of, parse
+from citemem.transcripts.tool_calls import ToolCalls
 
 _IMMUTABLE = {str, bytes, int, float, bool, type(None)}
 

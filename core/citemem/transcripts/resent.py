@@ -30,6 +30,17 @@ def overlap(stored: Sequence[str], resent: Sequence[str]) -> int:
     return next((n for n in range(found, 0, -1) if resent[n - 1] == stored[-1]), found)
 
 
+def fingerprints_of(drafts: Sequence[Message], held: Sequence[Fingerprint]) -> list[Fingerprint]:
+    """A redacted draft is also known by the text that it was given with, if that is held.
+
+    The host may be handing back what was stored, or the session may be older than `redact`.
+    """
+    if not any(draft.redacted for draft in drafts):
+        return [draft.fingerprint for draft in drafts]
+    hashes = set(_content_hashes(held))
+    return [d.given_as if d.given_as.content_hash in hashes else d.fingerprint for d in drafts]
+
+
 def resent_positions(
     reader: Reader,
     session: str,
@@ -69,7 +80,7 @@ def not_yet_logged(
     else:
         stored = reader.fingerprints(session)
     held = sorted([*erased, *stored], key=lambda fingerprint: fingerprint.seq)
-    sent = [draft.fingerprint for draft in drafts]
+    sent = fingerprints_of(drafts, held)
     resent = resent_positions(reader, session, held, erased, sent)
     if not after and has_derived_name(session):
         # It may have been erased under another name, before its start was trimmed away.

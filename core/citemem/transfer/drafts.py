@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from citemem.errors import InvalidInput
-from citemem.model.message import Message
+from citemem.scoped_store import ScopedStore
 from citemem.transcripts import normalize
 from citemem.transfer.chat import Chat
 from citemem.transfer.report import Report
@@ -12,14 +12,18 @@ from citemem.transfer.report import Report
 _NOT_KEPT = "system prompts, reasoning, empty messages and citemem's own tools"
 
 
-def drafts_of(chat: Chat, project: str | None, saved: datetime, report: Report) -> list[Message]:
+def drafts_of(
+    store: ScopedStore, chat: Chat, project: str | None, saved: datetime, report: Report
+) -> normalize.Drafts:
     """A message with no time gets the one before it, or else `saved`. A bad one is reported."""
     session, messages = chat.session or "", [message for _, message in chat.messages]
     try:
-        drafts = normalize.drafts(session, project, _dated(messages, chat.started or saved))
+        drafts = normalize.drafts(store, session, project, _dated(messages, chat.started or saved))
     except InvalidInput:
-        messages = [message for where, message in chat.messages if _valid(where, message, report)]
-        drafts = normalize.drafts(session, project, _dated(messages, saved))
+        messages = [
+            message for where, message in chat.messages if _valid(store, where, message, report)
+        ]
+        drafts = normalize.drafts(store, session, project, _dated(messages, saved))
     report.left_out[_NOT_KEPT] += max(len(messages) - len(drafts), 0)
     for draft in drafts[:1]:
         draft.forked_from = chat.forked_from
@@ -35,9 +39,9 @@ def _dated(messages: list[Any], at: object) -> list[Any]:
     return dated
 
 
-def _valid(where: str, message: Any, report: Report) -> bool:
+def _valid(store: ScopedStore, where: str, message: Any, report: Report) -> bool:
     try:
-        normalize.drafts("", None, [message])
+        normalize.drafts(store, "", None, [message])
     except InvalidInput as error:
         report.problem(where, str(error).removeprefix("Message 1: "))
         return False

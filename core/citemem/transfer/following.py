@@ -8,11 +8,10 @@ from types import ModuleType
 from typing import IO, NamedTuple
 
 from citemem import clock
-from citemem.entries import exposure
 from citemem.memory import Memory
 from citemem.model import validation
 from citemem.model.problem import Problem
-from citemem.transcripts import append
+from citemem.transcripts import append, gaps
 from citemem.transfer.chat import Chat, Located
 from citemem.transfer.drafts import drafts_of
 from citemem.transfer.report import Report
@@ -51,8 +50,8 @@ def follow(
 def _log(memory: Memory, chat: Chat, report: Report) -> int:
     store, session = memory._apply_retention(), chat.session or ""
     if chat.has_unlogged_text:
-        store.write(lambda reader, changes: exposure.mark(changes, session))
-    drafts = drafts_of(chat, memory.project, clock.now(), report)
+        store.write(lambda reader, changes: gaps.mark(changes, session))
+    drafts = drafts_of(store, chat, memory.project, clock.now(), report)
     return len(append.log(store, session, drafts, history=False))
 
 

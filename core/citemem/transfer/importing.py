@@ -130,8 +130,9 @@ class _Import:
         project = project_of(self.memory, chat, self.report)
         if project in self.skip_projects:
             self.report.left_out["sessions of projects where memory is off"] += 1
-        elif drafts := drafts_of(chat, project, source.saved, self.report):
-            self.waiting_chats.append(chats.CheckedChat(session, drafts, chat.has_unlogged_text))
+        elif drafts := drafts_of(self.memory._store, chat, project, source.saved, self.report):
+            has_gaps = chat.has_unlogged_text or drafts.has_gaps
+            self.waiting_chats.append(chats.CheckedChat(session, drafts, has_gaps))
             self.waiting_messages += len(drafts)
         if self.waiting_messages >= _BATCH:
             self._write_chats()
@@ -173,5 +174,6 @@ class _Import:
                 if part.user is not None and not export.has_several_users:
                     self.report.remarks.append(f"{name} is the memory of the user {part.user}.")
                 store = replace(home, scope=Scope(part.user))
-            self.report.add(merge(store.whole_user(), checked(part, name, self.report)))
+            store = store.whole_user()
+            self.report.add(merge(store, checked(store, part, name, self.report)))
             self.advance(sum(map(len, part.sessions.values())))

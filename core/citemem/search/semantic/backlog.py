@@ -74,6 +74,7 @@ class Backlog:
                 more = self._embed_batch(store, _BACKGROUND_BATCH)
             except Exception as error:
                 _log.warning("Embedding stopped, and the next search will try again: %s", error)
+                store.reporter().outage("embed", error)
                 more = False
             with self._lock:
                 if more and self._thread is threading.current_thread():
@@ -97,10 +98,11 @@ class Backlog:
             busy = self._busy.setdefault(store.scope.user, forks.thread_lock())
         with busy:  # or two threads would send the model the same texts
             keys, texts = store.read(partial(self._missing, size))
+            redacted = store.read(partial(_redacted, texts)) if store.settings.redact else ()
             batch: dict[int, list[str]] = {}
             for key, text in texts.items():
                 if sum(map(len, batch.values())) < size:
-                    batch[key] = parts(text)
+                    batch[key] = parts(text if key in redacted else store.settings.redact(text))
             if not batch:
                 return False
             embedded = self._embedded(batch, size)
@@ -133,6 +135,12 @@ class Backlog:
         current = _texts(made, reader)
         if unchanged := {key: made[key] for key in current if current[key] == texts[key]}:
             changes.vectors[self.embedder.name] = unchanged
+
+
+def _redacted(keys: Collection[int], reader: Reader) -> set[int]:
+    """Other texts may have been typed into a file, or stored by a program without `redact`."""
+    hits = reader.index.hits(keys) if keys else {}
+    return {key for key, hit in hits.items() if hit.kind == "message" and hit.redacted}
 
 
 def _texts(keys: Collection[int], reader: Reader) -> dict[int, str]:

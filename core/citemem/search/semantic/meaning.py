@@ -80,6 +80,7 @@ class Meanings:
                 done.wait(_PATIENCE_SECONDS)
         except EmbeddingFailed as error:
             _log.warning("%s This search may find only what shares words with the query.", error)
+            store.reporter().outage("embed", error)
 
     def closeness(self, query: Query, index: Index) -> Closeness | None:
         """Within the read that follows `prepare`. None if the search must go by terms alone."""

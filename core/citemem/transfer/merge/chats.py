@@ -6,13 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from citemem.distill import cursors
-from citemem.entries import exposure
 from citemem.model.ids import digest
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
+from citemem.transcripts import gaps
 from citemem.transcripts.append import append
 from citemem.transcripts.erased import erased_fingerprints
-from citemem.transcripts.resent import resent_positions
+from citemem.transcripts.resent import fingerprints_of, resent_positions
 from citemem.transfer.report import Report
 
 _CHANCE_MATCHES = 3
@@ -32,7 +32,7 @@ def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, disti
         session = sessions.by_content(drafts) if name is None else sessions.named(name)
         session.take(drafts, report)
         if has_unlogged_text and session.new:
-            exposure.mark(changes, session.name)
+            gaps.mark(changes, session.name)
     for session in sessions.opened.values():
         if session.new and (added := append(reader, changes, session.name, session.new, False)):
             report.sessions += 1
@@ -87,7 +87,9 @@ class _Session:
         if not self._erased:
             return set()
         erased = {each.id_hash or each.content_hash for each in self._erased}
-        hashes = {n: drafts[n].fingerprint for n in repeats}
+        hashes = {
+            n: each for n, each in enumerate(fingerprints_of(drafts, self._known)) if n in repeats
+        }
         gone = {n for n, each in hashes.items() if (each.id_hash or each.content_hash) in erased}
         starts = [n for n, draft in enumerate(drafts) if draft.role == "user" or n == 0]
         for start, end in pairwise([*starts, len(drafts)]):
@@ -99,7 +101,7 @@ class _Session:
         """The positions of the drafts that the session has: known by id, or else by order."""
         if not self._known:
             return set()
-        given = [draft.fingerprint for draft in drafts]
+        given = fingerprints_of(drafts, self._known)
         if all(each.id_hash for each in given):
             ids = {each.id_hash for each in self._known}
             return {position for position, each in enumerate(given) if each.id_hash in ids}

@@ -1,7 +1,8 @@
 """Masking and checking a snapshot as any other write is, since its file may have been edited."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from citemem import limits
 from citemem.entries import citations
@@ -15,9 +16,11 @@ from citemem.model.kinds import NOTE_TYPES
 from citemem.model.link import Link, Mark
 from citemem.model.message import Message
 from citemem.model.metadata import checked_metadata
+from citemem.scoped_store import ScopedStore
 from citemem.text.measure import well_formed
 from citemem.text.secrets import redact
 from citemem.transcripts.normalize import clean
+from citemem.transfer.merge.own_rules import OwnRules
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
 
@@ -29,13 +32,23 @@ _OURS = {
     "note": (*_COMMON, "name", "description", "type", "createdAt"),
     "citation": ("sessionId", "start", "end", "digest"),
 }
-_Changed = dict[str, tuple[list[Message], list[Message]]]
-"""By session, its messages before and after masking."""
 
 
-def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
+class _Masked(NamedTuple):
+    """A session's messages before and after masking, which may have left some out."""
+
+    before: list[Message]
+    after: list[Message]
+    mask: Callable[[str], str] = redact
+
+
+_Changed = dict[str, _Masked]
+_UNCHANGED = _Masked([], [])
+
+
+def checked(store: ScopedStore, given: Snapshot, name: str, report: Report) -> Snapshot:
     """An entry that breaks a rule is reported and left out. Citations follow masked text."""
-    sessions, changed = {}, _Changed()
+    sessions, changed, own_rules = {}, _Changed(), OwnRules(store, given)
     for session, messages in given.sessions.items():
         first: dict[int, Message] = {}
         for message in messages:
@@ -44,19 +57,23 @@ def checked(given: Snapshot, name: str, report: Report) -> Snapshot:
                     f"{name}, session {session}", f"message {message.seq} is there twice"
                 )
         before = [first[seq] for seq in sorted(first)]
-        sessions[session] = [_message(message, name, report) for message in before]
+        sessions[session] = [
+            _message(message, name, report) for message in own_rules.messages(before)
+        ]
         if sessions[session] != before:
-            changed[session] = before, sessions[session]
+            changed[session] = _Masked(before, sessions[session], own_rules.mask)
     entries, links = [], {key: _link(link, changed) for key, link in given.links.items()}
     for entry in given.entries:
         try:
-            entries.append(_entry(entry, changed))
+            entries.append(_entry(own_rules.entry(entry), changed))
         except InvalidInput as error:
             report.problem(f"{name}, {entry.kind} {entry.id}", error)
             for key in () if entry.ended else (entry.identity, entry.key):
                 links.pop(key, None)  # or its evidence would count as forgotten
+    sessions = {session: messages for session, messages in sessions.items() if messages}
+    state, passes = given.state | own_rules.changes.state, _masked(own_rules.passes(given.passes))
     return replace(
-        given, entries=entries, sessions=sessions, links=links, passes=_masked(given.passes)
+        given, entries=entries, sessions=sessions, links=links, state=state, passes=passes
     )
 
 
@@ -102,14 +119,14 @@ def _link(link: Link, changed: _Changed) -> Link:
 
 def _mark(mark: Mark, changed: _Changed) -> Mark:
     """The same sentence once masked, or the whole message if it can no longer be told apart."""
-    for before, after in zip(*changed.get(mark.session, ((), ())), strict=True):
-        if before.seq == mark.seq and (span := mark.span_in(before.text)):
-            start = after.text.find(sentence := redact(before.text[slice(*span)]))
-            is_found = start >= 0
-            return Mark.of(
-                after, (start, start + len(sentence)) if is_found else (0, len(after.text))
-            )
-    return mark
+    masked = changed.get(mark.session, _UNCHANGED)
+    before, after = (
+        next((m for m in each if m.seq == mark.seq), None) for each in (masked.before, masked.after)
+    )
+    if not (before and after and (span := mark.span_in(before.text))):
+        return mark
+    start = after.text.find(sentence := masked.mask(before.text[slice(*span)]))
+    return Mark.of(after, (start, start + len(sentence)) if start >= 0 else (0, len(after.text)))
 
 
 def _citation(citation: Citation, changed: _Changed) -> Citation:
@@ -120,13 +137,14 @@ def _citation(citation: Citation, changed: _Changed) -> Citation:
 
 
 def _following(citation: Citation, changed: _Changed) -> Citation:
+    masked = changed.get(citation.session, _UNCHANGED)
     before, after = (
         [message for message in messages if citation.start <= message.seq <= citation.end]
-        for messages in changed.get(citation.session, ((), ()))
+        for messages in (masked.before, masked.after)
     )
-    if before == after or digest_of(before) != citation.digest:
+    if before == after or not after or digest_of(before) != citation.digest:
         return citation
-    return citations.recite(citation, before, after)
+    return citations.recite(citation, before, after, masked.mask)
 
 
 def _foreign(extra: Json, kind: str) -> Any:

@@ -91,7 +91,7 @@ def snapshots(
             given = Snapshot(
                 entries=[replace(e, project=e.project or memory.project) for e in found]
             )
-        given = checked(given, str(path), report)
+        given = checked(memory._store.whole_user(), given, str(path), report)
         keys = {entry.key for entry in given.entries}
         if not (batch := next((each for each in batches if keys.isdisjoint(each[1])), None)):
             batches.append(batch := (Snapshot(), set()))
