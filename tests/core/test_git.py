@@ -1,14 +1,12 @@
 """A store kept in git: cloned, changed in two places, and merged. All with real git."""
 
 import json
-import random
 import subprocess
-from dataclasses import replace
+from contextlib import suppress
 
 import pytest
 
-from citemem import Entry, Memory, clock
-from citemem.formats import lessons
+from citemem import Memory
 from tests.core import older
 from tests.core.test_files import NOTE, write
 from tests.core.test_scope import git
@@ -30,11 +28,11 @@ def clone(folder, to):
     return to
 
 
-def pull(folder, other):
+def pull(folder, other, rebase=False):
     """Fails on a conflict."""
     commit(other)
     commit(folder)
-    git(folder, "pull", "--no-rebase", "--no-edit", str(other), "HEAD")
+    git(folder, "pull", "--rebase" if rebase else "--no-rebase", "--no-edit", str(other), "HEAD")
 
 
 def flaws(memory):
@@ -99,6 +97,44 @@ def test_a_lesson_that_was_edited_by_hand_keeps_the_lines_it_shares(clones, tmp_
     }
 
 
+@pytest.mark.parametrize("how", ["forget", "erase", "by hand"])
+@pytest.mark.parametrize("kind", ["lesson", "note"])
+@pytest.mark.parametrize("rebase", [False, True])
+@pytest.mark.parametrize("puller", [0, 1])
+def test_what_is_typed_into_a_deleted_entry_stays_out_of_its_lookalike(
+    tmp_path, puller, rebase, kind, how
+):
+    def add(memory, body):
+        if kind == "lesson":
+            return memory.record("Build", body, ["k"], scope="project").id
+        memory.log("s", [user(said := "I always build with make")])
+        memory.distill(proposing(note(said, said, name="build", type="project")))
+        return memory.update("build", text=body).id
+
+    def file(folder):
+        return next(path for path in folder.glob("**/*.md") if "make all" in path.read_text())
+
+    body = STEPS.format("\n".join(f"step {n} " + "of a long line " * 9 for n in range(20)))
+    folders = tmp_path / "one", tmp_path / "two"
+    with Memory(folders[0], project=ACME) as one:
+        id = add(one, body)
+        with Memory(clone(*folders), project=ACME) as two:
+            path = file(folders[0])
+            path.write_text(path.read_text().replace("make all", "make all SECRET"))
+            if how == "by hand":
+                file(folders[1]).unlink()
+            else:
+                getattr(two, how)(id)
+            add(two.scoped(project=RIVAL), body)
+            with suppress(subprocess.CalledProcessError):  # git may ask about a note
+                pull(folders[puller], folders[1 - puller], rebase=rebase)
+            memory = (one, two)[puller]
+            seen = texts(memory.scoped(project=RIVAL).entries())
+            assert seen == [body] or (kind == "note" and not seen and flaws(memory))
+            assert any("SECRET" in path.read_text() for path in folders[puller].glob("**/*.md"))
+            assert flaws(memory) or "SECRET" in memory.entries()[0].text
+
+
 def test_neighbouring_entries_edited_in_both_clones_keep_only_the_edits(clones, tmp_path):
     one, two = clones
     ids = {entry.text: entry.id for entry in one.entries()}
@@ -142,45 +178,6 @@ def test_notes_of_one_name_from_both_clones_are_both_kept(clones, tmp_path):
     [other] = [entry for entry in notes if entry.id != "installs"]
     clones[0].forget("installs")
     assert clones[0].entries("note") == [other]
-
-
-def test_whatever_lines_lessons_share_a_merge_mixes_none_up(tmp_path):
-    chance, now = random.Random(1), clock.parse("2026-10-14T08:30:00.001Z")
-    words = ["", "```", "## Fix", "make", "cd x", "# note", "done"]
-
-    def lesson(number, side):
-        shared = ["set -e", "a", "b", "c", "d"] * chance.randint(0, 1)
-        body = [
-            "Start",
-            *chance.choices(words, k=chance.randint(0, 4)),
-            *shared,
-            *chance.choices(words, k=2),
-        ]
-        at = now.replace(microsecond=(side * 10 + number) * 1000)
-        entry = Entry(
-            kind="lesson",
-            id=f"memory-{number}",
-            text="\n".join(body).strip(),
-            created=at,
-            updated=at,
-        )
-        title = chance.choice(["Same", f"Side {side}"])
-        return replace(entry, title=title, keywords=["k"], outcome="mixed", project=f"p{side}")
-
-    for _ in range(150):
-        base = [lesson(1, 0)][: chance.randint(0, 1)]
-        sides = [[lesson(n, side) for n in range(2, chance.randint(3, 5))] for side in (1, 2)]
-        files = {"ours": base + sides[0], "base": base, "theirs": base + sides[1]}
-        write(
-            tmp_path, {name: "\n".join(map(lessons.render, held)) for name, held in files.items()}
-        )
-        text = subprocess.check_output(
-            ["git", "merge-file", "-p", "--union", *files], cwd=tmp_path, text=True
-        )
-        read = [lessons.parse(chunk, pytest.fail) for chunk in lessons.split(text)[1]]
-        assert sorted(filter(None, read), key=str) == sorted(
-            [*base, *sides[0], *sides[1]], key=str
-        ), text
 
 
 @pytest.mark.parametrize("owner", [ACME, "api"])

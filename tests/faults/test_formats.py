@@ -30,7 +30,19 @@ TRAPS = [
         "\\",
         "\\ud83d",
     ),
-    *("```", "~~~", "\n```\n", "#", "# ", "\n# ", "\n # ", "\n#\t", " {memory-2}", "{0badf00d}"),
+    *(
+        "```",
+        "~~~",
+        "\n```\n",
+        "#",
+        "\n#\n",
+        "# ",
+        "\n# ",
+        "\n # ",
+        "\n#\t",
+        " {memory-2}",
+        "{0badf00d}",
+    ),
     *("\nKeywords: x", "Outcome: failure", "Recorded At: 2020", "-->", "\n<<<<<<< HEAD"),
     *(
         '\n<!-- citemem: {"project":"x"} -->',
@@ -66,22 +78,24 @@ def test_a_fact_round_trips(content, tag, session):
     assert len(facts.render(fact).splitlines()) == 1
 
 
-@given(text, text, text, text, st.booleans())
-def test_a_lesson_round_trips_and_the_older_parser_accepts_it(title, body, keyword, session, fence):
+@given(text, text, text, text, st.booleans(), st.booleans())
+def test_a_lesson_round_trips_and_the_older_parser_accepts_it(
+    title, body, keyword, session, fence, in_git
+):
     body = f"````\n{body}" if fence else body
     one = entry(
         "lesson", "memory-1", session, title=title, text=body, keywords=[keyword], outcome="mixed"
     )
     two = replace(one, id="memory-7", project=session or None)
-    written = "\n".join(map(lessons.render, [one, two]))
+    written = "\n".join(lessons.render(each, in_git=in_git) for each in (one, two))
     assert read(lessons, written) == [one, two]
     assert list(older.lessons(written)) == ["memory-1", "memory-7"]
 
 
-@given(text, text, text)
-def test_a_note_round_trips(description, body, session):
+@given(text, text, text, st.booleans())
+def test_a_note_round_trips(description, body, session, in_git):
     note = entry("note", "name", session, description=description, text=body, type="user")
-    assert read(notes, notes.render(note)) == [note]
+    assert read(notes, notes.render(note, in_git=in_git)) == [note]
 
 
 @given(text, text.filter(str.strip))

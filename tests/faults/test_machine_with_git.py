@@ -118,7 +118,7 @@ class Machine(RuleBasedStateMachine):
         if entry is None:
             return
         thing, new = self.things[which], next(self.words)
-        if by_hand and not (entry.kind == "lesson" and thing.may_be_gone):
+        if by_hand:
             thing.edited_by_hand = True
             for path in own.entry_files():
                 if old in (text := path.read_text()):
@@ -136,8 +136,7 @@ class Machine(RuleBasedStateMachine):
     @rule(side=sides, number=picks, erase=st.booleans())
     def remove(self, side, number, erase):
         own, which, word, entry = self.pick(side, number)
-        # A known limit: git may move lines typed into a lesson to one that takes its place.
-        if entry is None or (entry.kind == "lesson" and self.things[which].edited_by_hand):
+        if entry is None:
             return
         view = own.memory.scoped(project=entry.project)
         view.erase(entry.id) if erase else view.forget(entry.id)

@@ -36,7 +36,8 @@ def parse(
     )
 
 
-def render(entry: Entry) -> str:
+def render(entry: Entry, *, in_git: bool = False) -> str:
+    """Git cannot mix up two facts, since each is one line."""
     own = {"id": entry.id, "content": entry.text, "tags": entry.tags}
     created, updated = (
         {"createdAt": fields.utc(entry.created)},

@@ -1,118 +1,161 @@
-"""Sorting out lessons that a git merge has interleaved.
+"""Sorting out lessons that a git merge has mixed up.
 
-When two clones each append a lesson, git writes the lines that the two have in common only once.
-Each lesson's end line lists its lines, so they can be picked out again.
+Git writes the lines that two lessons have in common only once, and it can put what is left of a
+deleted lesson anywhere in the one that took its place. Each lesson's end line lists its lines, so
+they can be picked out again. Lines that are nobody's are set apart, to be reported and kept.
 """
 
 import re
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import takewhile
-from typing import NamedTuple
+from itertools import groupby, takewhile
 
-from citemem.formats import common
-from citemem.formats.lesson_ends import BLANK, END, line_checksum, listed
+from citemem.formats import common, lesson_header
+from citemem.formats.lesson_ends import BLANK, END, Listed, line_checksum, listed
+from citemem.formats.lesson_header import HEADING
+from citemem.text.markdown import trimmed
 
-_COMMENT = r"(?m)^[ \t]*<!--\s+citemem[:\s][^<]*?-->"
-_HEADING = re.compile(r"\ufeff?#[ \t]")
-_DATE_LINE = slice(3, 4)
-"""Of a lesson's lines, the one that its revisions share and other lessons do not."""
-_STRAYS = "# Lines that a merge left outside any lesson\n\n"
+STRAYS = "# Lines outside any lesson"
+_COMMENT = re.compile(r"(?m)^[ \t]*<!--\s+citemem[:\s](?:[^<]|<(?!!--))*?-->")
+"""A lesson's comment, or its end line."""
+_AS_WRITTEN = re.compile(r"#.*\s+Keywords: .*\nRecorded At: .*\nOutcome: .*\s+<!-- citemem: ")
+_DATE = re.compile(r"(?i)Recorded\sAt:\s\S+")
 
 
-class _Lesson(NamedTuple):
-    own: list[int]
-    """The numbers of its lines that were found, blank ones aside."""
-    end: int
-    listed: list[str]
-    intact: bool
-    """Whether all its lines were found. If not, a person has edited it."""
+def untangle(chunks: list[str], *, in_git: bool) -> str | None:
+    """Given a file cut at its headings, its text with each lesson whole. None if they all are."""
+    if not (mixed := _mixed_up(chunks, in_git)):
+        return None
+    lines: list[str] = []
+    settled: set[int] = set()
+    for position, chunk in enumerate(chunks):
+        if position in mixed:
+            chunk = _COMMENT.sub(lambda wrapped: " ".join(wrapped[0].split()), chunk)
+        start = len(lines)
+        lines += common.lines(chunk)
+        if position not in mixed and END.search(chunk):  # with none, it may top a mixed-up lesson
+            settled.update(range(start, len(lines)))
+    return _Sorter(lines, settled).text()
 
 
-def is_tangled(chunk: str) -> bool:
-    """Whether the text under one heading holds the end of another lesson. This is quick."""
-    ends, heading = list(END.finditer(chunk)), chunk.partition("\n")[0]
-    return len(ends) > 1 or any(not end[1].startswith(line_checksum(heading)) for end in ends)
+def _mixed_up(chunks: list[str], in_git: bool) -> set[int]:
+    """The positions of the chunks that have an end line, but are not just one lesson."""
+    ends = {at: found for at, chunk in enumerate(chunks) if (found := list(END.finditer(chunk)))}
+    headings = [line_checksum(chunk.partition("\n")[0]) for chunk in chunks]
+    mixed = {at for at, own in ends.items() if len(own) > 1 or (in_git and _has_more(own[0]))}
+    retitled = {at for at, own in ends.items() if not own[0][1].startswith(headings[at])}
+    if not mixed and not retitled:
+        return mixed
+    lists = {at: list(map(listed, own)) for at, own in ends.items()}
+    tops = {line for own in lists.values() for each in own for line in (each.heading, each.date)}
+    spare = {each for at, each in enumerate(headings) if at in retitled or at not in ends}
+    for at, (own, *_) in lists.items():
+        dates = set(map(line_checksum, _DATE.findall(chunks[at])))
+        has_anothers_top = tops & ({headings[at], *dates} - {own.heading, own.date})
+        if has_anothers_top or (at in retitled and (own.heading in spare or not dates)):
+            mixed.add(at)
+    return mixed
 
 
-def untangle(text: str) -> str:
-    """The text with each lesson whole. No line that a person typed is dropped."""
-    lines = common.lines(re.sub(_COMMENT, lambda wrapped: " ".join(wrapped[0].split()), text))
-    sums = list(map(line_checksum, lines))
-    where: dict[str, list[int]] = defaultdict(list)
-    for number, each in enumerate(sums):
-        where[each].append(number)
-    ends = {n: listed(end) for n, line in enumerate(lines) if (end := END.match(line))}
-    found = [_find(end, own, lines, where) for end, own in ends.items()]
-    # An end line may be all that is left of an earlier revision of a lesson that is there.
-    dates = {tuple(lesson.listed[_DATE_LINE]) for lesson in found if lesson.intact}
-    lessons = [x for x in found if x.intact or (x.own and tuple(x.listed[_DATE_LINE]) not in dates)]
-    result, done = [], 0
-    for group in _overlapping(lessons):
-        start, stop = group[0].own[0], max(lesson.end for lesson in group) + 1
-        result += [*lines[done:start], *_sorted_out(group, range(start, stop), lines, sums)]
-        done = stop
-    return "".join([*result, *lines[done:]])
+def _has_more(end: re.Match[str]) -> bool:
+    """Whether a lesson has lines above its comment or below its end line, or a second comment."""
+    chunk = end.string
+    if not (first := _COMMENT.search(chunk)) or first.start() == end.start():
+        return False
+    if chunk[end.end() :].strip() or _COMMENT.search(chunk, first.end(), end.start()):
+        return True
+    if _AS_WRITTEN.match(chunk):
+        return False
+    above = trimmed(chunk[: first.start()]).partition("\n")[2]
+    return len(_DATE.findall(above)) > 1 or bool(lesson_header.labelled(above)[1])
 
 
-def _find(end: int, listed: list[str], lines: list[str], where: dict[str, list[int]]) -> _Lesson:
-    def above(checksum: str, number: int) -> int:
-        count = bisect_left(where[checksum], number)
-        return where[checksum][count - 1] if count else -1
+class _Sorter:
+    def __init__(self, lines: list[str], settled: set[int]) -> None:
+        """The `settled` lines stay where they are, though another lesson may share one."""
+        self._lines, self._sums, self._settled = lines, list(map(line_checksum, lines)), settled
+        self._ends = {n: listed(end) for n, line in enumerate(lines) if (end := END.match(line))}
+        self._present = set(self._sums)
+        self._taken: set[int] = set()
 
-    wanted, number = [each for each in listed if each != BLANK], end
-    for each in reversed(wanted):  # up to the nearest heading that has them all below it
-        number = above(each, number)
-    if wanted and number >= 0:
-        own = []
-        for each in wanted:  # and down again, taking the first of each
-            own.append(number := where[each][bisect_left(where[each], number)])
-            number += 1
-        return _Lesson(own, end, listed, intact=True)
-    if (date := max((above(each, end) for each in listed[_DATE_LINE]), default=-1)) < 0:
-        return _Lesson([], end, listed, intact=False)
-    from difflib import SequenceMatcher
+    def text(self) -> str:
+        lessons: dict[int, str] = {}
+        for end, own in self._ends.items():
+            comment = None if end in self._settled else self._comment(end, own)
+            if comment is not None and (body := self._body(comment, end, own)):
+                top = self._header(comment, own)
+                lessons[end] = top + "".join(map(self._take, [comment, *body, end, None]))
+        written = {each for own in self._ends.values() for each in (BLANK, *own[:-1], *own.body)}
+        result = []
+        for taken, run in groupby(range(len(self._lines)), self._taken.__contains__):
+            numbers = list(run)
+            if taken:
+                result += [lessons[n] for n in numbers if n in lessons]
+                continue
+            # Without a heading, they would pass for a part of the lesson above.
+            loose = list(takewhile(lambda n: not HEADING.match(self._lines[n]), numbers))
+            if any(self._sums[n] not in written and not self._is_comment(n) for n in loose):
+                result += [f"{STRAYS}\n\n", *(self._lines[n] for n in loose)]
+            result += [self._lines[n] for n in numbers[len(loose) :]]
+        return "".join(result)
 
-    if (start := above(listed[0], date)) < 0:  # its title was edited
-        start = next((n for n in reversed(range(date)) if _HEADING.match(lines[n])), date)
-    sums = list(map(line_checksum, lines[start:end]))
-    runs = SequenceMatcher(None, listed, sums, autojunk=False).get_matching_blocks()
-    own = [start + run.b + offset for run in runs for offset in range(run.size)]
-    return _Lesson(sorted({start, *own}), end, listed, intact=False)
+    def _comment(self, end: int, own: Listed) -> int | None:
+        if own.comment in self._present:
+            return self._above(end, own.comment)
+        edited = next(filter(self._is_boundary, reversed(range(end))), end)
+        return edited if edited not in self._ends and self._is_comment(edited) else None
 
+    def _body(self, comment: int, end: int, own: Listed) -> list[int | None]:
+        """The numbers of a lesson's lines, if they are sure. None stands for a blank line."""
+        between = range(comment + 1, end)
+        if not any(map(self._is_boundary, between)):
+            return list(between)  # with all that a person has typed there
+        rest, found = iter(between), []
+        for each in own.body:
+            number = None if each == BLANK else next((n for n in rest if self._sums[n] == each), -1)
+            found.append(number)
+        return [] if -1 in found else found
 
-def _overlapping(lessons: list[_Lesson]) -> Iterator[list[_Lesson]]:
-    group: list[_Lesson] = []
-    for lesson in sorted(lessons):
-        if group and lesson.own[0] > max(each.end for each in group):
-            yield group
-            group = []
-        group.append(lesson)
-    if group:
-        yield group
+    def _header(self, comment: int, own: Listed) -> str:
+        """The lines above a lesson's comment. They are gone if another clone deleted it."""
+        if (date := self._above(comment, own.date)) is not None:
+            heading, keywords = self._heading(date, own), self._keywords(date, own)
+            outcome = self._outcome(date, comment, own)
+            if None not in (heading, keywords, outcome):
+                return "".join(map(self._take, [heading, None, keywords, date, outcome, None]))
+        return f"{STRAYS}\n\n"
 
+    def _heading(self, date: int, own: Listed) -> int | None:
+        if (written := self._above(date, own.heading)) is not None:
+            return written
+        nearest = next((n for n in reversed(range(date)) if HEADING.match(self._lines[n])), None)
+        others = {each.heading for each in self._ends.values() if each.date != own.date}
+        return None if nearest is None or self._sums[nearest] in others else nearest
 
-def _sorted_out(group: list[_Lesson], span: range, lines: list[str], sums: list[str]) -> list[str]:
-    """The intact lessons of a span, and then whatever else it holds, in its order."""
-    intact = [lesson for lesson in group if lesson.intact]
-    claimed = {number for lesson in intact for number in (*lesson.own, lesson.end)}
-    others = [number for number in span if number not in claimed]
-    has_stranger = any(_HEADING.match(lines[n]) or re.match(_COMMENT, lines[n]) for n in others)
-    if not intact or (len(group) == 1 and not has_stranger):
-        return [lines[number] for number in span]
-    result = []
-    for lesson in intact:
-        own = iter(lesson.own)
-        result += ["\n" if each == BLANK else lines[next(own)] for each in lesson.listed]
-        result += [lines[lesson.end].rstrip() + "\n", "\n"]
-    # A line that two lessons have may be there twice, with both matched to the same copy.
-    known = {each for lesson in intact for each in lesson.listed}
-    edited = {number for lesson in group if not lesson.intact for number in lesson.own}
-    loose = takewhile(lambda n: n not in edited and not _HEADING.match(lines[n]), others)
-    spare = {n for n in loose if sums[n] in known or re.match(_COMMENT, lines[n])}
-    spare |= {n for n in others if sums[n] == BLANK and edited and n not in edited}
-    spare |= {n for n in others if END.match(lines[n])} - {lesson.end for lesson in group}
-    rest = [lines[number] for number in sorted(edited.union(others) - spare)]
-    # Without a heading, they would pass for a part of the lesson above, in whatever project.
-    return [*result, *([_STRAYS] if rest and not _HEADING.match(rest[0]) else []), *rest]
+    def _keywords(self, date: int, own: Listed) -> int | None:
+        above = takewhile(lambda n: self._lines[n].startswith("Keywords:"), reversed(range(date)))
+        shared = self._above(date, own.keywords)
+        return max(above, key=lambda n: self._sums[n] == own.keywords, default=shared)
+
+    def _outcome(self, date: int, comment: int, own: Listed) -> int | None:
+        first = next((n for n in range(date, comment) if self._is_outcome(n)), comment)
+        together = takewhile(self._is_outcome, range(first, comment))
+        return max(together, key=lambda n: self._sums[n] == own.outcome, default=None)
+
+    def _above(self, number: int, checksum: str) -> int | None:
+        numbers = reversed(range(number if checksum in self._present else 0))
+        return next((n for n in numbers if self._sums[n] == checksum), None)
+
+    def _take(self, number: int | None) -> str:
+        if number is None:
+            return "\n"
+        if number not in self._settled:
+            self._taken.add(number)
+        return self._lines[number].rstrip("\r\n") + "\n"
+
+    def _is_outcome(self, number: int) -> bool:
+        return self._lines[number].startswith("Outcome:")
+
+    def _is_comment(self, number: int) -> bool:
+        return bool(_COMMENT.match(self._lines[number]))
+
+    def _is_boundary(self, number: int) -> bool:
+        return self._is_comment(number) or bool(HEADING.match(self._lines[number]))

@@ -7,9 +7,19 @@ lines are stored indented, and the lesson's comment says by how much.
 
 import re
 from contextlib import suppress
-from itertools import count, pairwise
+from itertools import count, pairwise, starmap
 
-from citemem.formats import common, fields, lesson_comment, lesson_ends, lesson_merges, revisions
+from citemem.formats import (
+    common,
+    fields,
+    lesson_comment,
+    lesson_ends,
+    lesson_header,
+    lesson_merges,
+    padding,
+    revisions,
+)
+from citemem.formats.lesson_header import HEADING
 from citemem.model import validation
 from citemem.model.entry import Entry
 from citemem.model.ids import digest
@@ -17,19 +27,10 @@ from citemem.model.kinds import OUTCOMES
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import one_line
 
-_HEADING = re.compile(r"\ufeff?#[ \t\u00a0\u3000]")
-# The same, found in a whole text. It is quick because it starts with a set of characters.
+# A heading, found in a whole text. It is quick because it starts with a set of characters.
 _HEADING_LINE = re.compile(r"[#\ufeff](?<![^\r\n].)(?:(?<=#)|(?<!#)#)[ \t\u00a0\u3000][^\r\n]*")
 # The last one in the heading counts, since a title may hold others, and people type after it.
 _ID = re.compile(r"(.*)\{ ?((?i:memory)-\d{1,15}|[0-9a-f]{8}) ?\}(.*)")
-_LABELLED = re.compile(
-    r"[-*\s]{0,9}(keywords?|recorded[ _]?at|outcome)[*\s]{0,9}[:：](?:\*\*)?(.*)", re.IGNORECASE
-)
-# An editor that reflows the three labelled lines makes one paragraph of them.
-_REFLOWED = re.compile(
-    r"(?s)\s*(Keywords:(?:(?!\n\n).)*)\s(Recorded\sAt:[^\n]*\n?[^\n]*?)"
-    r"\s(Outcome:\s\w+)[ \t]*(?=\n|$)"
-)
 _WRITTEN_BY_PROGRAM = re.compile(r"#.*\}\s+Keywords: .*\s+Recorded At: \S+\.\d{3}Z\s")
 _SPARE_NUMBERS = range(1_000_000, 10_000_000)
 """For a lesson whose number another clone also used. Counting does not go on from these."""
@@ -48,9 +49,11 @@ def spare_id(id: str, identity: str) -> str:
 
 
 def split(text: str) -> tuple[str, list[str]]:
-    chunks = _at_headings(text)
-    if any(map(lesson_merges.is_tangled, chunks)):
-        chunks = _at_headings(lesson_merges.untangle(text))
+    chunks, in_git = _at_headings(text), f'"{padding.KEY}":' in text
+    if (sorted_out := lesson_merges.untangle(chunks, in_git=in_git)) is not None:
+        chunks = _at_headings(sorted_out)
+    if in_git:
+        _set_spare_headings_apart(chunks)
     _return_stray_comments(chunks)
     return "", revisions.mark_outdated(chunks, r"(?m)^Recorded At: (\S+)", parse)
 
@@ -64,11 +67,22 @@ def _at_headings(text: str) -> list[str]:
             chunks.append([text[start:end]])
             continue
         chunks.append([])
-        for line, in_fence in fenced(common.lines(text[start:end])):
-            if not in_fence and _HEADING.match(line):
-                chunks.append([])
-            chunks[-1].append(line)
+        # A code fence that a lesson leaves open ends with that lesson.
+        cuts = [each.end() for each in lesson_ends.END.finditer(text, start, end)]
+        for part in starmap(slice, pairwise([start, *cuts, end])):
+            for line, in_fence in fenced(common.lines(text[part])):
+                if not in_fence and HEADING.match(line):
+                    chunks.append([])
+                chunks[-1].append(line)
     return ["".join(chunk) for chunk in chunks if any(chunk)]
+
+
+def _set_spare_headings_apart(chunks: list[str]) -> None:
+    """A merge can leave a lesson's heading twice, and under one whatever was typed near it."""
+    for position, chunk in enumerate(chunks):
+        id = "Keywords:" not in chunk and _ID.match(chunk.partition("\n")[0])
+        if id and sum(f"{{{id[2]}}}" in each for each in chunks) > 1:
+            chunks[position] = f"{lesson_merges.STRAYS}\n\n {chunk}"
 
 
 def _return_stray_comments(chunks: list[str]) -> None:
@@ -97,15 +111,20 @@ def parse(
     if not (chunk := lesson_ends.END.sub("", chunk)).strip():
         return None  # all that a merge, or a person, has left of a lesson
     heading, _, rest = trimmed(chunk).partition("\n")
-    if not _HEADING.match(heading):
+    if not HEADING.match(heading):
         raise common.Unreadable(
             common.CONFLICT_CAUSE
             if common.CONFLICT.search(chunk)
             else "text that is in no lesson; a lesson starts with a line like '# Title'"
         )
+    if heading == lesson_merges.STRAYS:
+        raise common.Unreadable(
+            "lines that are in no lesson, as a merge can leave them; move them into one, between"
+            " its comment and its end line, or delete them"
+        )
     title = one_line(heading.lstrip("\ufeff")[1:])
     id = _ID.match(title)
-    labelled, body = _labelled(rest)
+    labelled, body = lesson_header.labelled(rest)
     if not id and not labelled:
         if not body:
             return None  # the file's own title
@@ -118,13 +137,13 @@ def parse(
     record, text = lesson_comment.take("\n".join(body))
     if record is None:
         own = {*map(fields.checksum, [heading, f"Recorded At: {labelled.get('recorded')}"])}
-        if any(own.intersection(lesson_ends.listed(end)[:4]) for end in ends):
+        if any(own & {each.heading, each.date} for each in map(lesson_ends.listed, ends)):
             raise common.Unreadable(lesson_comment.DAMAGED + "; restore it, or delete the end line")
         record = {}
     _check_body(text, complain, checked=bool(record))
     if isinstance(indent := record.pop("indent", None), int) and 0 < indent < len(text):
         text = re.sub(rf"(?m)^ {{{indent}}}(?=#[ \t\u00a0\u3000]|\ufeff#)", "", text)
-    if not text.strip():
+    if not (text := padding.removed(text, record)).strip():
         raise common.Unreadable("the lesson has no body")
     project = record.pop("project", None)
     return fields.read(
@@ -142,20 +161,22 @@ def parse(
     )
 
 
-def render(entry: Entry) -> str:
+def render(entry: Entry, *, in_git: bool = False) -> str:
     record = ({"project": entry.project} if entry.project else {}) | fields.written(entry)
+    record |= padding.of(entry) if in_git else {}
     typed_date = record.pop("createdAt", None)
     if entry.updated != entry.created or typed_date:
         record["updatedAt"] = fields.utc(entry.updated)
-    body = common.escape(lesson_comment.LABEL, entry.text).split("\n")
-    if any(map(_HEADING.match, body)):
+    escaped = common.escape(lesson_comment.LABEL, entry.text)
+    body = padding.added(["", *escaped.split("\n"), ""], record)
+    if any(map(HEADING.match, body)):
         taken = {
             len(line) - len(bare)
             for line in body
             if (bare := line.lstrip(" ")).startswith(("#", "\ufeff#"))
         }
         record["indent"] = indent = next(n for n in count(1) if n not in taken)
-        body = [" " * indent + line if _HEADING.match(line) else line for line in body]
+        body = [" " * indent + line if HEADING.match(line) else line for line in body]
     lines = [
         f"# {entry.title} {{{entry.id.rpartition(':')[2]}}}",
         "",
@@ -164,27 +185,9 @@ def render(entry: Entry) -> str:
         f"Outcome: {entry.outcome}",
         "",
         common.comment(lesson_comment.LABEL, record),
-        "",
         *body,
-        "",
     ]
     return "\n".join([*lines, lesson_ends.end_line(lines), ""])
-
-
-def _labelled(text: str) -> tuple[dict[str, str], list[str]]:
-    """The labelled lines under a heading, in any order or case, and the lines after them."""
-    if reflowed := _REFLOWED.match(text):
-        text = "\n".join(map(one_line, reflowed.groups())) + text[reflowed.end() :]
-    lines = text.split("\n")
-    found: dict[str, str] = {}
-    for position, line in enumerate(lines):
-        match = _LABELLED.match(line)
-        label = re.sub(r"s$|[ _]?at$", "", match[1].lower()) if match else None
-        if match and label and label not in found:
-            found[label] = match[2].strip()
-        elif line.strip():
-            return found, lines[position:]
-    return found, []
 
 
 def _check_body(body: str, complain: common.Complain, *, checked: bool) -> None:

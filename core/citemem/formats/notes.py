@@ -8,8 +8,9 @@ from contextlib import suppress
 from itertools import pairwise
 
 from citemem import clock, limits
-from citemem.formats import common, fields, revisions
+from citemem.formats import common, fields, padding, revisions
 from citemem.model.entry import Entry
+from citemem.model.ids import digest
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.measure import one_line
 
@@ -20,6 +21,12 @@ _REMAINS_OF_HEADER = re.compile(
 )
 _SHARED_LINES = 100
 _CHECKED = f'"{fields.CHECK}":'
+_WRITTEN_FOR = "for"
+"""The key of a hash of the note's project, which tells if git has put it with another project's."""
+_TWO_PROJECTS = (
+    "git took one project's note for another's, renamed, and has put both in this file;"
+    " move one to its own project's folder, or delete it"
+)
 
 
 def has_header(text: str) -> bool:
@@ -33,6 +40,8 @@ def is_ours(text: str) -> bool:
 
 def split(text: str) -> tuple[str, list[str]]:
     """A title above the header is no part of the note. Other text there starts its body."""
+    if _holds_two_projects(text):
+        return "", [text]
     starts = [opening.start() for opening in _OPENING.finditer(text)]
     above = text[: starts[0]] if starts else ""
     if not all(line.startswith("#") or line.isspace() for line in common.lines(above)):
@@ -50,6 +59,8 @@ def parse(
 ) -> Entry | None:
     if not chunk.strip() or isinstance(chunk, revisions.Outdated):
         return None
+    if _holds_two_projects(chunk):
+        raise common.Unreadable(_TWO_PROJECTS)
     prose = "\n".join(line for line, in_fence in fenced(chunk.split("\n")) if not in_fence)
     if common.CONFLICT.search(prose):
         complain(common.CONFLICT_CAUSE)
@@ -63,6 +74,8 @@ def parse(
         )
     elif _REMAINS_OF_HEADER.search(common.squeezed_prose(chunk)):  # a typed note is confirmed
         raise common.Unreadable("the header is damaged; it must start with '<!-- dsh-memory:'")
+    record.pop(_WRITTEN_FOR, None)
+    chunk = padding.removed(trimmed(chunk), record)
     body = trimmed(common.unescape(_LABEL, chunk) if fields.CHECK in record else chunk)
     description = one_line(str(record.pop("description", None) or "")) or _first_line(body)
     if not description:
@@ -80,7 +93,7 @@ def parse(
     )
 
 
-def render(entry: Entry) -> str:
+def render(entry: Entry, *, in_git: bool = False) -> str:
     record = {
         "name": entry.id,
         "description": entry.description,
@@ -90,8 +103,17 @@ def render(entry: Entry) -> str:
         "updatedAt": clock.micros(entry.updated) // 1000,
         "rev": entry.rev,
     }
-    header = common.comment(_LABEL, record | fields.written(entry))
-    return f"{header}\n\n{common.escape(_LABEL, entry.text)}\n"
+    record |= fields.written(entry)
+    if in_git:
+        record |= padding.of(entry) | {_WRITTEN_FOR: digest(entry.project, size=4)}
+    body = padding.added(["", *common.escape(_LABEL, entry.text).split("\n")], record)
+    return "\n".join([common.comment(_LABEL, record), *body, ""])
+
+
+def _holds_two_projects(text: str) -> bool:
+    headers = [text[each.end() :].partition("-->")[0] for each in _OPENING.finditer(text)]
+    projects = {tuple(re.findall(rf'"{_WRITTEN_FOR}":\s*"(\w+)"', each)) for each in headers}
+    return len(projects) > 1
 
 
 def _with_shared_ending(chunk: str, last: str) -> str:

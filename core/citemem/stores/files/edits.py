@@ -1,6 +1,7 @@
 """Working out each entry file's new text. Chunks that a job did not touch stay as they are."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from sqlite3 import Connection
 from typing import NamedTuple, Protocol
 
@@ -9,7 +10,7 @@ from citemem.formats.revisions import Outdated
 from citemem.model.entry import Entry
 from citemem.protocols.store import Changes
 from citemem.stores.files.disk import atomic, layout, safe_names
-from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.disk.layout import Layout, Source, StaleFile
 from citemem.stores.files.sqlite.sync_entries import chunk_digest
 
 
@@ -63,7 +64,10 @@ def plan(db: Connection, paths: Layout, changes: Changes, read_checked: ReadChec
             files.setdefault(source, _FileChanges()).added.append(entry)
     for source, wanted in files.items():
         wanted.replaced = _to_pin(db, source, wanted.ids) | wanted.replaced
-    return [_edit(source, wanted, read_checked) for source, wanted in files.items()]
+    return [
+        _edit(source, wanted, read_checked, source.holds != "fact" and paths.is_in_git(source.path))
+        for source, wanted in files.items()
+    ]
 
 
 def _to_pin(db: Connection, source: Source, changing: set[str]) -> dict[str, Entry | None]:
@@ -96,19 +100,18 @@ def _new_path(paths: Layout, entry: Entry, new_paths: set[str]) -> str:
     return path
 
 
-def _edit(source: Source, wanted: _FileChanges, read_checked: ReadChecked) -> Edit:
+def _edit(source: Source, wanted: _FileChanges, read_checked: ReadChecked, in_git: bool) -> Edit:
     file_format = FORMATS[source.holds]
+    render = partial(file_format.render, in_git=in_git)
     gap = "\n" if source.holds == "lesson" else ""
-    added = gap.join(map(file_format.render, wanted.added))
+    added = gap.join(map(render, wanted.added))
     # Half a lesson would read as a whole one, so only facts are appended in place.
     if source.holds == "fact" and not wanted.replaced:
         read_checked(source, read=False)
         return Edit(source, None, added, {}, False)
     text = read_checked(source, read=True)
     only_removes = not wanted.added and None in wanted.replaced.values()
-    swapped = {
-        name: file_format.render(new) if new else "" for name, new in wanted.replaced.items()
-    }
+    swapped = {name: render(new) if new else "" for name, new in wanted.replaced.items()}
     if swapped:
         above, chunks = file_format.split(text)
         left = dict(swapped)
@@ -118,6 +121,8 @@ def _edit(source: Source, wanted: _FileChanges, read_checked: ReadChecked) -> Ed
                 new = left.pop(name, "")
                 ending = chunk[len(chunk.rstrip()) :] or "\n"
                 chunks[position] = new and new.rstrip() + ending
+        if left:  # how a lesson is read can depend on the others, which have since changed
+            raise StaleFile(source)
         text = "" if source.holds == "note" and not any(chunks) else above + "".join(chunks)
     if added and text:
         ending = text[-4:].replace("\r\n", "\n")

@@ -19,14 +19,14 @@ from citemem.protocols.store import Changes, Reader
 from citemem.stores.blame import raised_by_store
 from citemem.stores.files import erasure, hand_edits
 from citemem.stores.files.disk import atomic, json_files, layout, locks
-from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.disk.layout import Layout, Source, StaleFile
 from citemem.stores.files.disk.settings_file import StoreSetup
 from citemem.stores.files.reader import FileReader
 from citemem.stores.files.sqlite import database, postings, rows, stale_files
 from citemem.stores.files.sqlite.database import Database, transaction
 from citemem.stores.files.sqlite.stale_files import ChangeDetector, Difference, FolderStamp
 from citemem.stores.files.sqlite.sync import IndexUpdate, last_lesson
-from citemem.stores.files.writer import StaleFile, Writer
+from citemem.stores.files.writer import Writer
 
 T = TypeVar("T")
 log = logging.getLogger("citemem")

@@ -18,7 +18,7 @@ from citemem.model.message import Message
 from citemem.protocols.store import LASTING_TABLES, Changes, Table
 from citemem.stores.files import copies, erasure, logs
 from citemem.stores.files.disk import atomic, json_files, layout
-from citemem.stores.files.disk.layout import Layout, Source
+from citemem.stores.files.disk.layout import Layout, Source, StaleFile
 from citemem.stores.files.sqlite import links
 from citemem.stores.files.sqlite.sync import IndexUpdate, describe
 
@@ -26,13 +26,6 @@ if TYPE_CHECKING:
     from citemem.stores.files.edits import Edit
 
 _FIRST: tuple[Table, ...] = (*LASTING_TABLES, "counters")
-
-
-class StaleFile(Exception):
-    """The job saw an older version of this file. Sync it, and run the job again."""
-
-    def __init__(self, source: Source) -> None:
-        self.source = source
 
 
 class Writer:

@@ -36,6 +36,13 @@ class Source(NamedTuple):
     project: str | None = None
 
 
+class StaleFile(Exception):
+    """The job saw an older version of this file. Sync it, and run the job again."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+
 @lru_cache(maxsize=4096)
 def session_source(session: str) -> Source:
     return Source(f"{SESSIONS}/{safe_names.key(session)}.jsonl", "message")
@@ -63,6 +70,14 @@ class Layout:
         if relative == self.lessons_file:  # it may lie outside, even of a root that is not there
             return self._lessons_path
         return self._prefix + relative
+
+    def is_in_git(self, relative: str) -> bool:
+        """Whether the file is in a work tree. The store's `.gitignore` keeps named users out."""
+        folder = os.path.realpath(self.path(relative))
+        while self.user is None and folder != (folder := os.path.dirname(folder)):
+            if os.path.exists(os.path.join(folder, ".git")):
+                return True
+        return False
 
     def lock_path(self, name: str = "write") -> str:
         """Outside the user's folder, which erasure removes while it holds the lock."""

@@ -76,7 +76,8 @@ class ProjectFolders:
             for name, project in owners.items():
                 json_files.write_one(self._path(name, MARKER), {"project": project})
                 json_files.add_missing_lines(
-                    self._path(name, ATTRIBUTES), [f"{FACTS} merge=union", "*.md merge=union"]
+                    self._path(name, ATTRIBUTES),
+                    [f"{FACTS} merge=union", "*.md merge=union -whitespace"],
                 )
             path = self._path(OWNERS)
             json_files.write_one(path, json_files.read_one(path) | owners)

@@ -81,5 +81,5 @@ def _write_git_files(home: str, lessons_file: str) -> None:
     merged = [layout.FACTS, layout.LESSONS, "*_memory.md", f"{layout.USER_NOTES}/*.md"]
     if safe_names.is_safe(lessons_file) and lessons_file not in merged:
         merged.append(lessons_file)
-    rules = [f"/{pattern} merge=union" for pattern in merged]
+    rules = [f"/{pattern} merge=union -whitespace" for pattern in merged]
     json_files.add_missing_lines(os.path.join(home, ATTRIBUTES), rules)
