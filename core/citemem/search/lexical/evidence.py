@@ -36,6 +36,8 @@ _ALIKE = 0.55
 """What a similar term is worth."""
 _BUDGET = 700
 """How many postings of prose are read in full. Commoner terms are looked up near the best keys."""
+_ASSISTANT_BUDGET = 2000
+"""The least with an assistant, whose long replies make most terms common."""
 _TRAFFIC_BUDGET = 200
 _ENOUGH_READ, _OVERDRAFT = PLANE // 3, 6
 """Until terms with so many bits have been read in full, the budget is so many times larger."""
@@ -104,35 +106,45 @@ def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: b
         whole_terms |= 1 << offset - 1
     # In a larger store more texts match by chance, so more have to be looked at.
     effort = min(max(question.size / (10_000 if alone else 20_000), 1), 16)
+    least = 0 if question.between_people else _ASSISTANT_BUDGET
     return Evidence(
-        _read(prose, _BUDGET * effort, seed_count(depth), question.dated),
-        _read(traffic, _TRAFFIC_BUDGET * effort, depth // 8, ()),
+        _read(prose, _BUDGET * effort, least, seed_count(depth), question.dated),
+        _read(traffic, _TRAFFIC_BUDGET * effort, 0, depth // 8, ()),
         unit,
         whole_terms,
         term_bits,
     )
 
 
-def _read(runs: list[_Run], budget: float, depth: int, dated: Sequence[int]) -> dict[int, int]:
+def _read(
+    runs: list[_Run], budget: float, least: int, depth: int, dated: Sequence[int]
+) -> dict[int, int]:
     """Reads the rarest terms in full, and the others only around the best keys and the dated."""
     found: dict[int, int] = {}
-    planes_of = found.get
     regions = None
     postings_read = terms_read = 0
     for postings, planes_by_code, offset in sorted(runs, key=lambda run: len(run[0])):
         postings_read += len(postings)
         # While most of the question is unread, the best keys so far may not be the best.
         allowed = budget if terms_read.bit_count() >= _ENOUGH_READ else _OVERDRAFT * budget
-        if postings_read <= allowed or len(found) < depth:
+        if postings_read <= max(allowed, least) or len(found) < depth:
             terms_read |= (planes_by_code[0] & HELD) << offset
         elif len(postings) > _PROBE_COST * depth // 2:
             regions = regions or _regions([*_best(found, depth), *dated])
             if len(postings) > _PROBE_COST * len(regions.starts):
                 postings = _within(postings, regions)
-        for posting in postings:
-            key = posting >> CODE_BITS
-            found[key] = planes_of(key, 0) | planes_by_code[posting & CODE_MASK] << offset
+        _add(found, postings, planes_by_code, offset)
     return found
+
+
+def _add(found: dict[int, int], postings: Sequence[int], table: list[int], offset: int) -> None:
+    if len(postings) > len(table):  # it is then quicker to shift the table
+        table, offset = [planes << offset for planes in table], 0
+    for posting in postings:
+        key, planes = posting >> CODE_BITS, table[posting & CODE_MASK]
+        if offset:
+            planes <<= offset
+        found[key] = found[key] | planes if key in found else planes
 
 
 def heaviest(found: dict[int, int], count: int) -> dict[int, int]:

@@ -13,7 +13,7 @@ from citemem.text.secrets.values import JUDGED, Span, compiled, is_chosen, is_ge
 _MOST_WORDS = 12
 """How many long words on each side of a label are looked at."""
 _IN_WORD = r"[!\#-&*+\-./0-9=?-Z^_a-z~]"
-_WORD = rf"(?={_IN_WORD}{{6}}) (?:[\w.-]++=(?!=)(?={_IN_WORD}))? (?P<value>{_IN_WORD}++)"
+_WORD = rf"{_IN_WORD}{_IN_WORD}{{5,}}+"  # `re` skips quickly to a first character that stands alone
 _SAME_SENTENCE = r"(?:[^\n.!?。\\]|[.!?](?![\s\"']\s|\s)|\\(?!n)){0,120}+\S*"
 _VALUE_IS_THE = r"""["'`]?\ (?:is|was|as|for)\ (?:the|my|our|your|a)\ (?:\w+\ ){0,2}"""
 _LATER_LINES = r"[^\n]{0,100}+((?:\n\s*+[^\n]{1,300}+){1,3})"
@@ -99,8 +99,12 @@ def _is_password(value: str) -> bool:
 
 def _words(text: str, start: int, end: int) -> list[Span]:
     """Without a name that they are assigned to, and the stop that ends their sentence."""
-    words = islice(compiled(_WORD).finditer(text, start, end), _MOST_WORDS)
-    return [(word.start("value"), word.start() + len(word[0].rstrip(".?"))) for word in words]
+    spans = []
+    for word in islice(compiled(_WORD).finditer(text, start, end), _MOST_WORDS):
+        name = "=" in word[0] and re.match(r"[\w.-]+=(?=[^=])", word[0])
+        first = word.start() + (name.end() if name else 0)
+        spans.append((first, word.start() + len(word[0].rstrip(".?"))))
+    return spans
 
 
 def _is_given_to_another(text: str, start: int, label: Label) -> bool:
