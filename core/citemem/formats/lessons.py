@@ -142,7 +142,7 @@ def parse(
         record = {}
     _check_body(text, complain, checked=bool(record))
     if isinstance(indent := record.pop("indent", None), int) and 0 < indent < len(text):
-        text = re.sub(rf"(?m)^ {{{indent}}}(?=#[ \t\u00a0\u3000]|\ufeff#)", "", text)
+        text = re.sub(rf"(?m)^ {{{indent}}}(?=#(?:\s|$)|\ufeff#)", "", text)
     if not (text := padding.removed(text, record)).strip():
         raise common.Unreadable("the lesson has no body")
     project = record.pop("project", None)
