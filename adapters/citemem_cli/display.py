@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -58,6 +59,8 @@ def row(hit: Hit, *, text: str = "", with_project: bool = False) -> Line:
     summary = hit.heading if hit.confirmed else f"({hit.standing}) {hit.heading}"
     if labels:
         summary += f" [{labels}]"
+    if hit.expires:
+        summary += f" ({_expiry(hit)} {minute(hit.expires)[:10]})"
     day = minute(hit.updated)[:10]
     return [
         Styled(one_line(hit.id), "id"),
@@ -78,16 +81,22 @@ def whole(entry: Entry) -> list[Line]:
         "outcome": entry.outcome,
         "project": entry.project,
         "updated": f"{minute(entry.updated)} (revision {entry.rev})",
+        _expiry(entry): entry.expires and minute(entry.expires),
+        "metadata": entry.metadata and json.dumps(entry.metadata, ensure_ascii=False),
         "cites": ", ".join(citation.ref for citation in entry.citations) or "nothing",
         "standing": _STANDINGS[entry.standing],
         "a model wrote": entry.wording,
     }
     return [
         [Styled(entry.id, "id"), " ", Styled(entry.kind, "dim")],
-        *columns([[Styled(name, "dim"), one_line(v)] for name, v in known.items() if v]),
+        *columns([[Styled(name, "dim"), one_line(str(v))] for name, v in known.items() if v]),
         [],
         [entry.text],
     ]
+
+
+def _expiry(entry: Entry) -> str:
+    return "expired" if entry.expired else "expires"
 
 
 def conversation(messages: Sequence[Message], cited: Citation | None = None) -> Iterator[Line]:
@@ -119,8 +128,9 @@ def evidence(cited: Expansion) -> Iterator[Line]:
 
 def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
-        return {**asdict(hit), **hit.to_record(), "standing": hit.standing, "version": hit.version}
-    shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text")
+        derived = {name: getattr(hit, name) for name in ("standing", "version", "expired")}
+        return {**asdict(hit), **hit.to_record(), **derived}
+    shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text", "metadata")
     return {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
 
 

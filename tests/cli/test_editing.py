@@ -83,3 +83,18 @@ def test_a_failed_edit_keeps_what_was_typed(citemem, memory, editor, drafts, scr
     assert result.status == 1 and cause in result.err
     assert "An hour of typing." in drafts()[0].read_text()
     assert memory.get(lesson.id) == lesson
+
+
+def test_an_expiry_and_metadata_are_added_kept_and_cleared(citemem, memory, editor):
+    fact = memory.save("Hold deliveries.")
+    editor(r"""text = 'expires: 2031-03-05\nmetadata: {"n": 1}\n' + text""")
+    assert citemem("edit", fact.id).status == 0
+    editor("text = text.replace('Hold', 'Keep')")
+    assert citemem("edit", fact.id).status == 0
+    edited = memory.get(fact.id)
+    assert (str(edited.expires.date()), edited.metadata) == ("2031-03-05", {"n": 1})
+    editor("text = text.replace('}', '')")
+    assert "metadata must be JSON" in citemem("edit", fact.id).err
+    editor("import re; text = re.sub('(expires|metadata):.*', r'\\1:', text)")
+    assert citemem("edit", fact.id).status == 0
+    assert (memory.get(fact.id).expires, memory.get(fact.id).metadata) == (None, {})

@@ -268,3 +268,5 @@ def test_a_person_sets_and_removes_an_expiry_in_the_file(folder):
         path.write_text(json.dumps(line | {"expires": typed}) + "\n")
         assert (HOLD in profile(memory)) == shown
         assert len(memory.problems()) == (typed == "soon")
+    path.write_text(json.dumps(line | {"expiresAt": str(PAST)}) + "\n")
+    assert 'an expiry is written "expires"' in memory.problems()[0].what

@@ -1,16 +1,17 @@
 """Editing an entry in the user's editor. The draft is deleted only once it has been stored."""
 
+import json
 import os
 import re
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import argument, option
 
 from citemem import Error, InvalidInput, Memory
-from citemem.kit import FIELDS, field_texts, trimmed
+from citemem.kit import FIELDS, field_texts, iso_time, trimmed
 from citemem_cli import terminal
 
 if TYPE_CHECKING:
@@ -37,7 +38,9 @@ def edit(memory: Memory, id: str, resume: Path | None) -> None:
     try:
         _run_editor(path)
         before, after = (_fields(entry.kind, text) for text in (original, _read(path)))
-        changed = {name: value for name, value in after.items() if value != before[name]}
+        changed: dict[str, Any] = {k: v for k, v in after.items() if v != before.get(k, "")}
+        if "metadata" in changed:
+            changed["metadata"] = _metadata(changed["metadata"])
         if changed:
             entry = memory.update(entry.id, version=entry.version, **changed)
     except (Error, OSError, KeyboardInterrupt):
@@ -59,6 +62,10 @@ def edit(memory: Memory, id: str, resume: Path | None) -> None:
 def _as_draft(entry: "Entry") -> str:
     labelled = field_texts(entry)
     text = labelled.pop("text")
+    if entry.expires:
+        labelled["expires"] = iso_time(entry.expires)
+    if entry.metadata:
+        labelled["metadata"] = json.dumps(entry.metadata, ensure_ascii=False)
     return "\n".join([*(f"{name}: {value}" for name, value in labelled.items()), "", text, ""])
 
 
@@ -66,6 +73,7 @@ def _fields(kind: str, draft: str) -> dict[str, str]:
     """The labelled lines at the top, and the text under them. A label that is gone is unchanged."""
     lines, found = trimmed(draft).split("\n"), dict[str, str]()
     labels = [field.name for field in FIELDS[kind] if field.name != "text"]
+    labels += ["expires", "metadata"]
     while lines and (match := _LABELLED.fullmatch(lines[0])):
         label = match[1].lower()
         if label not in labels or label in found:
@@ -78,6 +86,13 @@ def _fields(kind: str, draft: str) -> dict[str, str]:
         found[label] = match[2].strip()
         del lines[0]
     return {**found, "text": trimmed("\n".join(lines))}
+
+
+def _metadata(text: str) -> object:
+    try:
+        return json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f'metadata must be JSON, like {{"a": 1}}: {error}.') from None
 
 
 def _new_draft(text: str) -> Path:

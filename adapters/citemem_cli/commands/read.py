@@ -19,6 +19,7 @@ T = TypeVar("T")
 @option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
 @option("--forgotten", is_flag=True, help="List what `restore` can bring back.")
 @option("--unconfirmed", is_flag=True, help="List what waits for `confirm`.")
+@options.filters
 @options.newest
 @options.as_json
 def list_entries(
@@ -28,17 +29,21 @@ def list_entries(
     unconfirmed: bool,
     limit: int | None,
     as_json: bool,
+    **filters: Any,
 ) -> None:
     """List facts, lessons and notes, newest first."""
     if forgotten and unconfirmed:
         raise UsageError("Give --forgotten or --unconfirmed, not both.")
+    if forgotten and any(filters.values()):
+        raise UsageError("--forgotten takes no filter but --kind.")
     if forgotten:
         found, none = memory.forgotten(kind)[:limit], "Nothing is forgotten here."
     elif unconfirmed:
-        found = memory.entries(kind, confirmed=False, limit=limit)
+        found = memory.entries(kind, confirmed=False, limit=limit, **filters)
         none = "No entry waits for review here."
     else:
-        found, none = memory.entries(kind, limit=limit), "There are no entries here."
+        found = memory.entries(kind, limit=limit, **filters)
+        none = "Nothing matches." if any(filters.values()) else "There are no entries here."
     wide = memory.sees_all_projects
     listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
     if not found and not as_json:
@@ -51,16 +56,23 @@ def list_entries(
     "--kind", "-k", metavar="KIND", multiple=True, help="fact, lesson, note or message. Repeatable."
 )
 @option("--limit", "-n", metavar="N", type=IntRange(1), default=10, help="At most this many.")
+@option("--role", "roles", metavar="ROLE", multiple=True, help="user, assistant or tool.")
+@options.filters
 @options.as_json
 def search(
-    memory: Memory, words: Sequence[str], kind: Sequence[str], limit: int, as_json: bool
+    memory: Memory,
+    words: Sequence[str],
+    kind: Sequence[str],
+    limit: int,
+    as_json: bool,
+    **filters: Any,
 ) -> None:
     """Search entries and messages, best first.
 
     The query is plain words or a question, never syntax.
     """
     query = " ".join(words)
-    hits = memory.search(query, limit, kinds=kind or None)
+    hits = memory.search(query, limit, kinds=kind or None, **filters)
     wide = memory.sees_all_projects
     listing(
         hits,

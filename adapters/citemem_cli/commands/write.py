@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from click import UsageError, argument, option
 from click.exceptions import Exit
@@ -31,8 +31,10 @@ _scope = option(
     "-t",
     metavar="TAG",
     multiple=True,
+    callback=options.split_at_commas,
     help="Repeatable. `pinned` puts it first in prompts.",
 )
+@options.expiry_and_metadata
 @_scope
 @options.as_json
 def save(
@@ -42,13 +44,14 @@ def save(
     tag: Sequence[str],
     scope: str | None,
     as_json: bool,
+    **fields: Any,
 ) -> None:
     """Save a fact and print its id.
 
     Restating a fact updates it. Give - to read the text from stdin.
     """
-    tags = [each for given in tag for each in given.split(",")]
-    _stored(memory.save(_text(" ".join(words)), tags=tags, scope=_chosen(target, scope)), as_json)
+    fact = memory.save(_text(" ".join(words)), tags=tag, scope=_chosen(target, scope), **fields)
+    _stored(fact, as_json)
 
 
 @argument("title")
@@ -62,6 +65,7 @@ def save(
     help="Repeatable, or separated by commas.",
 )
 @option("--outcome", metavar="WORD", default="unknown", help="success, failure, mixed or unknown.")
+@options.expiry_and_metadata
 @_scope
 @options.as_json
 def record(
@@ -73,12 +77,15 @@ def record(
     outcome: str,
     scope: str | None,
     as_json: bool,
+    **fields: Any,
 ) -> None:
     """Record a lesson and print its id.
 
     BODY is Markdown. Without it, the body is read from stdin.
     """
-    lesson = memory.record(title, _text(body), keyword, outcome, scope=_chosen(target, scope))
+    lesson = memory.record(
+        title, _text(body), keyword, outcome, scope=_chosen(target, scope), **fields
+    )
     _stored(lesson, as_json)
 
 

@@ -60,6 +60,9 @@ def read(record: Json, created: object, complain: Complain, typed_at: TypedAt, *
     )
     if check and record:
         _refuse_misspelt_standing(record)
+    for key in record:
+        if key.lower().startswith("expir") and key != "expires":
+            complain(f'the key {key!r:.40} is ignored; an expiry is written "expires"')
     if updated and check in (None, checksums(entry)):
         return entry
     same_heading = not check or str(check).startswith(checksum(entry.heading))

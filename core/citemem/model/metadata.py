@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from math import isfinite
 from typing import Any
@@ -80,7 +81,7 @@ def _masked(label: str, value: object) -> object:
     if (masked := redact(text)) != text:
         return masked
     # Quotes of its own would end the value early, and hide that it is a secret.
-    pair = '"{}": "{}"'.format(label, text.replace('"', "'"))
+    pair = '"{}": "{}"'.format(label, re.sub("[\"']", "", text))
     return value if redact(pair) == pair else MASK
 
 
