@@ -22,6 +22,7 @@ class MemoryRetriever(BaseRetriever):
     memory: Memory
     k: int = 4
     kinds: Sequence[str] | None = None
+    filters: dict[str, Any] | None = None
 
     def __init__(self, memory: Memory, **fields: Any) -> None:
         super().__init__(**{"memory": memory, **fields})
@@ -40,9 +41,8 @@ class MemoryRetriever(BaseRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
     ) -> list[Document]:
-        hits = kwargs["talk"].search(
-            query, kwargs.get("k", self.k), kwargs.get("kinds", self.kinds)
-        )
+        k, kinds, filters = (kwargs.get(n, getattr(self, n)) for n in ("k", "kinds", "filters"))
+        hits = kwargs["talk"].search(query, k, kinds, **filters or {})
         return [
             Document(text, id=about["ref"], metadata=about) for text, about in map(describe, hits)
         ]

@@ -1,7 +1,7 @@
 """Memory as a source for query engines."""
 
 from asyncio import to_thread
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from llama_index.core.retrievers import BaseRetriever
@@ -21,14 +21,16 @@ class MemoryRetriever(BaseRetriever):
         project: object = None,
         similarity_top_k: int = 10,
         kinds: Sequence[str] | None = None,
+        filters: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self._talk = Host(memory).conversation(user=user_id, project=project)
-        self.similarity_top_k, self.kinds = similarity_top_k, kinds
+        self.similarity_top_k, self.kinds, self.filters = similarity_top_k, kinds, filters or {}
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        hits = self._talk.search(query_bundle.query_str, self.similarity_top_k, self.kinds)
+        query, limit = query_bundle.query_str, self.similarity_top_k
+        hits = self._talk.search(query, limit, self.kinds, **self.filters)
         # A model is shown the metadata too, so it can tell who said what, and when.
         found = map(describe, hits)
         nodes = [TextNode(id_=about["ref"], text=text, metadata=about) for text, about in found]

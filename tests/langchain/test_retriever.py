@@ -53,3 +53,12 @@ def test_an_unconfirmed_entry_is_labelled(build, memory):
 def test_an_option_that_the_retriever_lacks_is_refused(folder, option):
     with Memory(folder, single_user=True) as memory, pytest.raises(ValueError, match=option):
         MemoryRetriever(memory, **{option: "ada"})
+
+
+def test_filters_are_given_once_or_with_a_call(memory):
+    memory.save("Keeps bees.", metadata={"farm": "north"})
+    memory.save("Sells bees.", metadata={"farm": "south"})
+    retriever = MemoryRetriever(memory, filters={"where": {"farm": "north"}})
+    assert [each.page_content for each in retriever.invoke("bees")] == ["Keeps bees."]
+    [found] = retriever.invoke("bees", filters={"where": {"farm": "south"}})
+    assert found.page_content == "Sells bees."

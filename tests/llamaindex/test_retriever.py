@@ -53,3 +53,8 @@ def test_it_serves_one_user(folder):
         assert MemoryRetriever(shared, user_id="ada").retrieve("bees") == []
         with pytest.raises(ScopeError):
             MemoryRetriever(shared)
+
+
+def test_filters_choose_the_nodes(memory):
+    [node] = MemoryRetriever(memory, filters={"roles": ["user"]}).retrieve("bees")
+    assert node.text == "My bees swarmed."

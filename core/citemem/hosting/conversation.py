@@ -212,10 +212,12 @@ class Conversation:
             self._reporter().outage("tool", error)
             return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)
 
-    def search(self, query: str, limit: int, kinds: Sequence[str] | None = None) -> list[Hit]:
+    def search(
+        self, query: str, limit: int, kinds: Sequence[str] | None = None, **filters: Any
+    ) -> list[Hit]:
         """For a host's retriever. It finds nothing while the store is failing."""
         try:
-            return self.memory.search(query, limit, kinds=kinds, wait=False)
+            return self.memory.search(query, limit, kinds=kinds, wait=False, **filters)
         except (StoreError, RedactError) as error:
             log.warning("Memory could not be searched: %s", error)
             self._reporter().outage("search", error)

@@ -24,7 +24,7 @@ def test_each_schema_is_exported_plain_with_one_type_for_each_field(host):
             assert isinstance(field["type"], str)
             assert not {"allOf", "anyOf", "oneOf", "$ref", "$defs"} & set(field)
     search = tools["memory_search"]
-    assert set(search["properties"]) == {"keywords", "limit"}
+    assert set(search["properties"]) == {"keywords", "since", "until", "limit"}
     assert search["properties"]["limit"]["type"] == "integer"
     assert search["required"] == ["keywords"]
     assert "title" in tools["memory_record"]["properties"]["entries"]["items"]["properties"]

@@ -101,6 +101,7 @@ class Entries:
         if last.kind == "fact" and (found := self._by_words.get(_words(last))):
             mine = found[-1]
             bare = len(life) == 1 and not last.citations and {*last.tags} <= {*mine.tags}
+            bare &= last.expires in (None, mine.expires) and last.metadata in ({}, mine.metadata)
             if mine.ended == "forgotten" or (bare and not mine.ended):
                 return found
         return None
@@ -179,7 +180,8 @@ def _words(entry: Entry) -> tuple[str | None, str] | None:
 
 
 def _content(entry: Entry) -> tuple[object, ...]:
-    return entry.heading, entry.text, entry.tags, entry.keywords, entry.outcome
+    labels = entry.tags, entry.keywords, entry.metadata
+    return entry.heading, entry.text, labels, entry.outcome, entry.expires
 
 
 def _number(entry: Entry) -> int:
