@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 # A code says how a text uses a term: its low bits are a strength, and the others are flags.
 STRONGEST = 7
 """Strength rises with the term's count and falls with the text's length, as in BM25."""
-LEADING, ASKED, FIRST_HAND = 8, 16, 32
-"""The term is among the text's first; in a question; in a user's message or an entry."""
+ASKED, FIRST_HAND = 8, 16
+"""The term is in a question; in a user's message or an entry."""
 
 # A shape describes the whole text: these flags, and above them its length in half octaves.
 FROM_USER, FROM_TOOL, CALLS, ENTRY = 1, 2, 4, 8
@@ -49,7 +49,6 @@ INSTRUCTION_TERM = "#instruction"
 """Messages that have the flag `INSTRUCTS` have this term."""
 TRAFFIC_LABEL, PROSE_LABEL, ASSISTANT_LABEL = "+traffic", "+prose", "+assistant"
 
-_LEADING_TERMS = 20
 _OPENING_TERMS = 60
 _SHORT_QUESTION = 10
 _USUAL_LENGTH = 40
@@ -146,7 +145,7 @@ def _of_entry(entry: Entry) -> Document:
     codes, length = _codes(text, all_terms, FIRST_HAND)
     # Entries are few, so their stop words are kept too.
     codes |= dict.fromkeys(STOP_TERMS.intersection(all_terms), 1 | FIRST_HAND)
-    codes |= dict.fromkeys(terms(_heading(entry)), STRONGEST | LEADING | FIRST_HAND)
+    codes |= dict.fromkeys(terms(_heading(entry)), STRONGEST | FIRST_HAND)
     codes |= dict.fromkeys(map(keyword_part_term, content_terms(" ".join(entry.keywords))), 0)
     codes |= dict.fromkeys(filter_terms(entry), STRONGEST)
     codes |= dict.fromkeys(vocabulary_terms(text), 0)
@@ -202,8 +201,6 @@ def _codes(text: str, all_terms: list[str], flags: int = 0) -> tuple[dict[str, i
     by_count = _strengths(min(length, 4000))
     most = len(by_count) - 1
     codes = {term: by_count[min(count, most)] | flags for term, count in Counter(kept).items()}
-    for term in kept[: _LEADING_TERMS * len(kept) // max(length, 1)]:
-        codes[term] |= LEADING
     return codes, length
 
 

@@ -78,22 +78,3 @@ LIGHT = _terms("""
     名 字 问 题
 """)
 """Words that say little on their own, however rare they are in a small store."""
-
-_ALIKE = """
-    mother mom mum mama; father dad papa; child kid; grandmother grandma granny;
-    grandfather grandpa; spouse wife husband; sibling brother sister; pet dog cat; dog puppy pup;
-    cat kitten kitty; photo picture pic; movie film; tv television; bike bicycle; car vehicle;
-    job work career; home house apartment flat; live move; trip travel vacation holiday;
-    buy purchase; favorite fav fave; birthday bday; boyfriend bf; girlfriend gf; doctor dr;
-    university college uni; allergy allergic; database db; repository repo; directory folder dir;
-    configuration config settings; environment env; production prod; development dev;
-    documentation docs; dependency deps; authentication auth login; kubernetes k8s;
-    postgresql postgres; javascript js; typescript ts; error fail exception; delete remove;
-    母亲 妈; 父亲 爸; 妻子 老婆; 丈夫 老公; 孩子 儿子 女儿; 宠物 猫 狗; 工作 上班 公司; 住 搬;
-    工资 薪; 喜欢 爱; 旅行 旅游
-"""
-ALIKE: dict[str, frozenset[str]] = {}
-"""Everyday words that often stand for each other."""
-for _group in map(_terms, _ALIKE.split(";")):
-    for _term in _group:
-        ALIKE[_term] = ALIKE.get(_term, frozenset()) | _group - {_term}

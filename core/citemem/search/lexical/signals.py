@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from citemem.index import document
 from citemem.index.keys import SEQ_BITS, SEQ_MASK
-from citemem.search.lexical.evidence import ASKED, HELD, LEADING, PLANE, STRENGTH
+from citemem.search.lexical.evidence import ASKED, HELD, PLANE, STRENGTH
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -26,13 +26,13 @@ VOICES = ("user", "person", "reply", "user_to_agent", "agent_reply", "agent_step
 
 MATCH_SIGNALS = (
     "strength",  # the weight of the terms in its prose, by how much of it they make up
-    "leading",  # the weight of those among its first words
+    "matches",  # its prose holds any of them
     "count",  # how many terms it holds, however common
-    "only_asks",  # terms held by a message that ends in a question
     "answers",  # terms that the message before asked about
     "resumes",  # terms that it lacks, and that the message before the last one holds
     "with_earlier",  # terms that it or one of the four before holds
     "next",  # terms that the next message holds
+    "goes_on",  # terms that it lacks, and that the message after the next holds
     "session",  # the strength of the best message in its session
     "traffic",  # terms that are only in its tool calls or output
     "opening",  # how early in its session it comes
@@ -83,13 +83,13 @@ def measure(
         # Shifting by a plane lends a neighbour's terms only as strongly as it holds them.
         signals = (
             strength_unit * strength,
-            unit * (own & LEADING).bit_count(),
+            1.0 if own else 0.0,
             count_unit * ((held | traffic) & whole_terms).bit_count(),
-            unit * held.bit_count() if shape & document.ASKS else 0.0,
             strength_unit * (previous & ASKED).bit_count(),
             strength_unit * (second >> PLANE & lacked).bit_count(),
             unit * (earlier >> PLANE & HELD | held).bit_count(),
             unit * (planes_of(key + 1, 0) & HELD).bit_count(),
+            strength_unit * (planes_of(key + 2, 0) >> PLANE & lacked).bit_count(),
             strength_unit * (best if best > strength else strength),
             unit * (traffic & lacked).bit_count() if traffic else 0.0,
             1 / (key & SEQ_MASK or 4),
