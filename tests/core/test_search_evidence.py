@@ -34,7 +34,6 @@ def test_each_plane_weighs_what_a_plain_sum_does_to_within_a_bit_a_term(count):
     shares = {
         evidence.HELD: lambda code: 1,
         evidence.STRENGTH: strength,
-        evidence.LEADING: lambda code: bool(code & document.LEADING),
         evidence.ASKED: lambda code: strength(code) * bool(code & document.ASKED),
         evidence.FIRST_HAND: lambda code: bool(code & document.FIRST_HAND),
     }

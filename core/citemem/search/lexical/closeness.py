@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from citemem.index.keys import SEQ_BITS, SEQ_MASK
+from citemem.index.keys import SEQ_BITS
 from citemem.search.lexical.candidates import leading
 
 if TYPE_CHECKING:
@@ -17,16 +17,14 @@ if TYPE_CHECKING:
 MEANING_SIGNALS = (
     "close",  # its closeness, as a share of the closest text's
     "very_close",  # the square of that
-    "previous_close",  # the closeness of the message before
-    "next_close",
-    "near_close",  # the greatest closeness within three messages
+    "near_close",  # the greatest closeness of a candidate within three messages
     "session_close",  # the same within its session
 )
 
 _NEAREST = 40
 """How many keys are candidates for their meaning alone."""
 _UNRELATED, _CLOSE = 0.08, 0.2
-_STEPS = (-1, 1, -2, 2, -3, 3)
+_STEPS = range(-3, 4)
 _MOST_TIED = 5000
 _SCALE = 3
 """Gives these signals about the range of the others."""
@@ -61,25 +59,20 @@ def meaning_signals(
     closeness: Closeness, keys: Collection[int], nearest: dict[int, float]
 ) -> dict[int, tuple[float, ...]]:
     """Each key's `MEANING_SIGNALS`."""
-    neighbours = {key + step for key in keys if key & SEQ_MASK for step in _STEPS}
-    products = closeness.of(neighbours.union(keys))
+    products = closeness.of(keys)
     # How close the closest text comes depends more on the query than on the texts.
     scale = _SCALE / max([_CLOSE, *nearest.values()])
-    # This stands in for a text that has no vector yet, and for a neighbour that does not exist.
+    # This stands in for a text that has no vector yet.
     usual = sorted(products.values())[len(products) // 2] if products else 0
     furthest = min(nearest.values(), default=0)
     by_session = {key >> SEQ_BITS: nearest[key] for key in sorted(nearest, key=nearest.__getitem__)}
     signals: dict[int, tuple[float, ...]] = {}
     for key in keys:
         own = products.get(key, usual)
-        absent = min(own, usual)
-        around = [products.get(key + step, absent) for step in _STEPS]
         signals[key] = (
             scale * own,
             scale * own * abs(scale * own) / _SCALE,
-            scale * around[0],
-            scale * around[1],
-            scale * max(own, *around),
+            scale * max([products.get(key + step, own) for step in _STEPS]),
             scale * by_session.get(key >> SEQ_BITS, furthest),
         )
     return signals

@@ -5,7 +5,7 @@ bits in proportion to its weight, so `a | b` is what either of two messages hold
 only the first does, and `bit_count()` is the weight of the result. A weak mention sets only some
 of the term's bits.
 
-The integer has five *planes* of `PLANE` bits, each such a set.
+The integer has four *planes* of `PLANE` bits, each such a set.
 """
 
 from __future__ import annotations
@@ -25,15 +25,15 @@ if TYPE_CHECKING:
     from citemem.search.query.matches import Match
 
 PLANE = 60
-HELD, STRENGTH, LEADING, ASKED, FIRST_HAND = ((1 << PLANE) - 1 << n * PLANE for n in range(5))
-"""The terms that it holds; how strongly; those among its first; those that it asks about;
+HELD, STRENGTH, ASKED, FIRST_HAND = ((1 << PLANE) - 1 << n * PLANE for n in range(4))
+"""The terms that it holds; how strongly; those that it asks about;
 and again those that it holds, if it is an entry or the user's, so that long replies do not crowd
 these out of the candidates."""
 
 _REACH = 4
 """How far around the best keys a common term is looked up."""
-_ALIKE = 0.55
-"""What a similar term is worth."""
+_ALIKE = 0.75
+"""The share of a term's bits that a similar term sets, rounded down."""
 _BUDGET = 700
 """How many postings of prose are read in full. Commoner terms are looked up near the best keys."""
 _ASSISTANT_BUDGET = 2000
@@ -94,13 +94,13 @@ def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: b
     favours_user = not (question.with_agent or question.between_people)
     for match in matches:
         width = max(1, int(match.weight / unit + 0.4))
-        planes_by_code = _planes_by_code(width, 1, favours_user)
+        planes_by_code = _planes_by_code(width, favours_user)
         if match.prose:
             prose.append((match.prose, planes_by_code, offset))
         if match.traffic:
             traffic.append((match.traffic, planes_by_code, offset))
         for run in match.alike:
-            prose.append((run, _planes_by_code(width, _ALIKE, favours_user), offset))
+            prose.append((run, _planes_by_code(int(width * _ALIKE), favours_user), offset))
         term_bits[match.term] = (1 << width) - 1 << offset
         offset += width
         whole_terms |= 1 << offset - 1
@@ -187,18 +187,16 @@ def _within(postings: Sequence[int], regions: _Regions) -> list[int]:
 
 
 @cache
-def _planes_by_code(width: int, worth: float, favours_user: bool) -> list[int]:
+def _planes_by_code(width: int, favours_user: bool) -> list[int]:
     """For a term of this many bits, what a posting with each code adds to the planes."""
 
     def bits(share: float) -> int:
-        return (1 << int(width * worth * share + 0.4)) - 1
+        return (1 << int(width * share + 0.4)) - 1
 
     held = bits(1)
     strengths = [bits(level / document.STRONGEST) for level in range(document.STRONGEST + 1)]
-    leading = held << 2 * PLANE
-    first_hand = held << 4 * PLANE if favours_user else 0
+    first_hand = held << 3 * PLANE if favours_user else 0
     # Each flag of a code doubles the table, in the order of their bits.
     table = [held | strength << PLANE for strength in strengths]
-    table += [planes | leading for planes in table]
-    table += [planes | (planes & STRENGTH) << 2 * PLANE for planes in table]
+    table += [planes | (planes & STRENGTH) << PLANE for planes in table]
     return table + [planes | first_hand for planes in table]

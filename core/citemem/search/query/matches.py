@@ -11,7 +11,7 @@ from citemem.index import word_lists
 from citemem.index.document import INSTRUCTION_TERM, traffic_term
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import STOP_TERMS, is_pair
-from citemem.search.query import spelling
+from citemem.search.query import spelling, thesaurus
 from citemem.search.query.forms import word_forms_in_index
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 
 MOST_TERMS = 24
 _MOST_RESPELT = 4
-_MOST_ALIKE = 200
+_MOST_ALIKE = 600
 """A term with more postings than this neither needs similar terms nor serves as one."""
-_STOP_WORD_SHARE = 0.02
+_STOP_WORD_SHARE, _FEWEST_STOP_WORDS = 0.02, 200
 _UNSEEN = 50
 """Imagined documents without the term, so that rarity means something in a new store."""
 _LIGHT = 0.6
@@ -61,9 +61,7 @@ class Matches(NamedTuple):
 def find_matches(question: Question, index: Index) -> Matches:
     sought = question.sought
     forms = word_forms_in_index(question.text, index)
-    similar = {
-        term: [*word_lists.ALIKE.get(term, ()), *forms.related.get(term, ())] for term in sought
-    }
+    similar = {term: [*_meant_by(term, question), *forms.related.get(term, ())] for term in sought}
     in_traffic = [traffic_term(term) for term in sought] if question.has_traffic else []
     others = chain(*similar.values(), *forms.same.values())
     runs = _postings([*sought, *others, *in_traffic, INSTRUCTION_TERM], question, index)
@@ -74,7 +72,7 @@ def find_matches(question: Question, index: Index) -> Matches:
         runs |= _postings(unread, question, index)
 
     # A stop list may hold a noun, but a listed word that is also common is surely a stop word.
-    common = max(_MOST_ALIKE, _STOP_WORD_SHARE * question.size)
+    common = max(_FEWEST_STOP_WORDS, _STOP_WORD_SHARE * question.size)
     telling = [t for t in sought if t not in question.grammar or len(runs.get(t, ())) <= common]
     weighed = []
     for term in telling or sought:
@@ -96,6 +94,11 @@ def find_matches(question: Question, index: Index) -> Matches:
     found = [Match(term, weight * scale, *rest) for weight, term, rest in weighed]
     instructions = [posting >> CODE_BITS for posting in runs.get(INSTRUCTION_TERM, ())]
     return Matches(found, scale * _rarity(1, question.size), instructions)
+
+
+def _meant_by(term: str, question: Question) -> Collection[str]:
+    says_little = term in word_lists.LIGHT or term in question.grammar or term in question.speakers
+    return () if says_little else thesaurus.related(term)
 
 
 def _rarity(count: float, size: int) -> float:
