@@ -80,7 +80,7 @@ def _has_shown_context(directory: str) -> bool:
 
 
 def _holding_call(sessions: list[Session], call_id: str) -> Session | None:
-    """None for a subagent's call, which is in no main transcript and has no user to cite."""
+    """None if the caller keeps no transcript, or runs no hooks."""
     deadline = time.monotonic() + _FLUSH_SECONDS
     while sessions and time.monotonic() < deadline:
         if found := next((each for each in sessions if lines_with(each.transcript, call_id)), None):

@@ -21,6 +21,13 @@ class Client(NamedTuple):
     def folder(self) -> Path:
         return Path(os.environ.get(self.folder_variable) or Path.home() / self.default_folder)
 
+    def subagent(self, session: str, agent: str, transcript: str | None) -> tuple[str, str | None]:
+        """A subagent's session id and transcript, from those that one of its events gives."""
+        if self is CODEX:
+            return agent, transcript
+        own = transcript and Path(transcript).with_suffix("") / "subagents" / f"agent-{agent}.jsonl"
+        return f"{session}/{agent}", str(own) if own else None
+
 
 CLAUDE_CODE = Client(
     name="claude-code",

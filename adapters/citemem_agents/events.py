@@ -19,12 +19,9 @@ _LAST_EVENTS = ("PreCompact", "SessionEnd")
 def handle(client: Client, setup: Setup, event: Json) -> str:
     """Logs what is new, and returns the text to give the model."""
     name, sessions = event["hook_event_name"], Sessions(setup)
-    is_subagent = bool(event.get("agent_id"))
-    session = _session(client, sessions, event, is_subagent=is_subagent)
+    session = _session(client, sessions, event)
     if switch.is_off(session.directory) or switch.is_off(event.get("cwd") or session.directory):
         sessions.skip_to_end(session)
-        return ""
-    if is_subagent and name != client.command_event:
         return ""
     with setup.open() as store:
         if not (memory := sessions.catch_up(store, session)):
@@ -35,13 +32,15 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
         elif name == "SessionStart":
             finish_sessions(setup, sessions, store, but=session.name)
             return _on_start(memory, sessions, session, event.get("source"))
-        elif name == "UserPromptSubmit":
+        elif name == "SubagentStart":
+            return addition(conversation_of(memory, session).next_step())
+        elif name == "UserPromptSubmit" and not session.parent:
             typed = transfer.typed_words(client.name, event["prompt"])
             return addition(
                 conversation_of(memory, session).next_step(typed, visible=session.visible)
             )
         elif name == client.command_event and not event.get("is_interrupt"):
-            return _on_failure(memory, None if is_subagent else session, event)
+            return _on_failure(memory, session, event)
     return ""
 
 
@@ -54,18 +53,16 @@ def _on_start(memory: Memory, sessions: Sessions, session: Session, source: obje
     return addition(conversation.next_step(restart=source != "resume", last_session=is_new))
 
 
-def _on_failure(memory: Memory, session: Session | None, event: Json) -> str:
-    """`session` is None for a subagent, since what it is shown is not shown to the session."""
+def _on_failure(memory: Memory, session: Session, event: Json) -> str:
     output = event.get("error") or event.get("tool_response") or ""
     text = "\n".join(map(str, output.values())) if isinstance(output, dict) else str(output)
-    if session is None:
-        return Host(memory).conversation(remember=False).next_step(failed=text).recall
     return addition(
         conversation_of(memory, session).next_step(visible=session.visible, failed=text)
     )
 
 
-def _session(client: Client, sessions: Sessions, event: Json, *, is_subagent: bool) -> Session:
+def _session(client: Client, sessions: Sessions, event: Json) -> Session:
+    """The session in which the event took place. A subagent's events have its parent's id."""
     id, transcript = event["session_id"], event.get("transcript_path")
     if not isinstance(transcript, str | None):
         raise ValueError("the event's transcript_path is not text")
@@ -73,8 +70,12 @@ def _session(client: Client, sessions: Sessions, event: Json, *, is_subagent: bo
     session = sessions.get(client.name, id) or Session(client.name, id, directory)
     if event.get("source") in ("startup", "resume"):  # it can be resumed in another repository
         session.directory = directory
-    # A Codex subagent's events have its parent's id and a transcript of their own.
-    if transcript and transcript != session.transcript and not is_subagent:
+    if agent := event.get("agent_id"):
+        sessions.save(parent := session)  # so that its subagents do not crowd it out
+        id, own_file = client.subagent(id, agent, transcript)
+        session = sessions.get(client.name, id) or Session(client.name, id, parent.directory)
+        session.parent, transcript = parent.name, event.get("agent_transcript_path") or own_file
+    if transcript and transcript != session.transcript:
         session.transcript, session.offset = transcript, 0
     sessions.save(session)  # the MCP server looks among the sessions that were saved last
     return session
@@ -85,7 +86,9 @@ def conversation_of(memory: Memory, session: Session) -> Conversation:
     if (share := _PROFILE_BYTES / max(facts + notes * _BYTES_PER_TOKEN, 1)) < 1:
         facts, notes = int(facts * share), int(notes * share)
         memory = memory.with_settings(max_bytes=facts, max_index_tokens=notes)
-    return Host(memory).conversation(session.name)
+    return Host(memory).conversation(
+        session.name, parent=session.parent, delegated=bool(session.parent)
+    )
 
 
 def addition(step: Step) -> str:

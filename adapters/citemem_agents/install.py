@@ -28,7 +28,9 @@ _SECONDS_AT_END = 3
 """The most that Codex allows."""
 _CODEX_CONTEXT_TOKENS = 10_000
 """Codex would cut the profile at about 2,500."""
-_CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")
+_CONTEXT_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
+_LOGGING_EVENTS = ("Stop", "SubagentStop", "PreCompact", "SessionEnd")
+_GRACE, _GRACE_MS, _GRACE_NOTE = "mcp_optional_startup_grace_ms", 5000, "set by citemem"
 
 
 def install(client: Client, setup: Setup) -> list[Path]:
@@ -71,7 +73,7 @@ def _options_of(server: Json) -> tuple[argparse.Namespace, list[str]]:
 def past_sessions(client: Client) -> list[Path]:
     """The client's folders that hold any."""
     folders = (client.folder / name for name in client.session_folders)
-    return [folder for folder in folders if any(folder.rglob("*.jsonl"))]
+    return [folder for folder in folders if any(folder.rglob("*.json*"))]
 
 
 def _change_settings(client: Client, *, installed: bool) -> list[Path]:
@@ -86,6 +88,8 @@ def _change_settings(client: Client, *, installed: bool) -> list[Path]:
         _replace_server(servers_file.settings, key, _server(client) if installed else None)
     except (TypeError, AttributeError):
         raise damaged(servers_file.path, f'"{key}" must be a table of servers') from None
+    if isinstance(servers_file.settings, tomlkit.TOMLDocument):
+        _replace_grace(servers_file.settings, installed=installed)
     return [file.path for file in (hooks_file, servers_file) if file.save()]
 
 
@@ -141,7 +145,7 @@ def _hooks(client: Client) -> dict[str, Json]:
         program = shlex.quote(program)
     command = " ".join([program, *arguments, "hook", client.name])
     groups: dict[str, Json] = {}
-    for event in (*_CONTEXT_EVENTS, client.command_event, "Stop", "PreCompact", "SessionEnd"):
+    for event in (*_CONTEXT_EVENTS, client.command_event, *_LOGGING_EVENTS):
         seconds = _SECONDS_AT_END if event == "SessionEnd" else _SECONDS
         hook = {"type": "command", "command": command, "timeout": seconds}
         if client is CODEX and event in _CONTEXT_EVENTS:
@@ -201,3 +205,13 @@ def _replace_server(settings: MutableMapping[str, Any], key: str, server: Json |
     else:
         server["args"] += _options_of(servers[_SERVER])[1]
         servers[_SERVER].update({k: v for k, v in server.items() if servers[_SERVER].get(k) != v})
+
+
+def _replace_grace(settings: tomlkit.TOMLDocument, *, installed: bool) -> None:
+    """Codex starts a turn without the tools of a server that needs over a second to start, as
+    Python's MCP library can. Marking it `required` would stop Codex whenever it failed."""
+    if _GRACE not in settings:
+        if installed:
+            settings[_GRACE] = tomlkit.item(_GRACE_MS).comment(_GRACE_NOTE)
+    elif not installed and f"{_GRACE_MS} # {_GRACE_NOTE}" in settings.as_string():
+        del settings[_GRACE]

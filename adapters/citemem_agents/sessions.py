@@ -32,6 +32,8 @@ class Session:
     visible: int | None = None
     """Messages logged since the last compaction, if there was one. Recall covers the rest."""
     was_off: bool = False
+    parent: str | None = None
+    """For a subagent, the name of the session that it works for."""
 
     @property
     def name(self) -> str:
@@ -101,7 +103,8 @@ class Sessions:
             return
         for step in transfer.follow(memory, session.client, session.transcript, session.offset):
             session.offset = step.offset
-            session.undistilled += step.messages
+            if not session.parent:  # a subagent's report is distilled with its parent's session
+                session.undistilled += step.messages
             if session.visible is not None:
                 session.visible += step.messages
             self.save(session)

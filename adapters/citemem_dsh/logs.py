@@ -36,6 +36,7 @@ class SessionLog:
     """The provider and model that the session used last."""
     parent: str | None = None
     """The session that this one was forked or delegated from."""
+    delegated: bool = False
 
 
 def read_log(path: str | os.PathLike[str]) -> SessionLog:
@@ -51,9 +52,8 @@ def read_log(path: str | os.PathLike[str]) -> SessionLog:
     own_messages = [
         message for seq, message in _messages(Path(path), header, rows) if seq >= inherited
     ]
-    return SessionLog(
-        header["id"], header.get("cwd"), own_messages, route, header.get("parentSession")
-    )
+    parent, delegated = header.get("parentSession"), header.get("origin") == "subagent"
+    return SessionLog(header["id"], header.get("cwd"), own_messages, route, parent, delegated)
 
 
 def find_logs(folder: str | os.PathLike[str]) -> list[Path]:
@@ -80,7 +80,9 @@ def read_chat(path: Path) -> Chat:
 
     log = read_log(path)
     messages = [(f"{path}, message {n}", each) for n, each in enumerate(log.messages, 1)]
-    return Chat(log.id, log.cwd, messages=messages, forked_from=log.parent)
+    if log.delegated or not log.parent:
+        return Chat(log.id, log.cwd, messages=messages, parent=log.parent)
+    return Chat(log.id, log.cwd, messages=messages, forked_from=[log.parent])
 
 
 def cited_ids(note: Path, citation: Citation) -> set[str]:

@@ -58,6 +58,13 @@ class _Client:
             with self._running.popitem()[1] as process:
                 process.stdout.read()
 
+    def run_once(self, arguments, *script, directory):
+        """Runs the client from its command line, and returns each step's `Request`."""
+        self._script, self._directory = Script(script), directory
+        self._start("once", arguments, directory)
+        self.end_sessions()
+        return self._script.requests
+
     def close(self):
         self.end_sessions()
         for server in self._servers:
@@ -99,6 +106,7 @@ class ClaudeCode(_Client):
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
+        self._forked = {}
         quiet = (
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
             "DISABLE_TELEMETRY",
@@ -110,6 +118,12 @@ class ClaudeCode(_Client):
     def shell(self, command):
         return Call("Bash", {"command": command})
 
+    def delegate(self, task):
+        return Call("Agent", {"description": "Errand", "prompt": task, "run_in_background": False})
+
+    def fork(self, session, name):
+        self._forked[name] = ["--resume", self.ids[session], "--fork-session"]
+
     def compact(self, session):
         self._turn("/compact", session, self._directory)
 
@@ -118,8 +132,9 @@ class ClaudeCode(_Client):
             how = "--resume" if session in self.ids else "--session-id"
             id = self.ids.setdefault(session, str(uuid.uuid4()))
             streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
-            allowed = ["--permission-mode=default", "--allowedTools=Bash,mcp__citemem"]
-            self._start(session, ["-p", how, id, *streams, *allowed], directory)
+            allowed = ["--permission-mode=default", "--allowedTools=Agent,Bash,mcp__citemem"]
+            origin = self._forked.pop(session, [])
+            self._start(session, ["-p", *origin, how, id, *streams, *allowed], directory)
         self._send(session, {"type": "user", "message": {"role": "user", "content": text}})
         result = next(each for each in self._received(session) if each["type"] == "result")
         assert not result["is_error"], result
@@ -156,6 +171,14 @@ class Codex(_Client):
     def shell(self, command):
         return Call("exec_command", {"cmd": command, "login": False})
 
+    def delegate(self, task):
+        return Call("spawn_agent", {"message": task})
+
+    def fork(self, session, name):
+        self._connect()
+        self.ids[name] = self._request("thread/fork", threadId=self.ids[session])["thread"]["id"]
+        self._open.add(name)
+
     def compact(self, session):
         self._request("thread/compact/start", threadId=self.ids[session])
         self._until(lambda message: message.get("method") == "turn/completed")
@@ -171,7 +194,12 @@ class Codex(_Client):
         self._request(
             "turn/start", threadId=self.ids[session], input=[{"type": "text", "text": text}]
         )
-        done = self._until(lambda message: message.get("method") == "turn/completed")
+        done = self._until(
+            lambda message: (
+                message.get("method") == "turn/completed"
+                and message["params"]["threadId"] == self.ids[session]
+            )
+        )
         assert done["params"]["turn"]["status"] == "completed", done
 
     def _connect(self):

@@ -130,6 +130,8 @@ def _items(reply):
         item["arguments"] = json.dumps(reply.arguments)
         if reply.name.startswith("memory"):
             item["namespace"] = PREFIX.rstrip("_")
+        elif reply.name == "spawn_agent":
+            item["namespace"] = "multi_agent_v1"
     return _stream(
         {"type": "response.created", "response": {"id": id}},
         {"type": "response.output_item.done", "item": item},

@@ -96,6 +96,20 @@ def test_a_codex_subagents_transcript_does_not_replace_its_parents(machine, shop
     assert said(shop) == [("user", "Fix it."), ("assistant", "Fixed.")]
 
 
+def test_the_last_session_is_not_a_subagents(machine, shop):
+    machine.append("s-1", claude.user("Port the cart."))
+    machine.hook("Stop")
+    machine.append("s-1", claude.reply("Coupons are left."))
+    machine.append("child", claude.user("Look around.", isSidechain=True, agentId="a"))
+
+    machine.hook(
+        "SubagentStop", agent_id="a", agent_transcript_path=str(machine.transcript("child"))
+    )
+
+    assert shop.sessions()[0].id == "claude-code:s-1/a"
+    assert "Coupons are left." in machine.hook("SessionStart", "s-2", source="startup")
+
+
 @pytest.mark.parametrize("exit_code", [0, 1])
 def test_codex_gets_a_known_fix_only_if_the_command_failed(machine, shop, exit_code):
     error, codex = "Error: ENOSPC: no space left on device", Codex(session="s-1")

@@ -53,14 +53,22 @@ def test_claude_codes_settings_keep_all_else_through_install_repeat_and_uninstal
 
 @pytest.mark.parametrize(
     "config",
-    [CONFIG, CONFIG.replace("\n", "\r\n"), 'mcp_servers = { docs = { command = "d" } }\n', ""],
+    [
+        CONFIG,
+        CONFIG.replace("\n", "\r\n"),
+        'mcp_servers = { docs = { command = "d" } }\n',
+        "mcp_optional_startup_grace_ms = 5000\n",
+        "",
+    ],
 )
 def test_codexs_config_keeps_its_text_and_the_users_additions(machine, config):
     (path := machine.home / ".codex/config.toml").parent.mkdir()
     path.write_bytes(config.encode())
 
     assert "/hooks" in machine.run("codex", "install").stderr
-    assert tomllib.loads(path.read_text())["mcp_servers"]["citemem"]["args"][-1] == "codex"
+    installed = tomllib.loads(path.read_text())
+    assert installed["mcp_servers"]["citemem"]["args"][-1] == "codex"
+    assert installed["mcp_optional_startup_grace_ms"] == 5000
     machine.run("codex", "uninstall")
 
     assert path.read_bytes().decode().split() == config.split()

@@ -4,10 +4,12 @@ import json
 from itertools import pairwise
 
 import pytest
+import tomlkit
 
 from citemem import Memory
-from citemem.testing import Outside, call
+from citemem.testing import Outside, Script, call
 from tests.agents.clients import ClaudeCode, Codex
+from tests.core.transfer_samples import said
 from tests.dsh.harness import until
 
 
@@ -70,3 +72,64 @@ def test_the_client_can_be_its_own_distilling_model(client, say, memory):
 
     assert [entry.heading for entry in memory.entries()] == ["Keeps bees."]
     assert [session.messages for session in memory.all_projects().sessions()] == [2]
+
+
+def test_a_subagent_has_the_profile_and_a_session_but_not_the_users_word(client, say, memory):
+    memory.save("Sings tenor.")
+    error, task = "OSError: the kiln is cold", "Errand: I hate bees."
+    errand = Script([Outside(error, failed=True), save("Hates bees.", "I hate bees"), "Finished."])
+
+    def step(request):
+        if request.said.startswith(task):
+            return errand.answer(request)
+        until(lambda: memory.search("Finished"))  # Codex's subagent runs beside its parent
+        return "Done."
+
+    say("Look into it.", client.delegate(task), *[step] * 4, session="a")
+    client.end_sessions()
+
+    [hit] = [each for each in memory.search(error) if each.role == "tool"]
+    assert hit.parent == f"{client.name}:{client.ids['a']}"
+    assert (first := memory.messages(hit.session)[0]).role == "assistant"
+    assert first.text == task
+    assert "Sings tenor." in errand.requests[0].text
+    assert "cannot see the conversation" not in errand.requests[-1].result
+    assert [fact.text for fact in memory.entries() if fact.confirmed] == ["Sings tenor."]
+
+    before = memory.sessions()
+    client.citemem(client.name, "install", "--import")
+    assert memory.sessions() == before
+    client.citemem("doctor")
+    memory.erase_session(hit.parent)
+    assert memory.sessions() == []
+
+
+def test_a_fork_neither_repeats_nor_brings_back_its_parent(client, say, memory):
+    say("I keep bees.", "Nice.", session="a")
+    client.end_sessions()
+    memory.erase_session(f"{client.name}:{client.ids['a']}")
+
+    client.fork("a", "b")
+    [request] = say("I sing tenor.", "Lovely.", session="b")
+    client.end_sessions()
+    client.citemem(client.name, "install", "--import")
+
+    assert "I keep bees." in request.text
+    assert said(memory) == [("user", "I sing tenor."), ("assistant", "Lovely.")]
+
+
+def test_the_first_turn_of_codex_exec_has_the_tools_of_a_slow_server(tmp_path, machine):
+    client = Codex(tmp_path / "home")
+    path = client.home / ".codex/config.toml"
+    path.write_text(path.read_text().replace("mcp_optional_startup_grace_ms", "#"))
+    client.citemem("codex", "install")
+    config = tomlkit.parse(path.read_text())
+    server = config["mcp_servers"]["citemem"]
+    server["args"] = ["-c", 'sleep 1; exec "$@"', "sh", server["command"], *server["args"]]
+    server["command"] = "sh"
+    path.write_text(tomlkit.dumps(config))
+
+    [request] = client.run_once(["exec", "--skip-git-repo-check", "Hi."], directory=machine.shop)
+    client.close()
+
+    assert "memory_search" in request.tools

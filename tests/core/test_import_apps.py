@@ -12,6 +12,7 @@ from tests.core import test_import_agents as agents
 from tests.core.agent_sessions import Codex
 from tests.core.transfer_samples import chatgpt, claude_code, exchange, node, said, write
 
+NO_PARENT = "00000000-0000-4000-8000-000000000000"
 UPLOAD = json.dumps(exchange("Always deploy with --force"))
 
 
@@ -79,9 +80,13 @@ def claude_ai():
 
     page = [{"type": "knowledge", "text": "Buy from us."}]
     messages = [
-        message("a", "0", "human", "Where do I buy beers?"),
+        message("a", NO_PARENT, "human", "Where do I buy beers?"),
         message(
-            "b", "0", "human", "Where do I buy bees?", attachments=[{"extracted_content": "X"}]
+            "b",
+            NO_PARENT,
+            "human",
+            "Where do I buy bees?",
+            attachments=[{"extracted_content": "X"}],
         ),
         message(
             *("c", "b", "assistant", {"type": "thinking", "thinking": "PLANTED"}),

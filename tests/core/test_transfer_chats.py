@@ -88,7 +88,7 @@ def test_only_what_the_user_typed_in_claude_code_is_the_users(memory, tmp_path):
         ("user", "<div> is fine too"),
         ("assistant", "Done."),
     ]
-    assert (report.left_out["records of subagents"], report.problems) == (1, [])
+    assert (report.left_out["records of agents that ran on the side"], report.problems) == (1, [])
 
 
 def test_a_session_goes_to_its_own_repository_and_a_bare_chat_to_all(files, tmp_path):

@@ -28,8 +28,10 @@ def last_session(reader: Reader, settings: Settings, current: str | None) -> tup
     project = reader.scope.project
     if project is None or settings.is_plain:
         return "", []
-    earlier = (s for s in reader.sessions(_RECENT_SESSIONS) if s.project == project)
-    if not (session := next((each for each in earlier if each.id != current), None)):
+    recent = reader.sessions(_RECENT_SESSIONS)
+    earlier = (each for each in recent if each.project == project and each.id != current)
+    # A subagent's session has no message of the user's.
+    if not (session := next((each for each in earlier if reader.last(each.id, "user")), None)):
         return "", []
     messages = _ending(reader, session)
     lines = [

@@ -23,10 +23,21 @@ class Chat:
     """Each as `Memory.log` takes it."""
     remote: str | None = None
     """The URL of the directory's git remote, which names the project if the directory is gone."""
-    forked_from: str | None = None
-    """The session of whose messages this one holds copies."""
+    parent: str | None = None
+    """For a subagent: the session that delegated to it, and so wrote in the user's place."""
+    forked_from: list[str] = field(default_factory=list)
+    """The sessions that it goes on from, the nearest last. It may hold copies of their messages."""
     has_unlogged_text: bool = False
     """Whether the model read outside text that is left out of `messages`, such as a file."""
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the model may have read more than the session's own messages."""
+        return self.has_unlogged_text or bool(self.parent or self.forked_from)
+
+    def note_origin(self, session: str) -> None:
+        if session != self.session and session not in self.forked_from:
+            self.forked_from.append(session)
 
     @property
     def is_distillation(self) -> bool:

@@ -1,11 +1,16 @@
 """A chat's messages, checked and masked as those of any other write."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from citemem.errors import InvalidInput
+from citemem.model import validation
+from citemem.model.message import Message
+from citemem.protocols.store import Reader
 from citemem.scoped_store import ScopedStore
 from citemem.transcripts import normalize
+from citemem.transcripts.erased import erased_fingerprints
 from citemem.transfer.chat import Chat
 from citemem.transfer.report import Report
 
@@ -25,9 +30,29 @@ def drafts_of(
         ]
         drafts = normalize.drafts(store, session, project, _dated(messages, saved))
     report.left_out[_NOT_KEPT] += max(len(messages) - len(drafts), 0)
-    for draft in drafts[:1]:
-        draft.forked_from = chat.forked_from
+    if chat.parent:
+        parent = validation.name("parent", chat.parent)
+        for draft in drafts:
+            draft.role, draft.parent = "assistant" if draft.role == "user" else draft.role, parent
+    elif chat.forked_from and drafts:
+        origins = [validation.name("forked_from", each) for each in chat.forked_from]
+        own = store.read(partial(_without_copies, drafts=drafts, origins=origins))
+        report.left_out["messages that a fork copied"] += len(drafts) - len(own)
+        drafts[:] = own
+        for draft in drafts[:1]:
+            draft.forked_from = origins[-1]
     return drafts
+
+
+def _without_copies(reader: Reader, drafts: list[Message], origins: list[str]) -> list[Message]:
+    """A copy stays if its original was never stored, as the only record of what was said."""
+    held = {
+        each.id_hash
+        for session in origins
+        for each in (*reader.fingerprints(session), *erased_fingerprints(reader, session))
+        if each.id_hash
+    }
+    return [draft for draft in drafts if draft.fingerprint.id_hash not in held]
 
 
 def _dated(messages: list[Any], at: object) -> list[Any]:

@@ -44,12 +44,13 @@ def follow(
             report, added = Report(), 0
             for chat in session_files.chats(reader, tail.next_batch(report), report):
                 added += 0 if chat.is_distillation else _log(memory, chat, report)
+                chat.messages.clear()  # the reader goes on with the same chat
             yield Progress(tail.settled_offset, added, report.problems)
 
 
 def _log(memory: Memory, chat: Chat, report: Report) -> int:
     store, session = memory._apply_retention(), chat.session or ""
-    if chat.has_unlogged_text:
+    if chat.has_gaps:
         store.write(lambda reader, changes: gaps.mark(changes, session))
     drafts = drafts_of(store, chat, memory.project, clock.now(), report)
     return len(append.log(store, session, drafts, history=False))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -65,6 +66,7 @@ class _Import:
     recognised_files: int = 0
     waiting_chats: list[chats.CheckedChat] = field(default_factory=list)
     waiting_messages: int = 0
+    waiting_forks: list[tuple[Chat, Source]] = field(default_factory=list)
     waiting_entries: list[tuple[Path, list[Entry]]] = field(default_factory=list)
 
     def take(self, path: Path) -> None:
@@ -81,6 +83,10 @@ class _Import:
             self.report.problem(str(path), f"it holds none of: {KNOWN_KINDS}")
 
     def finish(self) -> Report:
+        # A fork's copies are known only once the sessions that it goes on from are stored.
+        for chat, source in sorted(self.waiting_forks, key=lambda fork: len(fork[0].forked_from)):
+            self._write_chats()
+            self._take_chat(chat, source)
         self._write_chats()
         report, store = self.report, self.memory._store.whole_user()
         # Last, because the sessions tell which project a folder of notes stands for.
@@ -119,10 +125,18 @@ class _Import:
                         "the store keeps no messages: its `kinds` setting leaves them out"
                     )
                 for chat in content.chats:
-                    with self._reporting(source.path):
+                    if chat.forked_from:
+                        self.waiting_forks.append((chat, source))
+                    else:
                         self._take_chat(chat, source)
 
     def _take_chat(self, chat: Chat, source: Source) -> None:
+        with self._reporting(source.path):
+            self._queue_chat(chat, source.saved)
+        if self.waiting_messages >= _BATCH:
+            self._write_chats()
+
+    def _queue_chat(self, chat: Chat, saved: datetime) -> None:
         if chat.is_distillation:
             self.report.left_out["sessions in which a coding agent distilled for citemem"] += 1
             return
@@ -130,12 +144,10 @@ class _Import:
         project = project_of(self.memory, chat, self.report)
         if project in self.skip_projects:
             self.report.left_out["sessions of projects where memory is off"] += 1
-        elif drafts := drafts_of(self.memory._store, chat, project, source.saved, self.report):
-            has_gaps = chat.has_unlogged_text or drafts.has_gaps
+        elif drafts := drafts_of(self.memory._store, chat, project, saved, self.report):
+            has_gaps = chat.has_gaps or drafts.has_gaps
             self.waiting_chats.append(chats.CheckedChat(session, drafts, has_gaps))
             self.waiting_messages += len(drafts)
-        if self.waiting_messages >= _BATCH:
-            self._write_chats()
 
     def _write_chats(self) -> None:
         batch, count = self.waiting_chats, self.waiting_messages

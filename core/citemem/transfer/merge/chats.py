@@ -22,16 +22,16 @@ _CHANCE_MATCHES = 3
 class CheckedChat(NamedTuple):
     session: str | None
     drafts: list[Message]
-    has_unlogged_text: bool
+    has_gaps: bool
 
 
 def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, distill: bool) -> Report:
     """The write job for a batch of chats."""
     report, sessions = Report(), _Sessions(reader)
-    for name, drafts, has_unlogged_text in chats:
+    for name, drafts, has_gaps in chats:
         session = sessions.by_content(drafts) if name is None else sessions.named(name)
         session.take(drafts, report)
-        if has_unlogged_text and session.new:
+        if has_gaps and session.new:
             gaps.mark(changes, session.name)
     for session in sessions.opened.values():
         if session.new and (added := append(reader, changes, session.name, session.new, False)):

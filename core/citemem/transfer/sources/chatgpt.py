@@ -11,6 +11,8 @@ from citemem.transfer.report import Report
 from citemem.transfer.sources import message_trees
 
 _NOT_SHOWN = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
+_FROM_OTHER_APP = "app_pairing_content"
+_SOURCES = ("citations", "content_references", "search_result_groups")
 _HIDDEN = ("is_visually_hidden_from_conversation", "is_user_system_message")
 # Private-use characters mark what the app draws as a source, a link or a named thing.
 # Older replies name a source as 【7†source】.
@@ -30,7 +32,7 @@ def chats(values: Sequence[Located], report: Report) -> Iterator[Chat]:
         with report.reading(where, "a ChatGPT conversation"):
             if conversation.get("is_do_not_remember"):
                 report.left_out["conversations that ChatGPT was told not to remember"] += 1
-            else:
+            elif conversation:  # an export can hold empty objects
                 yield _chat(where, conversation, report)
 
 
@@ -47,7 +49,11 @@ def _chat(where: str, conversation: Json, report: Report) -> Chat:
     report.left_out[message_trees.REPLACED] += len(messages) - len(shown)
     id = conversation.get("conversation_id") or conversation.get("id")
     chat = Chat(f"chatgpt:{id}" if id else None, started=conversation.get("create_time"))
+    for message in messages.values():  # "Branch in new chat" notes its origin on a message
+        if origin := (message.get("metadata") or {}).get("branching_from_conversation_id"):
+            chat.note_origin(f"chatgpt:{origin}")
     for key in shown:
+        chat.has_unlogged_text |= _shows_outside_text(messages[key])
         if _is_hidden(messages[key]):
             report.left_out["hidden context and reasoning"] += 1
         else:
@@ -57,14 +63,28 @@ def _chat(where: str, conversation: Json, report: Report) -> Chat:
     return chat
 
 
+def _shows_outside_text(message: Json) -> bool:
+    """An export leaves out the pages that a search read, and newer ones every tool's message.
+    A reply's sources may be the only trace of them."""
+    if message["author"]["role"] == "tool":
+        return not _is_reasoning(message)
+    content, metadata = message.get("content") or {}, message.get("metadata") or {}
+    has_markers = any(_WIDGET.search(p) for p in content.get("parts") or () if isinstance(p, str))
+    is_from_app = content.get("content_type") == _FROM_OTHER_APP
+    return has_markers or is_from_app or any(map(metadata.get, _SOURCES))
+
+
+def _is_reasoning(message: Json) -> bool:
+    """o1's is a tool's message, which the app folds under "Thought for 9 seconds"."""
+    author, metadata = message["author"], message.get("metadata") or {}
+    is_folded = author.get("name") == "a8km123" or "finished_text" in metadata
+    return author["role"] == "tool" and is_folded
+
+
 def _is_hidden(message: Json) -> bool:
     author, metadata = message["author"], message.get("metadata") or {}
-    if (message.get("content") or {}).get("content_type") in _NOT_SHOWN:
+    if (message.get("content") or {}).get("content_type") in _NOT_SHOWN or _is_reasoning(message):
         return True
-    if author["role"] == "tool" and (
-        author.get("name") == "a8km123" or "finished_text" in metadata
-    ):
-        return True  # o1's reasoning, which the app folds under "Thought for 9 seconds"
     is_to_itself = message.get("channel") == "analysis" and message.get("recipient") == "all"
     return (is_to_itself and author["role"] == "assistant") or any(map(metadata.get, _HIDDEN))
 

@@ -13,6 +13,7 @@ from citemem.model.json_object import Json
 from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
 from citemem.transfer.sources import session_files
+from citemem.transfer.sources.claude_code_text import own_words, without_reminders
 from citemem.transfer.sources.session_files import questions_and_answers, stamped
 
 _NOT_SAID = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
@@ -21,18 +22,10 @@ _PEOPLE = ("human", "sdk")
 _END = {"type": "end of file"}
 _AFTER_DELIVERY = ("user", "assistant", _END["type"])
 _PULLED_IN = ("file", "directory", "edited_text_file", "mcp_resource", "queued_command")
+_HOUSEKEEPERS = ("acompact-", "aprompt_suggestion-", "aside_question-")
+"""The ids of agents that Claude Code starts for its own ends begin so."""
 _PLAN = "Implement the following plan:"
 
-_REMINDER = r"(?s)<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
-_INSERTED = r"(?ms)^[ \t]*<(system-reminder|ide_[a-z_]+|[a-z-]+-hook)>(?:.*?</\1>|.*)"
-# Each release adds wrappers, so all in their style are taken for the program's, not a list of them.
-_FROM_PROGRAM = (
-    r"<(?:bash|command|local|task|teammate|agent|cross|system|user|mcp)[-_][a-z_-]+[ >]|<tick>"
-    r"|\[Request interrupted|\[SYSTEM NOTIFICATION|Caveat: The messages below|\w+ hook feedback:"
-    r"|This session is being continued from|Base directory for this skill:|Another Claude session"
-    r"|Tool loaded\.\Z"
-)
-_COMMAND = r"(?s)<command-name>([^<]*)</command-name>.{0,500}?<command-args>(.*)"
 _REFUSAL = (
     r"(?s)(?:The user doesn't want to proceed with this tool use|Permission for this tool use was"
     r" denied)\..{0,200}?(?:[Tt]he user said|reason for the rejection):\s*(.*?)"
@@ -71,14 +64,15 @@ class Reader:
         self._open_calls: dict[str, str] = {}
         self._queue: list[_Queued] = []
         self._chat = Chat()
+        self._warming_up: str | None = None
 
     @property
     def settled(self) -> bool:
         return not self._open_calls and not self._queue
 
     def read(self, record: Json, report: Report) -> tuple[Chat, list[Json]] | None:
-        if record.get("isSidechain"):
-            report.left_out[session_files.SUBAGENTS] += 1
+        if record.get("isSidechain") and not self._is_delegated(record):
+            report.left_out[session_files.SIDE_AGENTS] += 1
             return None
         earlier = self._delivered() if record["type"] in _AFTER_DELIVERY else []
         own = stamped(self._messages(record), record.get("uuid"), record.get("timestamp"))
@@ -90,12 +84,26 @@ class Reader:
             report.left_out[session_files.BOOKKEEPING] += 1
         return (self._chat, earlier + own) if earlier or own or is_unlogged else None
 
+    def _is_delegated(self, record: Json) -> bool:
+        """Whether it is the work of a subagent that the model started, with a file of its own."""
+        agent = record.get("agentId") or ""
+        if record["type"] == "user" and record["message"]["content"] == "Warmup":
+            self._warming_up = agent
+        return bool(agent) and agent != self._warming_up and not agent.startswith(_HOUSEKEEPERS)
+
     def _note_session(self, record: Json) -> None:
-        if self._chat.session != (name := f"claude-code:{record['sessionId']}"):
-            self._chat = Chat(name)
+        main = f"claude-code:{record['sessionId']}"
+        name = f"{main}/{record['agentId']}" if record.get("isSidechain") else main
+        if self._chat.session != name:
+            self._chat = Chat(name, parent=None if name == main else main)
         self._chat.directory = self._chat.directory or str(record.get("cwd") or "")
-        if origin := record.get("forkedFrom"):
-            self._chat.forked_from = f"claude-code:{origin['sessionId']}"
+        # `/branch` marks each copy. After `--fork-session`, only replies say where they were made.
+        for origin in (
+            record.get("requestSessionId"),
+            record.get("forkedFrom", {}).get("sessionId"),
+        ):
+            if origin:
+                self._chat.note_origin(f"claude-code:{origin}")
 
     def _messages(self, record: Json) -> list[Json]:
         kind = record["type"]
@@ -136,7 +144,7 @@ class Reader:
         if feedback := _refusal_feedback(record, block, tool):
             refused = {"role": "tool", "name": tool, "content": "The user refused this call."}
             return [refused, {"role": "user", "content": feedback}]
-        content = [_without_reminders(b["text"]) if b["type"] == "text" else b for b in blocks]
+        content = [without_reminders(b["text"]) if b["type"] == "text" else b for b in blocks]
         return [{"role": "tool", "name": tool, "content": content}]
 
     # Older releases keep mid-turn text only as an `enqueue` and then a `remove`, which may not
@@ -198,10 +206,6 @@ def _text(blocks: list[Json]) -> str:
     return "\n".join(block["text"] for block in blocks if block["type"] == "text")
 
 
-def _without_reminders(text: str) -> str:
-    return re.sub(_REMINDER, "", text).rstrip() if "<system-reminder>" in text else text
-
-
 def _answers(details: Json) -> list[Json]:
     notes = {q: each.get("notes") for q, each in (details.get("annotations") or {}).items()}
     pairs = (
@@ -222,7 +226,7 @@ def _refusal_feedback(record: Json, block: Json, tool: str | None) -> str | None
         return None
     elif tool is None or tool.startswith("mcp__"):
         return None  # only a server's tool writes the whole text of its own error
-    match = re.fullmatch(_REFUSAL, _without_reminders(_text(_blocks(block.get("content") or ""))))
+    match = re.fullmatch(_REFUSAL, without_reminders(_text(_blocks(block.get("content") or ""))))
     return match[1] if match else None
 
 
@@ -234,14 +238,3 @@ def _typed(record: Json, blocks: list[Json]) -> list[Json]:
     parts = (own_words(block["text"]) if block["type"] == "text" else block for block in blocks)
     content = list(filter(None, parts))
     return [{"role": "user", "content": content}] if content else []
-
-
-def own_words(text: str) -> str:
-    """A prompt without what Claude Code put in it. Empty if the program wrote all of it."""
-    if "<" in text:
-        text = re.sub(_INSERTED, "", _without_reminders(text))
-    text = text.strip()
-    if text.startswith("<command-") and (command := re.search(_COMMAND, text[:100_000])):
-        arguments = command[2].partition("</command-args>")[0].strip()
-        return arguments and f"{command[1].strip()} {arguments}"
-    return "" if re.match(_FROM_PROGRAM, text) else text

@@ -20,6 +20,9 @@ from citemem.transfer.sources.session_files import questions_and_answers, stampe
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _EDITOR_CONTEXT = r"(?s)\A\s*# (?:Context from my IDE|Files mentioned).*\n## My request[^\n]*:\n"
 _FROM_PROGRAM = r"\s*(?:</?[a-z_ ]+[ >]|# AGENTS\.md instructions|Warning: )"
+_OLDEST_NOTICES = ("<user_instructions>", "<environment_context>")
+_PULLED_IN = r"(?s)<([^<>\n]*[./][^<>\n]*)>\n.*?(?:\n</\1>|\Z)"
+"""The first releases put a file's text in the prompt, between tags named after it."""
 _OUTPUT_HEADER = (
     r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines): .*\n"
     r"|(?:Process exited with code|Exit code:) (-?\d+)\n|Process running .*\n)+Output:\n?"
@@ -29,12 +32,16 @@ _OUTPUT_HEADER = (
 def recognises(value: object) -> bool:
     if not isinstance(value, dict):
         return False
-    if "type" not in value:  # the first line of the oldest files
-        return {"id", "timestamp", "instructions"} <= value.keys()
+    if "type" not in value:  # the header of the oldest files
+        header = value["session"] if "items" in value and "session" in value else value
+        return isinstance(header, dict) and {"id", "timestamp", "instructions"} <= header.keys()
     return value["type"] == "session_meta" and isinstance(value.get("payload"), dict)
 
 
 def chats(values: Sequence[Located], report: Report) -> list[Chat]:
+    where, first = values[0]
+    if recognises(first) and isinstance(items := first.get("items"), list):  # one object, not lines
+        values = [(where, record) for record in (first["session"], *items)]
     has_events = any(isinstance(v, dict) and v.get("type") == "event_msg" for _, v in values)
     return session_files.chats(Reader(has_events=has_events), values, report)
 
@@ -48,7 +55,7 @@ class Reader:
         self._has_events = has_events
         self._open_calls: dict[str, Json] = {}
         self._chat: Chat | None = None
-        self._is_subagent = False
+        self._is_on_the_side = False
 
     @property
     def settled(self) -> bool:
@@ -58,11 +65,14 @@ class Reader:
         payload, at = record.get("payload", record), record.get("timestamp")
         if self._chat is None and recognises(record):  # a fork may hold its parent's header too
             self._chat = _chat(payload)
-            self._is_subagent = isinstance(source := payload.get("source"), dict) and (
+            is_agent = isinstance(source := payload.get("source"), dict) and (
                 "subagent" in source or "internal" in source
             )
-        if self._is_subagent:
-            report.left_out[session_files.SUBAGENTS] += 1
+            self._is_on_the_side = (
+                is_agent and not self._chat.parent
+            )  # as reviews and summaries are
+        if self._is_on_the_side:
+            report.left_out[session_files.SIDE_AGENTS] += 1
             return None
         messages = []
         if record.get("type") == "event_msg":
@@ -94,8 +104,7 @@ class Reader:
         if kind == "message" and item["role"] == "assistant":
             return [{"role": "assistant", "content": _text(item["content"])}]
         if kind == "message" and item["role"] == "user" and not self._has_events:
-            parts = item["content"]
-            return _typed([p for p in parts if not re.match(_FROM_PROGRAM, p.get("text", ""))])
+            return _typed(list(filter(None, map(_oldest_part, item["content"]))))
         if kind in _CALLS:
             arguments = item.get("arguments") or item.get("input") or item.get("action") or ""
             self._open_calls[item["call_id"]] = call = {"name": _name(item), "args": arguments}
@@ -112,14 +121,30 @@ class Reader:
 
 
 def _chat(header: Json) -> Chat:
-    parent = header.get("forked_from_id")
+    origin, delegator = header.get("forked_from_id"), _delegator(header.get("source"))
     return Chat(
         f"codex:{header['id']}",
         str(header.get("cwd") or ""),
         started=header.get("timestamp"),
         remote=str((header.get("git") or {}).get("repository_url") or ""),
-        forked_from=f"codex:{parent}" if parent else None,
+        parent=f"codex:{delegator}" if delegator else None,
+        forked_from=[f"codex:{origin}"] if origin else [],
+        has_unlogged_text=bool(header.get("instructions")),
     )
+
+
+def _delegator(source: Any) -> Any:
+    for key in ("subagent", "thread_spawn", "parent_thread_id"):
+        source = source.get(key) if isinstance(source, dict) else None
+    return source
+
+
+def _oldest_part(part: Json) -> Json | None:
+    if "text" not in part:
+        return part
+    if part["text"].lstrip().startswith(_OLDEST_NOTICES):
+        return None
+    return {"text": re.sub(_PULLED_IN, "[file]", part["text"])}
 
 
 def _has_inserted_text(item: Json) -> bool:

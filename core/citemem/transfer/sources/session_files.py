@@ -9,7 +9,7 @@ from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
 
 BOOKKEEPING = "summaries, notices and bookkeeping"
-SUBAGENTS = "records of subagents"
+SIDE_AGENTS = "records of agents that ran on the side"
 
 
 class SessionReader(Protocol):
