@@ -258,3 +258,11 @@ def test_a_compressed_rollout_is_read_and_a_bad_one_named(memory, tmp_path, monk
 
     assert said(memory) == [("user", "Use pnpm.")]
     assert ("cannot be unpacked" in damaged.what, "unpack it first" in large.what) == (True, True)
+
+
+def test_a_listed_message_keeps_its_metadata_and_is_not_lost_to_bad_metadata(read, memory):
+    given = [{"team": 7}, "no object", {"page": "x" * 100_000}]
+
+    read([{"session": "s", "role": "user", "content": "Hi", "metadata": each} for each in given])
+
+    assert [message.metadata for message in memory.messages("s")] == [{"team": 7}, {}, {}]

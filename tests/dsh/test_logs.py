@@ -3,11 +3,14 @@ import json
 import pytest
 import zstandard
 
+from citemem import Memory
 from citemem.errors import InvalidInput
 from citemem.model.citation import Citation
 from citemem.testing import call
-from citemem_dsh import find_logs, read_log
+from citemem.transfer import import_paths
+from citemem_dsh import find_logs, logs, read_log
 from citemem_dsh.logs import cited
+from tests.dsh.harness import until
 from tests.dsh.old_logs import event, reply, typed, version_0, write_log
 
 HEADER = b'{"type": "session", "id": "a"}\n'
@@ -39,6 +42,24 @@ def test_a_log_that_dsh_wrote_reads_as_what_was_said(make, profile):
     assert log.route["provider"] == "deepseek-official"
     found = cited(dsh.home, Citation("bird count/é", 0, 12))
     assert found[0].text == "How many herons?"
+
+
+@pytest.mark.parametrize("tool", ["subagent", "subagent_fork"])
+def test_the_log_of_a_subagent_that_dsh_ran_is_erased_with_its_parents(make, folder, tool):
+    dsh = make("sdk", install=False).start()
+    errand = call(tool, description="Errand", prompt="Count herons.", run_in_background=False)
+    dsh.say("Delegate.", errand, "Done.", "Done.", session="main")
+    until(lambda: sum(bool(read_log(log).messages) for log in find_logs(dsh.home)) == 2)
+    dsh.close()
+
+    with Memory(folder) as memory:
+        import_paths(memory, [dsh.home / "sessions"], dsh=logs)
+        every = memory.all_projects()
+        [child] = [session.id for session in every.sessions() if session.id != "main"]
+        assert {(m.role, m.parent) for m in every.messages(child)} == {("assistant", "main")}
+
+        memory.erase_session("main")
+        assert every.sessions() == []
 
 
 @pytest.mark.parametrize("name", ["session.jsonl", "session.jsonl.zstd"])

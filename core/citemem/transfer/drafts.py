@@ -30,6 +30,7 @@ def drafts_of(
         ]
         drafts = normalize.drafts(store, session, project, _dated(messages, saved))
     report.left_out[_NOT_KEPT] += max(len(messages) - len(drafts), 0)
+    drafts.has_gaps |= chat.has_gaps
     if chat.parent:
         parent = validation.name("parent", chat.parent)
         for draft in drafts:

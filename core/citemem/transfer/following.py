@@ -11,7 +11,7 @@ from citemem import clock
 from citemem.memory import Memory
 from citemem.model import validation
 from citemem.model.problem import Problem
-from citemem.transcripts import append, gaps
+from citemem.transcripts import append
 from citemem.transfer.chat import Chat, Located
 from citemem.transfer.drafts import drafts_of
 from citemem.transfer.report import Report
@@ -50,8 +50,6 @@ def follow(
 
 def _log(memory: Memory, chat: Chat, report: Report) -> int:
     store, session = memory._apply_retention(), chat.session or ""
-    if chat.has_gaps:
-        store.write(lambda reader, changes: gaps.mark(changes, session))
     drafts = drafts_of(store, chat, memory.project, clock.now(), report)
     return len(append.log(store, session, drafts, history=False))
 

@@ -145,8 +145,7 @@ class _Import:
         if project in self.skip_projects:
             self.report.left_out["sessions of projects where memory is off"] += 1
         elif drafts := drafts_of(self.memory._store, chat, project, saved, self.report):
-            has_gaps = chat.has_gaps or drafts.has_gaps
-            self.waiting_chats.append(chats.CheckedChat(session, drafts, has_gaps))
+            self.waiting_chats.append(chats.CheckedChat(session, drafts, drafts.has_gaps))
             self.waiting_messages += len(drafts)
 
     def _write_chats(self) -> None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from citemem.errors import InvalidInput
+from citemem.model.metadata import checked_metadata
 from citemem.transfer.chat import Chat, Located
 from citemem.transfer.report import Report
 
@@ -26,6 +27,7 @@ _SPELLINGS = {
     "name": ("name",),
     "tool_calls": ("toolcalls",),
     "tool_call_id": ("toolcallid",),
+    "metadata": ("metadata",),
     "session": ("session", "sessionid", "conversationid", "threadid", "chatid"),
     "project": ("project",),
     "user": ("userid",),
@@ -79,8 +81,19 @@ def _chats(
             if (session, project) not in by_session:
                 by_session[session, project] = Chat(session, None, project, outer.get("at"))
             fields["role"] = _ROLES.get(str(fields["role"]).lower(), fields["role"])
+            if "metadata" in fields and not _can_be_stored(fields["metadata"]):
+                report.left_out["metadata that is too large or is no object"] += 1
+                del fields["metadata"]
             by_session[session, project].messages.append((where, fields))
     yield from by_session.values()
+
+
+def _can_be_stored(metadata: object) -> bool:
+    try:
+        checked_metadata(metadata)
+    except InvalidInput:
+        return False
+    return True
 
 
 def _name(value: object) -> str | None:
