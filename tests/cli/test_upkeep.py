@@ -45,7 +45,7 @@ def test_import_says_what_it_skipped_and_fails_on_what_it_could_not_read(citemem
 
     assert result.status == 1
     assert "Imported 0 entries and 6 messages" in result.err
-    assert "Skipped 1: records of subagents" in result.err
+    assert "Skipped 1: records of agents that ran on the side" in result.err
     assert f"{tmp_path / 'missing.json'}: No such file" in result.err
     again = citemem("import", session, "--json")
     assert (again.status, again.json["messages"], again.json["present"]) == (0, 0, 6)
