@@ -185,6 +185,28 @@ def test_a_failure_in_the_background_is_logged_and_tried_again(folder, caplog):
         eventually(lambda: found(memory, "package", wait=False) == ["pnpm"])
 
 
+@pytest.mark.parametrize("refused", [1, 300])
+def test_texts_that_are_always_refused_hold_up_no_others(folder, refused):
+    asked = []
+
+    def service(texts):
+        asked.extend(texts)
+        if any("forbidden" in text for text in texts):
+            raise ValueError("content policy")
+        return Topics()(texts)
+
+    with Memory(folder, single_user=True, embedder=service) as memory:
+        say(memory, "first", *[f"forbidden {n}" for n in range(refused)])
+        say(memory, "second", "pnpm")
+        assert found(memory, "package")[0] == "pnpm"
+        memory.embed()
+    asked.clear()
+    with Memory(folder, single_user=True, embedder=service) as memory:
+        memory.embed()
+        assert not [text for text in asked if "forbidden" in text]
+        assert found(memory, "forbidden 0")[0] == "forbidden 0"
+
+
 def test_what_is_erased_while_it_is_embedded_leaves_no_vector(folder):
     model = Gated()
     with Memory(folder, single_user=True, embedder=model) as memory:

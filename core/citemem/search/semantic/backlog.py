@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from citemem import forks
 from citemem.errors import StoreError
 from citemem.index.document import searched_text
+from citemem.search.semantic.embedder import EmbeddingFailed
 from citemem.search.semantic.parts import parts
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class Backlog:
         self._thread: threading.Thread | None = None
         self._busy: WeakValueDictionary[str | None, threading.Lock] = WeakValueDictionary()
         """By user, the lock of a batch that is being embedded."""
+        self._refused: set[int] = set()
+        """Hashes of the texts that the model refused once, while it took others."""
 
     def embed_all(self, store: ScopedStore) -> None:
         """Returns once everything that the scope sees has its vectors."""
@@ -109,7 +112,7 @@ class Backlog:
             store.write(partial(self._save, texts, embedded))
             if len(batch) == len(texts) and len(keys) < size:
                 return False
-            if store.read(partial(self._missing, size)) == (keys, texts):
+            if embedded and store.read(partial(self._missing, size)) == (keys, texts):
                 raise StoreError("The store did not keep the vectors that it was given.")
             return True
 
@@ -121,12 +124,27 @@ class Backlog:
         distinct = list(dict.fromkeys(part for each in batch.values() for part in each))
         vectors: dict[str, Matrix] = {}
         for start in range(0, len(distinct), size):
-            sent = distinct[start : start + size]
-            vectors.update(zip(sent, self.embedder.texts(sent), strict=True))
+            vectors |= self._vectors(distinct[start : start + size])
         return {
             key: self.embedder.document([vectors[part] for part in each])
             for key, each in batch.items()
+            if vectors.keys() >= set(each)
         }
+
+    def _vectors(self, texts: list[str]) -> dict[str, Matrix]:
+        """A text that the model refuses is left out. If it is refused again, it is left blank."""
+        try:
+            return dict(zip(texts, self.embedder.texts(texts), strict=True))
+        except EmbeddingFailed as error:
+            self.embedder.check()
+            if half := len(texts) // 2:
+                return self._vectors(texts[:half]) | self._vectors(texts[half:])
+            if hash(texts[0]) in self._refused:
+                _log.warning("%s Only its words will find the text that it refuses.", error)
+                return {texts[0]: self.embedder.blank()}
+            _log.warning("%s That text will be tried again.", error)
+            self._refused.add(hash(texts[0]))
+            return {}
 
     def _save(
         self, texts: dict[int, str], made: dict[int, Embedded], reader: Reader, changes: Changes

@@ -95,6 +95,14 @@ class Embedder:
         """One vector of length 1 for each text."""
         return self._checked(self._texts, texts)
 
+    def check(self) -> None:
+        """Raises `EmbeddingFailed` unless the model takes an ordinary text."""
+        self.texts([" ".join(_SAMPLES)])
+
+    def blank(self) -> Matrix:
+        """A vector that is close to nothing."""
+        return np.zeros_like(self._usual.direction)
+
     def document(self, of_parts: Sequence[Matrix]) -> Embedded:
         """The vectors of one text's parts, as they are stored."""
         # What all the model's vectors have in common would make their signs much alike.
