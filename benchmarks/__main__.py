@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import machine
 from benchmarks.roster import ENTRANTS, REPOSITORY
-from benchmarks.runs import ENTRIES, Runs
+from benchmarks.runs import Runs
 
 STEPS = ("prepare", "recall", "time", "report")
 SIZES = (1_000, 10_000, 100_000)
@@ -38,9 +38,6 @@ def main() -> None:
             runs.keep(f"installed-{entrant.key}", installed)
         for entrant, workload in rows:
             runs.time(entrant, workload)
-            if entrant.key == "citemem" and workload == str(ENTRIES):
-                for kind in ("fact", "lesson", "note"):
-                    runs.time_entries(entrant, kind)
     if "report" in options.steps:
         from benchmarks import page, tables
 

@@ -7,9 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmarks.conversations import Json
-from benchmarks.figures import SEARCH, TIMED, rows, set_titles, sizes
-from benchmarks.quality import WRITTEN
-from benchmarks.roster import ENTRANTS
+from benchmarks.figures import SEARCH, TIMED, best_recall, public_sets, sizes
 
 COLOURS = {
     "citemem": "#0072b2",
@@ -34,19 +32,10 @@ def draw(results: dict[str, Json], path: Path) -> None:
 
 
 def _recall(axes: Axes, results: dict[str, Json]) -> None:
-    """Each peer at its best configuration, on the sets that do not come with the project."""
-    titles = {name: title for name, title in set_titles(results).items() if name not in WRITTEN}
-    width = 0.85 / len(COLOURS)
-    for position, (key, colour) in enumerate(COLOURS.items()):
-        scored = [
-            row
-            for each, row in rows(results, "recall")
-            if key == (each.key if each.ours else each.module)
-        ]
-        best = [max((row[name]["recall"] for row in scored), default=0) for name in titles]
-        label = next(each.title for each in ENTRANTS if each.key == key).replace("`", "")
+    titles, width = public_sets(results), 0.85 / len(COLOURS)
+    for position, (entrant, scores) in enumerate(best_recall(results)):
         places = [number + position * width for number in range(len(titles))]
-        axes.bar(places, best, width, color=colour, label=label)
+        axes.bar(places, scores, width, color=COLOURS[entrant.key], label=entrant.title)
     axes.set_xticks([number + 0.36 for number in range(len(titles))], list(titles.values()))
     axes.set(ylim=(0, 1), title="Recall@10")
 
@@ -54,7 +43,7 @@ def _recall(axes: Axes, results: dict[str, Json]) -> None:
 def _search(axes: Axes, results: dict[str, Json]) -> None:
     for entrant in TIMED:
         times = {n: SEARCH.of(results.get(f"time-{entrant.key}@{n}", {})) for n in sizes(results)}
-        if points := {size: seconds * 1000 for size, seconds in times.items() if seconds}:
+        if points := {size: time for size, time in times.items() if time}:
             axes.loglog(list(points), list(points.values()), "o-", color=COLOURS[entrant.key])
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,.7g}")

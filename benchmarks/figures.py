@@ -1,59 +1,51 @@
 """Turns raw samples into the figures that the tables and the chart show."""
 
 from dataclasses import dataclass
-from math import ceil
 from statistics import median
 
 from benchmarks.conversations import Json
+from benchmarks.quality import WRITTEN
 from benchmarks.roster import ENTRANTS, Entrant
 
 TIMED = [entrant for entrant in ENTRANTS if entrant.timed]
-SAMPLES_FOR_P95 = 20
 TITLES = {"beam": "BEAM", "beam-long": "BEAM long", "coding": "Coding", "locomo": "LoCoMo"}
+_PER_UNIT = {"ms": 1e3, "s": 1, "MB": 1e-6}
 
 
 @dataclass(frozen=True)
 class Measure:
     key: str
     title: str
-    unit: str = "seconds"
+    unit: str = "ms"
+
+    @property
+    def head(self) -> str:
+        return f"{self.title}, {self.unit}"
 
     def of(self, row: Json) -> float | None:
-        if self.key == "p95":
-            samples = sorted(row.get("search", ()))
-            enough = len(samples) >= SAMPLES_FOR_P95
-            return samples[ceil(0.95 * len(samples)) - 1] if enough else None
+        """In its unit. Of several samples, the median."""
         value = row.get(self.key)
-        return (median(value) if value else None) if isinstance(value, list) else value
+        if not value:
+            return None
+        return float(median(value) if isinstance(value, list) else value) * _PER_UNIT[self.unit]
 
     def show(self, value: float | None) -> str:
         if value is None:
             return "–"
-        if self.unit == "bytes":
-            return f"{value / 1e6:,.0f} MB"
-        number, unit = (value * 1000, "ms") if value < 1 else (value, "s")
-        return f"{number:.{2 if number < 10 else 1 if number < 100 else 0}f} {unit}"
-
-    def cell(self, row: Json) -> str:
-        return self.show(self.of(row))
+        return f"{value:,.{2 if value < 1 else 1 if value < 10 else 0}f}"
 
 
-SEARCH = Measure("search", "Search p50")
+SEARCH = Measure("search", "Search")
 IDLE = Measure("idle", "After a pause")
-P95 = Measure("p95", "Search p95")
-START = Measure("start", "Start to first result")
-MEMORY = Measure("memory", "Peak memory", "bytes")
-WRITE_SEARCH = Measure("write_search", "Write, then search")
 COMPARED = (
     SEARCH,
-    P95,
     IDLE,
-    Measure("write", "One write"),
-    WRITE_SEARCH,
-    Measure("load", "Bulk load"),
-    START,
-    MEMORY,
-    Measure("disk", "On disk", "bytes"),
+    Measure("write", "Write"),
+    Measure("write_search", "Write and search"),
+    Measure("load", "Load", "s"),
+    Measure("start", "Start"),
+    Measure("memory", "Memory", "MB"),
+    Measure("disk", "Disk", "MB"),
 )
 
 
@@ -71,10 +63,23 @@ def timings(results: dict[str, Json], workload: int | str) -> list[tuple[Entrant
     return [(each, results[name]) for name, each in names.items() if name in results]
 
 
-def set_titles(results: dict[str, Json]) -> dict[str, str]:
-    """Each set that was scored, and what the tables call it."""
+def public_sets(results: dict[str, Json]) -> dict[str, str]:
+    """Each scored set that does not come with the project, and what the tables call it."""
     names = dict.fromkeys(name for _, row in rows(results, "recall") for name in row)
-    return {name: TITLES.get(name, name.replace("written-", "Own ")) for name in names}
+    return {name: TITLES.get(name, name) for name in names if name not in WRITTEN}
+
+
+def best_recall(results: dict[str, Json]) -> list[tuple[Entrant, list[float]]]:
+    """Each system's recall on each public set. A peer's is that of its best configuration there."""
+    by_system: dict[str, list[tuple[Entrant, Json]]] = {}
+    for entrant, row in rows(results, "recall"):
+        system = entrant.key if entrant.ours else entrant.module
+        by_system.setdefault(system, []).append((entrant, row))
+    names = public_sets(results)
+    return [
+        (scored[0][0], [max(row[name]["recall"] for _, row in scored) for name in names])
+        for scored in by_system.values()
+    ]
 
 
 def rows(results: dict[str, Json], kind: str) -> list[tuple[Entrant, Json]]:

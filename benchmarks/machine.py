@@ -5,12 +5,11 @@ import platform
 import re
 import subprocess
 from datetime import date
-from importlib.metadata import distributions
 from pathlib import Path
 
 from benchmarks.conversations import Json
 from benchmarks.environments import Environments
-from benchmarks.roster import REQUIREMENTS
+from benchmarks.roster import REQUIREMENTS, RUNTIME
 
 
 def hardware(environments: Environments) -> Json:
@@ -29,16 +28,8 @@ def hardware(environments: Environments) -> Json:
 
 def installed(environments: Environments, name: str) -> Json:
     folder = environments.packages(name)
-    versions = {
-        found.name.lower().replace("_", "-"): found.version
-        for found in distributions(path=[str(folder)])
-    }
-    named = [
-        "citemem",
-        *(re.split(r"[\[=]", each)[0] for each in REQUIREMENTS[name] if "==" in each),
-    ]
+    pinned = [each for each in REQUIREMENTS[name] if each not in RUNTIME and "==" in each]
     return {
         "bytes": sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()),
-        "packages": len(versions),
-        "versions": ", ".join(f"{each} {versions[each]}" for each in named if each in versions),
+        "versions": ", ".join(pinned[:2]).replace("==", " ") or name,
     }

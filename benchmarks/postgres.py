@@ -18,18 +18,15 @@ from typing import Any
 import psycopg
 
 from benchmarks import postgres_crowd as crowd
-from benchmarks import quality
 from benchmarks.conversations import Json, read, texts
 from benchmarks.environments import Environments
 from benchmarks.filler import Filler
 from benchmarks.postgres_features import time_features
-from benchmarks.postgres_gin import time_postings
 from benchmarks.roster import REPOSITORY, RUNTIME
-from benchmarks.systems.citemem import Driver
 from citemem import Memory
 from tests.postgres.cluster import Cluster
 
-STEPS = ("load", "recall", "gin", "time")
+STEPS = ("load", "time")
 PEER = ("langgraph==1.3.6", "langgraph-checkpoint-postgres==3.3.1", "psycopg[binary]", *RUNTIME)
 SETTINGS = {"shared_buffers": "1GB", "max_wal_size": "4GB"}
 QUESTIONS = 150
@@ -53,34 +50,6 @@ class Bench:
         for name, users in (("alone", 1), ("crowd", self.users)):
             self._peer(name, texts=said, users=users)
             self._sql(f"peer_{name}", "VACUUM ANALYZE")
-
-    def recall(self) -> None:
-        numbers = itertools.count()
-
-        def on_postgres(_: Path) -> Driver:
-            url: Any = f"{self.server.url('recall')}&schema=store_{next(numbers)}"
-            return Driver(url)
-
-        self._sql("postgres", "DROP DATABASE IF EXISTS recall")
-        self._sql("postgres", "CREATE DATABASE recall")
-        rows = []
-        for name, conversations in quality.sets(self.data).items():
-            scores = [
-                quality.score(
-                    conversations, [quality.answers({"": store}, c)[""] for c in conversations]
-                )
-                for store in (Driver, on_postgres)
-            ]
-            questions = sum(len(each["questions"]) for each in conversations)
-            rows.append([name, questions, *(f"{each['recall']:.3f}" for each in scores)])
-        _table(["Recall@10", "Questions", "Files", "PostgreSQL"], rows)
-
-    def gin(self) -> None:
-        url, questions = self.server.url("crowd"), self.questions[:50]
-        few, many = (time_postings(url, user, questions) for user in ("user-1", crowd.LARGE_USER))
-        titles = ("Packed, in a B-tree", "GIN")
-        rows = [[title, _spread(few[n]), _spread(many[n])] for n, title in enumerate(titles)]
-        _table(["A query's postings: p50 (p95), ms", *SIZES], rows)
 
     def time(self) -> None:
         # A user of its own, so that the terms are this version's and were added by `log`.
@@ -189,7 +158,7 @@ def main() -> None:
         default=Path("~/.cache/citemem-benchmarks"),
         help="kept between runs; as root, name one that the user `nobody` can reach",
     )
-    add("--steps", nargs="+", choices=STEPS, default=STEPS, help="the last two need quiet")
+    add("--steps", nargs="+", choices=STEPS, default=STEPS, help="`time` needs quiet")
     add("--users", type=int, default=1_000, help=f"each has {crowd.SMALL:,} messages")
     options = parser.parse_args()
     work = options.work.expanduser().resolve()

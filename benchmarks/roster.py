@@ -47,7 +47,7 @@ def _variant(system: str, name: str, title: str, **options: Any) -> Entrant:
 
 ENTRANTS = (
     Entrant("citemem", "citemem", "citemem", "citemem", False, largest=10**6),
-    Entrant("citemem-semantic", "citemem with `embedder=`", "citemem", "citemem-semantic"),
+    Entrant("citemem-semantic", "citemem, embedder", "citemem", "citemem-semantic"),
     Entrant("mem0", "Mem0", "mem0", "mem0", largest=10_000),
     _variant("mem0", "200", "Mem0, 200 hits cut to k", pool=200),
     Entrant("mempalace", "MemPalace", "mempalace", "mempalace"),
@@ -55,7 +55,7 @@ ENTRANTS = (
     _variant("mempalace", "union", "MemPalace, `union`", strategy="union"),
     Entrant("langgraph", "LangGraph", "langgraph", "langgraph"),
     Entrant("llamaindex", "LlamaIndex", "llamaindex", "llamaindex", largest=10_000),
-    Entrant("bm25", "Plain BM25", "bm25", "citemem", embeds=False, timed=False),
+    Entrant("bm25", "BM25", "bm25", "citemem", embeds=False, timed=False),
     Entrant(
         "bm25-prose", "BM25 without tool output", "bm25", "citemem", False, {"tools": False}, False
     ),

@@ -16,7 +16,6 @@ from benchmarks.workloads import Workloads
 LARGEST_EMBEDDED = 1_000
 """A system that embeds has its larger stores built beforehand, from cached vectors."""
 PAUSES = 5
-ENTRIES = 10_000
 STARTS = 5
 SECONDS_FOR_STARTS = 3
 
@@ -91,25 +90,17 @@ class Runs:
         else:
             result = {"stopped": "not run, because its store had not been built"}
         if "stopped" not in result:
-            result |= self._use(entrant, workload, store, PAUSES)
+            result |= self._use(entrant, workload, store)
         self.keep(f"{'time' if workload.isdigit() else 'real'}-{entrant.key}@{workload}", result)
-        shutil.rmtree(store.parent)
-
-    def time_entries(self, entrant: Entrant, kind: str, size: int = ENTRIES) -> None:
-        store, workload = self._scratch(), str(size)
-        self.workloads.filler.write_entries(store, kind, size)
-        first = self.environments.run(entrant, "start", store=store, script=self._script(workload))
-        used = self._use(entrant, workload, store, pauses=0)
-        self.keep(f"entries-{kind}", {"load": first.get("start")} | used)
         shutil.rmtree(store.parent)
 
     def _times_load(self, entrant: Entrant, workload: str) -> bool:
         return not entrant.embeds or (workload.isdigit() and int(workload) <= LARGEST_EMBEDDED)
 
-    def _use(self, entrant: Entrant, workload: str, store: Path, pauses: int) -> Json:
+    def _use(self, entrant: Entrant, workload: str, store: Path) -> Json:
         if hasattr(os, "sync"):
             os.sync()  # or the first fsync would pay for the load
-        task = {"store": store, "script": self._script(workload), "pauses": pauses}
+        task = {"store": store, "script": self._script(workload), "pauses": PAUSES}
         if not workload.isdigit():
             return self.environments.run(entrant, "searches", self.patience, **task)
         disk = sum(file.stat().st_size for file in store.rglob("*") if file.is_file())

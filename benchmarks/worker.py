@@ -5,14 +5,12 @@ It imports little, because its start and its memory are being measured.
 """
 
 import json
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 from benchmarks.systems import Json, System, open_system
 
@@ -36,7 +34,7 @@ def load(task: Json) -> None:
         read = _without_speakers if task["anonymous"] else json.loads
         system.load({"sessions": map(read, lines)})
     system.search(first, 10)
-    _report(load=time.perf_counter() - began, load_memory=_peak_memory())
+    _report(load=time.perf_counter() - began)
     system.close()
 
 
@@ -72,14 +70,8 @@ def use(task: Json) -> None:
         system.write(next(messages))
         system.search(next(questions), 10)
 
-    memory: Any = getattr(system, "memory", None) if task["module"] == "citemem" else None
-    if memory:
-        _report(prompt=_samples(lambda: str(memory.prompt(next(questions)["question"])), 50))
     _report(write=_samples(lambda: system.write(next(messages)), 50))
-    _report(append=_bare_appends(Path(task["store"]).with_name("appends"), messages))
     _report(write_search=_samples(write_and_search, 30))
-    if memory:
-        _report(save=_samples(lambda: memory.save(next(messages)["content"]), 30))
     system.close()
 
 
@@ -106,16 +98,6 @@ def _samples(
         action()
         taken.append(time.perf_counter() - began)
     return taken
-
-
-def _bare_appends(path: Path, messages: Iterator[Json]) -> list[float]:
-    with path.open("wb", buffering=0) as file:
-
-        def append() -> None:
-            file.write(json.dumps(next(messages)).encode() + b"\n")
-            os.fsync(file.fileno())
-
-        return _samples(append, 50)
 
 
 def _peak_memory() -> int | None:

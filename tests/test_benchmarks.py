@@ -88,7 +88,7 @@ def test_generated_entries_are_a_store_that_citemem_reads(tmp_path, kind):
         assert len(memory.entries(kind)) == 20
 
 
-def test_a_timed_run_reaches_the_page_with_its_losses(published, tmp_path, monkeypatch):
+def test_a_timed_run_reaches_the_page_though_citemem_loses(published, tmp_path, monkeypatch):
     monkeypatch.setattr(Environments, "python", lambda self, name: sys.executable)
     monkeypatch.setattr("benchmarks.runs.PAUSES", 1)
     runs = Runs(published, tmp_path / "work", sys.executable, patience=120)
@@ -100,6 +100,7 @@ def test_a_timed_run_reaches_the_page_with_its_losses(published, tmp_path, monke
     headings = [line for line in copy.read_text("utf-8").splitlines() if line.startswith("#")]
     page.refresh(copy, tables.regions(runs.results()))
     text = copy.read_text("utf-8")
-    assert "- Search p50 at 100: citemem " in text
+    assert "| 100 messages | Search, ms |\n" in text
+    assert "| *Lead* | *0.0×* |\n" in text
     assert "Mem0: not done within 60 s." in text
     assert [line for line in text.splitlines() if line.startswith("#")] == headings
