@@ -64,6 +64,27 @@ def test_repositories_and_gone_folders_follow(memory, tmp_path):
     assert sorted(known(memory, clone)) == ["Deploys weekly.", "Was imported."]
 
 
+def test_a_fact_that_both_projects_have_is_one_with_the_evidence_of_both(memory):
+    for name in ("old", "new"):
+        view = memory.scoped(project=name)
+        view.log(name, [user(f"We deploy weekly, says {name}")])
+        view.save("Deploys weekly.", tags=[name], session=name, scope="project")
+    memory.merge_projects("old", "new")
+    [fact] = memory.all_projects().entries()
+    assert (fact.project, fact.tags, len(view.expand(fact.id))) == ("new", ["new", "old"], 2)
+    assert memory.all_projects().forgotten() == memory.problems() == []
+    view.erase(fact.id)
+    assert holding(memory.all_projects(), "weekly") == []
+
+
+def test_a_project_that_has_moved_leaves_no_folder(folder):
+    with Memory(folder) as memory:
+        fill(memory, "old", "pnpm")
+        memory.rename_project("old", "new")
+        assert [path.parent.name for path in folder.glob("*/_project.json")] == ["new"]
+        assert not (folder / "old").exists() and memory.problems() == []
+
+
 def test_a_wrong_name_moves_nothing(memory):
     for name in ("a", "b"):
         memory.scoped(project=name).save(f"Is {name}.", scope="project")

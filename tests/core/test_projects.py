@@ -1,11 +1,13 @@
 """One repository stays one project, and two never become one. All with real git."""
 
 import shutil
+from contextlib import contextmanager
 from itertools import count
+from unittest import mock
 
 import pytest
 
-from citemem import Memory
+from citemem import Host, Memory, StoreError
 from tests.core.test_scope import git
 from tests.talk import texts, user
 
@@ -144,3 +146,38 @@ def test_looking_writes_neither_a_store_nor_to_the_repository(folder, tmp_path):
     git(api, "remote", "set-url", "origin", "https://example.com/new")
     with Memory(folder) as memory:
         assert known(memory, api) == ["Deploys weekly."]
+
+
+@contextmanager
+def outage(memory):
+    store, failing = type(memory._store.backend), mock.Mock(side_effect=StoreError("down"))
+    with mock.patch.multiple(store, read=failing, write=failing):
+        yield
+
+
+@pytest.mark.parametrize("change", ["renamed", "reused", "reused in the outage"])
+def test_messages_that_wait_for_the_store_reach_the_right_project(memory, tmp_path, change):
+    api, host = repository(tmp_path / "api"), Host(memory)
+    remember(memory, api)
+    if change == "reused":
+        shutil.rmtree(api)
+        remember(memory, repository(api), "Is another.")
+    else:
+        memory.rename_project(str(api), "shop")
+    own = memory.in_directory(api)
+    assert own.project != str(api)
+    with outage(memory):
+        talk = host.conversation("s", directory=api)
+        talk.log([user("Waits for the store")])
+        pinned = talk.pinned()
+    if change == "reused in the outage":
+        shutil.rmtree(api)
+        repository(api)
+    else:
+        assert host.resume(pinned).memory.project == own.project
+    assert own.entries()[0].text in talk.prompt().system
+    assert not talk.call("memory", {"action": "list"}).failed
+    host.flush()
+    assert [(m.text, m.project) for m in memory.all_projects().messages("s")] == [
+        ("Waits for the store", own.project)
+    ]

@@ -69,7 +69,7 @@ def restore(store: ScopedStore, id: str) -> Entry:
         entry = replace(min(choices, key=lambda e: e.project != store.scope.project), ended=None)
         screening.reveal(reader, changes, entry)
         if again := _saved_again(reader, entry):
-            return _merge(reader, changes, entry, again)
+            return merge_facts(reader, changes, entry, again)
         if (namesake := reader.entry(id)) and namesake.key == entry.key:
             linking.untie(changes, entry)
             entry = replace(entry, id=_free_id(reader, changes, entry), uid=entry.identity)
@@ -116,16 +116,19 @@ def _saved_again(reader: Reader, entry: Entry) -> Entry | None:
     return next((fact for fact in same if fact.project == entry.project), None)
 
 
-def _merge(reader: Reader, changes: Changes, restored: Entry, current: Entry) -> Entry:
-    """One fact with the evidence of both. What only the restored one may claim stays its own."""
-    end(changes, restored, "merged", into=current.id)
+def merge_facts(reader: Reader, changes: Changes, other: Entry, current: Entry) -> Entry:
+    """One fact with the evidence of both. An unconfirmed one adds no tag to a confirmed one."""
+    end(changes, other, "merged", into=current.id)
     end(changes, current, "revised")
-    trusted = [entry for entry in (current, restored) if entry.confirmed] or [current, restored]
+    trusted = [entry for entry in (current, other) if entry.confirmed] or [current, other]
+    expiries = [entry.expires for entry in trusted if entry.expires]
     merged = replace(
         current,
         tags=validation.distinct(tag for entry in trusted for tag in entry.tags),
-        citations=list(dict.fromkeys([*restored.citations, *current.citations])),
+        citations=list(dict.fromkeys([*other.citations, *current.citations])),
         confirmed=trusted[0].confirmed,
+        expires=max(expiries) if len(expiries) == len(trusted) else None,
+        metadata=other.metadata | current.metadata,
         rev=current.rev + 1,
     )
     return put(reader, changes, merged)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from citemem.errors import StoreError
 from citemem.model.ids import digest
 from citemem.model.scope import Scope
-from citemem.scoping import git
+from citemem.scoping import git, renames
 from citemem.scoping.git import Repository
 from citemem.scoping.resolve import label
 
@@ -38,13 +38,23 @@ class Sighting(NamedTuple):
     commit: str = ""
 
 
-def of_directory(
-    store: ScopedStore, directory: str | os.PathLike[str], remote: str | None = None
-) -> Scope:
+class Directory(NamedTuple):
+    """A directory as it was when it was looked at. Only the store can tell its project."""
+
+    path: str
+    repository: Repository
+    is_gone: bool
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str]) -> Directory:
+        is_gone = not os.path.isdir(os.path.expanduser(path))
+        return cls(os.fspath(path), git.repository(path), is_gone)
+
+
+def of_directory(store: ScopedStore, directory: Directory, remote: str | None = None) -> Scope:
     """`remote` is the URL that the directory had, if that is known from elsewhere."""
-    found = git.repository(directory)
+    path, found, is_gone = directory
     address = remote and git.canonical_address(remote, found.root)
-    is_gone = not os.path.isdir(os.path.expanduser(directory))
     if (
         address
         and address not in found.remotes
@@ -55,7 +65,7 @@ def of_directory(
         project = store.read(lambda reader: _Known(reader).of_absent(found.root, None))
     else:
         project = _recognise(store, found)
-    folders = {os.path.basename(os.path.abspath(directory)), os.path.basename(found.root)}
+    folders = {os.path.basename(os.path.abspath(path)), os.path.basename(found.root)}
     name, own = label("project", project), store.scope
     return Scope(own.user, name, folders=tuple(sorted(folders)), upkeep=own.upkeep)
 
@@ -69,6 +79,12 @@ def redirect(reader: Reader, changes: Changes, old: str, new: str) -> None:
             changes.state["projects", key] = sighting | {"project": new}
 
 
+def was_worked_in(reader: Reader, project: str) -> bool:
+    """Whether this clone of the store has seen the project's repository, or has its messages."""
+    seen = (each for each in reader.state("projects").values() if each.get("project") == project)
+    return any(seen) or any(session.project == project for session in reader.sessions())
+
+
 def _recognise(store: ScopedStore, found: Repository) -> str:
     def look(reader: Reader) -> tuple[str, bool, bool]:
         known = _Known(reader)
@@ -79,8 +95,11 @@ def _recognise(store: ScopedStore, found: Repository) -> str:
     def record(reader: Reader, changes: Changes) -> None:
         known = _Known(reader)
         if known.project_of(found) == project:  # it may have been merged or replaced meanwhile
-            for key, sighting in known.new_sightings(found, project).items():
-                changes.state["projects", key] = sighting._asdict()
+            new, remote = known.new_sightings(found, project), found.remote or project
+            changes.state |= {("projects", key): each._asdict() for key, each in new.items()}
+            is_second_name = _key(remote) in new and remote not in (project, *known.projects)
+            if is_second_name and not os.path.isabs(remote):  # a path holds only on this machine
+                renames.record(changes, remote, project)
 
     project, is_news, has_memory = store.read(look)
     if has_memory and store.scope.upkeep:
@@ -99,6 +118,11 @@ class _Known:
     def projects(self) -> list[str]:
         """Slow in a large store, and needed only for a repository that is new or has changed."""
         return self._reader.projects()
+
+    @cached_property
+    def _pending(self) -> list[renames.Rename]:
+        """A view that may not write, or cannot, still finds a project that was renamed."""
+        return renames.pending(self._reader)
 
     def project_of(self, found: Repository) -> str:
         here = self._seen(found.root)
@@ -153,6 +177,9 @@ class _Known:
         key = _key(value, kind)
         record = self._reader.state("projects", key).get(key, {})
         fields = {name: record[name] for name in Sighting._fields if name in record}
+        for rename in self._pending:
+            if fields.get("project", value) == rename.old:
+                fields["project"] = rename.new
         return Sighting(**fields) if "project" in fields else None
 
     def _named(self, remote: str) -> str | None:

@@ -52,7 +52,14 @@ def _stray_files(
     # A Markdown file that holds no entry may be anything, and is not ours to remove.
     sql = "SELECT path FROM files WHERE readable AND (path NOT LIKE '%.md' OR problems = '[]')"
     ours = {path for (path,) in db.execute(sql + " UNION SELECT path FROM entries")}
-    ours |= {layout.HISTORY, layout.PASSES, layout.SETTINGS, ".gitignore", ATTRIBUTES}
+    ours |= {
+        layout.HISTORY,
+        layout.PASSES,
+        layout.RENAMES,
+        layout.SETTINGS,
+        ".gitignore",
+        ATTRIBUTES,
+    }
     folders = (layout.USER_NOTES, *paths.folders)
     ours |= {f"{folder}/{name}" for folder in folders for name in (PASSES, MARKER, ATTRIBUTES)}
     skipped = _NOT_SEARCHED | ({layout.SESSIONS, layout.USER_NOTES} if erases_user else set())

@@ -45,7 +45,7 @@ def user(db: Connection, paths: Layout) -> None:
     _leftovers(paths)
     entry_files = db.execute("SELECT DISTINCT path FROM entries").fetchall()
     doomed = [layout.SESSIONS, layout.HISTORY, layout.PASSES, layout.FACTS, layout.USER_NOTES]
-    doomed += [*paths.lesson_files, *(path for (path,) in entry_files)]
+    doomed += [layout.RENAMES, *paths.lesson_files, *(path for (path,) in entry_files)]
     # A project's folder may also hold the owner's own files, so only memories go.
     doomed += [
         f"{folder}/{name}"

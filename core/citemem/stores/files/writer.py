@@ -79,10 +79,15 @@ class Writer:
             path = self._layout.path(layout.shown_path(session))
             json_files.append_lines(path, records, durable=False)
         json_files.append_lines(self._layout.path(layout.PASSES), changes.passes)
+        # In git, the emptied file lets what another clone still adds to it merge with no conflict.
+        if changes.ended_projects and not self._layout.is_in_git(layout.FACTS):
+            self._layout.projects.remove_emptied(changes.ended_projects)
 
     def _state(self, changes: Changes, *tables: str) -> None:
         for (table, key), record in changes.state.items():
-            if table in tables:
+            if table == "renames" and table in tables:  # the one table that git carries
+                json_files.append_lines(self._layout.path(layout.RENAMES), [record | {"key": key}])
+            elif table in tables:
                 path = os.path.join(self._layout.table_path(table), key + ".json")
                 json_files.write_one(path, record)
 

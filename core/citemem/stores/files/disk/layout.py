@@ -18,6 +18,7 @@ INDEX = "_index"
 STATE = "_state"
 USERS = "_users"
 SPACES = "_spaces"
+RENAMES = "_projects.jsonl"
 HISTORY = "_history.jsonl"
 PASSES = project_folders.PASSES
 SHOWN = "_state/shown"

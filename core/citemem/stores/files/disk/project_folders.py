@@ -98,6 +98,15 @@ class ProjectFolders:
             self.claim({name: project})
         return name
 
+    def remove_emptied(self, projects: list[str]) -> None:
+        """Removes their folders, unless something other than our own empty files is left."""
+        for name in (name for name in self.names if self.owner(name) in projects):
+            left = set(atomic.listing(self._path(name))) - {MARKER, ATTRIBUTES, FACTS}
+            if not left and not json_files.text_of(self._path(name, FACTS)).strip():
+                atomic.remove(self._path(name))
+                owners = json_files.read_one(path := self._path(OWNERS))
+                json_files.write_one(path, {each: owners[each] for each in owners.keys() - {name}})
+
     def _marker(self, name: str) -> tuple[int, str | None]:
         stamp = atomic.stamp(path := self._path(name, MARKER))
         if not stamp:

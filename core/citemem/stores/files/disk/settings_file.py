@@ -78,7 +78,13 @@ def _write_git_files(home: str, lessons_file: str) -> None:
     Where two clones changed an entry file, it keeps the lines of both, which `formats` sorts out.
     """
     json_files.add_missing_lines(os.path.join(home, ".gitignore"), _IGNORED)
-    merged = [layout.FACTS, layout.LESSONS, "*_memory.md", f"{layout.USER_NOTES}/*.md"]
+    merged = [
+        layout.FACTS,
+        layout.RENAMES,
+        layout.LESSONS,
+        "*_memory.md",
+        f"{layout.USER_NOTES}/*.md",
+    ]
     if safe_names.is_safe(lessons_file) and lessons_file not in merged:
         merged.append(lessons_file)
     rules = [f"/{pattern} merge=union -whitespace" for pattern in merged]
