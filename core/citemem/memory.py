@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from citemem.entries.forgetting import HiddenSentence
     from citemem.entries.moving import Moved
     from citemem.model.json_object import Json
+    from citemem.scoping.projects import Directory
 
 
 class Memory:
@@ -98,9 +99,9 @@ class Memory:
 
     def in_directory(self, directory: str | os.PathLike[str], *, remote: str | None = None) -> Self:
         """A view whose project is the directory's repository. `remote`: its URL, if it is gone."""
-        from citemem.scoping.projects import of_directory
+        from citemem.scoping.projects import Directory
 
-        return self._with(of_directory(self._store, directory, remote))
+        return self._in(Directory.at(directory), remote)
 
     @property
     def sees_all_projects(self) -> bool:
@@ -481,6 +482,16 @@ class Memory:
         return (
             self.settings.kinds if kind is None else validation.choices("kinds", kind, ENTRY_KINDS)
         )
+
+    def _in(self, directory: Directory, remote: str | None = None) -> Self:
+        from citemem.scoping import projects, renames
+
+        store = self._with(replace(self._store.scope, project_is_known=True))._store
+        if store.scope.upkeep and (pending := store.read(renames.pending)):
+            from citemem.entries.moving import follow
+
+            follow(store, pending)
+        return self._with(projects.of_directory(store, directory, remote))
 
     def _with(self, own: Scope) -> Self:
         other = copy(self)

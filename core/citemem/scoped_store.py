@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
-from citemem.errors import InvalidInput
+from citemem.errors import InvalidInput, StoreError
 from citemem.reporting import Reporter
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class ScopedStore:
     """By user and name. All views of one `Memory` share it."""
 
     def read(self, job: Callable[[Reader], T]) -> T:
-        return self.backend.read(self.scope, job)
+        return self.backend.read(self._known_scope(), job)
 
     def write(self, job: Callable[[Reader, Changes], T]) -> T:
         due = {
@@ -57,11 +57,16 @@ class ScopedStore:
                 due[key](reader, changes)
             return result
 
-        result = self.backend.write(self.scope, with_deferred)
+        result = self.backend.write(self._known_scope(), with_deferred)
         for key in done:
             self._deferred.pop(key, None)
         report.saves(saved)
         return result
+
+    def _known_scope(self) -> Scope:
+        if not self.scope.project_is_known:
+            raise StoreError("The store has failed, so this directory's project is not known.")
+        return self.scope
 
     def reporter(self, session: str | None = None) -> Reporter:
         return Reporter(self.settings.on_event, self.scope, session)

@@ -10,6 +10,7 @@ from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import Cursor, LiveSession
 from citemem.runtime.retry_queue import Batch
+from citemem.scoping.projects import Directory
 from citemem.tools import schemas
 from citemem.transcripts import gaps, normalize, resent, stamps
 from citemem.transcripts.append import append
@@ -29,6 +30,8 @@ class Capture:
     delegated: bool
     handoffs: tuple[str, ...]
     notify: Notify
+    unplaced: Directory | None
+    """The directory, if its project is to be found once the store works again."""
 
     def log(self, messages: Iterable[object], *, history: bool) -> None:
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
@@ -86,6 +89,9 @@ class Capture:
     def _live(self) -> LiveSession:
         return self.memory._runtime.live(self.memory._store, self.session)
 
+    def _placed(self) -> Memory:
+        return self.memory._in(self.unplaced) if self.unplaced else self.memory
+
     def _remembered(self, history: History, start: int, withheld: int) -> list[Parsed]:
         kept, skipping, question = [], False, history.question
         for position, message in enumerate(history.messages[start:], start):
@@ -120,13 +126,16 @@ class Capture:
 
             report = memory._store.reporter(self.session)
             try:
-                added, seq = memory._apply_retention().write(with_last_seq)
+                placed = self._placed()
+                for draft in drafts:
+                    draft.project = placed.project
+                added, seq = placed._apply_retention().write(with_last_seq)
             except Exception as error:
                 report.outage("log", error)
                 raise
             if end:
                 live.cursor = Cursor(end, seq)
-            self.notify(memory, self.session, added)
+            self.notify(placed, self.session, added)
 
         if drafts.has_gaps:
             self._note_outside_text()
@@ -142,7 +151,7 @@ class Capture:
         """Records, for every process, that the model has read what the transcript will not show."""
 
         def mark(drafts: list[Message]) -> None:
-            self.memory._store.write(lambda reader, changes: gaps.mark(changes, self.session))
+            self._placed()._store.write(lambda reader, changes: gaps.mark(changes, self.session))
 
         if not self._live.saw_outside_text:
             self._live.saw_outside_text = True

@@ -19,6 +19,7 @@ from citemem.prompt.build import Prompt, prompt
 from citemem.protocols.store import Reader
 from citemem.reporting import Reporter
 from citemem.runtime.live_session import LiveSession
+from citemem.scoping.projects import Directory
 from citemem.tools import schemas
 from citemem.tools.replies import Reply
 from citemem.transcripts import resent
@@ -45,6 +46,8 @@ class Conversation:
     _notify: Notify
     handoffs: tuple[str, ...] = ()
     """Tools that only pass the turn to another agent, and so bring in no outside text."""
+    _unplaced: Directory | None = None
+    """Its directory, if the store was failing and could not tell the project. Each call asks."""
 
     @property
     def ran_without_memory(self) -> bool:
@@ -66,6 +69,7 @@ class Conversation:
             "delegated": self.delegated,
             "timezone": zone and (getattr(zone, "key", None) or f"{datetime.now(zone):%z}"),
             "tool_prefix": self.memory.settings.tool_prefix,
+            **({"project": None, "directory": self._unplaced.path} if self._unplaced else {}),
         }
 
     def beside(self, other_tools: Iterable[str | None], *, rename: bool = True) -> Self:
@@ -165,7 +169,7 @@ class Conversation:
         """
         self._live.ran_without_memory, report = False, self._reporter()
         try:
-            return prompt(self.memory._apply_retention(), query, self.session, visible)
+            return prompt(self._placed()._apply_retention(), query, self.session, visible)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)
             self._live.ran_without_memory = True
@@ -194,11 +198,12 @@ class Conversation:
             history = History(seen if calling.writes(self.memory, name, arguments) else ())
             if log_turn:
                 self.log(history.messages[history.question or 0 : -1])
+            memory = self._placed()
             unlogged, has_gaps = calling.unlogged_of(
-                self._capture, history, only_turn_is_logged=log_turn
+                replace(self._capture, memory=memory), history, only_turn_is_logged=log_turn
             )
             return calling.run(
-                self.memory,
+                memory,
                 self.session,
                 name,
                 arguments,
@@ -217,7 +222,7 @@ class Conversation:
     ) -> list[Hit]:
         """For a host's retriever. It finds nothing while the store is failing."""
         try:
-            return self.memory.search(query, limit, kinds=kinds, wait=False, **filters)
+            return self._placed().search(query, limit, kinds=kinds, wait=False, **filters)
         except (StoreError, RedactError) as error:
             log.warning("Memory could not be searched: %s", error)
             self._reporter().outage("search", error)
@@ -242,28 +247,40 @@ class Conversation:
         latest, key = self.memory._runtime.histories, (self.memory.user, self.session)
         return latest.set(key, History(messages, latest.get(key)))
 
+    def _placed(self) -> Memory:
+        try:
+            return self.memory._in(self._unplaced) if self._unplaced else self.memory
+        except StoreError:
+            return self.memory
+
     def _reporter(self) -> Reporter:
         return self.memory._store.reporter(self.session)
 
     @property
     def _live(self) -> LiveSession:
-        return self.memory._runtime.live(self.memory._store, self.session)
+        return self.memory._runtime.live(self._placed()._store, self.session)
 
     @property
     def _capture(self) -> Capture:
         session = self.session or ""
         return Capture(
-            self.memory, session, self.parent, self.delegated, self.handoffs, self._notify
+            self.memory,
+            session,
+            self.parent,
+            self.delegated,
+            self.handoffs,
+            self._notify,
+            self._unplaced,
         )
 
     @property
     def _showing(self) -> Showing:
-        return Showing(self.memory, self.session, self.remember)
+        return Showing(self._placed(), self.session, self.remember)
 
     def _read(self, job: Callable[[Reader], T]) -> T | None:
         """None if the store fails, since the turn must go on."""
         try:
-            return self.memory._store.read(job)
+            return self._placed()._store.read(job)
         except Exception as error:
             log.warning("The transcript could not be read: %s", error)
             return None

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, ScopeError, StoreError
 from citemem.hosting.conversation import Conversation
+from citemem.lru import LRU
 from citemem.memory import Memory
 from citemem.model.json_object import Json
 from citemem.model.message import Message
 from citemem.model.scope import Scope
-from citemem.scoping.git import repository
+from citemem.scoping.projects import Directory
 from citemem.scoping.resolve import label, user_of_run
 from citemem.tools.schemas import Tool
 from citemem.transcripts import stamps
@@ -27,7 +28,16 @@ from citemem.transcripts.providers import fields_of
 if TYPE_CHECKING:
     from citemem.hosting.async_memory import AsyncMemory
 
-_PINNED = ("session", "user", "project", "parent", "delegated", "timezone", "tool_prefix")
+_PINNED = (
+    "session",
+    "user",
+    "project",
+    "directory",
+    "parent",
+    "delegated",
+    "timezone",
+    "tool_prefix",
+)
 
 
 class Host:
@@ -53,6 +63,7 @@ class Host:
             raise InvalidInput(f"distill_with must be a model or a function; got {got}.")
         self.memory, self._owners = memory, stamps.Owners()
         self._models = distill_for or (distill_with and (lambda session: distill_with))
+        self._last_projects: LRU[tuple[str | None, Directory], str | None] = LRU()
         self._catch_up(again=False)
 
     def tools(self) -> list[Tool]:
@@ -78,7 +89,7 @@ class Host:
         """
         if not isinstance(remember, bool):  # "false", from a query string, would count as true
             raise InvalidInput(f"remember must be True or False; got {remember!r:.60}.")
-        memory = self.memory
+        memory, unplaced = self.memory, None
         remember = remember and not memory._store.space_name  # models only read a space
         if run_user := user_of_run(memory.user, user, single_user=memory.single_user):
             memory = memory.scoped(user=run_user)
@@ -87,11 +98,7 @@ class Host:
         if project is not None and project != memory.project:
             memory = memory.scoped(project=label("project", project))
         elif directory is not None and memory.project is None:
-            try:
-                memory = memory.in_directory(directory)
-            except StoreError:
-                found = repository(directory)
-                memory = memory.scoped(project=found.remote or found.root)
+            memory, unplaced = self._in_directory(memory, Directory.at(directory))
         given = {"timezone": timezone, "tool_prefix": tool_prefix}
         if settings := {name: value for name, value in given.items() if value}:
             memory = memory.with_settings(**settings)
@@ -100,7 +107,9 @@ class Host:
         name = None if session is None else label("session", session)
         source = None if parent is None else label("parent", parent)
         notify = self._notify_new_messages
-        return Conversation(memory, name, remember, source, delegated, self.flush, notify)
+        return Conversation(
+            memory, name, remember, source, delegated, self.flush, notify, _unplaced=unplaced
+        )
 
     def resume(
         self, pinned: Json, *, user: object = None, project: object = None, remember: bool = True
@@ -149,6 +158,21 @@ class Host:
         if self._models:
             self._models = None
             self.memory._runtime.worker(self.memory._store).drop(self._model_for)
+
+    def _in_directory(
+        self, memory: Memory, directory: Directory
+    ) -> tuple[Memory, Directory | None]:
+        """The view, and the directory too if the store is failing and cannot tell its project."""
+        key = memory.user, directory
+        try:
+            placed = memory._in(directory)
+        except StoreError:
+            # No job runs under this name. It only finds what the process has shown the session.
+            last = self._last_projects.get(key)
+            scope = replace(memory._store.scope, project=last, project_is_known=False)
+            return memory._with(scope), directory
+        self._last_projects.set(key, placed.project)
+        return placed, None
 
     def _notify_new_messages(self, memory: Memory, session: str, new: list[Message]) -> None:
         """Tells the distiller that a session has new messages."""

@@ -15,6 +15,8 @@ class Scope:
     """Other names under which an older plugin may have kept this project's notes."""
     upkeep: bool = True
     """Whether a read may give such a folder to the project, or apply `keep_days`."""
+    project_is_known: bool = True
+    """False if a failing store could not tell a directory's project. Then no job is run."""
 
     def sees(self, project: str | None) -> bool:
         return self.every_project or project is None or project == self.project

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from citemem.protocols.index import Index
 
 T = TypeVar("T")
-Table = Literal["cursors", "counters", "projects", "outdated", "erased", "tombstones", "published"]
+Table = Literal[
+    "cursors", "counters", "projects", "renames", "outdated", "erased", "tombstones", "published"
+]
 """Small records under file-safe keys."""
 LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones")
 """Hashes of erased messages, and of entries that were once held. They outlive `erase_user`."""
@@ -168,6 +170,8 @@ class Changes:
     """Replaces each revision in the history, or drops it by returning None."""
     rewrite_shown: Callable[[list[Json]], list[Json]] | None = None
     """Replaces the `shown` records of each session."""
+    ended_projects: list[str] = field(default_factory=list)
+    """Those that this job leaves with nothing, so that no place need be kept for them."""
     erase_messages: dict[str, set[int]] = field(default_factory=dict)
     erased_ids: list[str] = field(default_factory=list)
     """The entries that this job erases, by `remove` and `rewrite_history`."""

@@ -62,7 +62,7 @@ def take(reader: Reader) -> Snapshot:
         {
             (table, key): record
             for table in get_args(Table)
-            if table != "projects"  # where each repository lies holds only on this machine
+            if table not in ("projects", "renames")  # they tell of this machine's repositories
             for key, record in sorted(reader.state(table).items())
         },
         reader.passes(),

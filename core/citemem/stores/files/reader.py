@@ -204,6 +204,10 @@ class FileReader:
         return whole
 
     def state(self, table: Table, key: str | None = None) -> dict[str, Json]:
+        if table == "renames":
+            lines = json_files.read_lines(self._layout.path(layout.RENAMES))
+            logged = {str(record.pop("key", "")): record for record in lines}
+            return {each: record for each, record in logged.items() if key in (None, each)}
         found = json_files.read_table(self._layout.table_path(table), key)
         if table in LASTING_TABLES:  # format 1 keeps both in one folder
             found = {k: v for k, v in found.items() if (k == "entries") == (table == "tombstones")}
