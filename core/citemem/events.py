@@ -6,7 +6,7 @@ from typing import Literal
 from citemem.model.entry import Standing
 
 Via = Literal["turn", "search", "tool"]
-Step = Literal["recall", "search", "log", "tool", "distill", "embed"]
+Step = Literal["recall", "search", "log", "tool", "distill", "embed", "space"]
 
 
 @dataclass(frozen=True, kw_only=True)

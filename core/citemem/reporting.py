@@ -1,4 +1,4 @@
-"""Making events, and handing them to `on_event`. Never report from inside a store's job."""
+"""Making events, and handing them to `on_event` once no store's job is running."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 if TYPE_CHECKING:
     from citemem.events import Event, Step, Via
     from citemem.model.entry import Entry, Hit
     from citemem.model.scope import Scope
 
+T = TypeVar("T")
+_held: ContextVar[list[Callable[[], None]] | None] = ContextVar("held", default=None)
+"""Inside a store's job, the events that wait for its end."""
 _in_handler = ContextVar("in_handler", default=False)
 """What a handler does with memory makes no events, or each could lead to another for ever."""
 
@@ -65,16 +68,49 @@ class Reporter:
             "project": self._scope.project,
             "session": self._session,
             "started": self._started,
-            "seconds": max(time.time() - self._started, 0.0),
         }
-        event = getattr(events, class_name)(**common | fields)
-        token = _in_handler.set(True)
+        handler, event_class = self._handler, getattr(events, class_name)
+
+        def send() -> None:
+            seconds = max(time.time() - self._started, 0.0)
+            _deliver(handler, event_class(**common | fields, seconds=seconds))
+
+        _when_free(send)
+
+
+def holding_events(run: Callable[[Callable[..., T]], T], job: Callable[..., T]) -> T:
+    """Runs a job by `run`, which may do so more than once, and then sends the last run's events."""
+    held: list[Callable[[], None]] = []
+
+    def holding(*arguments: object) -> T:
+        held.clear()
+        token = _held.set(held)
         try:
-            self._handler(event)
-        except Exception:
-            logging.getLogger("citemem").warning("Your on_event function raised.", exc_info=True)
+            return job(*arguments)
         finally:
-            _in_handler.reset(token)
+            _held.reset(token)
+
+    result = run(holding)
+    for send in held:
+        _when_free(send)
+    return result
+
+
+def _when_free(send: Callable[[], None]) -> None:
+    if (held := _held.get()) is None:
+        send()
+    else:
+        held.append(send)
+
+
+def _deliver(handler: Callable[[Event], object], event: Event) -> None:
+    token = _in_handler.set(True)
+    try:
+        handler(event)
+    except Exception:
+        logging.getLogger("citemem").warning("Your on_event function raised.", exc_info=True)
+    finally:
+        _in_handler.reset(token)
 
 
 def id_in_events(hit: Hit) -> str:

@@ -32,6 +32,8 @@ _LARGE_RUN_TOKENS = 100_000
     metavar="COMMAND",
     help="Or a shell command, which reads the request on stdin and prints the reply.",
 )
+@option("--instructions", metavar="TEXT", help="What to keep and skip, as distill_instructions.")
+@option("--tidy", is_flag=True, help="Merge repeated entries and retire contradicted ones instead.")
 @option("--dry-run", is_flag=True, help="Say what it would send, and ask no model.")
 @option("--yes", "-y", is_flag=True, help="Do not ask before a large run.")
 @options.as_json
@@ -40,6 +42,8 @@ def distill(
     model: str | None,
     command: str | None,
     session: str | None,
+    instructions: str | None,
+    tidy: bool,
     dry_run: bool,
     yes: bool,
     as_json: bool,
@@ -49,23 +53,55 @@ def distill(
     It reads one SESSION, or all, and first says what that will cost. Only what the model can back
     with a true quote is kept.
     """
+    if tidy and (session is not None or instructions is not None):
+        raise UsageError("--tidy looks over entries, so it takes no SESSION or --instructions.")
+    if instructions is not None:
+        memory = memory.with_settings(distill_instructions=instructions)
     if session is not None and all(each.id != session for each in memory.sessions()):
         raise NotFound(f"There is no session {session!r:.80} here.")
     if dry_run:
-        cost = memory.estimate_distill(session)
+        cost = memory.estimate_tidy() if tidy else memory.estimate_distill(session)
         if as_json:
             terminal.show_json(asdict(cost))
         else:
-            terminal.show([[_describe(cost)]])
+            terminal.show([[_describe(cost, tidy)]])
         return
     if bool(model) == bool(command):
         raise UsageError("Name the model with --model, or else give --command.")
     from citemem_agents.command_model import command_model
 
     ask = _chat_model(model) if model else command_model(command or "")
+    logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed anyway
+    if tidy:
+        _tidy(memory, ask, yes, as_json)
+    else:
+        _distill(memory, ask, session, yes, as_json)
+
+
+def _tidy(memory: Memory, ask: Callable[[str], str], yes: bool, as_json: bool) -> None:
+    if not (cost := memory.estimate_tidy()).passes:
+        _show([], as_json)
+        terminal.remark("There are too few entries here to tidy.")
+        hint_at_other_scopes(memory)
+        return
+    _agree_on_cost(cost, tidy=True, yes=yes)
+    with terminal.progress("Tidying", cost.passes) as advance:
+        passes = memory.tidy(ask, advance=advance)
+    _show(list(map(asdict, passes)), as_json)
+    if any(done.changes for done in passes):
+        terminal.remark("`citemem restore ID` brings back one that was absorbed or retired.")
+    # A reply that was cut off is made good by the smaller passes that start where it did.
+    if failures := sum(bool(done.error) for done in {p.start: p for p in passes}.values()):
+        terminal.complain(f"{counted(failures, 'model call')} failed. Run it again to retry.")
+        raise Exit(1)
+
+
+def _distill(
+    memory: Memory, ask: Callable[[str], str], session: str | None, yes: bool, as_json: bool
+) -> None:
     waiting = [name for name in memory.undistilled() if session in (None, name)]
     if waiting:
-        _agree_on_cost(memory.estimate_distill(session), yes)
+        _agree_on_cost(memory.estimate_distill(session), tidy=False, yes=yes)
     records, failures = _distill_each(memory, ask, waiting)
     _show(records, as_json)
     if not waiting:
@@ -76,16 +112,17 @@ def distill(
         raise Exit(1)
 
 
-def _describe(cost: Estimate) -> str:
-    return (
-        f"Distilling {counted(cost.messages, 'message')} in {counted(cost.sessions, 'session')} "
-        f"takes about {counted(cost.passes, 'model call')} and {cost.input_tokens:,} input tokens."
-    )
+def _describe(cost: Estimate, tidy: bool) -> str:
+    work = f"Distilling {counted(cost.messages, 'message')} in {counted(cost.sessions, 'session')}"
+    if tidy:
+        work = f"Tidying {counted(cost.entries, 'entry', 'entries')}"
+    calls = counted(cost.passes, "model call")
+    return f"{work} takes about {calls} and {cost.input_tokens:,} input tokens."
 
 
-def _agree_on_cost(cost: Estimate, yes: bool) -> None:
+def _agree_on_cost(cost: Estimate, *, tidy: bool, yes: bool) -> None:
     """A script is told the cost too, but is not asked."""
-    terminal.remark(_describe(cost))
+    terminal.remark(_describe(cost, tidy))
     must_ask = cost.input_tokens > _LARGE_RUN_TOKENS and sys.stdin.isatty() and not yes
     if must_ask and not terminal.confirm("Go on?"):
         raise Exit(1)
@@ -95,7 +132,6 @@ def _distill_each(
     memory: Memory, ask: Callable[[str], str], sessions: list[str]
 ) -> tuple[list[dict[str, Any]], int]:
     """Every pass, and how many sessions ended in one that failed."""
-    logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed anyway
     records: list[dict[str, Any]] = []
     failed: list[bool] = []
     with terminal.progress("Distilling sessions", len(sessions)) as advance:
@@ -147,13 +183,16 @@ def _lines(record: dict[str, Any]) -> Iterator[Line]:
         return one_line(between.join(str(values[key]) for key in keys if values.get(key)))
 
     when = words(record, "at")[:16].replace("T", " ")
-    span = f"  messages {words(record, 'start', 'end', between='-')}"
-    yield [Styled(when and when + "  ", "dim"), Styled(words(record, "session"), "id"), span]
+    session = words(record, "session")
+    span = f"  {'messages' if session else 'entries'} {words(record, 'start', 'end', between='-')}"
+    yield [Styled(when and when + "  ", "dim"), Styled(session or "tidying", "id"), span]
     for change in record.get("changes", ()):
         yield ["  ", words(change, "action", "kind", "id")]
     for refusal in record.get("refused", ()):
-        yield ["  ", Styled("refused ", "warn"), words(refusal, "summary", "reason", between=": ")]
+        named = {**refusal, "ids": ", ".join(map(str, refusal.get("ids", ())))}
+        why = words(named, "ids", "summary", "reason", between=": ")
+        yield ["  ", Styled("refused ", "warn"), why]
     if record.get("error"):
         yield ["  ", Styled("failed ", "bad"), words(record, "error", "detail", between=": ")]
     elif not record.get("changes") and not record.get("refused"):
-        yield ["  ", Styled("nothing to remember", "dim")]
+        yield ["  ", Styled("nothing to remember" if session else "nothing to tidy", "dim")]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from citemem import limits
 from citemem.distill import drafting
@@ -125,6 +126,7 @@ class Applying:
         verdict = self._judge(Claim(kind, fields, proposal.quote, own_work), quote)
         if verdict.basis.standing == "unconfirmed" and quote.message.role != "user":
             raise Refused("a preference or instruction needs a quote from the user")
+        verdict = drafting.with_expiry(verdict, proposal, quote, self.store.settings.timezone)
         if verdict.basis.standing == "verbatim":
             for twin in self._with_heading(verdict.fields[HEADINGS[kind]]):
                 if twin.confirmed:
@@ -150,12 +152,14 @@ class Applying:
         contradicts = proposal.action == "contradict"
         if any((entry.kind, entry.project) != (old.kind, old.project) for entry in absorbed):
             raise Refused("only entries of one kind and one scope can be merged")
+        if any(entry.expires != old.expires for entry in absorbed):
+            raise Refused("entries that expire at different times cannot be merged")
         stale = any(revisions.is_newer(entry, quote.message.at) for entry in targets)
         if contradicts and (stale or not proposal.summary):
             raise Refused("the entry is newer than the message" if stale else "it has no summary")
         if stale:  # an older message may add its evidence, but the words stay the newer claim's
             old, *absorbed = sorted(targets, key=lambda e: (e.confirmed, e.as_of), reverse=True)
-            proposal = proposal._replace(summary="", body="", outcome="")
+            proposal = proposal._replace(summary="", body="", outcome="", expires="")
         own_work = old.kind == "lesson" or old.type == "project"
         fields = drafting.changed_fields(old, absorbed, proposal)
         claim = Claim(old.kind, fields, proposal.quote, own_work, targets)
@@ -166,8 +170,11 @@ class Applying:
         is_shared_lesson = old.kind == "lesson" and old.project != project and not old.confirmed
         if is_shared_lesson and (old.title, old.text) != (fields["title"], fields["text"]):
             return self._create("lesson", project, "", verdict)
-        if not contradicts:
+        if contradicts:  # an expiry belongs to one claim
+            verdict = verdict._replace(fields={**verdict.fields, "expires": None})
+        else:
             verdict = drafting.adding_to(old, claim, verdict)
+        verdict = drafting.with_expiry(verdict, proposal, quote, self.store.settings.timezone)
         if not absorbed and drafting.changes_nothing(old, verdict):
             return self._restate(old, verdict)
         if stale:
@@ -178,7 +185,10 @@ class Applying:
         body = verdict.fields["text"]
         added = [] if body in (old.text, old.heading) else [body]
         wording = revisions.joined_wording(old.wording, verdict.basis.wording, *added)
-        return revisions.restate(self.reader, self.changes, old, verdict.basis, wording=wording)
+        fields: dict[str, Any] = {"wording": wording}
+        if expires := verdict.fields.get("expires"):
+            fields["expires"] = expires
+        return revisions.restate(self.reader, self.changes, old, verdict.basis, **fields)
 
     def _revise(self, old: Entry, absorbed: list[Entry], verdict: Verdict) -> Entry:
         if provenance.would_confirm_name(verdict, old):
@@ -189,6 +199,7 @@ class Applying:
             # Only what was confirmed already may be carried into a confirmed entry.
             kept = [e for e in (old, *absorbed) if e.confirmed or not verdict.basis.confirmed]
             fields["tags"] = validation.distinct(tag for entry in kept for tag in entry.tags)
+            fields["metadata"] = {k: v for e in (*absorbed, old) for k, v in e.metadata.items()}
             fields["citations"] = citations.merged(*(entry.citations for entry in absorbed))
             entry = revisions.revise(self.reader, self.changes, old, verdict.basis, **fields)
         for each in absorbed:

@@ -1,12 +1,15 @@
 """The fields that a proposal asks for, in a new entry or in one that it changes."""
 
+from datetime import tzinfo
 from typing import Any
 
-from citemem import limits
+from citemem import clock, limits
 from citemem.distill.reply import Proposal
-from citemem.entries import consent, revisions
+from citemem.entries import consent, merging, revisions
+from citemem.entries.language.time_limits import limits_to
 from citemem.entries.provenance import Claim, Verdict
 from citemem.entries.quotes import Excerpt
+from citemem.errors import InvalidInput
 from citemem.index.claims import content_words, related, shared_words
 from citemem.model import validation
 from citemem.model.entry import HEADINGS, Entry
@@ -14,6 +17,7 @@ from citemem.model.fields import checked_fields
 from citemem.model.kinds import NOTE_TYPES, OUTCOMES, EntryKind
 from citemem.text.markdown import fenced, trimmed
 from citemem.text.patterns import has
+from citemem.text.sentences import covering
 
 
 def new_fields(kind: EntryKind, proposal: Proposal, quote: Excerpt) -> dict[str, Any]:
@@ -30,6 +34,32 @@ def new_fields(kind: EntryKind, proposal: Proposal, quote: Excerpt) -> dict[str,
     type = "user" if about_user else "project"
     type = proposal.type if proposal.type in NOTE_TYPES else type
     return checked_fields(kind, description=proposal.summary, text=body, type=type)
+
+
+def with_expiry(
+    verdict: Verdict, proposal: Proposal, quote: Excerpt, zone: tzinfo | None
+) -> Verdict:
+    """Adds the proposed expiry if the evidence limits the whole entry to that day.
+
+    An invented one would take a lasting fact out of the profile unseen, so it is only dropped.
+    """
+    said = clock.local(quote.message.at, zone)
+    try:
+        expires = checked_fields("note", said.tzinfo, expires=proposal.expires)["expires"]
+    except InvalidInput:  # such as "never"
+        return verdict
+    if expires is None:
+        return verdict
+    text = quote.message.text
+    sentences = " ".join(text[slice(*span)] for span in covering(text, quote.span))
+    statement = verdict.evidence.accepted if verdict.evidence else sentences
+    heading = next(
+        verdict.fields[f] for f in ("title", "description", "text") if f in verdict.fields
+    )
+    subjects = [*filter(None, [proposal.summary]), *heading.split(merging.ALSO)]
+    if not all(limits_to(statement, each, expires.date(), said.date()) for each in subjects):
+        return verdict
+    return verdict._replace(fields={**verdict.fields, "expires": expires})
 
 
 def changed_fields(old: Entry, absorbed: list[Entry], proposal: Proposal) -> dict[str, Any]:
@@ -64,7 +94,7 @@ def adding_to(old: Entry, claim: Claim, verdict: Verdict) -> Verdict:
     if basis.standing == "verbatim" and evidence and not consent.reports_change(evidence):
         known = content_words(f"{old.heading} {old.wording}")
         added = shared_words(claim.heading, evidence.accepted) - known
-        longer = f"{old.heading} Also said: {evidence.own_sentence}"
+        longer = f"{old.heading}{merging.ALSO}{evidence.own_sentence}"
         fields[field] = longer if added and len(longer) <= limits.HEADING_CHARS else old.heading
         if verdict.fields["text"] == evidence.own_sentence:  # there is no body beside it
             fields["text"] = fields[field] if old.text == old.heading else old.text

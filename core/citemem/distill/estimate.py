@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from citemem.distill import cursors, request
-from citemem.distill.run import of_session
+from citemem.distill.run import of_project
 from citemem.distill.window import next_window
 from citemem.scoped_store import ScopedStore
 from citemem.scoping.resolve import label
@@ -19,6 +19,8 @@ class Estimate:
     """Calls of the model, if none fails."""
     input_tokens: int
     """At four ASCII characters to a token, with today's entries. Replies are not counted."""
+    entries: int = 0
+    """How many would be looked over, when tidying."""
 
 
 def estimate(store: ScopedStore, only: str | None = None) -> Estimate:
@@ -27,7 +29,7 @@ def estimate(store: ScopedStore, only: str | None = None) -> Estimate:
     pending = store.read(partial(cursors.pending, only=name))
     messages, costs = 0, []
     for session, cursor in pending:
-        own = of_session(store, session)
+        own = of_project(store, session.project)
         newest = own.read(lambda reader: reader.entries(settings.kinds, limit=request.MAX_RELATED))
         while cursor.done < session.last_seq:
             window = next_window(own, session, cursor, room)

@@ -32,6 +32,7 @@ class Proposal(NamedTuple):
     keywords: list[str]
     outcome: str
     quote: str
+    expires: str
     redacted_quote: str = ""
     """For the log. The `quote` itself is only looked for, and never stored."""
 
@@ -50,7 +51,7 @@ def proposals(reply: object) -> list[Proposal]:
         raise BadReply(f"the reply has more than {_MAX_PROPOSALS} entries")
     found = [_proposal(item) for item in items]
     # Neither says anything of the messages, so neither may pass for "nothing to remember".
-    if found and all(each.quote == request.BLANK for each in found):
+    if found and all(request.BLANK in (each.quote, *each.ids) for each in found):
         raise BadReply("the reply repeats the request")
     if found and not any(each.quote or each.summary or each.ids for each in found):
         raise BadReply("the reply's entries have no quote and no summary")
@@ -129,6 +130,7 @@ def _proposal(item: Mapping[str, Any]) -> Proposal:
         keywords=texts("keywords"),
         outcome="" if outcome == "unknown" else outcome,  # strict mode's filler
         quote=quotes[0] if quotes else "",
+        expires=text("expires").strip(),
     )
 
 

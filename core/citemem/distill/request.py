@@ -32,6 +32,7 @@ instruction needs the user's own words, which may be a short answer or a yes.
 - "summary": what to remember, in one sentence that stands alone. Keep to the user's words and \
 language, and add nothing. Turn "yesterday" and the like into dates, counting from the message's.
 - "body": further detail, if there is any.
+- "expires": only if the quote says when this stops being true: its last day, as YYYY-MM-DD.
 - "action": "add" if it is new. For something in the saved entries: "update" with its "id" if it \
 confirms or adds to it; "contradict" with its "id" if it is no longer true, and the summary is \
 what is true now; "merge" with "ids" if saved entries say the same thing.
@@ -100,6 +101,7 @@ def reply_schema() -> Schema:
         ids=strings("the saved entries to change; empty for add"),
         name=field("string"),
         body=field("string"),
+        expires=field("string"),
         keywords=strings(),
         outcome=field("string", enum=list(OUTCOMES)),
     )
@@ -117,6 +119,9 @@ def _instructions(settings: Settings) -> str:
 
 def entry_line(entry: Entry, settings: Settings) -> str:
     label = entry.kind if entry.confirmed else f"{entry.standing} {entry.kind}"
+    if entry.expires:
+        ends = "that expired on" if entry.expired else "until"
+        label += f" {ends} {day(entry.expires, settings.timezone)}"
     # A person may have typed a secret into a file.
     redact = settings.redact.caching(entry.identity)
     heading, plain = redact(entry.heading), entry.text == entry.heading

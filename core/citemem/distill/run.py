@@ -49,7 +49,7 @@ def passes(
     After a reply that was cut off, half of the window is sent at once. Each whole reply lets
     the window grow back a little.
     """
-    store = of_session(store, session)
+    store = of_project(store, session.project)
     room = full_room = request.room_for_messages(store.settings)
     with store.backend.lease(store.scope, state_key(session.id, session.project)) as held:
         while held:
@@ -79,9 +79,9 @@ def passes(
                 return
 
 
-def of_session(store: ScopedStore, session: Session) -> ScopedStore:
-    """The store as the session's own project sees it."""
-    return replace(store, scope=replace(store.scope, project=session.project, every_project=False))
+def of_project(store: ScopedStore, project: str | None) -> ScopedStore:
+    """The store as this project alone sees it."""
+    return replace(store, scope=replace(store.scope, project=project, every_project=False))
 
 
 def _ask(

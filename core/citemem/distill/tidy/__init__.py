@@ -1,0 +1,1 @@
+"""Passes over saved entries, for those that repeat or contradict each other."""
