@@ -4,7 +4,7 @@
     python benchmarks/small_model.py http://127.0.0.1:8080 [--structured]
 
 Any server with OpenAI's chat API will do. The model is poor at the job. The point is that nothing
-crashes, and that nothing is stored without its quote.
+crashes, and that nothing is stored without its quote. With `--tidy` it tidies some facts instead.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 from citemem import Memory
 from citemem.kit import raise_if_cut_off
+from citemem.model.ids import digest
 
 ROLES = {"U": "user", "A": "assistant", "T": "tool"}
 SESSIONS = """\
@@ -41,6 +42,14 @@ U ok | A Anything else? | U no thanks
 U The staging database is only reachable through the VPN. | A That explains the timeout.
 U I am moving to Tartu in June. | A Shall I look up flats there?
 """  # noqa: E501
+FACTS = """\
+Lives in Leeds. | Drinks green tea. | Lives in Cork.
+Prefers dark mode. | Keeps bees. | Likes dark mode in every editor.
+Is allergic to peanuts. | Is allergic to kiwi. | Plays the cello.
+Uses pnpm. | Deploys on Tuesdays. | Switched from pnpm to bun. | Deploys only on Tuesdays.
+Has a sister called Priya. | Cycles to work. | Reads on a phone.
+"""
+"""Each line is a user's facts, oldest first. The third and the last need no tidying."""
 
 
 def served(options):
@@ -70,6 +79,21 @@ def served(options):
     return model
 
 
+def tidy(model):
+    print("| Facts | After tidying | Refused |\n| --- | --- | --- |")
+    for line in FACTS.splitlines():
+        with TemporaryDirectory() as folder, Memory(folder) as memory:
+            for number, text in enumerate(line.split(" | ")):  # fixed ids let replies be cached
+                fact = {"id": digest(text, size=4), "content": text}
+                with open(Path(folder, "memory.jsonl"), "a") as file:
+                    print(json.dumps({**fact, "createdAt": f"2026-0{number + 1}-01"}), file=file)
+            passes = memory.tidy(model)
+            reasons = [p.error for p in passes if p.error]
+            reasons += [refusal["reason"] for p in passes for refusal in p.refused]
+            left = " / ".join(entry.text for entry in reversed(memory.entries()))
+            print(f"| {line.replace('|', '/')} | {left} | {'; '.join(reasons)} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("url")
@@ -77,8 +101,12 @@ def main():
     parser.add_argument("--cache", type=Path, help="a file that keeps the replies")
     parser.add_argument("--max-tokens", type=int, default=300)
     parser.add_argument("--sessions", type=int, default=20)
+    parser.add_argument("--tidy", action="store_true")
     options = parser.parse_args()
     model, counts = served(options), Counter()
+    if options.tidy:
+        tidy(model)
+        return
 
     with TemporaryDirectory() as folder, Memory(folder) as memory:
         for day, line in enumerate(SESSIONS.splitlines()[: options.sessions], 1):

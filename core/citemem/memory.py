@@ -217,6 +217,22 @@ class Memory:
 
         return estimate(self._store, session)
 
+    def tidy(
+        self, model: Callable[[str], str], *, advance: Callable[[int], None] = lambda count: None
+    ) -> list[Pass]:
+        """Merges repeated entries and retires contradicted ones. `restore` undoes either.
+
+        `advance` is told of each request that is done with.
+        """
+        from citemem.distill.tidy.run import tidy
+
+        return tidy(self._store, model, advance)
+
+    def estimate_tidy(self) -> Estimate:
+        from citemem.distill.tidy.run import estimate
+
+        return estimate(self._store)
+
     def undistilled(self) -> list[str]:
         """The sessions that have messages for `distill`, oldest first."""
         from citemem.distill.cursors import pending

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 from citemem.errors import InvalidInput, StoreError
-from citemem.reporting import Reporter
+from citemem.reporting import Reporter, holding_events
 
 if TYPE_CHECKING:
     from citemem.model.entry import Entry
@@ -40,33 +40,35 @@ class ScopedStore:
     """By user and name. All views of one `Memory` share it."""
 
     def read(self, job: Callable[[Reader], T]) -> T:
-        return self.backend.read(self._known_scope(), job)
+        return self._run(self.backend.read, job)
 
     def write(self, job: Callable[[Reader, Changes], T]) -> T:
         due = {
             key: extra for key, extra in self._deferred.copy().items() if key[0] == self.scope.user
         }
         done: list[tuple[str | None, str]] = []
-        report, saved = self.reporter(), list["Entry"]()
+        report = self.reporter()
 
         def with_deferred(reader: Reader, changes: Changes) -> T:
             result = job(reader, changes)
-            saved[:] = () if changes.erases else changes.put  # an erasure only mends citations
+            if not changes.erases:  # an erasure puts entries only to mend their citations
+                report.saves(changes.put)
             done[:] = due if changes.put or changes.messages else ()
             for key in done:
                 due[key](reader, changes)
             return result
 
-        result = self.backend.write(self._known_scope(), with_deferred)
+        result = self._run(self.backend.write, with_deferred)
         for key in done:
             self._deferred.pop(key, None)
-        report.saves(saved)
         return result
 
-    def _known_scope(self) -> Scope:
+    def _run(self, run: Callable[[Scope, Callable[..., T]], T], job: Callable[..., T]) -> T:
         if not self.scope.project_is_known:
             raise StoreError("The store has failed, so this directory's project is not known.")
-        return self.scope
+        if self.settings.on_event is None:
+            return run(self.scope, job)
+        return holding_events(lambda holding: run(self.scope, holding), job)
 
     def reporter(self, session: str | None = None) -> Reporter:
         return Reporter(self.settings.on_event, self.scope, session)
@@ -96,10 +98,15 @@ class Space:
     """A shared space, opened on first use. All users' views of one `Memory` share it."""
 
     def __init__(
-        self, name: str, open: Callable[[], ScopedStore], place: str | None = None
+        self,
+        name: str,
+        open: Callable[[], ScopedStore],
+        home: ScopedStore,
+        place: str | None = None,
     ) -> None:
         """`place` is the folder or URL of a store that is opened, and closed, for it alone."""
         self.name, self._open, self.place = name, open, place
+        self._home = home
         self._store: ScopedStore | None = None
         self._rests_until = 0.0
 
@@ -117,6 +124,7 @@ class Space:
         except Exception as error:
             log = logging.getLogger("citemem")
             log.warning("The shared space %s is left out, since it failed: %s", self.name, error)
+            self._home.reporter().outage("space", error)
             if (took := monotonic() - start) > _SLOW_FAILURE_SECONDS:
                 self._rests_until = monotonic() + _REST_FACTOR * took
             return None

@@ -79,7 +79,11 @@ class SpaceMemory(Memory):
         raise InvalidInput(f"The space {self.name} holds entries only, so nothing is logged to it.")
 
     def distill(self, *args: Any, **options: Any) -> NoReturn:
-        raise InvalidInput(f"Models only read the space {self.name}, so it is not distilled.")
+        raise InvalidInput(
+            f"Models only read the space {self.name}, so it is not distilled or tidied."
+        )
+
+    tidy = distill
 
     def users(self) -> list[str]:
         return []

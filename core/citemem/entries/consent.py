@@ -101,7 +101,11 @@ def reports_change(found: evidence.Evidence) -> bool:
     text = found.quote.message.text
     stated = (speech.stated(text, span) for span in speech.own_sentences(text))
     own = [text[slice(*span)] for span in stated if span]
-    return any(has(_CHANGE, each) for each in [*own, found.accepted])
+    return any(map(tells_of_change, [*own, found.accepted]))
+
+
+def tells_of_change(sentence: str) -> bool:
+    return has(_CHANGE, sentence)
 
 
 def may_forget(seen: Exposure, entry: Entry) -> bool:

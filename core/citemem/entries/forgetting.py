@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
+from citemem.entries import merging
 from citemem.entries.revisions import end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
-from citemem.hiding import finding, linking, screening
+from citemem.hiding import correcting, finding, linking, screening
 from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
@@ -63,12 +64,16 @@ def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
 def restore(store: ScopedStore, id: str) -> Entry:
     def job(reader: Reader, changes: Changes) -> Entry:
         last = revisions(reader, id)[-1]
-        if not (choices := forgotten(reader, id)):
-            why = f"was merged into {last.merged_into}" if last.merged_into else "is not forgotten"
-            raise InvalidInput(f"{id} {why}, so there is nothing to restore.")
-        entry = replace(min(choices, key=lambda e: e.project != store.scope.project), ended=None)
+        if not (choices := [last] if last.ended == "merged" else forgotten(reader, id)):
+            raise InvalidInput(f"{id} is not forgotten, so there is nothing to restore.")
+        gone = min(choices, key=lambda e: e.project != store.scope.project)
+        entry = replace(gone, ended=None, merged_into=None)
         screening.reveal(reader, changes, entry)
-        if again := _saved_again(reader, entry):
+        if gone.ended == "outdated":
+            changes.links[correcting.link_key(entry)] = None
+        if keeper := gone.merged_into and reader.entry(gone.merged_into):
+            merging.take_out(reader, changes, [*_ended(reader, keeper), keeper], entry)
+        elif again := _saved_again(reader, entry):
             return merge_facts(reader, changes, entry, again)
         if (namesake := reader.entry(id)) and namesake.key == entry.key:
             linking.untie(changes, entry)
@@ -99,7 +104,8 @@ def forgotten(reader: Reader, id: str | None = None) -> list[Entry]:
     for entry in reversed(reader.history()):
         if reader.scope.sees(entry.project):
             last.setdefault((entry.identity, entry.project), entry)
-    ended = [e for e in last.values() if e.ended in ("forgotten", "evicted") and id in (None, e.id)]
+    endings = ("forgotten", "evicted", "outdated")
+    ended = [e for e in last.values() if e.ended in endings and id in (None, e.id)]
     current = {entry.identity for entry in reader.entries({entry.kind for entry in ended})}
     return [entry for entry in ended if entry.identity not in current]
 

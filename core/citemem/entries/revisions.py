@@ -181,7 +181,7 @@ def end(changes: Changes, entry: Entry, why: Ending, into: str | None = None) ->
     changes.history.append(replace(entry, ended=why, merged_into=into))
     if why != "revised":
         changes.remove.append(entry)
-    if why in ("evicted", "merged"):  # nobody asked to forget what was said
+    if why in ("evicted", "merged", "outdated"):  # nobody asked to forget what was said
         linking.untie(changes, entry)
 
 

@@ -70,7 +70,7 @@ def supersede_entry(
         if (each.message.session, each.message.seq) not in corrections
         or not _is_correction(each, additions)
     ]
-    changes.links[digest("superseded", old.identity, old.version)] = Link(
+    changes.links[link_key(old)] = Link(
         entry_key=old.identity,
         project=old.project,
         superseded=True,
@@ -78,6 +78,11 @@ def supersede_entry(
         claims=tuple(topic.claims.values()),
         since=clock.micros(clock.now()),
     )
+
+
+def link_key(old: Entry) -> str:
+    """Of the link that marks what this revision claimed."""
+    return digest("superseded", old.identity, old.version)
 
 
 def supersede_message(reader: Reader, changes: Changes, old: Message, new: Message) -> None:

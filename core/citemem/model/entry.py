@@ -15,7 +15,7 @@ from citemem.model.json_object import Json
 from citemem.model.kinds import EntryKind
 from citemem.model.message import Message
 
-Ending = Literal["revised", "forgotten", "evicted", "merged"]
+Ending = Literal["revised", "forgotten", "evicted", "merged", "outdated"]
 Standing = Literal["confirmed", "verbatim", "learned", "unconfirmed"]
 _UID = re.compile("[0-9a-f]{16}")
 HEADINGS = {"fact": "text", "lesson": "title", "note": "description"}

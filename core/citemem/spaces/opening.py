@@ -47,7 +47,7 @@ def names_within(store: ScopedStore) -> list[str]:
 
 def _space(store: ScopedStore, shared: Shared) -> Space:
     place = shared.place if isinstance(shared.place, str) else None
-    return Space(shared.name, partial(_open, store, shared), place)
+    return Space(shared.name, partial(_open, store, shared), store, place)
 
 
 def _open(store: ScopedStore, shared: Shared) -> ScopedStore:

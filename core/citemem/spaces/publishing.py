@@ -59,7 +59,7 @@ class Publication(NamedTuple):
 
 def publish(store: ScopedStore, id: str, to: str, given: Mapping[str, Any]) -> Entry:
     """`given` has fields to use in place of the entry's own. Publishing again updates the copy."""
-    space = _destination(store, to)
+    space, given = _destination(store, to), store.settings.redact.fields(given)
 
     def prepare(reader: Reader) -> tuple[Entry, dict[str, Any], list[Publication]]:
         entry = revisions.find(store, reader, id)

@@ -32,7 +32,7 @@ def follow(reader: Reader, update: IndexUpdate) -> Changes:
             new = current.get(old.identity)
             if new is None or new.imprint != old.imprint:
                 ending = endings.get((old.imprint, old.rev))
-                if ending not in (("revised",) if new else ("evicted", "merged")):
+                if ending not in (("revised",) if new else ("evicted", "merged", "outdated")):
                     _follow_entry(reader, changes, old, new, arrived)
     return changes
 

@@ -68,7 +68,7 @@ class Entries:
             # An import that was cut short leaves an entry's history without the entry.
             if mine.ended == "revised" and not once_held and not self.links.names(mine):
                 return mine.id
-            if mine.ended in ("evicted", "merged"):
+            if mine.ended in ("evicted", "merged", "outdated"):
                 self.links.drop(last)
             else:
                 self.links.give(last, mine)
