@@ -82,6 +82,17 @@ def test_what_was_forgotten_can_be_restored_or_erased(old):
     assert texts(old.messages("ask")) == ["What rhymes with orange?"]
 
 
+def test_the_echoes_of_what_was_forgotten_are_hidden_until_it_is_restored(old):
+    assert holding(old, "therapist") == []
+    old.log("later", [assistant("It is sunny. On Tuesdays you see your therapist.")])
+    assert texts(old.messages("echo"))[1] == "Monday is free. Your bike is at Ostkreuz."
+    assert texts(old.messages("later")) == ["It is sunny."]
+
+    old.restore(next(entry.id for entry in old.forgotten() if "therapist" in entry.text))
+
+    assert all("therapist" in texts(old.messages(name))[-1] for name in ("echo", "later"))
+
+
 def test_an_old_entry_is_forgotten_by_the_sentence(old):
     old.log("later", [assistant("It is sunny. Your bike is parked at Ostkreuz.")])
     bike = next(entry for entry in old.entries("fact") if entry.pinned)

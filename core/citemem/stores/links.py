@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from citemem.model.link import TELLING, Link, Turn
+from citemem.model.link import TELLING, UNSWEPT, Link, Turn
 from citemem.model.message import Message
 from citemem.stores.rows import Marks
 
@@ -33,7 +33,7 @@ class StoredLink(NamedTuple):
     @property
     def watched_words(self) -> dict[str, float]:
         """The keys that make a message worth checking, each with its share of a claim's weight."""
-        shares: dict[str, float] = {}
+        shares = {UNSWEPT: 1.0} if self.effect.turns and not self.effect.since else {}
         for claim in self.effect.claims:
             for word in claim.words:
                 for key in word.keys if word.weight >= TELLING else ():

@@ -105,7 +105,7 @@ def _save(tx: Transaction, changes: list[LinkChange]) -> None:
                 seq=seq,
                 key=key,
             )
-        if old.watched_words and old.effect.claims != new.effect.claims:
+        if old.watched_words and old.watched_words != new.watched_words:
             sql = f"DELETE FROM watched WHERE {OWN} AND word = ANY(%(words)s::bytea[])"
             words = encoding.byte_array(map(encoding.utf8, old.watched_words))
             tx.queue(sql + " AND key = %(key)s", words=words, key=key)
@@ -133,7 +133,7 @@ def _save(tx: Transaction, changes: list[LinkChange]) -> None:
         [
             (encoding.utf8(word), key, share)
             for key, old, new in changes
-            if old.effect.claims != new.effect.claims
+            if old.watched_words != new.watched_words
             for word, share in new.watched_words.items()
         ],
     )

@@ -91,7 +91,7 @@ def _save(db: Connection, change: LinkChange) -> None:
     sql = "DELETE FROM linked WHERE session = ? AND seq = ? AND key = ?"
     db.executemany(sql, [(*place, key) for place in before - after])
     db.executemany("INSERT INTO linked VALUES (?, ?, ?)", [(*p, key) for p in after - before])
-    if old.effect.claims != new.effect.claims:
+    if old.watched_words != new.watched_words:
         sql = "DELETE FROM watched WHERE word = ? AND key = ?"
         db.executemany(sql, [(word, key) for word in old.watched_words])
         words = [(word, key, share) for word, share in new.watched_words.items()]
