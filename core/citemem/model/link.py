@@ -18,6 +18,8 @@ Turn = tuple[str, int]
 """A session, and the `turn` of some of its messages."""
 TELLING = 0.5
 """The least weight of a word that says, on its own, what a claim is about."""
+UNSWEPT = "unswept"
+"""In place of a word, it finds the links of version 0.1 whose echoes are yet to be looked for."""
 
 
 def link_keys(entries: Iterable[Entry]) -> set[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from citemem import forks
 from citemem.errors import StoreError
 from citemem.lru import LRU
+from citemem.model.link import UNSWEPT
 from citemem.model.scope import Scope, SessionKey
 from citemem.runtime.live_session import LiveSession
 from citemem.runtime.retry_queue import RetryQueue
@@ -31,7 +32,7 @@ class RuntimeState:
         self.histories: LRU[tuple[str | None, str | None], History] = LRU(32)
         """By user and session, the last history that a host sent. The next is much like it."""
         self._sessions: LRU[SessionKey, LiveSession] = LRU()
-        self._next_sweeps: dict[str | None, float] = {}
+        self._next_sweeps: dict[tuple[str | None, bool], float] = {}
         self._worker: Worker | None = None
         self._worker_process = 0
         """A forked child has none of its parent's threads, so it makes its own worker."""
@@ -53,15 +54,22 @@ class RuntimeState:
             return self._worker
 
     def sweep(self, store: ScopedStore) -> None:
-        """Applies `keep_days`: at a user's first call, and then hourly."""
-        if store.settings.keep_days and time.time() >= self._next_sweeps.get(store.scope.user, 0):
-            self._next_sweeps[store.scope.user] = time.time() + _HOUR
-            try:
+        """At a user's first call, and then hourly: applies `keep_days`, and hides old echoes."""
+        key = store.scope.user, bool(store.settings.keep_days)
+        if time.time() < self._next_sweeps.get(key, 0):
+            return
+        self._next_sweeps[key] = time.time() + _HOUR
+        try:
+            if store.read(lambda reader: reader.watching([UNSWEPT], 1)):
+                from citemem.hiding import inherited
+
+                store.whole_user().write(inherited.sweep)
+            if store.settings.keep_days:
                 from citemem.entries.retention import expire
 
                 expire(store)
-            except StoreError as error:
-                logging.getLogger("citemem").warning("Old messages were not dropped: %s", error)
+        except StoreError as error:
+            logging.getLogger("citemem").warning("Old messages were not swept: %s", error)
 
     def erased(self, user: str | None, session: str | None = None) -> None:
         self.retry_queue.discard(user, session)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from citemem.model.ids import digest
 from citemem.model.message import Fingerprint, Message
 from citemem.protocols.store import Reader
-from citemem.transcripts.erased import erased_fingerprints
+from citemem.transcripts.erased import erased_fingerprints, fingerprints_in
 
 TAIL = 6
 """How many messages at the end of a history are enough to recognise it."""
@@ -129,7 +129,7 @@ def session_ending_with(reader: Reader, tail: Sequence[Message], likeliest: str)
 
 def _erased_in_any_session(reader: Reader) -> set[str]:
     records = reader.state("erased").values()
-    return {Fingerprint(*each).content_hash for r in records for each in r.get("marks", ())}
+    return {each.content_hash for record in records for each in fingerprints_in(record)}
 
 
 def _content_hashes(fingerprints: Sequence[Fingerprint]) -> list[str]:

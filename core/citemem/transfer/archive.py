@@ -21,6 +21,7 @@ from citemem.model.link import Link
 from citemem.model.message import Message
 from citemem.model.space import space_name
 from citemem.protocols.store import Table
+from citemem.transcripts.erased import inherited
 from citemem.transfer import snapshot
 from citemem.transfer.report import Report
 from citemem.transfer.snapshot import Snapshot
@@ -185,7 +186,8 @@ def _read_state(table: Table, record: Json) -> Json:
     if table == "published":
         return dict(_typed("published", record, dict[str, str]))
     if table == "erased":
-        return {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
+        marks = {"marks": list(map(list, _typed("marks", record["marks"], _Fingerprints)))}
+        return marks | {"inherited": _typed("inherited", inherited(record | marks), list[int])}
     return _counts(record)
 
 

@@ -95,6 +95,7 @@ INSERT INTO links SELECT owner, entry_key, '{"turns":'::bytea || turns || '}'::b
     SELECT FROM entries WHERE owner = ties.owner AND entry_key = ties.entry_key
 ) FROM ties WHERE turns <> '[]'::bytea;
 INSERT INTO linked SELECT owner, session, turn, entry_key FROM tied;
+INSERT INTO watched SELECT owner, 'unswept', key, 1 FROM links WHERE in_force;
 DROP TABLE ties, tied;
 
 CREATE TABLE shown(

@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from citemem.distill import cursors
 from citemem.model.ids import digest
+from citemem.model.json_object import Json
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
-from citemem.transcripts import gaps
+from citemem.text.measure import size
+from citemem.transcripts import erased, gaps
 from citemem.transcripts.append import append
-from citemem.transcripts.erased import erased_fingerprints
 from citemem.transcripts.resent import fingerprints_of, resent_positions
 from citemem.transfer.report import Report
 
 _CHANCE_MATCHES = 3
 """Two different chats may share this many messages, such as a greeting and a "yes"."""
+_TELLING_BYTES = 40
+"""A shorter message may be in any chat."""
 
 
 class CheckedChat(NamedTuple):
@@ -30,7 +34,7 @@ def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, disti
     report, sessions = Report(), _Sessions(reader)
     for name, drafts, has_gaps in chats:
         session = sessions.by_content(drafts) if name is None else sessions.named(name)
-        session.take(drafts, report)
+        session.take(drafts, report, set() if name else sessions.erased_under_another_name(drafts))
         if has_gaps and session.new:
             gaps.mark(changes, session.name)
     for session in sessions.opened.values():
@@ -55,7 +59,8 @@ class _Session:
 
     def __init__(self, reader: Reader, name: str) -> None:
         self._reader, self.name, self.new = reader, name, list[Message]()
-        self._erased = erased_fingerprints(reader, name)
+        record = erased.record_of(reader, name)
+        self._erased, self._inherited = erased.fingerprints_in(record), erased.inherited(record)
         self._known = sorted([*reader.fingerprints(name), *self._erased], key=lambda each: each.seq)
         self._last = reader.last(name)
 
@@ -64,7 +69,11 @@ class _Session:
         shared, fewer = len(self._repeats(drafts)), min(len(drafts), len(self._known))
         return shared == fewer or shared > max(fewer / 2, _CHANCE_MATCHES)
 
-    def take(self, drafts: list[Message], report: Report) -> None:
+    def take(self, drafts: list[Message], report: Report, erased_elsewhere: set[int]) -> None:
+        changed = erased.in_place_of(set(self._inherited), self._known, drafts) | erased_elsewhere
+        report.gone += len(changed)
+        if not (drafts := [each for n, each in enumerate(drafts) if n not in changed]):
+            return
         repeats = self._repeats(drafts)
         gone = self._erased_positions(drafts, repeats)
         # A directory can move between two imports. A chat that goes on stays in its project.
@@ -86,11 +95,11 @@ class _Session:
         """
         if not self._erased:
             return set()
-        erased = {each.id_hash or each.content_hash for each in self._erased}
+        lost = {each.id_hash or each.content_hash for each in self._erased}
         hashes = {
             n: each for n, each in enumerate(fingerprints_of(drafts, self._known)) if n in repeats
         }
-        gone = {n for n, each in hashes.items() if (each.id_hash or each.content_hash) in erased}
+        gone = {n for n, each in hashes.items() if (each.id_hash or each.content_hash) in lost}
         starts = [n for n, draft in enumerate(drafts) if draft.role == "user" or n == 0]
         for start, end in pairwise([*starts, len(drafts)]):
             if (known := repeats.intersection(range(start, end))) and known <= gone:
@@ -117,6 +126,24 @@ class _Sessions:
         if name not in self.opened:
             self.opened[name] = _Session(self._reader, name)
         return self.opened[name]
+
+    def erased_under_another_name(self, drafts: list[Message]) -> set[int]:
+        """Version 0.1 gave the chat another name, if it read or masked its start otherwise."""
+        if not self._inherited:
+            return set()
+        hashes = [draft.fingerprint.content_hash for draft in drafts]
+        telling = (each for n, each in enumerate(hashes) if size(drafts[n].text) >= _TELLING_BYTES)
+        record = next((self._inherited[each] for each in telling if each in self._inherited), {})
+        known = erased.fingerprints_in(record)
+        same = {each.content_hash for each in known}
+        gone = {position for position, each in enumerate(hashes) if each in same}
+        return gone | erased.in_place_of({each.seq for each in known}, known, drafts)
+
+    @cached_property
+    def _inherited(self) -> dict[str, Json]:
+        """By the hash of each erased message, the records that version 0.1 began."""
+        records = filter(erased.inherited, self._reader.state("erased").values())
+        return {each.content_hash: r for r in records for each in erased.fingerprints_in(r)}
 
     def by_content(self, drafts: list[Message]) -> _Session:
         """Named after as much of its start as sets it apart, so its file can move and grow."""

@@ -8,10 +8,10 @@ from citemem.distill.cursors import Cursor
 from citemem.entries import superseded
 from citemem.model.citation import Citation
 from citemem.model.ids import state_key
-from citemem.model.json_object import Json
 from citemem.model.link import Link, Turn
 from citemem.model.message import Fingerprint, Message
 from citemem.protocols.store import Changes, Reader
+from citemem.transcripts.erased import fingerprints_in, inherited
 from citemem.transfer.merge import branches
 from citemem.transfer.merge.branches import Branch, Span, trunk
 from citemem.transfer.report import Report
@@ -47,7 +47,7 @@ class Sessions:
         done = set(map(state_key, names))
         for (table, key), record in given.state.items():
             if table == "erased" and key not in done:
-                self._record_tombstones(key, _fingerprints(record))
+                self._record_tombstones(key, fingerprints_in(record))
         self._report.sessions += len({message.session for message in self._changes.messages})
         self._report.messages += len(self._changes.messages)
         self._cursors()
@@ -123,7 +123,7 @@ class Sessions:
     def _branch(self, name: str) -> Branch:
         if name not in self._branches:
             live = self._reader.fingerprints(name) if name in self._by_trunk[trunk(name)] else ()
-            erased = _fingerprints(self._erased.get(state_key(name), {}))
+            erased = fingerprints_in(self._erased.get(state_key(name), {}))
             self._branches[name] = Branch(name, set(live), set(erased))
         return self._branches[name]
 
@@ -151,15 +151,17 @@ class Sessions:
         return name in self._given.sessions or bool(self._given_erased(name))
 
     def _given_erased(self, name: str) -> list[Fingerprint]:
-        return _fingerprints(self._given.state.get(("erased", state_key(name)), {}))
+        return fingerprints_in(self._given.state.get(("erased", state_key(name)), {}))
 
     def _record_tombstones(self, key: str, fingerprints: list[Fingerprint]) -> None:
         if not fingerprints:
             return
-        held = _fingerprints(self._changes.state.get(("erased", key)) or self._erased.get(key, {}))
-        if new := set(fingerprints) - set(held):
+        record = self._changes.state.get(("erased", key)) or self._erased.get(key, {})
+        if new := set(fingerprints) - set(held := fingerprints_in(record)):
             merged = sorted([*held, *new], key=lambda fingerprint: fingerprint[:2])
-            self._changes.state["erased", key] = {"marks": list(map(list, merged))}
+            older = {*inherited(record), *inherited(self._given.state.get(("erased", key), {}))}
+            marks = list(map(list, merged))
+            self._changes.state["erased", key] = {"marks": marks, "inherited": sorted(older)}
 
     def _cursors(self) -> None:
         """A cursor moves on over messages whose entries come along, and over no others."""
@@ -205,7 +207,3 @@ class Sessions:
                 merged = {renamed.get(turn, turn): n for turn, n in record.items()} | held
                 if merged != held:
                     self._changes.state[table, key] = merged
-
-
-def _fingerprints(record: Json) -> list[Fingerprint]:
-    return [Fingerprint(*fingerprint) for fingerprint in record.get("marks", ())]
