@@ -33,8 +33,10 @@ def add(reader: Reader, changes: Changes, chats: Sequence[CheckedChat], *, disti
     """The write job for a batch of chats."""
     report, sessions = Report(), _Sessions(reader)
     for name, drafts, has_gaps in chats:
-        session = sessions.by_content(drafts) if name is None else sessions.named(name)
-        session.take(drafts, report, set() if name else sessions.erased_under_another_name(drafts))
+        kept = sessions.not_erased_under_another_name(drafts) if name is None else drafts
+        session = sessions.by_content(drafts, kept) if name is None else sessions.named(name)
+        report.gone += len(drafts) - len(kept)
+        session.take(kept, report)
         if has_gaps and session.new:
             gaps.mark(changes, session.name)
     for session in sessions.opened.values():
@@ -69,8 +71,8 @@ class _Session:
         shared, fewer = len(self._repeats(drafts)), min(len(drafts), len(self._known))
         return shared == fewer or shared > max(fewer / 2, _CHANCE_MATCHES)
 
-    def take(self, drafts: list[Message], report: Report, erased_elsewhere: set[int]) -> None:
-        changed = erased.in_place_of(set(self._inherited), self._known, drafts) | erased_elsewhere
+    def take(self, drafts: list[Message], report: Report) -> None:
+        changed = erased.in_place_of(set(self._inherited), self._known, drafts)
         report.gone += len(changed)
         if not (drafts := [each for n, each in enumerate(drafts) if n not in changed]):
             return
@@ -127,17 +129,17 @@ class _Sessions:
             self.opened[name] = _Session(self._reader, name)
         return self.opened[name]
 
-    def erased_under_another_name(self, drafts: list[Message]) -> set[int]:
+    def not_erased_under_another_name(self, drafts: list[Message]) -> list[Message]:
         """Version 0.1 gave the chat another name, if it read or masked its start otherwise."""
         if not self._inherited:
-            return set()
+            return drafts
         hashes = [draft.fingerprint.content_hash for draft in drafts]
         telling = (each for n, each in enumerate(hashes) if size(drafts[n].text) >= _TELLING_BYTES)
         record = next((self._inherited[each] for each in telling if each in self._inherited), {})
         known = erased.fingerprints_in(record)
         same = {each.content_hash for each in known}
-        gone = {position for position, each in enumerate(hashes) if each in same}
-        return gone | erased.in_place_of({each.seq for each in known}, known, drafts)
+        changed = erased.in_place_of({each.seq for each in known}, known, drafts)
+        return [each for n, each in enumerate(drafts) if hashes[n] not in same and n not in changed]
 
     @cached_property
     def _inherited(self) -> dict[str, Json]:
@@ -145,12 +147,12 @@ class _Sessions:
         records = filter(erased.inherited, self._reader.state("erased").values())
         return {each.content_hash: r for r in records for each in erased.fingerprints_in(r)}
 
-    def by_content(self, drafts: list[Message]) -> _Session:
+    def by_content(self, drafts: list[Message], kept: list[Message]) -> _Session:
         """Named after as much of its start as sets it apart, so its file can move and grow."""
         count = 1
         while True:
             start = (part for draft in drafts[:count] for part in (draft.role, draft.text))
             session = self.named("chat-" + digest(*start, size=6))
-            if count >= len(drafts) or session.is_copy(drafts):
+            if count >= len(drafts) or session.is_copy(kept):
                 return session
             count *= 2
