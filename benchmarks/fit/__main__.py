@@ -23,8 +23,8 @@ MINOR_SHARE = 0.3
 """How much a small model-written set counts, and the generated queries. Another set counts 1
 if it has 100 questions, and 2 if it has 400."""
 FOLDS = 4
-FALSE_ALARMS = 0.12
-"""The share of turns that want nothing for which the gate may open."""
+FALSE_ALARMS = 0.13
+"""The share of turns that want nothing that may get recall all the same."""
 
 
 def main() -> None:
@@ -89,7 +89,7 @@ def cross_validate(found: list[Example]) -> dict[str, float]:
 
 def gate(conversations: list[Json]) -> dict[str, float]:
     """Real turns that want nothing, against those that want something and plain questions."""
-    rows: dict[str, list[tuple[float, ...] | None]] = defaultdict(list)
+    rows: dict[str, list[tuple[tuple[float, ...] | None, bool]]] = defaultdict(list)
     for conversation in conversations:
         with examples.fresh_store() as driver:
             for turn in driver.replay(conversation):
@@ -99,12 +99,15 @@ def gate(conversations: list[Json]) -> dict[str, float]:
                 examples.gate_example(driver, q) for q in conversation["questions"]
             ]
     shares = {"idle": 1, "wanting": 0.7, "questions": 0.15}
-    judged = [(sort, row) for sort, members in rows.items() for row in members if row]
+    judged = [
+        (sort, row) for sort, each in rows.items() for row, anyway in each if row and not anyway
+    ]
     signals = np.array([row for _, row in judged], float)
     is_idle = np.array([sort == "idle" for sort, _ in judged])
     counted = np.array([shares[sort] / len(rows[sort]) for sort, _ in judged])
     fitted = model.fit_gate(signals, ~is_idle, counted)
-    fitted[0] -= np.sort(signals[is_idle] @ fitted)[-int(FALSE_ALARMS * len(rows["idle"])) - 1]
+    allowed = int(FALSE_ALARMS * len(rows["idle"])) - sum(anyway for _, anyway in rows["idle"])
+    fitted[0] -= np.sort(signals[is_idle] @ fitted)[-max(allowed, 0) - 1]
     return dict(zip(TURN_SIGNALS, fitted.round(2).tolist(), strict=True))
 
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.conversations import Json, messages
 from benchmarks.systems.citemem import Driver, asked_at
 from citemem.index.terms import content_terms
-from citemem.search.lexical import recall_gate, signals, turn_model
+from citemem.search.lexical import signals, turn_model
 from citemem.search.lexical.closeness import MEANING_SIGNALS
-from citemem.search.lexical.ranking import Ranking
 from citemem.search.lexical.retriever import Ranked
 from citemem.search.query.analysis import analyse
 from citemem.search.run import prepare, query_for
@@ -68,21 +68,11 @@ def example(name: str, conversation: Json, driver: Driver, asked: Json, meant: b
     return store.read(measure)
 
 
-def gate_example(driver: Driver, turn: Json) -> tuple[float, ...] | None:
-    """The turn's gate signals, if it has messages to show at all."""
-    store = driver.memory._store
-    skip = (turn["session"], 1) if "session" in turn else None
-    query = query_for(store, turn["question"], 14, now=asked_at(turn), for_recall=True, skip=skip)
-
-    def measure(reader) -> tuple[float, ...] | None:
-        question = analyse(query, reader.index)
-        if not question.kinds or recall_gate.is_small_talk(question):
-            return None
-        ranking = Ranking(query, question, reader.index, None)
-        shown = recall_gate.worth_showing(ranking, ranking.places(recall_gate.LOOKED_AT))
-        return turn_model.turn_signals(ranking, shown, reader.index) if shown else None
-
-    return store.read(measure)
+def gate_example(driver: Driver, turn: Json) -> tuple[tuple[float, ...] | None, bool]:
+    """The turn's signals, if the gate's model is asked, and whether it recalls in spite of a no."""
+    with patch.object(turn_model, "log_odds", return_value=-1) as model:
+        _, size = driver.prompt(turn)
+    return model.call_args.args[0] if model.called else None, size > 0
 
 
 def half_remembered(conversation: Json) -> list[Json]:

@@ -1,10 +1,12 @@
 """What search finds in real traffic: repeats, pasted errors, ids, keywords, scores, rerankers."""
 
+import re
 from datetime import UTC, datetime, timedelta
+from string import ascii_letters
 
 import pytest
 
-from citemem import InvalidInput, Memory
+from citemem import Host, InvalidInput, Memory
 from citemem.search.known_errors import error_lines, seen_before
 
 NOW = datetime(2026, 3, 11, 15, tzinfo=UTC)
@@ -286,3 +288,74 @@ def test_a_rerankers_wrong_reply_is_named(folder, reply):
         log(memory, "s", "u plum jam")
         with pytest.raises(InvalidInput, match="A reranker returns"):
             memory.search("plum")
+
+
+def plum_recipes(memory):
+    for days_ago, dish in enumerate(["jam", "tart", "wine"]):
+        log(memory, dish, f"u My plum {dish} needs sugar", days_ago=days_ago + 1)
+
+
+def dishes(recall):
+    return re.findall(r"plum (\w+) needs", recall)
+
+
+@pytest.mark.parametrize(
+    "recall_for",
+    [recalled, lambda memory, turn: Host(memory).conversation("today").next_step(turn).recall],
+)
+def test_a_reranker_orders_and_drops_what_is_recalled(home, recall_for):
+    def oldest_without_tart(query, hits):
+        memory.save(f"Was offered {len(hits)} hits.")  # a write would fail inside a read
+        return sorted([hit for hit in hits if "tart" not in hit.text], key=lambda hit: hit.at)
+
+    with Memory(home, single_user=True, reranker=oldest_without_tart) as memory:
+        plum_recipes(memory)
+        assert dishes(recall_for(memory, "What do my plums need?")) == ["wine", "jam"]
+
+
+def test_what_is_erased_while_the_reranker_runs_is_not_recalled(home):
+    def erasing(query, hits):
+        memory.erase_session("jam")
+        return hits
+
+    with Memory(home, single_user=True, reranker=erasing) as memory:
+        plum_recipes(memory)
+        assert dishes(recalled(memory, "What do my plums need?")) == ["tart", "wine"]
+
+
+def test_recall_goes_on_in_its_own_order_if_the_reranker_fails(folder, caplog):
+    with Memory(folder, single_user=True, reranker=lambda query, hits: 1 / 0) as memory:
+        plum_recipes(memory)
+        assert dishes(recalled(memory, "What do my plums need?")) == ["jam", "tart", "wine"]
+        assert recalled(memory, "ok, thanks") == ""
+    assert caplog.text.count("The reranker failed") == 1
+
+
+@pytest.fixture
+def long_project(memory):
+    """Enough work with an agent that any turn's words are in memory."""
+    for n in range(40):
+        part = f"{'abcdefgh'[n % 8]}{'qrstu'[n % 5]}module"
+        steps = [f"c Reading the {part} export.", "t ok", "c Editing.", "t ok"]
+        log(memory, f"s{n}", f"u tune {part}", *steps, f"a Tuned {part}.", days_ago=50 - n)
+    for n in range(7):
+        said = f"a The invoice export rounds {'each line ' * n}totals in the ledger currency."
+        log(memory, f"invoice{n}", said, days_ago=9 - n)
+    return memory
+
+
+def test_a_request_to_an_agent_gets_few_short_lines_and_the_last_report(long_project):
+    report = "Finished the webhook: " + " ".join(f"piece{letter}" for letter in ascii_letters)
+    log(long_project, "before", "u add a webhook", f"a {report}", "u thanks", days_ago=0.1)
+    recall = recalled(long_project, "can you make the invoice export round ledger totals half up?")
+    assert recall.count("[invoice") == 4
+    assert "Finished the webhook" in recall
+    assert len(recall) < 1000
+
+
+def test_a_turn_that_the_running_session_already_covers_recalls_nothing(long_project):
+    turn = "round the invoice export totals"
+    assert "ledger currency" in recalled(long_project, turn)
+    work = [f"a The invoice export will round totals, step {letter}." for letter in ascii_letters]
+    log(long_project, "today", *work, "u go on")
+    assert recalled(long_project, turn) == ""

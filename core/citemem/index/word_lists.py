@@ -67,7 +67,7 @@ LIGHT = _terms("""
     will can may might must shall any some all both each every other another such same own only
     many much more most less few lot bit one two first last next up down out over off back around
     through during after before since between while until because though still yet ever always
-    often usually sometimes recently currently now already soon even well maybe likely us
+    often usually sometimes recently currently now already soon even well maybe likely us doing
     get go come make take give put keep let use try want need like know think feel see look find
     say tell ask talk mention discuss describe explain show share write help call mean happen
     remember recall remind start plan decide according kind type sort thing stuff something

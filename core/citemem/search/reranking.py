@@ -10,7 +10,16 @@ from citemem.model.entry import Entry, Hit
 from citemem.model.message import Message
 
 if TYPE_CHECKING:
-    from citemem.protocols.retriever import Reranker
+    from citemem.protocols.retriever import Query, Reranker
+
+Identity = tuple[str | None, str]
+
+_FEWEST_OFFERED = 30
+
+
+def widened(query: Query) -> Query:
+    """The query that finds the hits for a reranker to choose among."""
+    return replace(query, limit=max(3 * query.limit, _FEWEST_OFFERED))
 
 
 def reranked(reranker: Reranker, text: str, hits: list[Hit]) -> list[Hit]:
@@ -19,9 +28,9 @@ def reranked(reranker: Reranker, text: str, hits: list[Hit]) -> list[Hit]:
     try:
         answers = list(reply)
         if all(isinstance(answer, Entry | Message) for answer in answers):
-            offered = set(map(_identity, hits))
-            chosen = {_identity(hit): hit for hit in answers}
-            return [hit for identity, hit in chosen.items() if identity in offered]
+            offered = set(map(identity, hits))
+            chosen = {identity(hit): hit for hit in answers}
+            return [hit for name, hit in chosen.items() if name in offered]
         pairs = list(zip(map(float, answers), hits, strict=True))
     except (TypeError, ValueError):
         raise InvalidInput(
@@ -40,5 +49,5 @@ def with_score(hit: Hit, score: float) -> Hit:
     return hit
 
 
-def _identity(hit: Hit) -> tuple[str | None, str]:
+def identity(hit: Hit) -> Identity:
     return hit.project, hit.ref if hit.kind == "message" else hit.key

@@ -13,6 +13,7 @@ from citemem.index.keys import SEQ_MASK
 from citemem.index.terms import STOP_TERMS, content_terms, is_character, is_pair
 from citemem.model.entry import Hit
 from citemem.search.lexical import turn_model
+from citemem.search.query.analysis import is_short_question
 
 if TYPE_CHECKING:
     from citemem.model.message import Message
@@ -33,8 +34,8 @@ _MOST_BEHIND = 7.0
 """Hits whose score is lower than the best one's by more than this are dropped."""
 _BUSY = 60
 """With an agent and this many texts, a turn's words are in memory by chance."""
-_FEW, _SURE = 5, 3.0
-"""How many messages such a turn gets, unless the odds that it leans on the past are this high."""
+_FEW, _SURE = 5, 2.0
+"""How many messages such a turn gets, unless it is a question about the past with these odds."""
 _ROUTINE = 3
 """A reply that was given this often is a routine's, and out of date by its next run."""
 _FEWEST_STEP_TERMS = 12
@@ -57,10 +58,10 @@ def relevant(ranking: Ranking, index: Index) -> list[tuple[Place, Hit]]:
     """The places that are worth showing, with their hits: entries, and then messages."""
     places = ranking.places(LOOKED_AT)
     entries = [place for place in places if not place.key & SEQ_MASK]
-    messages = worth_showing(ranking, places)
+    messages = _worth_showing(ranking, places)
     if messages and not _holds_subject(ranking, places):
         messages = []
-    messages = messages[: _room_for_messages(ranking, messages, index)]
+    messages = _for_turn(ranking, messages, index)
     if not messages and not _holds_subject(ranking, entries):
         entries = [place for place in entries if place.key in ranking.keywords]
     chosen = entries + messages
@@ -76,7 +77,7 @@ def relevant(ranking: Ranking, index: Index) -> list[tuple[Place, Hit]]:
     ]
 
 
-def worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
+def _worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
     """The best messages, less tool output, bare calls and questions, and stale reports."""
     question = ranking.question
     looks_back = _looks_back(question)
@@ -98,19 +99,23 @@ def worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
     return kept
 
 
-def _room_for_messages(ranking: Ranking, messages: list[Place], index: Index) -> int:
-    question = ranking.question
+def _for_turn(ranking: Ranking, messages: list[Place], index: Index) -> list[Place]:
+    """Those of the messages that a turn of this sort gets."""
+    question, subject = ranking.question, _subject(ranking.question)
     if not messages or _asks_for_period(question):
-        return len(messages)
+        return messages
     is_request = word_lists.QUESTION_WORDS.isdisjoint(question.terms) and not _looks_back(question)
-    if is_request and all(_is_among(term, _CHORES) for term in _subject(question)):
-        return 0
+    if is_request and all(_is_among(term, _CHORES) for term in subject):
+        return []
     if not question.with_agent or question.size < _BUSY:
-        return len(messages)
-    odds = turn_model.log_odds(ranking, messages, index)
+        return messages
+    turn = turn_model.AgentTurn(ranking, index)
+    odds = turn_model.log_odds(turn.signals(messages, len(subject)))
     if odds < 0:
-        return 0
-    return _FEW if odds < _SURE else len(messages)
+        return []
+    if is_short_question(question.text):
+        return messages if odds >= _SURE else messages[:_FEW]
+    return turn.background(messages, _FEW)
 
 
 def _holds_subject(ranking: Ranking, places: list[Place]) -> bool:

@@ -14,12 +14,14 @@ from citemem.search.query.dates import named_period
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
+    from datetime import datetime
 
     from citemem.protocols.index import Index
     from citemem.protocols.retriever import Query
 
 _MOST_NAMES = 32
 _MOST_DATED = 400
+_SHORT_QUESTION = 200
 _CLAUSE = r"(?:^|[,.] )"
 _EXPECTS = re.compile(
     rf"({_CLAUSE}when\b|how long\b|wh(?:at|ich) (?:year|month|day|date)\b|时候|哪天|哪年|多久)"
@@ -33,12 +35,14 @@ _ABOUT_ASSISTANT = re.compile(
     r"\bdid you\b|\byou (?:said|told|gave|wrote|\w\w\w+ed)\b|\bw(?:as|ere) your\b"
     r"|你(?:之前|上次|说|建议|推荐)"
 )
+_POLITE_REQUEST = re.compile(r"\b(?:can|could) (?:you|we) (?!(?:please )?(?:tell|rem|recall))")
 _LABELS = (document.PROSE_LABEL, document.TRAFFIC_LABEL, document.ASSISTANT_LABEL)
 
 
 @dataclass(slots=True)
 class Question:
     text: str
+    now: datetime
     terms: list[str]
     """Every term of the query, stop words too."""
     sought: list[str]
@@ -98,6 +102,7 @@ def analyse(query: Query, index: Index) -> Question:
     traffic = tally.get(document.TRAFFIC_LABEL, 0) if "message" in kinds else 0
     question = Question(
         query.text,
+        query.now,
         all_terms,
         sought,
         is_keywords=is_keywords,
@@ -120,6 +125,13 @@ def analyse(query: Query, index: Index) -> Question:
         question.dated = [key for key in dated if key not in question.skipped]
         question.period_terms = terms(period.words) if question.dated else ()
     return question
+
+
+def is_short_question(text: str) -> bool:
+    """Whether one hit may answer the text outright, as it would not a request for work."""
+    text = text.rstrip()
+    asks = len(text) <= _SHORT_QUESTION and text.endswith(("?", "？"))
+    return asks and not _POLITE_REQUEST.search(text.lower())
 
 
 def speakers_in(text: str, index: Index) -> list[str]:
