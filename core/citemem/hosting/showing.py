@@ -103,9 +103,7 @@ class Showing:
             return record, before, grow(grower, before, record), grower
 
         try:
-            asked = recall.query_for_turn(
-                store, query, self.session, store.settings.max_recall_bytes
-            )
+            asked = recall.prepare_turn(store, query, self.session, visible)
             record, before, items, grower = store.read(job)
         except Exception as error:
             log.warning("Memory could not be read, so this step goes without it: %s", error)

@@ -46,14 +46,14 @@ def prompt(
     """Recall skips the session's last `visible` messages, or all of them if that is None."""
     settings, budget = store.settings, store.settings.max_recall_bytes
     report = store.reporter(session)
-    asked = recall.query_for_turn(store, query, session, budget, now)
+    asked = recall.prepare_turn(store, query, session, lambda reader: visible, now)
 
     def job(reader: Reader) -> tuple[Prompt, list[Hit]]:
         standing = profile(reader, settings, None if now is None else clock.parse(now))
         made = Prompt(guidance(settings), str(standing))
         if asked is None:
             return made, []
-        skip = still_visible(reader, session, visible)
+        skip = recall.still_visible(reader, session, visible)
         text, hits = recall.recall(
             store, reader, asked, skip=skip, shown=standing.shown, budget=budget
         )
@@ -63,14 +63,6 @@ def prompt(
     if asked is not None:
         report.recall("turn", hits)
     return made
-
-
-def still_visible(reader: Reader, session: str | None, count: int | None) -> tuple[str, int] | None:
-    """The session, and the number of the first of its last `count` messages."""
-    if session is None:
-        return None
-    last = None if count is None else reader.last(session)
-    return session, max(last.seq - count + 1, 1) if last and count is not None else 1
 
 
 @dataclass(frozen=True)

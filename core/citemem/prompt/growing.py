@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from citemem.entries import exposure
 from citemem.model.ids import digest
 from citemem.prompt import recall, updates
-from citemem.prompt.build import still_visible
 from citemem.prompt.last_session import last_session
 from citemem.render.profile import profile
 from citemem.text.failures import has_failed
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from citemem.model.entry import Hit
-    from citemem.protocols.retriever import Query
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
     from citemem.transcripts.history import Anchor, History
@@ -69,7 +67,7 @@ class Grower:
     store: ScopedStore
     reader: Reader
     session: str | None
-    query: Query | None
+    turn: recall.Turn | None
     visible: Callable[[Reader], int | None]
     """Counts the session's latest messages that the model can still see. Recall leaves them out."""
     told: str
@@ -178,7 +176,7 @@ class Grower:
 
     def _recall(self, items: list[Item], anchor: Anchor | None) -> Item:
         settings, generation = self.store.settings, self.reader.generation()
-        if self.query is None:
+        if self.turn is None:
             return Item("recall", anchor, generation=generation)
         whole = settings.max_session_recall_bytes
         whole = _TURNS_OF_RECALL * settings.max_recall_bytes if whole is None else whole
@@ -188,7 +186,7 @@ class Grower:
         text, hits = recall.recall(
             self.store,
             self.reader,
-            self.query,
+            self.turn,
             skip=self._skip(),
             shown={*shown.known_entries(items), *shown.known_messages(items)},
             budget=min(settings.max_recall_bytes, left, max(left // _SHARE_OF_REST, _USEFUL_BYTES)),
@@ -217,13 +215,13 @@ class Grower:
     def _logged_failures(self) -> str:
         """Of the tool results that the transcript ends with."""
         last = None if self.session is None else self.reader.last(self.session)
-        if last is None or last.role != "tool" or self.query:
+        if last is None or last.role != "tool" or self.turn:
             return ""
         tail = reversed(self.reader.messages(last.session, last.seq - _PARALLEL_CALLS))
         return _failures((m.name, m.text) for m in takewhile(lambda m: m.role == "tool", tail))
 
     def _skip(self) -> tuple[str, int] | None:
-        return still_visible(self.reader, self.session, self.visible(self.reader))
+        return recall.still_visible(self.reader, self.session, self.visible(self.reader))
 
     def _last_asked(self) -> int:
         last = None if self.session is None else self.reader.last(self.session, "user")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, cast
 
@@ -13,7 +12,7 @@ from citemem.model import validation
 from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
 from citemem.protocols.retriever import PreparingRetriever, Query, Retriever
-from citemem.search.reranking import reranked
+from citemem.search.reranking import reranked, widened
 from citemem.text.measure import shorten, well_formed
 from citemem.text.secrets import redact
 
@@ -22,8 +21,6 @@ if TYPE_CHECKING:
     from citemem.scoped_store import ScopedStore
     from citemem.search.semantic.meaning import Meanings
     from citemem.settings import Settings
-
-_FEWEST_RERANKED = 30
 
 
 def retriever_for(settings: Settings) -> Retriever:
@@ -75,7 +72,7 @@ def query_for(
 def search(store: ScopedStore, query: Query, *, spaces: bool = False) -> list[Hit]:
     """The hits, best first, from a read of their own. `spaces` adds those of shared spaces."""
     reranker = store.settings.reranker
-    wide = replace(query, limit=max(3 * query.limit, _FEWEST_RERANKED)) if reranker else query
+    wide = widened(query) if reranker else query
     found = _retrieve(store, wide)
     if spaces:
         found = with_shared(store, wide, found)
