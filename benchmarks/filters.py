@@ -22,8 +22,8 @@ from benchmarks.conversations import read
 from benchmarks.filler import Filler
 from citemem import Memory
 
-QUERIES, ROUNDS = 60, 3
-PERCENTS = (1, 10, 20, 30, 50, 90)
+QUERIES, ROUNDS = 50, 2
+PERCENTS = (1, 7, 10, 20, 30, 50, 90)
 Filters = dict[str, dict[str, Any]]
 
 
@@ -34,12 +34,14 @@ def labels(number: int) -> list[str]:
 
 
 def metadata(number: int) -> dict[str, Any]:
-    return {"number": number, **dict.fromkeys(labels(number), True)}
+    return {"number": number, "fifth": number % 5, **dict.fromkeys(labels(number), True)}
 
 
 def by_metadata(size: int) -> Filters:
     filters: Filters = {"where, one passes": {"where": {"number": size // 2}}}
     filters["where, 100 values"] = {"where": {"number": list(range(0, size, size // 100))}}
+    filters["two keys, 4%"] = {"where": {"top20": True, "fifth": 0}}
+    filters["two keys, 10%"] = {"where": {"top50": True, "fifth": 0}}
     return filters | {f"where, {n}%": {"where": {f"top{n}": True}} for n in PERCENTS}
 
 
@@ -56,6 +58,8 @@ def with_messages(memory: Memory, filler: Filler, size: int) -> Filters:
     for percent in PERCENTS:
         filters[f"since, {percent}%"] = {"since": times[-size * percent // 100]}
     filters["until, 50%"] = {"until": times[size // 2]}
+    filters["where and since, 4%"] = filters["where, 20%"] | filters["since, 20%"]
+    filters["where and since, 9%"] = filters["where, 30%"] | filters["since, 30%"]
     filters["all three, 12%"] = (
         filters["roles, 50%"] | filters["where, 50%"] | filters["since, 50%"]
     )
@@ -68,17 +72,24 @@ def with_facts(memory: Memory, filler: Filler, size: int) -> Filters:
     return by_metadata(size) | {f"tags, {n}%": {"tags": [f"top{n}"]} for n in PERCENTS}
 
 
-def timed(memory: Memory, queries: Sequence[str], filters: Filters) -> Iterator[str]:
+def medians(memory: Memory, queries: Sequence[str], filters: Filters) -> dict[str, float]:
     seconds = defaultdict(list)
-    memory.search(queries[0])
     for query in list(queries) * ROUNDS:
-        for name, options in {"plain": {}, **filters}.items():
+        for name, options in filters.items():
             start = time.perf_counter()
             memory.search(query, **options)
             seconds[name].append(time.perf_counter() - start)
-    plain = median(seconds["plain"])
-    for name, each in seconds.items():
-        yield f"{name:<20} {1000 * median(each):6.2f} ms {median(each) / plain:5.2f}x"
+    return {name: median(each) for name, each in seconds.items()}
+
+
+def table(memory: Memory, questions: Sequence[str], filters: Filters) -> Iterator[str]:
+    filters = {"plain": {}, **filters}
+    words = [max(question.rstrip("?").split(), key=len) for question in questions]
+    columns = [medians(memory, queries, filters) for queries in (questions, words)]
+    yield f"{'':<20}{'a question':>17}{'one word':>17}"
+    for name in filters:
+        cells = (f"{1000 * c[name]:7.2f} ms {c[name] / c['plain']:5.2f}x" for c in columns)
+        yield f"{name:<20}{''.join(cells)}"
 
 
 def main() -> None:
@@ -102,7 +113,7 @@ def main() -> None:
             memory = store.scoped(user=name)
             filters = fill(memory, filler, given.size)
             print(
-                f"\n{given.size:,} {name}", *timed(memory, queries, filters), sep="\n", flush=True
+                f"\n{given.size:,} {name}", *table(memory, queries, filters), sep="\n", flush=True
             )
 
 

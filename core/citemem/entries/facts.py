@@ -36,7 +36,8 @@ def save(
     """A new fact, or the next revision of the one that it restates."""
     project = project_for(store, "fact", scope)
     if old := _same_fact(reader, project, fields["text"], basis):
-        metadata = checked_metadata(old.metadata | fields.get("metadata", {}))
+        added = fields.get("metadata")
+        metadata = checked_metadata(old.metadata | added) if added else old.metadata
         if not old.confirmed:  # confirming the words does not confirm the tags that came with them
             return revise(reader, changes, old, basis, **(fields | {"metadata": metadata}))
         if not basis.confirmed:

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from citemem.protocols.retriever import Query, Retriever
     from citemem.protocols.store import Reader
 
-_NARROW = 0.16
-"""If at most this share passes, the best of all candidates would hold too few that do."""
 _SMALL_STORE = 300
 """With so few documents, all of them can be candidates."""
 _MOST_ASKED = 10_000_000
@@ -28,7 +26,7 @@ def filtered(retriever: Retriever, query: Query, reader: Reader, expired: Set[in
     chosen, whole = query.filter or Filter(), reader.index
     selection = Selection(whole, chosen, query.kinds, expired)
     size = sum(whole.tally(query.kinds).values()) if query.filter else 0
-    is_narrow = size > _SMALL_STORE and selection.list_keys(int(_NARROW * size)) is not None
+    is_narrow = size > _SMALL_STORE and selection.list_if_narrow(size)
     index = NarrowedIndex(whole, selection, size, strict=is_narrow)
 
     def passes(hit: Hit) -> bool:

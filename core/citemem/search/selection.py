@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from itertools import chain
+from math import prod
 from typing import TYPE_CHECKING
 
 from citemem.index.keys import CODE_BITS
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence, Set
+    from collections.abc import Collection, Sequence, Set
 
     from citemem.index.filters import Filter
     from citemem.protocols.index import Index
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 _Runs = list["Sequence[int]"]
 ALL = 2**31 - 1
 """More keys than an index has."""
+_NARROW = 0.08
+"""If a greater share passes, the best of all candidates hold enough that do."""
+_MOST_LISTED = 0.35
+"""Listing a greater share of the keys takes about as long as a search."""
 _MOST_RUNS = 4
 """More runs than this are quicker to merge than to look in one by one."""
 _LOOKUP_COST = 6
@@ -35,19 +40,19 @@ class Selection:
         groups = ([runs[term] for term in group if term in runs] for group in filter.groups)
         self._groups = sorted(map(_fewer_runs, groups), key=_length)
         self.keys: set[int] | None = None
-        """All that pass, once `list_keys` has succeeded."""
+        """All that pass, once they have been listed."""
 
-    def list_keys(self, most: int = ALL) -> set[int] | None:
-        """Lists the keys, if some part of the filter lets at most this many pass."""
-        if self.keys is not None:
-            return self.keys
-        if self._groups and _length(self._groups[0]) <= most:
-            keys = [posting >> CODE_BITS for run in self._groups[0] for posting in run]
-            self.keys = set(self._in_span(self._with_terms(keys, self._groups[1:])))
-        elif self.span:
-            dated = self._index.all_during(*self.span, self._kinds, most)
-            self.keys = None if dated is None else set(self._with_terms(dated, self._groups))
-        return self.keys
+    def list_keys(self) -> set[int]:
+        if self.keys is None and not self._list_by_terms():
+            self._list_by_time(ALL)
+        return self.keys or set()
+
+    def list_if_narrow(self, size: int) -> bool:
+        """Lists the keys if few of these `size` documents are likely to pass."""
+        shares = [_length(runs) / size for runs in self._groups]
+        if shares and prod(shares) <= _NARROW and shares[0] <= _MOST_LISTED:
+            return self._list_by_terms()
+        return self._list_by_time(int(size * min(_NARROW / prod(shares), _MOST_LISTED)))
 
     def passing(self, keys: Collection[int]) -> Collection[int]:
         kept = self.passing_but_for_time(keys)
@@ -60,10 +65,19 @@ class Selection:
         return self._with_terms(keys, self._groups)
 
     def postings_of_passing(self, run: Sequence[int]) -> list[int]:
-        keys = self.list_keys() or set()
-        if _LOOKUP_COST * len(keys) < len(run):
-            return sorted(_postings_of(keys, run))
-        return [posting for posting in run if posting >> CODE_BITS in keys]
+        return sorted(_postings_of(self.list_keys(), run))
+
+    def _list_by_terms(self) -> bool:
+        if self._groups:
+            keys = {posting >> CODE_BITS for run in self._groups[0] for posting in run}
+            self.keys = set(self._in_span(self._with_terms(keys, self._groups[1:])))
+        return self.keys is not None
+
+    def _list_by_time(self, most: int) -> bool:
+        dated = self._index.all_during(*self.span, self._kinds, most) if self.span else None
+        if dated is not None:
+            self.keys = set(self._with_terms(set(dated), self._groups))
+        return self.keys is not None
 
     def _with_terms(self, keys: Collection[int], groups: list[_Runs]) -> Collection[int]:
         if self._without:
@@ -79,7 +93,10 @@ class Selection:
         return [key for key, traits in self._index.traits(keys).items() if start <= traits[0] < end]
 
 
-def _postings_of(keys: Iterable[int], run: Sequence[int]) -> list[int]:
+def _postings_of(keys: Collection[int], run: Sequence[int]) -> list[int]:
+    if _LOOKUP_COST * len(keys) > len(run):
+        wanted = keys if isinstance(keys, set) else set(keys)
+        return [posting for posting in run if posting >> CODE_BITS in wanted]
     last = len(run) - 1
     return [
         posting
