@@ -217,7 +217,8 @@ class Postings:
     def all_during(
         self, start: int, end: int, kinds: Collection[str], most: int
     ) -> list[int] | None:
-        rows = f"FROM documents WHERE {self._in_scope(kinds)} AND at >= ?1 AND at < ?2"
+        in_scope = partitions.condition(self._scope, kinds)
+        rows = f"FROM documents WHERE {in_scope} AND at >= ?1 AND at < ?2"
         sql = (
             f"SELECT CASE WHEN NOT EXISTS(SELECT 1 {rows} LIMIT 1 OFFSET ?3)"
             f" THEN (SELECT json_group_array(key) {rows}) END"
