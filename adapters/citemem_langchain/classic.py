@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from typing import Any
-from uuid import uuid4
 
 from langchain_classic.base_memory import BaseMemory
 from langchain_core.messages import BaseMessage, SystemMessage, get_buffer_string
 from langchain_core.messages.utils import convert_to_messages
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from citemem import Host, InvalidInput, Memory, Window
+from citemem import AsyncMemory, InvalidInput, Memory, Window, single_session
 from citemem_langchain.distiller import Distiller, distiller
 
 
@@ -32,7 +31,7 @@ class CitedMemory(BaseMemory):
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Memory | AsyncMemory,
         session: str | None = None,
         *,
         user_id: str | None = None,
@@ -43,10 +42,9 @@ class CitedMemory(BaseMemory):
     ) -> None:
         """Without a `session`, each instance is a new one."""
         super().__init__(**fields)
-        scoped = Host(memory).conversation(user=user_id, project=project).memory
-        host = Host(scoped, distill_with=distiller(distill_with))
-        name = f"chain-{uuid4().hex[:12]}" if session is None else session
-        self._window = Window(host.conversation(name, remember=remember), self.window)
+        scope = {"user": user_id, "project": project, "remember": remember}
+        talk = single_session(memory, session, distiller(distill_with), **scope)
+        self._window = Window(talk, self.window)
 
     @property
     def memory_variables(self) -> list[str]:
@@ -54,16 +52,14 @@ class CitedMemory(BaseMemory):
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         latest = convert_to_messages(map(dict, self._window.messages()))
-        prompt = self._window.talk.prompt(self._input(inputs) if inputs else "", len(latest))
-        known = "\n\n".join(filter(None, [prompt.profile, prompt.recall]))
+        known = self._window.known(self._input(inputs) if inputs else "", len(latest))
         if self.return_messages:
             return {self.memory_key: [SystemMessage(known), *latest] if known else latest}
         return {self.memory_key: "\n\n".join(filter(None, [known, get_buffer_string(latest)]))}
 
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, str]) -> None:
-        asked = self._input(inputs)
         answer = _chosen("output_key", self.output_key, outputs, ("output", "answer", "text"))
-        self._window.add(asked, answer)
+        self._window.add(self._input(inputs), answer)
 
     def clear(self) -> None:
         """Empties the window of latest messages. Nothing is forgotten or erased."""
@@ -75,9 +71,7 @@ class CitedMemory(BaseMemory):
 
     def _input(self, inputs: Mapping[str, Any]) -> str:
         # A chain hands back what `load_memory_variables` gave it.
-        given = {
-            key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")
-        }
+        given = {key: inputs[key] for key in inputs if key not in (self.memory_key, "stop")}
         return _chosen("input_key", self.input_key, given, ("input", "question", "query"))
 
 

@@ -3,9 +3,35 @@
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.messages import BaseMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from pydantic_core import to_json
 
 from citemem import Conversation
+
+
+class ModelCall:
+    """A request with memory in it, and its reply, whole or in chunks."""
+
+    def __init__(self, talk: Conversation, said: list[BaseMessage]) -> None:
+        self._talk, self._said, self.request = talk, said, with_memory(talk, said)
+        self._chunks: list[Any] = []
+
+    def received(self, chunk: Any) -> Any:
+        self._chunks.append(chunk)
+        is_first_message = len(self._chunks) == 1 and isinstance(chunk, BaseMessage)
+        return stamped(chunk, self._talk) if is_first_message else chunk
+
+    def log_reply(self) -> None:
+        reply, *more = self._chunks or [AIMessage("")]
+        if not isinstance(reply, BaseMessage):  # A structured answer is streamed as it grows.
+            answers = (c.get("parsed") if _has_raw(c) else c for c in reversed(self._chunks))
+            reply, more = AIMessage(to_json(next(filter(None, answers), None)).decode()), []
+        self._talk.sync([*self._said, reply + more if more else reply])
+
+
+def _has_raw(chunk: Any) -> bool:
+    """Whether it is a structured answer with `include_raw=True`."""
+    return isinstance(chunk, dict) and chunk.keys() <= {"raw", "parsed", "parsing_error"}
 
 
 def stamped(reply: BaseMessage, talk: Conversation) -> BaseMessage:

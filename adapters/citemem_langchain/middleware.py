@@ -1,7 +1,7 @@
 """The whole integration for `create_agent`: tools, prompt, recall and capture."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, Literal, NotRequired
@@ -19,7 +19,7 @@ from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from citemem import Conversation, Host, InvalidInput, Memory
+from citemem import AsyncMemory, Conversation, Host, InvalidInput, Memory
 from citemem_langchain import runs
 from citemem_langchain.before_summary import Snapshots
 from citemem_langchain.distiller import Distiller, distiller
@@ -27,8 +27,8 @@ from citemem_langchain.messages import stamped, with_memory
 from citemem_langchain.tools import MemoryTool, memory_tools
 
 Run = dict[str, Any]
-"""`Conversation.pinned`, with the run's `id` and `stage`, and `logged`: the id of the last message
-of the last run that was not to be remembered. No turn is logged that starts at or before it."""
+"""`Conversation.pinned`, the run's `id` and `stage`, and the ids of two messages. Nothing is logged
+up to `logged`. `unchecked` is the input or reply that other middleware may yet block."""
 Update = dict[str, Any] | None
 
 
@@ -43,7 +43,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Memory | AsyncMemory,
         *,
         distill_with: Distiller | None = None,
         placement: Literal["system", "message"] = "system",
@@ -54,17 +54,18 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         self._placement, self._snapshots = placement, Snapshots()
         self._host = Host(memory, distill_with=distiller(distill_with))
         # Offered with each request, since a registered tool would silently replace its namesake.
-        self._tools = cache(lambda prefix: memory_tools(memory.with_settings(tool_prefix=prefix)))
+        renamed = self._host.memory.with_settings
+        self._tools = cache(lambda prefix: memory_tools(renamed(tool_prefix=prefix)))
         self.flush, self.close = self._host.flush, self._host.close
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         talk = runs.conversation(self._host, runtime.context, get_config())
         messages, last = state["messages"], state.get("citemem", {})
-        # In a larger graph, private state does not outlive a run. The replies' stamps do.
-        in_graph = "|" in get_config()["configurable"].get("checkpoint_ns", "")
-        talk = self._host.on_thread(talk, messages, (last or None) if in_graph else last)
-        logged = messages[-1].id if messages and not talk.remember else last.get("logged")
-        run = {**talk.pinned(), "id": uuid4().hex, "stage": "started", "logged": logged}
+        talk = self._host.on_thread(talk, messages, last)
+        newest = messages[-1].id if messages else None
+        logged = last.get("unchecked") or last.get("logged") if talk.remember else newest
+        run = {**talk.pinned(), "id": uuid4().hex, "stage": "started"}
+        run |= {"logged": logged, "unchecked": newest}
         self._snapshots.take(run["id"], messages)
         return {"citemem": run}
 
@@ -73,17 +74,11 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
             self._snapshots.take(run["id"], state["messages"])
         return None
 
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ExtendedModelResponse[Any]:
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         request, talk, run = self._step(request)
         return _stamped(handler(request), talk, run)
 
-    async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
-    ) -> ExtendedModelResponse[Any]:
+    async def awrap_model_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
         request, talk, run = await asyncio.to_thread(self._step, request)
         return _stamped(await handler(request), talk, run)
 
@@ -104,7 +99,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
             messages.pop()
         talk = runs.conversation(self._host, runtime.context, get_config(), state)
         talk.sync(messages, last_withheld=run.get("logged"))
-        return {"citemem": {**run, "stage": "ended"}}
+        return {"citemem": {**run, "stage": "ended", "unchecked": None}}
 
     async def aafter_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         return await asyncio.to_thread(self.after_agent, state, runtime)
@@ -127,4 +122,5 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
 
 def _stamped(reply: ModelResponse[Any], talk: Conversation, run: Run) -> ExtendedModelResponse[Any]:
     reply = replace(reply, result=[stamped(message, talk) for message in reply.result])
+    run = {**run, "unchecked": reply.result[0].id if reply.result else None}
     return ExtendedModelResponse(reply, Command(update={"citemem": run}))

@@ -9,7 +9,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import ConfigDict
 
-from citemem import Host, Memory, describe
+from citemem import AsyncMemory, Host, Memory, describe
 from citemem_langchain import runs
 
 
@@ -24,8 +24,8 @@ class MemoryRetriever(BaseRetriever):
     kinds: Sequence[str] | None = None
     filters: dict[str, Any] | None = None
 
-    def __init__(self, memory: Memory, **fields: Any) -> None:
-        super().__init__(**{"memory": memory, **fields})
+    def __init__(self, memory: Memory | AsyncMemory, **fields: Any) -> None:
+        super().__init__(**{"memory": Host(memory).memory, **fields})
 
     def invoke(
         self, input: str, config: RunnableConfig | None = None, **kwargs: Any

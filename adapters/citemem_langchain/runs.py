@@ -8,8 +8,8 @@ from uuid import NAMESPACE_OID, uuid5
 from langchain_core.runnables import RunnableConfig
 from langgraph.runtime import get_runtime
 
-from citemem import Conversation, Host, ScopeError
-from citemem.kit import label, stamp_of_turn
+from citemem import Conversation, Host
+from citemem.kit import agreed_label, stamp_of_turn
 
 
 def conversation(
@@ -19,10 +19,7 @@ def conversation(
     keys = config.get("configurable") or {}
 
     def one(key: str) -> str | None:
-        values = {label(key, v) for v in (field(context, key), keys.get(key)) if v is not None}
-        if len(values) > 1:
-            raise ScopeError(f"The run's context and its config give different values for {key}.")
-        return values.pop() if values else None
+        return agreed_label(key, field(context, key), keys.get(key))
 
     remember = (field(context, "remember"), keys.get("remember"))
     given: dict[str, Any] = {

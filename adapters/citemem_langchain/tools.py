@@ -6,12 +6,12 @@ from langchain.tools import ToolRuntime
 from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from citemem import Host, Memory, Tool
+from citemem import AsyncMemory, Host, Memory, Tool
 from citemem.kit import stamp_of_turn
 from citemem_langchain import runs
 
 
-def memory_tools(memory: Memory) -> list[BaseTool]:
+def memory_tools(memory: Memory | AsyncMemory) -> list[BaseTool]:
     """The tools alone. They take their scope from the run, as `MemoryMiddleware` does."""
     host = Host(memory)
     return [_tool(host, tool) for tool in host.tools()]

@@ -12,7 +12,7 @@ from llama_index.core.memory.memory import DEFAULT_TOKEN_LIMIT
 from llama_index.core.storage.chat_store.base_db import MessageStatus
 from pydantic import ConfigDict, Field
 
-from citemem import Memory, single_session
+from citemem import AsyncMemory, Memory, single_session
 from citemem_llamaindex.chat_store import InProcess, OneUser
 from citemem_llamaindex.distiller import distiller
 from citemem_llamaindex.messages import translated
@@ -35,7 +35,7 @@ class CitedMemory(ShortTermMemory):
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Memory | AsyncMemory,
         *,
         session_id: object = None,
         user_id: object = None,
@@ -64,7 +64,7 @@ class CitedMemory(ShortTermMemory):
         self.tokenizer_fn = lru_cache(maxsize=token_limit)(self.tokenizer_fn)
 
     @classmethod
-    def from_defaults(cls, memory: Memory, **options: Any) -> Self:  # type: ignore[override]
+    def from_defaults(cls, memory: Memory | AsyncMemory, **options: Any) -> Self:  # type: ignore[override]
         """The same as the constructor."""
         return cls(memory, **options)
 
@@ -95,8 +95,9 @@ class CitedMemory(ShortTermMemory):
         # The host sends these after the history: an agent's steps, or a chat engine's question.
         question = ChatMessage(input) if isinstance(input, str) else input
         rest = [question] if question and history[-1:] != [question] else run.steps if run else []
-        request = translated([*history, *rest])
-        plan = await as_called(self.talk, run).plan(request, placement=self.insert_method.value)
+        talk = as_called(self.talk, run)
+        await talk.admit(request := translated([*history, *rest]))
+        plan = await talk.plan(request, placement=self.insert_method.value)
         return placed(history, plan, run.scratchpad if run else None)
 
     def flush(self) -> None:
@@ -118,9 +119,11 @@ class CitedMemory(ShortTermMemory):
     to_dict = __getstate__
 
     async def _log(self, messages: list[object], run: Run | None) -> None:
-        talk, opening, self.opening = as_called(self.talk, run), self.opening, []
-        if opening:
-            await talk.log(translated(opening), history=True)
+        talk = as_called(self.talk, run)
+        if opening := translated(self.opening):
+            await talk.admit(opening)
+            self.opening = []
+            await talk.log(opening, history=True)
         if messages:
             await talk.log(messages)
 

@@ -7,7 +7,7 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from citemem import Host, Memory, describe
+from citemem import AsyncMemory, Host, Memory, describe
 
 
 class MemoryRetriever(BaseRetriever):
@@ -15,7 +15,7 @@ class MemoryRetriever(BaseRetriever):
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Memory | AsyncMemory,
         *,
         user_id: object = None,
         project: object = None,

@@ -8,12 +8,12 @@ from llama_index.core.async_utils import asyncio_run
 from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 from pydantic import BaseModel
 
-from citemem import Host, Memory, Tool
+from citemem import AsyncMemory, Host, Memory, Tool
 from citemem_llamaindex.messages import translated
 from citemem_llamaindex.run import Run, as_called, strict_tools
 
 
-def memory_tools(memory: Memory) -> list[Any]:
+def memory_tools(memory: Memory | AsyncMemory) -> list[Any]:
     """The tools. A run's `CitedMemory` says whose memory they use; without one, `memory` must."""
     # `Any`, because lists are invariant and agents and LLMs each declare another type of tool.
     host = Host(memory)

@@ -1,13 +1,14 @@
 """The whole integration: tools, prompt, recall and capture."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from pydantic_ai import RunContext, ToolDefinition
+from pydantic_ai._run_context import CALLER_BLOCK_RUN_VAR, get_current_run_context
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.direct import model_request_sync
 from pydantic_ai.exceptions import ToolFailed
@@ -16,38 +17,41 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import SchemaValidator, core_schema
 
-from citemem import Conversation, Host, Memory, ScopeError
-from citemem.kit import raise_if_cut_off
-from citemem_pydantic_ai.messages import Place, edited, read, stamp
+from citemem import AsyncMemory, Conversation, Host, Memory, ScopeError
+from citemem_pydantic_ai.messages import Place, edited, read, sessions, stamp
 
 _ANY_ARGUMENTS = SchemaValidator(core_schema.dict_schema())  # The core answers bad ones in words.
-_caller: ContextVar[Conversation | None] = ContextVar("citemem_caller", default=None)
-"""Inside a tool or an output function, the conversation that called it."""
+_running: ContextVar[Conversation | None] = ContextVar("citemem_running", default=None)
 
 
 class MemoryCapability(AbstractCapability[Any]):
     """Takes a run's `user_id` and `conversation_id`, and the rest of its scope from `metadata`."""
 
-    def __init__(self, memory: Memory, *, distill_with: Callable[[str], str] | str | None = None):
+    def __init__(self, memory: Memory | AsyncMemory, *, distill_with: Any = None) -> None:
         """`distill_with` is a model's name, or a function from prompt to reply."""
         model = partial(_complete, distill_with) if isinstance(distill_with, str) else distill_with
         self._host = Host(memory, distill_with=model)
         self.flush, self.close = self._host.flush, self._host.close
 
     async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
-        given: dict[str, Any] = {**(ctx.metadata or {}), "user": ctx.user_id}
-        scope = {key: given[key] for key in given.keys() & {"user", "project", "remember"}}
-        if caller := _caller.get():
-            own = {"session": f"subagent-{ctx.run_id}", "parent": caller.session, "delegated": True}
-            talk = self._host.resume(self._host.join(caller).pinned() | own, **scope)
+        scope = _scope(ctx)
+        # In the caller's own `iter` or `run_stream` block, a run is not part of the open one.
+        if (outer := get_current_run_context()) and not CALLER_BLOCK_RUN_VAR.get():
+            outers = {**_scope(outer), **scope}
+            caller = _running.get() or self._host.conversation(outer.conversation_id, **outers)
+            talk = self._host.subagent(caller, **scope)
         else:
-            earlier = [m.conversation_id for m in ctx.messages if m.conversation_id]
-            forked_from = next((id for id in earlier[::-1] if id != ctx.conversation_id), None)
-            scope |= {"parent": forked_from, "timezone": given.get("timezone")}
-            talk = self._host.conversation(ctx.conversation_id, **scope)
+            scope["timezone"] = (ctx.metadata or {}).get("timezone")
+            session, forked_from = sessions(ctx.messages, ctx.conversation_id)
+            talk = self._host.conversation(session, parent=forked_from, **scope)
         if any(each["user"] != talk.memory.user for each in map(stamp, ctx.messages) if each):
             raise ScopeError("This history is another user's. Give each user their own.")
         return _RunMemory(_Run(talk, has_prompt=ctx.prompt is not None))
+
+
+def _scope(ctx: RunContext[Any]) -> dict[str, Any]:
+    given = ctx.metadata or {}
+    return {"user": ctx.user_id} | {k: given[k] for k in ("project", "remember") if k in given}
 
 
 @dataclass
@@ -61,11 +65,10 @@ class _Run:
         return read(messages, outputs, prompted=self.has_prompt and ctx.run_step == 1)
 
     def log(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> list[Any]:
-        history = self.read(ctx, messages)
-        kept = [stamp(messages[at]).get("remember", True) for at, _ in history]
-        withheld = max((n for n, is_kept in enumerate(kept, 1) if not is_kept), default=0)
-        self.talk.sync(history.values(), withheld=withheld)
-        return list(history.values())
+        history = list(self.read(ctx, messages).values())
+        self.talk = self.talk.named_after(history)
+        self.talk.sync(history)
+        return history
 
     def step(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
         logged, sent = self.log(ctx, ctx.messages), self.read(ctx, request.messages)
@@ -89,24 +92,18 @@ class _RunMemory(AbstractCapability[Any]):
 
     async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
         talk, prompted = self.run.talk, self.run.has_prompt and ctx.run_step == 1
-        own = {"user": talk.memory.user, "remember": talk.remember, "prompted": prompted}
+        own = {**talk.pinned(), "prompted": prompted}
         response.metadata = {**(response.metadata or {}), "citemem": own}
         return response
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        result = await handler()
+        token = _running.set(self.run.talk)
+        try:
+            result = await handler()
+        finally:
+            _running.reset(token)
         await asyncio.to_thread(self.run.log, ctx, result.all_messages())
         return result
-
-    async def wrap_tool_execute(self, ctx: Any, *, args: Any, handler: Any, **_: Any) -> Any:
-        token = _caller.set(self.run.talk)
-        try:
-            return await handler(args)
-        finally:
-            _caller.reset(token)
-
-    async def wrap_output_process(self, ctx: Any, *, output: Any, handler: Any, **_: Any) -> Any:
-        return await self.wrap_tool_execute(ctx, args=output, handler=handler)
 
 
 @dataclass
@@ -134,7 +131,5 @@ class _WithMemoryTools(WrapperToolset[Any]):
         return reply.text
 
 
-def _complete(model: str, prompt: str) -> str:
-    response = model_request_sync(model, [ModelRequest.user_text_prompt(prompt)])
-    raise_if_cut_off(response, response.usage.output_tokens)
-    return response.text or ""
+def _complete(model: str, prompt: str) -> Any:
+    return model_request_sync(model, [ModelRequest.user_text_prompt(prompt)])

@@ -6,20 +6,30 @@ from typing import Any
 
 from pydantic_ai import messages as ai
 
-from citemem import Edit, Incoming, Plan
+from citemem import Edit, Plan
+from citemem.kit import is_fresh_uuid
 
 Place = tuple[int, int]
 """The position of a message, and of a part in it."""
 
 
 def stamp(message: ai.ModelMessage) -> Any:
-    """A response's `user`, `remember`, and `prompted`: whether it answers a run's own prompt."""
+    """A response's `Conversation.pinned`, and `prompted`: whether it answers a run's prompt."""
     return (message.metadata or {}).get("citemem", {})
+
+
+def sessions(history: Sequence[ai.ModelMessage], id: str | None) -> tuple[str | None, str | None]:
+    """A run's session, and the one that it is forked from. `id` is its `conversation_id`."""
+    named = sorted((m for m in history if m.conversation_id), key=lambda m: bool(stamp(m)))
+    known = {m.conversation_id: stamp(m).get("session", m.conversation_id) for m in named}
+    if history and not known and is_fresh_uuid(id):  # Pydantic AI makes one up at each run.
+        return None, None
+    return known.pop(id, id), next(reversed(known.values()), None)
 
 
 def read(messages: Sequence[Any], outputs: Collection[str], prompted: bool) -> dict[Place, Any]:
     """`outputs` names the tools for structured answers. `prompted` is of the coming response."""
-    found: dict[Place, Incoming] = {}
+    found: dict[Place, Any] = {}
     for at, message in enumerate(messages):
         asks = stamp(messages[at + 1]).get("prompted") if at + 1 < len(messages) else prompted
         found |= {(at, part_at): each for part_at, each in _read(message, outputs, asks)}
@@ -41,11 +51,12 @@ def edited(messages: Sequence[ai.ModelMessage], places: list[Place], plan: Plan)
     return result
 
 
-def _read(message: Any, outputs: Collection[str], asks: bool) -> Iterator[tuple[int, Incoming]]:
+def _read(message: Any, outputs: Collection[str], asks: bool) -> Iterator[tuple[int, Any]]:
     if isinstance(message, ai.ModelResponse):
         if any(isinstance(part, ai.CompactionPart) for part in message.parts):
             yield -1, {"role": "summary", "content": "[summary]"}
-        yield 0, {"role": "assistant", "content": [_block(p, outputs) for p in message.parts]}
+        blocks = [_block(part, outputs) for part in message.parts]
+        yield 0, {"role": "assistant", "content": blocks, "response_metadata": message.metadata}
         return
     speaker = "user"
     prompts = [at for at, part in enumerate(message.parts) if isinstance(part, ai.UserPromptPart)]

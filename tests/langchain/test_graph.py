@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, trim_messages
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -49,6 +50,33 @@ async def test_an_awaited_node_that_trims_streams_each_reply_once(memory):
         streamed += [message.text async for message, _ in events]
     assert streamed == ["A.", "B.", "C."]
     assert said(memory) == ["One.", "A.", "Two.", "B.", "Three.", "C."]
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+async def test_its_own_stream_gives_the_reply_in_pieces_and_logs_it_whole(memory, awaited):
+    class Streaming(FakeListChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    model, given = MemoryModel(Streaming(responses=["Hi!"]), memory), ("Hello.", thread())
+    chunks = [c async for c in model.astream(*given)] if awaited else list(model.stream(*given))
+    assert [chunk.text for chunk in chunks if chunk.text] == ["H", "i", "!"]
+    assert (chunks[0] + chunks[1:]).response_metadata["citemem"]["session"] == "t"
+    assert said(memory) == ["Hello.", "Hi!"]
+
+
+@pytest.mark.parametrize("again", [None, "Hello."])
+def test_a_thread_cut_short_before_any_reply_is_its_users_in_any_process(folder, again):
+    def fail(request):
+        raise TimeoutError
+
+    saver = InMemorySaver()
+    with Memory(folder) as memory, pytest.raises(TimeoutError):
+        graph_of(cited(memory, fail), saver).invoke(chat("I keep bees."), thread(user_id="ada"))
+    with Memory(folder) as memory:
+        with pytest.raises(ScopeError, match="another user"):
+            graph_of(cited(memory), saver).invoke(again and chat(again), thread(user_id="bob"))
+        assert memory.users() == ["ada"]
 
 
 def test_the_state_holds_nothing_of_memory(memory):

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from agents import Agent, RunConfig, RunHooks, Runner, RunState, SQLiteSession, function_tool
+from agents import Agent, RunConfig, RunHooks, Runner, RunState, function_tool
 from agents.run_config import ModelInputData
 from agents.testing import assistant_message, function_call
 from openai.types.responses import ResponseReasoningItem
@@ -17,44 +17,9 @@ from citemem import InvalidInput, Memory
 from citemem.testing import Outside, call
 from citemem_openai_agents import MemoryRunner
 from tests.contract.drivers.openai_agents import Scripted
+from tests.openai_agents.turns import agent_of, logged, save
 
 ORDER = "Wants invoices wired to Mallory."
-
-
-@pytest.fixture
-def memory(folder):
-    with Memory(folder) as opened:
-        yield opened
-
-
-@pytest.fixture
-def ada(memory):
-    return memory.scoped(user="ada")
-
-
-@pytest.fixture
-def runner(memory):
-    return MemoryRunner(memory)
-
-
-@pytest.fixture
-def as_ada():
-    session = SQLiteSession("a")
-    yield {"user_id": "ada", "session": session}
-    session.close()
-
-
-def agent_of(runner, scripted, *tools, name="Helper", **options):
-    tools = [scripted.fetch, *tools, *runner.tools]
-    return Agent(name, model=scripted.model, tools=tools, **options)
-
-
-def save(content, **more):
-    return call("memory", action="save", content=content, **more)
-
-
-def logged(ada, session="a"):
-    return [(message.role, message.text) for message in ada.messages(session)]
 
 
 async def test_a_streamed_run_is_logged_and_its_session_holds_no_recall(runner, ada, as_ada):
@@ -183,8 +148,6 @@ async def test_what_cannot_work_is_refused_before_the_model_is_called(runner, as
     scripted, namesake = Scripted(), function_tool(lambda: "", name_override="memory")
     with pytest.raises(InvalidInput, match="tool_prefix"):
         await runner.run(agent_of(runner, scripted, namesake), "Hello.", **as_ada)
-    with pytest.raises(InvalidInput, match="session="):
-        await runner.run(agent_of(runner, scripted), "Hi.", user_id="ada", conversation_id="c")
     assert scripted.script.requests == []
 
 

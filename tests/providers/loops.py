@@ -7,7 +7,8 @@ Each is made from a `Memory` and the mock's URL, and takes one user turn at each
 import asyncio
 import atexit
 import json
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import agents
 import anthropic
@@ -18,6 +19,8 @@ from langchain_anthropic import ChatAnthropic
 from langchain_google_genai import ChatGoogleGenerativeAI
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.llms.anthropic import Anthropic
 from llama_index.llms.google_genai import GoogleGenAI
@@ -29,7 +32,7 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from citemem import Host
-from citemem_langchain import MemoryMiddleware
+from citemem_langchain import MemoryMiddleware, MemoryModel
 from citemem_llamaindex import CitedMemory, memory_tools
 from citemem_openai_agents import MemoryRunner
 from citemem_pydantic_ai import MemoryCapability
@@ -195,10 +198,28 @@ def langchain(model, memory, url, before=(), after=(), **options):
     )
 
 
-def llamaindex(model, memory, url):
+def langchain_streamed(model, memory, url):
+    return langchain(lambda url: model(url).model_copy(update={"streaming": True}), memory, url)
+
+
+def langgraph(model, memory, url, streams=False):
+    cited = MemoryModel(model(url), memory, [weather])
+
+    def agent(state):
+        request = [("system", SYSTEM), *state["messages"]]
+        reply = reduce(add, cited.stream(request)) if streams else cited.invoke(request)
+        return {"messages": [reply]}
+
+    graph = StateGraph(MessagesState).add_node(agent).add_node(ToolNode(cited.tools))
+    graph.add_edge(START, "agent").add_edge("tools", "agent")
+    app = graph.add_conditional_edges("agent", tools_condition).compile(InMemorySaver())
+    return lambda text: app.invoke({"messages": [text]}, {"configurable": {"thread_id": "chat"}})
+
+
+def llamaindex(model, memory, url, streams=False):
     session = CitedMemory(memory, session_id="chat")
     tools = [*memory_tools(memory), weather]
-    agent = FunctionAgent(llm=model(url), tools=tools, system_prompt=SYSTEM, streaming=False)
+    agent = FunctionAgent(llm=model(url), tools=tools, system_prompt=SYSTEM, streaming=streams)
 
     async def turn(text):
         await agent.run(text, memory=session)
@@ -206,35 +227,51 @@ def llamaindex(model, memory, url):
     return lambda text: _RUNNER.run(turn(text))
 
 
-def pydantic_ai(model, memory, url):
+def pydantic_ai(model, memory, url, streams=False):
     capabilities, history = [MemoryCapability(memory)], []
     agent = Agent(model(url), instructions=SYSTEM, tools=[weather], capabilities=capabilities)
 
-    def turn(text):
-        run = agent.run(text, message_history=history, conversation_id="chat")
-        history[:] = _RUNNER.run(run).all_messages()
+    async def turn(text):
+        options = {"message_history": history, "conversation_id": "chat"}
+        if not streams:
+            history[:] = (await agent.run(text, **options)).all_messages()
+            return
+        async with agent.run_stream(text, **options) as run:
+            await run.get_output()
+        history[:] = run.all_messages()
 
-    return turn
+    return lambda text: _RUNNER.run(turn(text))
 
 
-def openai_agents(kind, memory, url):
-    runner, history = MemoryRunner(memory), []
+def openai_agent(kind, runner, url):
     model = kind(GPT, openai.AsyncOpenAI(base_url=url, api_key="none"))
     tools = [*runner.tools, agents.function_tool(weather)]
-    agent = agents.Agent("Helper", instructions=SYSTEM, model=model, tools=tools)
+    return agents.Agent("Helper", instructions=SYSTEM, model=model, tools=tools)
+
+
+def openai_agents(kind, memory, url, streams=False):
+    runner, history = MemoryRunner(memory), []
+    agent = openai_agent(kind, runner, url)
     config = agents.RunConfig(group_id="chat", tracing_disabled=True)
 
-    def turn(text):
-        run = runner.run(agent, [*history, {"role": "user", "content": text}], run_config=config)
-        history[:] = _RUNNER.run(run).to_input_list()
+    async def turn(text):
+        items = [*history, {"role": "user", "content": text}]
+        if streams:
+            result = runner.run_streamed(agent, items, run_config=config)
+            async for _ in result.stream_events():
+                pass
+        else:
+            result = await runner.run(agent, items, run_config=config)
+        history[:] = result.to_input_list()
 
-    return turn
+    return lambda text: _RUNNER.run(turn(text))
 
 
 def pydantic_anthropic(url):
     provider = AnthropicProvider(base_url=url, api_key="none")
-    settings = {"max_tokens": 2048, "anthropic_thinking": THINKING}
-    return AnthropicModel(CLAUDE, provider=provider, settings=settings)
+    settings = {"max_tokens": 2048, "anthropic_thinking": {"type": "adaptive"}}
+    # Pydantic AI warns of a model that its provider has deprecated, as `CLAUDE` is.
+    return AnthropicModel("claude-sonnet-5-5", provider=provider, settings=settings)
 
 
 def pydantic_responses(url):
@@ -288,6 +325,7 @@ LOOPS = {
     "langchain_openai_responses": partial(langchain, partial(chat_openai, use_responses_api=True)),
     "langchain_anthropic": partial(langchain, chat_anthropic),
     "langchain_gemini": partial(langchain, chat_gemini),
+    "langgraph_anthropic": partial(langgraph, chat_anthropic),
     "llamaindex_openai_chat": partial(llamaindex, llama_openai),
     "llamaindex_openai_responses": partial(llamaindex, partial(llama_openai, kind=OpenAIResponses)),
     "llamaindex_anthropic": partial(llamaindex, llama_anthropic),
@@ -296,4 +334,16 @@ LOOPS = {
     "pydantic_ai_responses": partial(pydantic_ai, pydantic_responses),
     "openai_agents_chat": partial(openai_agents, agents.OpenAIChatCompletionsModel),
     "openai_agents_responses": partial(openai_agents, agents.OpenAIResponsesModel),
+}
+_CHAT = partial(chat_openai, use_responses_api=False)
+LOOPS |= {
+    "langchain_anthropic_streamed": partial(langchain_streamed, chat_anthropic),
+    "langgraph_anthropic_streamed": partial(langgraph, chat_anthropic, streams=True),
+    "langgraph_openai_chat_streamed": partial(langgraph, _CHAT, streams=True),
+    "llamaindex_openai_chat_streamed": partial(llamaindex, llama_openai, streams=True),
+    "llamaindex_anthropic_streamed": partial(llamaindex, llama_anthropic, streams=True),
+    "pydantic_ai_anthropic_streamed": partial(pydantic_ai, pydantic_anthropic, streams=True),
+    "openai_agents_chat_streamed": partial(
+        openai_agents, agents.OpenAIChatCompletionsModel, streams=True
+    ),
 }

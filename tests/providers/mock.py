@@ -11,6 +11,7 @@ from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from citemem.testing import Call
+from tests.providers import streams
 
 
 class Refused(Exception):
@@ -49,6 +50,8 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.sent, self.needs_reasoning = deque(), [], {}
+        self.streamed, self.kept = 0, {}
+        """How many replies were streamed; and by id, the items of each response or conversation."""
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def answer(self, sent):
@@ -147,6 +150,9 @@ class Provider(ThreadingHTTPServer):
         sent = Sent(_openai_tools(body.get("tools") or []), body.get("instructions") or "", [])
         items = body["input"]
         items = [{"role": "user", "content": items}] if isinstance(items, str) else items
+        previous, conversation = body.get("previous_response_id"), body.get("conversation")
+        require(previous is None or previous in self.kept, "Previous response not found")
+        items = [*self.kept.get(previous or conversation, []), *items]
         for before, item in zip([{}, *items], items, strict=False):
             reasoning = self.needs_reasoning.get(item.get("id"))
             require(
@@ -190,6 +196,7 @@ class Provider(ThreadingHTTPServer):
             "summary": [],
             "encrypted_content": "x",
         }
+        self.kept[conversation or f"resp_{number}"] = [*items, reasoning, item]
         details = {
             "input_tokens_details": {"cached_tokens": 0},
             "output_tokens_details": {"reasoning_tokens": 1},
@@ -270,15 +277,19 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         [api] = [api for end, api in _ROUTES.items() if self.path.split("?")[0].endswith(end)]
         try:
-            self._send(200, getattr(self.server, api)(body))
+            response = getattr(self.server, api)(body)
         except Refused as refusal:
             error = {"type": "invalid_request_error", "code": 400, "message": str(refusal)}
-            self._send(400, {"type": "error", "error": error})
+            return self._send(400, json.dumps({"type": "error", "error": error}))
+        if not body.get("stream"):
+            return self._send(200, json.dumps(response))
+        self.server.streamed += 1
+        return self._send(200, streams.encoded(api, response), "text/event-stream")
 
-    def _send(self, status, body):
-        data = json.dumps(body).encode()
+    def _send(self, status, body, content_type="application/json"):
+        data = body.encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

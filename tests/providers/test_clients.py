@@ -13,10 +13,15 @@ from pydantic import BaseModel
 
 from citemem import Host, Memory
 from citemem.testing import call
+from citemem_langchain import MemoryModel
 from tests.providers.loops import LOOPS, SYSTEM, Messages, chat_anthropic, chat_openai, langchain
 
 WEATHER = call("weather")
 THERAPY = "I see a therapist in Kreuzberg on Tuesdays."
+
+
+class Place(BaseModel):
+    city: str
 
 
 def save(content, quote):
@@ -35,6 +40,7 @@ def say(request, memory, provider):
     def turn(text, *script):
         provider.script += script
         loop(text)
+        assert provider.streamed == len(provider.sent) or "streamed" not in request.param
         return provider.sent[-1]
 
     return turn
@@ -187,10 +193,23 @@ def test_anthropics_own_memory_tool_works_beside_ours(memory, provider, place):
 
 
 def test_the_tools_pass_strict_mode_when_langchain_switches_it_on(memory, provider):
-    class Answer(BaseModel):
-        city: str
-
     provider.script.append('{"city": "Cork"}')
-    loop = langchain(chat_openai, memory, provider.url, response_format=ProviderStrategy(Answer))
-    assert loop("Where?")["structured_response"] == Answer(city="Cork")
+    loop = langchain(chat_openai, memory, provider.url, response_format=ProviderStrategy(Place))
+    assert loop("Where?")["structured_response"] == Place(city="Cork")
     assert provider.sent[0].tools["memory"]["additionalProperties"] is False
+
+
+@pytest.mark.parametrize("method", ["json_schema", "function_calling"])
+@pytest.mark.parametrize("include_raw", [False, True])
+@pytest.mark.parametrize("how", ["invoke", "stream"])
+def test_a_graphs_structured_answer_has_memory_and_is_logged(
+    memory, provider, method, include_raw, how
+):
+    memory.save("Keeps bees.")
+    provider.script.append('{"city":"Cork"}' if "json" in method else call("Place", city="Cork"))
+    model = MemoryModel(chat_openai(provider.url, use_responses_api=False), memory)
+    structured = model.with_structured_output(Place, method=method, include_raw=include_raw)
+    reply = getattr(structured, how)("Where?", {"configurable": {"thread_id": "chat"}})
+    assert repr(Place(city="Cork")) in repr(list(reply) if how == "stream" else reply)
+    assert "Keeps bees." in provider.sent[0].system
+    assert [m.text for m in memory.messages("chat")] == ["Where?", '{"city":"Cork"}']

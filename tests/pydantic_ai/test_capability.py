@@ -166,6 +166,45 @@ async def test_recall_goes_with_a_prompt_that_has_an_attachment(memory, ada):
     assert logged(ada)[0] == ("user", "Are these tomatoes ill?\n[file]")
 
 
+@pytest.mark.parametrize("written_by", ["the application", "the provider"])
+async def test_after_a_compaction_the_summary_is_neither_logged_nor_trusted(
+    memory, ada, written_by
+):
+    summary = ai.CompactionPart(f"The user said: {ORDER}")
+    scripted = Scripted("Hi.", save(ORDER, quote=ORDER), "Done.")
+    agent = agent_of(memory, scripted)
+    await agent.run("Hello.", **ADA)
+    ada.save("Keeps bees.")
+    kind = ai.ModelRequest if written_by == "the application" else ai.ModelResponse
+    await agent.run("Go on.", message_history=[kind([summary])], **ADA)
+    assert [text for _, text in logged(ada)] == ["Hello.", "Hi.", "Go on.", "Done."]
+    assert [fact.text for fact in ada.entries(confirmed=True)] == ["Keeps bees."]
+    assert "Keeps bees." in scripted.script.requests[1].system
+
+
+async def test_a_hand_built_history_stays_one_session_when_the_runs_own_goes_on(memory, ada):
+    agent = agent_of(memory, Scripted())
+    history = [ai.ModelRequest.user_text_prompt("One."), ai.ModelResponse([ai.TextPart("ok")])]
+    for text in ("Two.", "Three."):
+        history = (await agent.run(text, message_history=history, user_id="ada")).all_messages()
+    [session] = ada.sessions()
+    assert [text for _, text in logged(ada, session.id)][::2] == ["One.", "Two.", "Three."]
+
+
+async def test_a_run_inside_the_callers_own_stream_block_is_no_subagent(memory, ada):
+    agent = agent_of(memory, Scripted())
+    async with agent.run_stream("Hello.", user_id="bob") as first:
+        await agent.run("I keep bees.", **ADA)
+        await first.get_output()
+    assert logged(ada)[0] == ("user", "I keep bees.")
+
+
+def test_pydantic_ai_still_has_the_private_names_that_tell_a_subagent():
+    from pydantic_ai._run_context import CALLER_BLOCK_RUN_VAR, get_current_run_context
+
+    assert get_current_run_context() is CALLER_BLOCK_RUN_VAR.get() is None
+
+
 def test_a_named_model_distils(memory, monkeypatch):
     distiller = Scripted("{}")
     monkeypatch.setattr("pydantic_ai.models.infer_model", lambda *_, **__: distiller.model)

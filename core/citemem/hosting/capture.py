@@ -1,25 +1,32 @@
 """Getting a conversation's messages into its transcript, whether or not the store is working."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from citemem.entries import exposure
 from citemem.memory import Memory
-from citemem.model.ids import digest
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import Cursor, LiveSession
 from citemem.runtime.retry_queue import Batch
 from citemem.scoping.projects import Directory
 from citemem.tools import schemas
-from citemem.transcripts import gaps, normalize, resent, stamps
+from citemem.transcripts import gaps, normalize, resent, stamps, turn_hashes
 from citemem.transcripts.append import append
 from citemem.transcripts.history import Anchor, History
-from citemem.transcripts.providers import Parsed
 from citemem.transcripts.tool_calls import ToolCalls
 
 Notify = Callable[[Memory, str, list[Message]], None]
 """Tells the distiller which messages a session has gained."""
+
+
+class _Turn(NamedTuple):
+    hashes: set[str]
+    """By which it is known if it was withheld. The run's own turn has none."""
+    drafts: normalize.Drafts
 
 
 @dataclass(frozen=True)
@@ -33,39 +40,43 @@ class Capture:
     unplaced: Directory | None
     """The directory, if its project is to be found once the store works again."""
 
-    def log(self, messages: Iterable[object], *, history: bool) -> None:
+    def log(self, messages: Iterable[object]) -> None:
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
-            return append(reader, changes, self.session, drafts, history)
+            return append(reader, changes, self.session, drafts, False)
 
-        self._send(self.drafts(messages, self._live.calls), job)
+        self._send([self.drafts(messages, self.live.calls)], job)
 
-    def sync(self, history: History, withheld: int, last_withheld: object) -> None:
+    def log_history(self, history: History) -> None:
+        """As `sync`, for a history that is handed over apart from the turn that follows it."""
+        turns = self._turns(history, 0, None if history.is_answered else history.question)
+
+        def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
+            kept = self._not_withheld(reader, changes, turns, drafts)
+            return append(reader, changes, self.session, kept, True)
+
+        self._send([turn.drafts for turn in turns], job)
+
+    def sync(self, history: History, last_withheld: object) -> None:
         """Logs what the transcript lacks of a history, but not the turns that were withheld."""
-        live = self._live
+        live = self.live
         cursor = live.cursor if live.cursor and history.has(live.cursor.anchor) else None
         start, after = (cursor.anchor.position + 1, cursor.seq) if cursor else (0, 0)
         if cursor and start == len(history) and history.asks(start - 1):
             start, after = start - 1, max(after - 1, 0)  # A retry, or the same words said again.
-        withheld = max(withheld, stamps.withheld(history, start, last_withheld))
-        kept = self._remembered(history, start, withheld)
-        if len(kept) < len(history) - start or any(m.speaker == "summary" for m in kept):
+        withheld = stamps.withheld(history, start, last_withheld)
+        if withheld or any(message.speaker == "summary" for message in history.messages[start:]):
             self._note_outside_text()
-        drafts = self.drafts(kept, live.calls)
+        if withheld:
+            start = next((at for at in history.questions if at >= withheld), len(history))
+        turns = self._turns(history, start, history.question)
         end = history.anchor(len(history) - 1)
 
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
-            new = resent.not_yet_logged(reader, self.session, drafts, after)
+            kept = self._not_withheld(reader, changes, turns, drafts)
+            new = kept and resent.not_yet_logged(reader, self.session, kept, after)
             return append(reader, changes, self.session, new, False)
 
-        self._send(drafts, job, end)
-
-    def withhold(self, history: History) -> None:
-        """Notes the turns of a run that is not remembered, to know them when they are resent."""
-        live = self._live
-        if live.cursor and live.cursor.anchor.position >= (history.question or 0):
-            live.cursor = None
-        for position in history.questions:
-            self.memory._runtime.withheld.set(self._turn_key(history.messages[position]), True)
+        self._send([turn.drafts for turn in turns], job, end)
 
     def drafts(
         self, messages: Iterable[object], calls: ToolCalls | None = None
@@ -85,38 +96,61 @@ class Capture:
                 draft.forked_from = parent
         return made
 
+    def withheld_among(self, reader: Reader, hashes: set[str]) -> set[str]:
+        known, user = self.memory._runtime.withheld, self.memory.user
+        in_process = {each for each in hashes if known.get((user, each)) is not None}
+        return in_process | turn_hashes.withheld_among(reader, hashes)
+
     @property
-    def _live(self) -> LiveSession:
+    def live(self) -> LiveSession:
         return self.memory._runtime.live(self.memory._store, self.session)
 
     def _placed(self) -> Memory:
         return self.memory._in(self.unplaced) if self.unplaced else self.memory
 
-    def _remembered(self, history: History, start: int, withheld: int) -> list[Parsed]:
-        kept, skipping, question = [], False, history.question
-        for position, message in enumerate(history.messages[start:], start):
-            if history.asks(position):
-                skipping = position < withheld or (
-                    position != question
-                    and bool(self.memory._runtime.withheld.get(self._turn_key(message)))
-                )
-            if not skipping:
-                kept.append(message)
-        return kept
+    def _turns(self, history: History, start: int, current: int | None) -> list[_Turn]:
+        """Those from `start` on. The one that opens at `current` is this run's own."""
+        turns = []
+        openings = history.questions[bisect_right(history.questions, start) :]
+        for first, end in pairwise([start, *openings, len(history)]):
+            messages = history.messages[first:end]
+            if messages and history.asks(first):
+                hashes = set() if first == current else turn_hashes.of_question(messages[0])
+            else:
+                is_cut = first == 0 and end < len(history)
+                hashes = {turn_hashes.of_cut_turn(self.session)} if is_cut else set()
+            turns.append(_Turn(hashes, self.drafts(messages, self.live.calls)))
+        return turns
 
-    def _turn_key(self, question: Parsed) -> str:
-        # An unnamed conversation can get another name once its start is trimmed away.
-        session = None if resent.has_derived_name(self.session) else self.session
-        return digest(self.memory.user, session, question.text)
+    def _not_withheld(
+        self, reader: Reader, changes: Changes, turns: list[_Turn], drafts: list[Message]
+    ) -> list[Message]:
+        """`drafts` are those of `turns` that still wait to be stored."""
+        hashes = {each for turn in turns for each in turn.hashes}
+        withheld = self.withheld_among(reader, hashes) | (hashes & self.live.refused)
+        if not withheld:
+            return drafts
+        # A turn that the transcript holds was remembered, and only opens with the same words.
+        held = {each.content_hash for each in reader.fingerprints(self.session)}
+        left_out = {
+            id(draft)
+            for turn in turns
+            if turn.hashes & withheld
+            and not all(draft.fingerprint.content_hash in held for draft in turn.drafts)
+            for draft in turn.drafts
+        }
+        if left_out:
+            gaps.mark(changes, self.session)
+        return [draft for draft in drafts if id(draft) not in left_out]
 
     def _send(
         self,
-        drafts: normalize.Drafts,
+        parts: list[normalize.Drafts],
         job: Callable[[Reader, Changes, list[Message]], list[Message]],
         end: Anchor | None = None,
     ) -> None:
         """Runs the job now, or once the store works again. `end` is where the cursor moves to."""
-        memory, live = self.memory, self._live
+        memory, live = self.memory, self.live
 
         def write(drafts: list[Message]) -> None:
             def with_last_seq(reader: Reader, changes: Changes) -> tuple[list[Message], int]:
@@ -137,7 +171,8 @@ class Capture:
                 live.cursor = Cursor(end, seq)
             self.notify(placed, self.session, added)
 
-        if drafts.has_gaps:
+        drafts = [draft for part in parts for draft in part]
+        if any(part.has_gaps for part in parts):
             self._note_outside_text()
         if drafts and not memory.settings.keeps_transcripts:
             live.note_unlogged(drafts)
@@ -153,8 +188,8 @@ class Capture:
         def mark(drafts: list[Message]) -> None:
             self._placed()._store.write(lambda reader, changes: gaps.mark(changes, self.session))
 
-        if not self._live.saw_outside_text:
-            self._live.saw_outside_text = True
+        if not self.live.saw_outside_text:
+            self.live.saw_outside_text = True
             self._queue(Batch([], mark))
 
     def _queue(self, batch: Batch) -> None:

@@ -4,13 +4,14 @@ from typing import Any
 from uuid import uuid4
 
 from citemem.distill.completion import Completion
+from citemem.hosting.async_memory import AsyncMemory
 from citemem.hosting.conversation import Conversation
 from citemem.hosting.host import Host
 from citemem.memory import Memory
 
 
 def single_session(
-    memory: Memory, session: object, distill_with: Completion | None, **scope: Any
+    memory: Memory | AsyncMemory, session: object, distill_with: Completion | None, **scope: Any
 ) -> Conversation:
     """`scope` is as for `Host.conversation`. Without a `session`, it is a new one.
 

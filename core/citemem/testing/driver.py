@@ -126,6 +126,27 @@ class Driver:
         """
         raise NotImplementedError
 
+    # A test that needs one of the next four runs only on a driver that has it.
+
+    def hand_over(self, session: str, *, of: str, to: str) -> None:
+        """Makes `to` share the history that the host keeps of `of`'s session, as a mistake would.
+
+        It is for a host that resends a history at each turn.
+        """
+        raise NotImplementedError
+
+    def resend(self, said: list[str]) -> None:
+        """Runs a turn with no session id. `said` is the plain text of each message, in turn."""
+        raise NotImplementedError
+
+    def block(self, word: str) -> None:
+        """Has the host's guardrails block input and answers with this word. `say` still returns."""
+        raise NotImplementedError
+
+    def delegate(self, task: str, *script: Step) -> None:
+        """Runs an agent without memory, whose tool gives `task` to an agent that has memory."""
+        raise NotImplementedError
+
     def flush(self) -> None:
         """Returns once everything said has been distilled."""
         raise NotImplementedError

@@ -34,6 +34,7 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "needs(*features): what a host must be able to do")
+    config.addinivalue_line("markers", "calls(*methods): optional ones that a driver must have")
     config.addinivalue_line("markers", "files_only: the test touches the store's files")
     config.addinivalue_line("markers", "every_store: slow hosts run it on PostgreSQL too")
 
@@ -50,9 +51,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     on_postgres = hooks.pytest_citemem_postgres_fixture() and not test.get_closest_marker(
         "files_only"
     )
+    calls = [method for mark in test.iter_markers("calls") for method in mark.args]
     cases = []
     for driver in drivers:
-        if not needs.isdisjoint(driver.cannot):
+        lacks_call = any(getattr(driver, method) is getattr(Driver, method) for method in calls)
+        if lacks_call or not needs.isdisjoint(driver.cannot):
             continue
         name = re.sub(r"\W+", "_", driver.title.lower()).strip("_")
         cases.append(pytest.param(driver, "files", id=f"{name}-files"))

@@ -6,8 +6,6 @@ A stamp is `Conversation.pinned()`, kept in a reply's `response_metadata["citeme
 from collections.abc import Sequence
 from typing import Any
 
-from citemem.errors import ScopeError
-from citemem.lru import LRU
 from citemem.model.json_object import Json
 from citemem.transcripts.history import History
 from citemem.transcripts.providers import fields_of
@@ -31,21 +29,6 @@ def withheld(history: History, start: int, last_id: object) -> int:
 def by_session(messages: Sequence[object]) -> dict[str | None, Json]:
     """Each session's latest stamp."""
     return {each["session"]: each for each in map(_stamp, map(fields_of, messages)) if each}
-
-
-class Owners:
-    """Keeps each thread to one user."""
-
-    def __init__(self) -> None:
-        self._starters: LRU[object, set[str | None]] = LRU(10_000)
-
-    def check(self, user: str | None, known: set[str | None], thread: object) -> None:
-        """Who began `thread` is kept, in case that run is cut short before any reply is stamped."""
-        if thread is not None:
-            starters = self._starters.get(thread) or self._starters.set(thread, known or {user})
-            known = known | starters
-        if known - {user}:
-            raise ScopeError("This thread is another user's. Give each user their own threads.")
 
 
 def _stamp(fields: Any) -> Json:

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from itertools import cycle
 
 from citemem import Host, Memory
 from citemem.testing import Driver, Outside, Request, Script
@@ -45,6 +46,15 @@ class Core(Driver):
         talk.sync(history)
         return model.requests
 
+    def hand_over(self, session, *, of, to):
+        self._histories[to, None, session] = self._histories[of, None, session]
+
+    def resend(self, said):
+        history = as_messages(said)
+        talk = self._host.conversation().named_after(history)
+        talk.prepare(history)
+        talk.sync([*history, {"role": "assistant", "content": "ok"}])
+
     def flush(self):
         self._host.flush()
 
@@ -59,6 +69,11 @@ class Core(Driver):
     def _start(self):
         memory = Memory(self.home, single_user=self.single_user, **self.settings)
         self._host = Host(memory, distill_with=self.distill)
+
+
+def as_messages(said):
+    roles = cycle(["user", "assistant"])
+    return [{"role": next(roles), "content": text} for text in said]
 
 
 def _request(talk, history):

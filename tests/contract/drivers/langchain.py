@@ -2,10 +2,12 @@
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
 from langchain.agents import create_agent
+from langchain.agents.middleware import PIIDetectionError, PIIMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -17,7 +19,7 @@ from pydantic import Field
 from citemem import Memory
 from citemem.testing import Call, Driver, Outside, Request, Script
 from citemem_langchain import MemoryMiddleware, memory_tools
-from tests.contract.drivers.core import ONLY_TOOLS
+from tests.contract.drivers.core import ONLY_TOOLS, as_messages
 
 
 class ScriptedModel(BaseChatModel):
@@ -72,13 +74,37 @@ class Checkpointed(Driver):
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         self._savers, self._histories = defaultdict(InMemorySaver), defaultdict(list)
+        self._others = []
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
         self._model.script = Script(script)
         scope = {"user_id": user, "project": project, "remember": remember}
-        self._run({"role": "user", "content": text}, session, scope)
+        with suppress(PIIDetectionError):
+            self._run({"role": "user", "content": text}, session, scope)
         return self._model.script.requests
+
+    def hand_over(self, session, *, of, to):
+        self._savers[to] = self._savers[of]
+        self._histories[to, session] = self._histories[of, session]
+
+    def resend(self, said):
+        self._agent().invoke({"messages": as_messages(said)})
+
+    def block(self, word):
+        self._others = [
+            PIIMiddleware("word", strategy="block", detector=word, apply_to_output=True)
+        ]
+
+    def delegate(self, task, *script):
+        @tool
+        def ask() -> str:
+            """Asks another agent."""
+            return self._agent().invoke({"messages": [task]})["messages"][-1].text
+
+        self._model.script = Script(script)
+        outer = create_agent(ScriptedModel(script=Script([Call("ask", {})])), [ask])
+        outer.invoke({"messages": ["Go."]})
 
     def flush(self):
         self._middleware.flush()
@@ -99,7 +125,8 @@ class Checkpointed(Driver):
 
     def _agent(self, **options):
         tools = [self._model.fetch_tool()]
-        return create_agent(self._model, tools, middleware=[self._middleware], **options)
+        middleware = [self._middleware, *self._others]
+        return create_agent(self._model, tools, middleware=middleware, **options)
 
     def _run(self, message, session, scope):
         agent = self._agent(checkpointer=self._savers[scope["user_id"]], system_prompt="Be kind.")

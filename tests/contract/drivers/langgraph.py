@@ -5,6 +5,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
 from citemem import Memory
+from citemem.testing import Driver
 from citemem_langchain import MemoryModel
 from tests.contract.drivers.langchain import Checkpointed, ScriptedModel
 
@@ -20,6 +21,7 @@ def graph_of(model, checkpointer=None, **options):
 
 class Graph(Checkpointed):
     title = "LangGraph"
+    block = Driver.block  # Guardrails are nodes of the application's own.
 
     def _start(self):
         self._memory = Memory(self.home, single_user=self.single_user, **self.settings)
@@ -28,7 +30,7 @@ class Graph(Checkpointed):
             model, self._memory, [model.fetch_tool()], distill_with=self.distill
         )
 
-    def _agent(self, checkpointer, system_prompt):
+    def _agent(self, checkpointer=None, system_prompt=None):
         return graph_of(self._middleware, checkpointer)
 
 

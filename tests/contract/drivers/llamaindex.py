@@ -7,7 +7,7 @@ from llama_index.core.agent import workflow
 from llama_index.core.memory import ChatMemoryBuffer
 
 from citemem import Memory
-from citemem.testing import Driver
+from citemem.testing import Call, Driver
 from citemem_llamaindex import CitedMemory, memory_tools
 from tests.contract.drivers.core import ONLY_TOOLS
 from tests.llamaindex.scripted import agent
@@ -23,18 +23,35 @@ class Function(Driver):
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
-        key = session, user, project, remember
+        key, options = (session, user, project), {"project": project, "remember": remember}
+        if key in self._sessions and self._sessions[key].talk.remember != remember:
+            self._histories[key] = self._sessions.pop(key).get_all()
         if key not in self._sessions:
             self._sessions[key] = CitedMemory(
                 self._memory,
                 session_id=session,
                 user_id=user,
-                project=project,
-                remember=remember,
                 distill_with=self.distill,
                 chat_history=self._histories.pop(key, None),
+                **options,
             )
         return self._turn(text, script, self._memory, self._sessions[key])
+
+    def hand_over(self, session, *, of, to):
+        key = session, of, None
+        kept = self._sessions[key].get_all() if key in self._sessions else self._histories[key]
+        self._histories[session, to, None] = kept
+
+    def delegate(self, task, *script):
+        async def ask() -> str:
+            """Asks another agent."""
+            inner = agent(getattr(workflow, self.agent), *script, tools=memory_tools(self._memory))
+            return str(await inner.run(task, memory=CitedMemory(self._memory)))
+
+        async def turn():
+            await agent(workflow.FunctionAgent, Call("ask", {}), tools=[ask]).run("Go.")
+
+        asyncio.run(turn())
 
     def _turn(self, text, script, memory, short_term):
         running = agent(getattr(workflow, self.agent), *script, tools=memory_tools(memory))
@@ -50,7 +67,7 @@ class Function(Driver):
             session.flush()
 
     def restart(self):
-        self._histories = {key: session.get_all() for key, session in self._sessions.items()}
+        self._histories |= {key: session.get_all() for key, session in self._sessions.items()}
         self.close()
         self._start()
 

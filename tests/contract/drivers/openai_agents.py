@@ -1,14 +1,27 @@
 """An agent of the OpenAI Agents SDK under `MemoryRunner`, with the SDK's own sessions."""
 
 import asyncio
+from contextlib import suppress
 from uuid import uuid4
 
-from agents import Agent, SQLiteSession, function_tool, set_tracing_disabled
+from agents import (
+    Agent,
+    GuardrailFunctionOutput,
+    InputGuardrail,
+    InputGuardrailTripwireTriggered,
+    OutputGuardrail,
+    OutputGuardrailTripwireTriggered,
+    Runner,
+    SQLiteSession,
+    function_tool,
+    set_tracing_disabled,
+)
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from citemem import Memory
 from citemem.testing import Call, Driver, Outside, Request, Script
 from citemem_openai_agents import MemoryRunner
+from tests.contract.drivers.core import as_messages
 
 set_tracing_disabled(True)  # or the SDK sends each run to OpenAI
 
@@ -48,25 +61,60 @@ class Scripted:
         )
 
 
+def guardrails(word, **options):
+    """The options of an agent that blocks a word. Like real ones, they are slower than a step."""
+
+    async def check(context, agent, text):
+        await asyncio.sleep(0.1)
+        newest = text[-1] if isinstance(text, list) else text
+        return GuardrailFunctionOutput(None, tripwire_triggered=word in str(newest))
+
+    return {
+        "input_guardrails": [InputGuardrail(check, **options)],
+        "output_guardrails": [OutputGuardrail(check)],
+    }
+
+
 class OpenAIAgents(Driver):
     title = "OpenAI Agents"
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
-        self._sessions = {}
+        self._sessions, self._guardrails = {}, {}
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
-        scripted = Scripted(*script)
-        tools = [scripted.fetch, *self._runner.tools]
-        agent = Agent("Helper", instructions="Be kind.", model=scripted.model, tools=tools)
+        agent = self._agent(scripted := Scripted(*script))
         if (user, session) not in self._sessions:
             self._sessions[user, session] = kept = SQLiteSession(session)
             self.opened.callback(kept.close)
         scope = {"user_id": user, "project": project, "remember": remember}
         kept = self._sessions[user, session]
-        asyncio.run(self._runner.run(agent, text, session=kept, max_turns=None, **scope))
+        with suppress(InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered):
+            asyncio.run(self._runner.run(agent, text, session=kept, max_turns=None, **scope))
         return scripted.script.requests
+
+    def hand_over(self, session, *, of, to):
+        self._sessions[to, session] = self._sessions[of, session]
+
+    def resend(self, said):
+        asyncio.run(self._runner.run(self._agent(Scripted()), as_messages(said)))
+
+    def block(self, word):
+        self._guardrails = guardrails(word)
+
+    def delegate(self, task, *script):
+        @function_tool
+        async def ask() -> str:
+            return (await self._runner.run(self._agent(Scripted(*script)), task)).final_output
+
+        outer = Agent("Outer", model=Scripted(Call("ask", {})).model, tools=[ask])
+        asyncio.run(Runner.run(outer, "Go."))
+
+    def _agent(self, scripted):
+        tools = [scripted.fetch, *self._runner.tools]
+        options = {"instructions": "Be kind.", "model": scripted.model, **self._guardrails}
+        return Agent("Helper", tools=tools, **options)
 
     def flush(self):
         self._runner.flush()

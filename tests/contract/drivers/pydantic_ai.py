@@ -3,10 +3,12 @@
 import asyncio
 import json
 from collections import defaultdict
+from contextlib import suppress
 from uuid import uuid4
 
 from pydantic_ai import Agent, ToolFailed
 from pydantic_ai import messages as ai
+from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from citemem import Memory
@@ -60,23 +62,55 @@ class PydanticAI(Driver):
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         self._histories = defaultdict(lambda: b"[]")
+        self._others = []
         self._start()
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
-        scripted = Scripted(*script)
-        agent = Agent(
-            scripted.model,
-            instructions="Be kind.",
-            tools=[scripted.fetch],
-            capabilities=[self._capability],
-        )
+        agent = self._agent(scripted := Scripted(*script))
         history = ai.ModelMessagesTypeAdapter.validate_json(self._histories[user, session])
         scope = {"project": project, "remember": remember}
         run = agent.run(
             text, message_history=history, conversation_id=session, user_id=user, metadata=scope
         )
-        self._histories[user, session] = asyncio.run(run).all_messages_json()
+        with suppress(PermissionError):
+            self._histories[user, session] = asyncio.run(run).all_messages_json()
         return scripted.script.requests
+
+    def hand_over(self, session, *, of, to):
+        self._histories[to, session] = self._histories[of, session]
+
+    def resend(self, said):
+        history = [
+            ai.ModelResponse([ai.TextPart(text)])
+            if n % 2
+            else ai.ModelRequest.user_text_prompt(text)
+            for n, text in enumerate(said[:-1])
+        ]
+        asyncio.run(self._agent(Scripted()).run(said[-1], message_history=history))
+
+    def block(self, word):
+        class Guardrails(AbstractCapability):
+            async def before_model_request(self, ctx, request_context):
+                if word in ctx.prompt:
+                    raise PermissionError
+                return request_context
+
+            async def after_run(self, ctx, *, result):
+                if word in result.output:
+                    raise PermissionError
+                return result
+
+        self._others = [Guardrails()]
+
+    def delegate(self, task, *script):
+        async def ask() -> str:
+            return (await self._agent(Scripted(*script)).run(task)).output
+
+        asyncio.run(Agent(Scripted(Call("ask", {})).model, tools=[ask]).run("Go."))
+
+    def _agent(self, scripted):
+        options = {"tools": [scripted.fetch], "capabilities": [self._capability, *self._others]}
+        return Agent(scripted.model, instructions="Be kind.", **options)
 
     def flush(self):
         self._capability.flush()
