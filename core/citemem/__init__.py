@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from citemem.hosting.conversation import Conversation
     from citemem.hosting.host import Host
     from citemem.hosting.plan import Edit, Plan, Step
+    from citemem.hosting.run_history import RunHistory, ServerHistory
     from citemem.hosting.single_session import single_session
     from citemem.hosting.window import Window
     from citemem.search.lexical.retriever import Ranked
@@ -63,6 +64,8 @@ _LAZY = {
     "Plan": "hosting.plan",
     "Ranked": "search.lexical.retriever",
     "Reply": "tools.replies",
+    "RunHistory": "hosting.run_history",
+    "ServerHistory": "hosting.run_history",
     "Step": "hosting.plan",
     "Window": "hosting.window",
     "single_session": "hosting.single_session",
@@ -105,7 +108,9 @@ __all__ = [
     "RedactError",
     "Reply",
     "Retriever",
+    "RunHistory",
     "ScopeError",
+    "ServerHistory",
     "Session",
     "Step",
     "Store",

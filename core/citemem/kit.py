@@ -8,20 +8,23 @@ from citemem.model.fields import FIELDS, Field, field_texts
 from citemem.model.ids import digest
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.render.snippets import hit_line, snippet
-from citemem.scoping.resolve import label
+from citemem.scoping.resolve import agreed_label, label
 from citemem.text.markdown import trimmed
 from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
+from citemem.transcripts.resent import is_fresh_uuid
 from citemem.transcripts.stamps import stamp_of_turn
 
 __all__ = [
     "ENTRY_KINDS",
     "FIELDS",
     "Field",
+    "agreed_label",
     "content_terms",
     "digest",
     "field_texts",
     "hit_line",
+    "is_fresh_uuid",
     "iso_time",
     "label",
     "one_line",

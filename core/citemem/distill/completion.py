@@ -13,7 +13,8 @@ Completion = Callable[[str], str]
 """A prompt's text in, the reply's text out.
 
 If it has a `reply_schema` parameter, that is given the reply's JSON Schema, for structured output.
-It may raise `CutOff` when the provider says that the reply reached its output cap.
+It may raise `CutOff` when the provider says that the reply reached its output cap, or return a
+framework's own reply, whose text and stop reason are then read.
 """
 
 _STOP_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "reason")
@@ -25,7 +26,7 @@ def ask(model: Completion, prompt: str, schema: Schema) -> object:
     if _takes_schema(model):
         structured: Callable[..., str] = model
         try:
-            return structured(prompt, reply_schema=schema)
+            return _text_of(structured(prompt, reply_schema=schema))
         except CutOff:
             raise
         except Exception as error:
@@ -38,11 +39,22 @@ def ask(model: Completion, prompt: str, schema: Schema) -> object:
 
 def _plain_reply(model: Completion, prompt: str) -> object:
     try:
-        return model(prompt)
+        return _text_of(model(prompt))
     except RuntimeError as error:
         if "MAX_TOKENS" in str(error):  # Some clients of Gemini report the cap only so.
             raise CutOff from error
         raise
+
+
+def _text_of(reply: object) -> object:
+    name = next((name for name in ("output_text", "text") if hasattr(reply, name)), None)
+    if name is None:
+        return reply
+    fields = fields_of(reply)
+    # A reply that was cut off is exactly as long as the cap.
+    usage = fields_of(fields.get("usage_metadata") or fields.get("usage"))
+    raise_if_cut_off(fields.get("response_metadata") or reply, usage.get("output_tokens"))
+    return str(getattr(reply, name) or "")
 
 
 def raise_if_cut_off(response: object, max_tokens: int | None = None) -> None:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextvars import Context
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -94,7 +95,9 @@ class Worker:
             return
         # A daemon, since the cursor is durable and nobody should wait on a model to exit.
         self._running = None
-        self._thread = threading.Thread(target=self._run, name="citemem-distill", daemon=True)
+        # An empty context has none of a run's callbacks, so no token reaches the run's stream.
+        run = partial(Context().run, self._run)
+        self._thread = threading.Thread(target=run, name="citemem-distill", daemon=True)
         self._thread.start()
 
     def _run(self) -> None:

@@ -16,6 +16,7 @@ class AsyncConversation:
     def __init__(self, conversation: Conversation) -> None:
         self.conversation = conversation
         self.log = _in_thread(conversation.log)
+        self.admit = _in_thread(conversation.admit)
         self.sync = _in_thread(conversation.sync)
         self.prepare = _in_thread(conversation.prepare)
         self.next_step = _in_thread(conversation.next_step)

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Self, TypeVar
 
 from citemem.errors import InvalidInput, RedactError, StoreError
+from citemem.hosting import admission
 from citemem.hosting.capture import Capture, Notify
 from citemem.hosting.plan import Placement, Plan, Step
 from citemem.hosting.showing import Showing
@@ -101,40 +102,55 @@ class Conversation:
 
     def log(self, messages: Iterable[object], *, history: bool = False) -> None:
         """Logs new messages. If the store fails, they wait for the next call."""
-        if self.session is not None and self.remember:
-            self._capture.log(messages, history=history)
+        if self.session is not None and self.remember and history:
+            self._capture.log_history(self._history(messages))
+        elif self.session is not None and self.remember:
+            self._capture.log(messages)
         elif self.session is not None:  # A later turn must not take the transcript for complete.
             self._live.saw_outside_text = True
 
-    def sync(
-        self, messages: Iterable[object], *, withheld: int = 0, last_withheld: object = None
-    ) -> None:
+    def admit(self, messages: Iterable[object]) -> None:
+        """Raises `ScopeError` if a history is another user's. `sync` and `prepare` do this too.
+
+        With `remember=False` it stores a hash of the last turn, so that no later run logs that.
+        """
+        if self.session is not None and (history := self._history(messages)):
+            admission.check_owner(self._capture, history)
+            if not self.remember:
+                admission.withhold(self._capture, history)
+
+    def sync(self, messages: Iterable[object], *, last_withheld: object = None) -> None:
         """Logs what is new in the host's whole history, which may have been trimmed or edited.
 
-        This process leaves out the turns that it ran with `remember=False`. For a host that knows
-        of such turns itself, `withheld` leaves out those that start in the first so many messages.
-        So do the id of the `last_withheld` message, and a reply's stamp.
+        It leaves out turns that ran with `remember=False`. A host that knows of such a turn itself
+        may give the id of its last message, and nothing up to there is logged.
         """
-        if self.session is None or not (history := self._history(messages)):
-            return
-        if self.remember:
-            self._capture.sync(history, withheld, last_withheld)
-        else:
-            self._capture.withhold(history)
+        self.admit(history := self._history(messages))
+        if self.session is not None and self.remember and history:
+            self._capture.sync(history, last_withheld)
 
     def prepare(
-        self, messages: Iterable[object], *, read_as: Callable[[Any], object] | None = None
+        self,
+        messages: Iterable[object],
+        *,
+        read_as: Callable[[Any], object] | None = None,
+        log: bool = True,
     ) -> list[Any]:
         """Logs what is new in a history, and returns the list to send. Call it before each request.
 
         The list has the shape of OpenAI's Chat or Responses API, or Anthropic's. What comes back
         always opens with a system message, and begins with the list that came back the last time.
         `read_as` gives the message to read in each one's place, as for a host's own summary.
+        `log=False` leaves the logging to a later call, as while a guardrail checks the input.
         """
         from citemem.hosting import prepare
 
         given = prepare.plain(messages, schemas.guidance(self.memory.settings))
-        self.sync(history := self._history(map(read_as, given) if read_as else given))
+        history = self._history(map(read_as, given) if read_as else given)
+        if log:
+            self.sync(history)
+        else:
+            self.admit(history)
         return prepare.prepared(given, self.plan(history))
 
     def plan(self, messages: Iterable[object], *, placement: Placement = "system") -> Plan:

@@ -9,7 +9,8 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, ScopeError, StoreError
@@ -23,7 +24,6 @@ from citemem.scoping.projects import Directory
 from citemem.scoping.resolve import label, user_of_run
 from citemem.tools.schemas import Tool
 from citemem.transcripts import stamps
-from citemem.transcripts.providers import fields_of
 
 if TYPE_CHECKING:
     from citemem.hosting.async_memory import AsyncMemory
@@ -61,7 +61,7 @@ class Host:
         if distill_with is not None and not callable(distill_with):
             got = type(distill_with).__name__
             raise InvalidInput(f"distill_with must be a model or a function; got {got}.")
-        self.memory, self._owners = memory, stamps.Owners()
+        self.memory = memory
         self._models = distill_for or (distill_with and (lambda session: distill_with))
         self._last_projects: LRU[tuple[str | None, Directory], str | None] = LRU()
         self._catch_up(again=False)
@@ -127,16 +127,21 @@ class Host:
     def on_thread(
         self, talk: Conversation, messages: Sequence[object], last_run: Json | None = None
     ) -> Conversation:
-        """Refuses another user's thread, by its replies' stamps. Other sessions' mean a fork.
+        """As `Conversation.admit`, and by the replies' stamps. Other sessions' mean a fork.
 
-        `last_run` is the pinned run before this one, or `{}`, from a host that keeps it.
+        `last_run` is the pinned run before this one, from a host that keeps it.
         """
+        talk.admit(messages)
         found = stamps.by_session(messages)
         of_thread = filter(None, [last_run, found.pop(talk.session, None)])
-        owners = {stamp["user"] or self.memory.user for stamp in of_thread}
-        first_id = last_run is None and messages and fields_of(messages[0]).get("id")
-        self._owners.check(talk.memory.user, owners, (talk.session, first_id) if first_id else None)
+        if any((stamp["user"] or self.memory.user) != talk.memory.user for stamp in of_thread):
+            raise ScopeError("This thread is another user's. Give each user their own threads.")
         return replace(talk, parent=talk.parent or next(reversed(found), None))
+
+    def subagent(self, caller: Conversation, **scope: Any) -> Conversation:
+        """A new session for an agent that `caller` starts. `scope` is as for `resume`."""
+        own = {"session": f"subagent-{uuid4().hex[:12]}", "parent": caller.session}
+        return self.resume(self.join(caller).pinned() | own | {"delegated": True}, **scope)
 
     def join(self, other: Conversation) -> Conversation:
         """The same user's session in this host's store, for tools that were made apart from it."""

@@ -3,6 +3,7 @@
 from collections import deque
 
 from citemem.hosting.conversation import Conversation
+from citemem.hosting.plan import joined
 from citemem.transcripts.providers import Incoming
 
 
@@ -19,6 +20,11 @@ class Window:
             return list(self._own)
         shown = (m for m in stored if m.seq > self._cleared_up_to and m.role != "tool")
         return [{"role": message.role, "content": message.text} for message in shown]
+
+    def known(self, query: str, visible: int) -> str:
+        """The profile, and recall for `query` from beyond the `visible` latest messages."""
+        prompt = self.talk.prompt(query, visible)
+        return joined(prompt.profile, prompt.recall)
 
     def add(self, asked: str, answer: str) -> None:
         """Logs one turn."""

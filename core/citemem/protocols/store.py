@@ -22,11 +22,19 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Table = Literal[
-    "cursors", "counters", "projects", "renames", "outdated", "erased", "tombstones", "published"
+    "cursors",
+    "counters",
+    "projects",
+    "renames",
+    "outdated",
+    "erased",
+    "tombstones",
+    "published",
+    "turns",
 ]
 """Small records under file-safe keys."""
-LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones")
-"""Hashes of erased messages, and of entries that were once held. They outlive `erase_user`."""
+LASTING_TABLES: tuple[Table, ...] = ("erased", "tombstones", "turns")
+"""Hashes of erased messages, of entries once held, and of turns. They outlive `erase_user`."""
 
 
 class Reader(Protocol):

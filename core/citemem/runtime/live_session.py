@@ -24,6 +24,10 @@ class LiveSession:
     calls: ToolCalls = field(default_factory=ToolCalls)
     cursor: Cursor | None = None
     """Spares comparing a whole history with the transcript at each step."""
+    admitted: Anchor | None = None
+    """The last question at which the history was found to be this user's."""
+    refused: set[str] = field(default_factory=set)
+    """Hashes of the questions that other users were refused in this session."""
     unlogged: list[Message] = field(default_factory=list)
     """Where no transcript is kept, just enough to tell whose word a saved fact is."""
     saw_outside_text: bool = False

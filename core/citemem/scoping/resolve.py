@@ -15,6 +15,14 @@ def label(what: str, value: object) -> str:
         raise ScopeError(str(error)) from None
 
 
+def agreed_label(what: str, *values: object) -> str | None:
+    """The `label` that a run gives in any of several places, which must not differ."""
+    labels = {label(what, value) for value in values if value is not None}
+    if len(labels) > 1:
+        raise ScopeError(f"The run's context and its config give different values for {what}.")
+    return labels.pop() if labels else None
+
+
 def user_of_run(own: str | None, given: object, *, single_user: bool) -> str | None:
     """Without a sure answer this raises, so that a misspelt key cannot pool all users' memory."""
     if given is None:

@@ -26,6 +26,8 @@ def checked(schema: Schema, value: Any, where: str = "arguments") -> Any:
     if isinstance(value, str) and kind in ("object", "array") and value.lstrip()[:1] in ("[", "{"):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
+        if kind == "object" and isinstance(value, str):
+            raise InvalidInput(f"{where} must be an object, in valid JSON; got {value!r:.60}.")
     if kind == "object" and isinstance(value, Mapping):
         return _fields(schema, value, "" if where == "arguments" else where + ".")
     if kind == "array" and isinstance(value, list | tuple | str | Mapping):

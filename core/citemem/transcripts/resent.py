@@ -1,6 +1,7 @@
 """Recognising the messages that a host has sent before."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +13,10 @@ from citemem.transcripts.erased import erased_fingerprints, fingerprints_in
 TAIL = 6
 """How many messages at the end of a history are enough to recognise it."""
 _DERIVED_NAME = re.compile("chat-[0-9a-f]{12}")
+_UUID7 = "([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}"
+_MADE_UP = re.compile(f"{_DERIVED_NAME.pattern}|{_UUID7}")
+"""A name from `derived_name`, or one that a framework makes up for a run that is given none."""
+_FRESH_SECONDS = 2
 _RECENT_SESSIONS = 50
 
 
@@ -112,6 +117,13 @@ def has_derived_name(session: str) -> bool:
     return bool(_DERIVED_NAME.fullmatch(session))
 
 
+def is_fresh_uuid(session: str | None) -> bool:
+    """Whether it is a UUID whose time, in version 7's first 48 bits, is this very moment."""
+    if not (found := re.fullmatch(_UUID7, session or "")):
+        return False
+    return abs(time.time() - int(found[1].replace("-", ""), 16) / 1000) < _FRESH_SECONDS
+
+
 def session_ending_with(reader: Reader, tail: Sequence[Message], likeliest: str) -> str:
     """The recent unnamed session that holds the end of a history, or else `likeliest`."""
     wanted = {message.fingerprint.content_hash for message in tail}
@@ -123,7 +135,7 @@ def session_ending_with(reader: Reader, tail: Sequence[Message], likeliest: str)
 
     if len(wanted) < 2 or holds(likeliest):
         return likeliest
-    unnamed = [session.id for session in reader.sessions() if has_derived_name(session.id)]
+    unnamed = [session.id for session in reader.sessions() if _MADE_UP.fullmatch(session.id)]
     return next(filter(holds, unnamed[:_RECENT_SESSIONS]), likeliest)
 
 

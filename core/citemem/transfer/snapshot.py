@@ -62,7 +62,7 @@ def take(reader: Reader) -> Snapshot:
         {
             (table, key): record
             for table in get_args(Table)
-            if table not in ("projects", "renames")  # they tell of this machine's repositories
+            if table not in ("projects", "renames", "turns")  # these hold only for this store
             for key, record in sorted(reader.state(table).items())
         },
         reader.passes(),

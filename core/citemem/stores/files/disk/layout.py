@@ -85,6 +85,8 @@ class Layout:
         return os.path.join(self.home, STATE, "locks", f"{self._user_hash}-{name}.lock")
 
     def table_path(self, table: Table) -> str:
+        if table == "turns":
+            return os.path.join(self.table_path("erased"), table)
         if table in LASTING_TABLES:
             return os.path.join(self.home, STATE, "erased", self._user_hash)
         return self.path(f"{STATE}/{table}")
