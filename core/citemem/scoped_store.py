@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from citemem.errors import InvalidInput, StoreError
 from citemem.reporting import Reporter, holding_events
@@ -52,7 +52,8 @@ class ScopedStore:
         def with_deferred(reader: Reader, changes: Changes) -> T:
             result = job(reader, changes)
             if not changes.erases:  # an erasure puts entries only to mend their citations
-                report.saves(changes.put)
+                space = self.space_name
+                report.saves(put.shared_from(space) if space else put for put in changes.put)
             done[:] = due if changes.put or changes.messages else ()
             for key in done:
                 due[key](reader, changes)
@@ -97,25 +98,20 @@ class ScopedStore:
 class Space:
     """A shared space, opened on first use. All users' views of one `Memory` share it."""
 
-    def __init__(
-        self,
-        name: str,
-        open: Callable[[], ScopedStore],
-        home: ScopedStore,
-        place: str | None = None,
-    ) -> None:
+    def __init__(self, name: str, open: Callable[[], ScopedStore], place: str | None) -> None:
         """`place` is the folder or URL of a store that is opened, and closed, for it alone."""
         self.name, self._open, self.place = name, open, place
-        self._home = home
         self._store: ScopedStore | None = None
         self._rests_until = 0.0
+        self.cache: tuple[object, dict[object, Any]] = None, {}
+        """A version of the space, and what searches have read of it."""
 
     @property
     def store(self) -> ScopedStore:
         self._store = self._store or self._open()
         return self._store
 
-    def attempt(self, work: Callable[[ScopedStore], T]) -> T | None:
+    def attempt(self, by: ScopedStore, work: Callable[[ScopedStore], T]) -> T | None:
         """None if the space fails, since a user's own memory must work without it."""
         if (start := monotonic()) < self._rests_until:
             return None
@@ -124,13 +120,13 @@ class Space:
         except Exception as error:
             log = logging.getLogger("citemem")
             log.warning("The shared space %s is left out, since it failed: %s", self.name, error)
-            self._home.reporter().outage("space", error)
+            by.reporter().outage("space", error)
             if (took := monotonic() - start) > _SLOW_FAILURE_SECONDS:
                 self._rests_until = monotonic() + _REST_FACTOR * took
             return None
 
-    def read(self, job: Callable[[Reader], T]) -> T | None:
-        return self.attempt(lambda store: store.read(job))
+    def read(self, by: ScopedStore, job: Callable[[Reader], T]) -> T | None:
+        return self.attempt(by, lambda store: store.read(job))
 
     def entry(self, reader: Reader, id: str) -> Entry | None:
         """Within a read of the space: the entry with this shared id."""

@@ -47,7 +47,8 @@ def _taking_shared_id(method: Method) -> Method:
 class SpaceMemory(Memory):
     def __init__(self, home: Memory, name: str) -> None:
         self.name, self.single_user, self._home = name, True, home
-        self._store, self._runtime = opening.named(home._store, name).store, RuntimeState()
+        self._store = opening.view(home._store, opening.named(home._store, name))
+        self._runtime = RuntimeState()
 
     save = _giving_shared_ids(Memory.save)
     record = _giving_shared_ids(Memory.record)
@@ -99,6 +100,9 @@ class SpaceMemory(Memory):
 
     def _clear_shown(self, is_erased: Callable[[str], bool]) -> None:
         erasing.clear_shown(self._home._store.backend, is_erased)
+
+    def _in(self, directory: object, remote: str | None = None) -> Self:
+        return self
 
     def _with(self, own: Scope) -> Self:
         if own.user != self.user:

@@ -223,3 +223,9 @@ def test_importing_a_stores_folder_brings_its_spaces(memory, tmp_path):
         copy = old.space("support").record(TITLE, BODY)
     transfer.import_paths(memory, [tmp_path / "old"])
     assert (memory.count(), memory.space("support").entries()) == (1, [copy])
+
+
+def test_a_given_text_is_redacted(ada, lesson):
+    careful = ada.with_settings(redact=lambda text: text.replace("Elm Street", "[street]"))
+    assert careful.publish(lesson.id, to="support", text="Try Elm Street.").text == "Try [street]."
+    assert careful.space("support").save("Avoid Elm Street.").text == "Avoid [street]."

@@ -416,3 +416,50 @@ def test_filters_apply_to_the_space_before_the_cut(bob, support):
     assert (
         bob.search("delivery", until="2020-01-01") == bob.search("delivery", kinds=["note"]) == []
     )
+
+
+def test_a_change_to_the_space_shows_in_the_next_search(bob, support, lesson):
+    bob.search("router")[0].keywords.append("mine")
+    assert bob.search("router") == [lesson] and bob.search("modem") == []
+    revised = support.update(lesson.id, text="Unplug the modem.")
+    assert bob.search("router") == bob.search("modem") == [revised]
+    support.forget(lesson.id)
+    assert bob.search("router") == []
+
+
+def test_many_lessons_with_a_keyword_do_not_bury_the_users_answer(bob, support):
+    for number in range(30):
+        support.record(f"Case {number} of a late van", "Phone the depot.", ["delivery"])
+    own = bob.save("Her delivery address is 5 Elm Street.")
+    found = bob.search("delivery address")
+    assert (found[0], len(found)) == (own, 10)
+    assert [hit.score for hit in found] == sorted((hit.score for hit in found), reverse=True)
+
+
+def test_many_weak_matches_do_not_bury_the_spaces_answer(bob, lesson):
+    bob.log("chat", [user(f"The light in room {number} is off.") for number in range(30)])
+    assert bob.search("router light blinks amber")[0] == lesson
+
+
+def test_events_name_the_space_and_its_outage(folder, failing):
+    events = []
+    bob = Memory(folder, user="bob", shared=[Memory(failing)], on_event=events.append)
+    bob.space("team").record("Lost", "Phone the depot.")
+    assert [(event.kind, event.id) for event in events] == [("save", "team/memory-2")]
+    failing.down = True
+    bob.search("router")
+    (talk := Host(bob).conversation("chat")).next_step(ASKED)
+    outages = [(event.step, event.user) for event in events if event.kind == "outage"]
+    assert outages == [("space", "bob")] * 2 and not talk.ran_without_memory
+
+
+def test_a_space_that_cannot_take_vectors_is_searched_by_its_words(folder, failing):
+    def refuse(scope, job):
+        raise StoreError("It is read-only.")
+
+    def embed(texts):
+        return [[float(len(text)), text.count("e"), 1.0] for text in texts]
+
+    failing.write = refuse
+    with Memory(folder, user="bob", shared=[Memory(failing)], embedder=embed) as bob:
+        assert [hit.id for hit in bob.search("router")] == ["team/memory-1"]

@@ -127,7 +127,7 @@ def _shared_entries(store: ScopedStore, ids: list[str]) -> dict[str, Entry | Non
     found: dict[str, Entry | None] = {}
     for space in store.spaces:
         if own := [id for id in ids if store.space_of(id) is space]:
-            found |= space.read(partial(job, space, own)) or {}
+            found |= space.read(store, partial(job, space, own)) or {}
     return found
 
 

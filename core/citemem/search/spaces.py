@@ -1,55 +1,84 @@
-"""Adding the hits of shared spaces to a user's own."""
+"""Adding the hits of shared spaces to a user's own.
+
+Scores from two stores cannot be compared: each rests on its own store's term rarity, and in a large
+space some lesson has a keyword of any query. So each side keeps its order, and the next hit comes
+from the side whose next holds more of the query's terms.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from heapq import merge
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from citemem.model.entry import Entry, Hit
+from citemem.index.document import searched_text
+from citemem.index.folding import unaccented
+from citemem.index.terms import content_terms
+from citemem.model.entry import Hit
 
 if TYPE_CHECKING:
     from citemem.protocols.retriever import Query
-    from citemem.scoped_store import ScopedStore
+    from citemem.scoped_store import ScopedStore, Space
 
-Retrieve = Callable[["ScopedStore", "Query"], list[Hit]]
+Retrieve = Callable[["Space", "Query", "ScopedStore"], list[Hit]]
 
 _MOST_RECALLED = 3
-_DECAY = 0.9
-"""Each of a space's hits counts for this much of the one before, so that many cannot bury a few."""
+_STEP = 0.08
+"""The share of the terms that each place on its own side costs a hit, so that equals take turns."""
+_READ_CHARS = 2000
 
 
-class _Ranked(NamedTuple):
+class _Placed(NamedTuple):
     merit: float
     hit: Hit
-    space: str | None = None
+    space: str | None
 
 
 def merged(store: ScopedStore, query: Query, own: list[Hit], retrieve: Retrieve) -> list[Hit]:
-    """Each side keeps its order. A tie goes to the user's own."""
+    """A space takes at most half of the places that the user's own could fill, and loses a tie."""
     kinds = tuple(kind for kind in query.kinds if kind != "message")
-    limit = min(query.limit, _MOST_RECALLED) if query.for_recall else query.limit
+    room = max(query.limit - len(own), (query.limit + 1) // 2)
+    limit = min(room, _MOST_RECALLED) if query.for_recall else room
     asked = replace(query, kinds=kinds, limit=limit, skip=None)
     found = {
         space.name: hits
         for space in (store.spaces if kinds else ())
-        if (hits := space.attempt(lambda shared: retrieve(shared, asked)))
+        if (hits := space.attempt(store, partial(retrieve, space, asked)))
     }
     if not found:
         return own
-    by_rank = any(hits[0].score is None for hits in (own, *found.values()) if hits)
-    sides = [_ranked(own, None, by_rank), *(_ranked(found[name], name, by_rank) for name in found)]
-    best = islice(merge(*sides, key=lambda ranked: -ranked.merit), query.limit)
-    return [
-        hit.shared_from(space, score=merit) if space and isinstance(hit, Entry) else hit
-        for merit, hit, space in best
-    ]
+    # Stemming may change a word's last letter, as from "delivery" to "deliveri".
+    wanted = {term[:-1] if len(term) > 4 else term for term in content_terms(query.text)}
+    sides = (_placed(hits, space, wanted) for space, hits in [(None, own), *found.items()])
+    return _labelled(list(islice(merge(*sides, key=lambda each: -each.merit), query.limit)))
 
 
-def _ranked(hits: Sequence[Hit], space: str | None, by_rank: bool) -> Iterator[_Ranked]:
-    """Where a retriever gives no scores, the sides take turns."""
+def _placed(hits: Sequence[Hit], space: str | None, wanted: set[str]) -> Iterator[_Placed]:
     for rank, hit in enumerate(hits):
-        score = 1 if by_rank else hit.score or 0
-        yield _Ranked(score * _DECAY**rank if space or by_rank else score, hit, space)
+        is_named_outright = hit.score == 1
+        yield _Placed((1 if is_named_outright else _share(hit, wanted)) - _STEP * rank, hit, space)
+
+
+def _share(hit: Hit, wanted: set[str]) -> float:
+    """Plain substrings are close enough here, and far quicker than making the hit's terms."""
+    speaker = hit.name if hit.kind == "message" and hit.name else ""
+    text = unaccented(f"{speaker} {searched_text(hit)[:_READ_CHARS]}").lower()
+    return sum([stem in text for stem in wanted]) / (len(wanted) or 1)
+
+
+def _labelled(places: list[_Placed]) -> list[Hit]:
+    """A space's scores are brought between those of their neighbours. The user's own stay."""
+    hits: list[Hit] = []
+    for position, (_, hit, space) in enumerate(places):
+        if space and hit.kind != "message":
+            score = hit.score
+            if score is not None:
+                later = (each.hit.score for each in places[position:] if each.space is None)
+                score = max(score, next(later, None) or 0)
+                score = min(score, (hits[-1].score if hits else None) or score)
+            hit = hit.shared_from(space, score=score)
+        hits.append(hit)
+    return hits

@@ -15,6 +15,7 @@ from citemem.model.space import Shared, space_name
 from citemem.protocols.store import StoreWithSpaces
 from citemem.scoped_store import ScopedStore, Space
 from citemem.search.run import retriever_for
+from citemem.settings import Settings
 from citemem.stores import open_store
 
 _LESSONS_FILE = "memory.md"
@@ -36,6 +37,11 @@ def within(store: ScopedStore, name: str) -> Space:
     return _space(store, Shared(space_name(name)))
 
 
+def view(store: ScopedStore, space: Space) -> ScopedStore:
+    """The space's own store, under the settings of the view that asks for it."""
+    return replace(space.store, settings=_settings_for_space(store.settings))
+
+
 def names(store: ScopedStore) -> list[str]:
     """Those of the `shared` setting, and those that the store holds."""
     return sorted({*(space.name for space in store.spaces), *names_within(store)})
@@ -47,7 +53,7 @@ def names_within(store: ScopedStore) -> list[str]:
 
 def _space(store: ScopedStore, shared: Shared) -> Space:
     place = shared.place if isinstance(shared.place, str) else None
-    return Space(shared.name, partial(_open, store, shared), store, place)
+    return Space(shared.name, partial(_open, store, shared), place)
 
 
 def _open(store: ScopedStore, shared: Shared) -> ScopedStore:
@@ -60,11 +66,16 @@ def _open(store: ScopedStore, shared: Shared) -> ScopedStore:
         backend = store.backend.space(shared.name)
     else:
         raise InvalidInput("This store cannot hold a space. Name a folder or a Memory for it.")
-    kinds = tuple(kind for kind in store.settings.kinds if kind in ENTRY_KINDS) or ENTRY_KINDS
-    settings = replace(store.settings, kinds=kinds, shared=(), max_entries=None, keep_days=None)
-    retriever = store.retriever
-    # A program's own retriever may keep an index by user, and would take a space for the owner.
-    if not isinstance(settings.retriever, str | None):
-        settings = replace(settings, retriever=None)
-        retriever = retriever_for(settings)
+    settings = _settings_for_space(store.settings)
+    is_same = settings.retriever == store.settings.retriever
+    retriever = store.retriever if is_same else retriever_for(settings)
     return ScopedStore(backend, scope, settings, retriever, space_name=shared.name)
+
+
+def _settings_for_space(own: Settings) -> Settings:
+    kinds = tuple(kind for kind in own.kinds if kind in ENTRY_KINDS) or ENTRY_KINDS
+    # A program's own retriever may keep an index by user, and would take a space for the owner.
+    retriever = own.retriever if isinstance(own.retriever, str) else None
+    return replace(
+        own, kinds=kinds, retriever=retriever, shared=(), max_entries=None, keep_days=None
+    )

@@ -24,7 +24,7 @@ from citemem.text.sentences import sentences
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
-    from citemem.scoped_store import ScopedStore, Space
+    from citemem.scoped_store import ScopedStore
 
 _TELLING_BYTES = 20
 """A shorter sentence, such as "Thank you.", could be anyone's."""
@@ -71,7 +71,7 @@ def publish(store: ScopedStore, id: str, to: str, given: Mapping[str, Any]) -> E
     basis = revisions.Basis(
         (), None, "learned" if entry.learned and not is_reworded else "confirmed"
     )
-    old = space.store.read(lambda reader: _copy_to_update(reader, entry, fields, earlier))
+    old = space.read(lambda reader: _copy_to_update(reader, entry, fields, earlier))
     copy = old.identity if old else os.urandom(8).hex()
     publication = Publication(to, entry.identity, copy, entry.kind, old.id if old else "")
 
@@ -82,7 +82,7 @@ def publish(store: ScopedStore, id: str, to: str, given: Mapping[str, Any]) -> E
         return revisions.create(reader, changes, basis, kind=entry.kind, id=id, uid=copy, **fields)
 
     store.write(publication.record)  # first, so that a crash leaves no copy that is not on record
-    made = space.store.write(write)
+    made = space.write(write)
     if made.id != publication.id:
         store.write(publication._replace(id=made.id).record)
     return made.shared_from(to)
@@ -101,7 +101,7 @@ def published(store: ScopedStore, id: str | None = None) -> list[str]:
     found = []
     for each in listed:
         space = opening.named(store, each.space) if each.space in known else None
-        ids = space.read(each.ids) if space else None
+        ids = space.read(store, each.ids) if space else None
         # A space that is out of reach may still have it.
         found += [f"{each.space}/{id}" for id in ([each.id or "?"] if ids is None else ids)]
     return sorted(set(found))
@@ -113,12 +113,12 @@ def _publications(reader: Reader, of: Collection[Entry] | None) -> list[Publicat
     return [each for each in listed if of is None or any(e.identity == each.source for e in of)]
 
 
-def _destination(store: ScopedStore, name: str) -> Space:
+def _destination(store: ScopedStore, name: str) -> ScopedStore:
     """A misspelt name would make a space that nobody reads."""
     space = opening.named(store, name)
     if store.spaces and space not in store.spaces and name not in (known := opening.names(store)):
         raise InvalidInput(f"There is no space {name}, only: {', '.join(known)}.")
-    return space
+    return opening.view(store, space)
 
 
 def _shareable(
