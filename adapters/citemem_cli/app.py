@@ -20,6 +20,7 @@ from citemem_cli.commands import (
     projects,
     read,
     review,
+    spaces,
     transfer,
     write,
 )
@@ -38,12 +39,14 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "sessions": read.sessions,
         "projects": read.projects,
         "users": read.users,
+        "spaces": spaces.spaces,
     },
     "Change": {
         "save": write.save,
         "record": write.record,
         "edit": edit.edit,
         "confirm": review.confirm,
+        "publish": spaces.publish,
         "delete": write.delete,
         "restore": write.restore,
         "erase": write.erase,

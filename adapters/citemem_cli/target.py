@@ -2,9 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from click import Option
+from click import Option, UsageError
 
 from citemem import InvalidInput, Memory
 from citemem_cli import terminal
@@ -17,6 +17,7 @@ OPTIONS = [
         "With --dsh, DSH's own home.",
     ),
     Option(["--user"], metavar="NAME", help="Whose memory. By default, the store's owner's."),
+    Option(["--space"], metavar="NAME", help="A shared space, in place of a user's memory."),
     Option(
         ["--project"],
         metavar="NAME",
@@ -35,9 +36,14 @@ class Target:
     project: str | None = None
     all_projects: bool = False
     dsh: bool = False
+    space: str | None = None
 
     def store(self) -> Memory:
-        """The user's memory, in no project."""
+        """The user's memory, in no project, or the space."""
+        if self.space is not None:
+            if self.user is not None or self.project is not None:
+                raise UsageError("A space has no users or projects, so give --space alone.")
+            return replace(self, space=None).store().space(self.space)
         if self.dsh:
             from citemem_dsh import open_memory
 

@@ -24,6 +24,7 @@ SETTINGS = {
     "tools": "tools",
     "toolPrefix": "tool_prefix",
     "trustedTools": "trusted_tools",
+    "shared": "shared",
     "timezone": "timezone",
     "embedder": "embedder",
     "keepDays": "keep_days",

@@ -53,7 +53,7 @@ def mcp(target: Target, read_only: bool, trust_client: bool, client: str | None)
     with replace(target, home=setup.home, user=setup.user).store() as store:
         memory = target.within(store)
         # The hooks know nothing of DSH's store, or of a project that was chosen by name.
-        has_hooks = not target.dsh and target.project is None
+        has_hooks = not (target.dsh or target.space) and target.project is None
         hooks = Callers(memory, setup, is_installed=bool(client)) if has_hooks else None
         serve(memory, remember=not read_only, trust_client=trust_client, hooks=hooks)
 

@@ -67,7 +67,7 @@ def import_files(
 
 
 @argument("file", default="-", required=False)
-@option("--all-users", is_flag=True, help="The store's owner and every named user.")
+@option("--all-users", is_flag=True, help="The store's owner, users and spaces.")
 @options.yes
 def export(target: Target, store: Memory, file: str, all_users: bool, yes: bool) -> None:
     """Write all of a user's memory to a file, or stdout.

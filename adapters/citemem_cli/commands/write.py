@@ -147,6 +147,7 @@ def erase(
         erased = memory.erase_session(session)
     else:
         whose = "the store's owner" if memory.user is None else f"the user {memory.user}"
+        whose = f"the space {target.space}" if target.space else whose
         check(f"every entry and message of {whose}, in every project")
         erased = memory.erase_user()
     if as_json:
@@ -156,6 +157,9 @@ def erase(
     terminal.remark(f"Erased {entries} and {counted(erased.messages, 'message')}.")
     if erased.lost_evidence:
         terminal.remark(f"These stay, but cite what was erased: {', '.join(erased.lost_evidence)}")
+    if erased.published:
+        copies = ", ".join(erased.published)
+        terminal.remark(f"These copies stay, until `citemem erase --space NAME ID`: {copies}")
     if erased.remaining:
         terminal.remark(f"These stay, and may say the same: {', '.join(erased.remaining)}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from copy import copy
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
@@ -128,6 +129,8 @@ class Entry:
 
     def shared_from(self, space: str, **changes: Any) -> Entry:
         """The entry as a space shows it: under an id that no user has, and citing nothing."""
+        # A space's entries are cached, so the caller gets lists of its own.
+        changes |= {name: copy(getattr(self, name)) for name in ("tags", "keywords", "metadata")}
         return replace(self, id=f"{space}/{self.id}", space=space, citations=[], **changes)
 
     def to_record(self) -> Json:

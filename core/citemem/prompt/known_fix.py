@@ -76,7 +76,7 @@ def _any_lesson(
     if own := _lesson(reader, lines, earlier):
         return own
     for space in store.spaces:
-        if shared := space.read(lambda reader: _lesson(reader, lines, None)):
+        if shared := space.read(store, lambda reader: _lesson(reader, lines, None)):
             return shared.shared_from(space.name)
     return None
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, cast
 
 from citemem import clock, limits
-from citemem.errors import InvalidInput
+from citemem.errors import InvalidInput, StoreError
 from citemem.model import validation
 from citemem.model.entry import Hit
 from citemem.model.kinds import KINDS
@@ -18,7 +19,7 @@ from citemem.text.secrets import redact
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Reader
-    from citemem.scoped_store import ScopedStore
+    from citemem.scoped_store import ScopedStore, Space
     from citemem.search.semantic.meaning import Meanings
     from citemem.settings import Settings
 
@@ -73,7 +74,8 @@ def search(store: ScopedStore, query: Query, *, spaces: bool = False) -> list[Hi
     """The hits, best first, from a read of their own. `spaces` adds those of shared spaces."""
     reranker = store.settings.reranker
     wide = widened(query) if reranker else query
-    found = _retrieve(store, wide)
+    prepare(store, wide)
+    found = store.read(lambda reader: hits(store, wide, reader))
     if spaces:
         found = with_shared(store, wide, found)
     if reranker and found:
@@ -86,12 +88,15 @@ def with_shared(store: ScopedStore, query: Query, own: list[Hit]) -> list[Hit]:
         return own
     from citemem.search.spaces import merged
 
-    return merged(store, query, own, _retrieve)
+    return merged(store, query, own, _in_space)
 
 
-def _retrieve(store: ScopedStore, query: Query) -> list[Hit]:
-    prepare(store, query)
-    return store.read(lambda reader: hits(store, query, reader))
+def _in_space(space: Space, query: Query, store: ScopedStore) -> list[Hit]:
+    from citemem.search.cached import cached
+
+    with suppress(StoreError):  # one that cannot take vectors is searched by its words
+        prepare(store, query)
+    return store.read(lambda reader: hits(store, query, cached(space, reader)))
 
 
 def prepare(store: ScopedStore, query: Query) -> None:
