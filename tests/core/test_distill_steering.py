@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from citemem import InvalidInput, Memory
+from citemem import Host, InvalidInput, Memory
 from citemem.text.measure import tokens
 from tests.talk import note, proposing, tool, user
 
@@ -92,3 +92,13 @@ def test_a_later_pass_moves_or_ends_an_expiry(folder):
     moved = note("Lives in Lisbon.", "I live in Lisbon now", action="contradict", id=first.id)
     memory.distill(model := proposing(moved))
     assert f"until {in_days(14)}" in model.requests[0] and memory.get(first.id).expires is None
+
+
+def test_hosts_on_one_memory_distil_in_the_background_with_their_own_instructions(folder):
+    with Memory(folder) as memory:
+        for name in ("ada", "bob"):
+            view = memory.scoped(user=name).with_settings(distill_instructions=f"Serve {name}.")
+            host = Host(view, model := proposing())
+            host.conversation("s").log([user("I keep bees.")])
+            host.flush()
+            assert [f"Serve {name}." in request for request in model.requests] == [True]

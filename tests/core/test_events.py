@@ -146,6 +146,19 @@ def test_a_failing_embedder_is_an_outage(folder, events):
     assert taken(events, "step")[1:] == [("outage", "embed"), ("recall", None)]
 
 
+def test_a_shared_space_reports_its_saves_and_its_outages(folder, tmp_path, events):
+    with Memory(tmp_path / "team") as team:
+        memory = Memory(folder, single_user=True, shared={"team": team}, on_event=events.append)
+        fact = memory.space("team").save("Refunds take a week.")
+        assert taken(events, "id") == [("save", fact.id)]
+    (tmp_path / "team").rename(tmp_path / "aside")
+    (tmp_path / "team").write_text("A file is in the way.")
+    talk = Host(memory).conversation("s")
+    talk.prepare([user("How long do refunds take?")])
+    assert taken(events, "step") == [("outage", "space"), ("recall", None)]
+    assert not talk.ran_without_memory
+
+
 def test_a_handler_that_raises_breaks_nothing(home, caplog):
     with Memory(home, single_user=True, on_event=lambda event: 1 / 0) as memory:
         memory.log("old", [user(SAID)])

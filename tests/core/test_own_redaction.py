@@ -272,3 +272,20 @@ async def _awaited(text):
 def test_what_is_not_a_plain_function_is_refused(folder, name, value):
     with pytest.raises(InvalidInput, match=f"{name} must be a function"):
         Memory(folder, **{name: value})
+
+
+def test_what_a_session_was_shown_has_no_checksum_of_the_unredacted_text(tmp_path):
+    anchors = []
+    for name in ("zorba", "xenia"):
+        memory = opened(tmp_path / name)
+        Host(memory).conversation("s").prepare([user(f"I am {name}@quill.example."), *HISTORY[1:3]])
+        anchors.append([item["anchor"] for item in memory._store.read(lambda r: r.shown("s"))])
+    assert anchors[0] == anchors[1] != []
+
+
+def test_a_published_text_is_redacted(folder):
+    memory = opened(folder)
+    lesson = memory.record("Retry bounced mail", "Wait an hour.")
+    memory.publish(lesson.id, to="team", text=f"Ask {ADDRESS}.")
+    memory.space("team").save(SAID)
+    assert memory.space("team").count() == 2 and leaks(str(folder), *PRIVATE) == []

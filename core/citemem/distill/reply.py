@@ -51,11 +51,16 @@ def proposals(reply: object) -> list[Proposal]:
         raise BadReply(f"the reply has more than {_MAX_PROPOSALS} entries")
     found = [_proposal(item) for item in items]
     # Neither says anything of the messages, so neither may pass for "nothing to remember".
-    if found and all(request.BLANK in (each.quote, *each.ids) for each in found):
+    if found and all(map(_is_blank_form, found)):
         raise BadReply("the reply repeats the request")
     if found and not any(each.quote or each.summary or each.ids for each in found):
         raise BadReply("the reply's entries have no quote and no summary")
     return found
+
+
+def _is_blank_form(proposal: Proposal) -> bool:
+    """A merge has no use for a quote, so its quote may well be left as the form has it."""
+    return proposal.quote == request.BLANK and not set(proposal.ids) - {request.BLANK}
 
 
 def _json(reply: str) -> Any:

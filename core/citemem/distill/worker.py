@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextvars import Context
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from citemem.distill import cursors
 from citemem.distill.completion import Completion
@@ -14,7 +15,9 @@ from citemem.distill.run import passes
 from citemem.index.document import prose_and_traffic
 from citemem.model.message import Message
 from citemem.model.scope import Scope
+from citemem.reporting import Reporter
 from citemem.scoped_store import ScopedStore
+from citemem.settings import Settings
 
 log = logging.getLogger("citemem")
 ModelFor = Callable[[str], Completion | None]
@@ -25,9 +28,16 @@ EVERYONE = Scope(user="", every_project=True)
 """Stands for the scopes of all users."""
 
 
+class Distiller(NamedTuple):
+    """One host's way to distil. Hosts that share a `Memory` may have views with other settings."""
+
+    model_for: ModelFor
+    settings: Settings
+
+
 @dataclass
 class _Scheduled:
-    model_for: ModelFor
+    distiller: Distiller
     due: float = 0
     """When to distil it, in seconds since the epoch."""
     messages: int = 0
@@ -46,23 +56,23 @@ class Worker:
         self._running: _Key | None = None
         self._thread: threading.Thread | None = None
 
-    def catch_up(self, scope: Scope, model_for: ModelFor, *, again: bool = False) -> None:
+    def catch_up(self, scope: Scope, distiller: Distiller, *, again: bool = False) -> None:
         """Distils what an earlier process left. Once for a scope, unless asked `again`."""
         with self._changed:
             if again or scope not in self._caught_up:
                 self._caught_up.add(scope)
-                self._scheduled[scope, None] = _Scheduled(model_for)
+                self._scheduled[scope, None] = _Scheduled(distiller)
                 self._wake()
 
-    def notice(self, scope: Scope, session: str, new: list[Message], model_for: ModelFor) -> None:
+    def notice(self, scope: Scope, session: str, new: list[Message], distiller: Distiller) -> None:
         """Schedules a session with new messages: now if enough have prose, else when it is idle."""
         count = sum(bool(prose_and_traffic(message)[0]) for message in new)
-        settings, key = self._store.settings, (Scope(scope.user, scope.project), session)
+        settings, key = distiller.settings, (Scope(scope.user, scope.project), session)
         with self._changed:
             count += self._scheduled[key].messages if key in self._scheduled else 0
             enough = count >= settings.distill_after_messages
             due = 0 if enough else time.time() + settings.distill_idle_seconds
-            self._scheduled[key] = _Scheduled(model_for, due, count)
+            self._scheduled[key] = _Scheduled(distiller, due, count)
             self._wake()
 
     def flush(self, user: str | None) -> None:
@@ -85,7 +95,7 @@ class Worker:
         """Cancels the work scheduled with `model_for`, or all work. The next start catches up."""
         with self._changed:
             kept = self._scheduled.items() if model_for else ()
-            self._scheduled = {key: w for key, w in kept if w.model_for != model_for}
+            self._scheduled = {key: w for key, w in kept if w.distiller.model_for != model_for}
             self._caught_up.clear()
             self._changed.notify_all()
 
@@ -106,11 +116,11 @@ class Worker:
                 self._distill(*work)
             except Exception as error:
                 log.warning("Distillation stopped, and will be tried again: %s", error)
-                scope, session = work[0]
-                replace(self._store, scope=scope).reporter(session).outage("distill", error)
+                (scope, session), distiller = work
+                Reporter(distiller.settings.on_event, scope, session).outage("distill", error)
                 self._retry(*work, time.time() + cursors.FIRST_WAIT * 10)
 
-    def _wait_for_due_work(self) -> tuple[_Key, ModelFor] | None:
+    def _wait_for_due_work(self) -> tuple[_Key, Distiller] | None:
         with self._changed:
             self._running = None
             self._changed.notify_all()
@@ -118,33 +128,33 @@ class Worker:
                 key = min(self._scheduled, key=lambda key: self._scheduled[key].due)
                 if (wait := self._scheduled[key].due - time.time()) <= 0:
                     self._running = key
-                    return key, self._scheduled.pop(key).model_for
+                    return key, self._scheduled.pop(key).distiller
                 self._changed.wait(min(wait, 3600))
             self._thread = None
             return None
 
-    def _distill(self, key: _Key, model_for: ModelFor) -> None:
+    def _distill(self, key: _Key, distiller: Distiller) -> None:
         scope, name = key
         if scope.user == EVERYONE.user:
             for user in self._store.backend.users():
-                self.catch_up(replace(scope, user=user), model_for, again=True)
+                self.catch_up(replace(scope, user=user), distiller, again=True)
             return
-        store = replace(self._store, scope=scope)
+        store = replace(self._store, scope=scope, settings=distiller.settings)
         for session, _ in store.read(partial(cursors.pending, only=name)):
             session_key = Scope(scope.user, session.project), session.id
             # Catching up skips a session that is already scheduled, perhaps with another model.
             if name is None and session_key in self._scheduled:
                 continue
-            if not (model := model_for(session.id)):
+            if not (model := distiller.model_for(session.id)):
                 continue
             for _ in passes(store, model, session, respect_backoff=True):
-                if not model_for(session.id):
+                if not distiller.model_for(session.id):
                     return
             cursor = store.read(partial(cursors.read, session=session.id, project=session.project))
             if cursor.done < session.last_seq and not cursor.given_up:
                 soon = time.time() + cursors.FIRST_WAIT
-                self._retry(session_key, model_for, cursor.retry_at if not cursor.is_due else soon)
+                self._retry(session_key, distiller, cursor.retry_at if not cursor.is_due else soon)
 
-    def _retry(self, key: _Key, model_for: ModelFor, due: float) -> None:
+    def _retry(self, key: _Key, distiller: Distiller, due: float) -> None:
         with self._changed:
-            self._scheduled.setdefault(key, _Scheduled(model_for, due, retry=True))
+            self._scheduled.setdefault(key, _Scheduled(distiller, due, retry=True))

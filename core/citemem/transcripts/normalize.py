@@ -86,6 +86,13 @@ def clean(text: str, limit: int) -> str:
     return shorten(redact(_bounded(text, limit)), limit)
 
 
+def redacted(part: Part, redactor: Redactor) -> Part:
+    """The rule of trust reads our placeholders and the names of tools, so those stay."""
+    if part.text in (*PLACEHOLDERS, _HANDOFF):
+        return part
+    return part._replace(text=redactor(_bounded(part.text, _LIMITS[part.kind])))
+
+
 @dataclass
 class _Drafter:
     session: str
@@ -103,7 +110,7 @@ class _Drafter:
         role, parts, name = message.speaker, self._kept_parts(message), message.fields.get("name")
         made = self._drafts(_pieces(role, parts, name), message.fields)
         if self.redactor and made:
-            as_given, parts = made, list(map(self._redacted, parts))
+            as_given, parts = made, [redacted(part, self.redactor) for part in parts]
             name = self.redactor(str(name or "")) if role != "tool" else name
             made = self._drafts(_pieces(role, parts, name), message.fields)
             for draft in made:
@@ -135,12 +142,6 @@ class _Drafter:
             elif not calls.is_own(tool):
                 kept.append(part._replace(tool=tool))
         return kept
-
-    def _redacted(self, part: Part) -> Part:
-        """The rule of trust reads our placeholders and the names of tools, so those stay."""
-        if part.text in (*PLACEHOLDERS, _HANDOFF):
-            return part
-        return part._replace(text=self.redactor(_bounded(part.text, _LIMITS[part.kind])))
 
     def _drafts(self, pieces: Iterable[_Piece], fields: Mapping[str, Any]) -> list[Message]:
         id, at = fields.get("id"), fields.get("at")

@@ -32,7 +32,7 @@ def groups(words: Sequence[set[str]], costs: Sequence[float], room: float) -> li
         if not packed or used + cost_of[cluster[0]] > room:
             packed.append([])
             used = 0.0
-        packed[-1] += cluster
+        packed[-1] += sorted(cluster)
         used += cost_of[cluster[0]]
     return packed
 
