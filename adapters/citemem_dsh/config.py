@@ -25,10 +25,12 @@ SETTINGS = {
     "toolPrefix": "tool_prefix",
     "trustedTools": "trusted_tools",
     "shared": "shared",
+    "skipTools": "skip_tools",
     "timezone": "timezone",
     "embedder": "embedder",
     "keepDays": "keep_days",
     "distill.maxTranscriptTokens": "distill_tokens",
+    "distill.instructions": "distill_instructions",
     "distill.idleSeconds": "distill_idle_seconds",
     "distill.afterMessages": "distill_after_messages",
 }

@@ -261,7 +261,8 @@ class Conversation:
         if isinstance(messages, History):
             return messages
         latest, key = self.memory._runtime.histories, (self.memory.user, self.session)
-        return latest.set(key, History(messages, latest.get(key)))
+        redactor = self.memory.settings.redact.caching(self.memory.user, self.session or "")
+        return latest.set(key, History(messages, latest.get(key), redactor))
 
     def _placed(self) -> Memory:
         try:

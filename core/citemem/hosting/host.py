@@ -28,6 +28,9 @@ from citemem.transcripts import stamps
 if TYPE_CHECKING:
     from citemem.hosting.async_memory import AsyncMemory
 
+if TYPE_CHECKING:
+    from citemem.distill.worker import Distiller
+
 _PINNED = (
     "session",
     "user",
@@ -183,9 +186,9 @@ class Host:
         """Tells the distiller that a session has new messages."""
         if self._models and new:
             worker = memory._runtime.worker(memory._store)
-            worker.notice(memory._store.scope, session, new, self._model_for)
+            worker.notice(memory._store.scope, session, new, self._distiller(memory))
             if memory.user != self.memory.user:
-                worker.catch_up(self._scope_to_distill(memory.user), self._model_for)
+                worker.catch_up(self._scope_to_distill(memory.user), self._distiller(self.memory))
 
     def _catch_up(self, *, again: bool) -> None:
         if self._models:
@@ -194,12 +197,17 @@ class Host:
             memory = self.memory
             user = memory.user if memory.user or memory.single_user else EVERYONE.user
             memory._runtime.worker(memory._store).catch_up(
-                self._scope_to_distill(user), self._model_for, again=again
+                self._scope_to_distill(user), self._distiller(memory), again=again
             )
 
     def _scope_to_distill(self, user: str | None) -> Scope:
         """A `Memory` with no project takes its projects from the runs, so all are its to distil."""
         return Scope(user, self.memory.project, every_project=self.memory.project is None)
+
+    def _distiller(self, memory: Memory) -> Distiller:
+        from citemem.distill.worker import Distiller
+
+        return Distiller(self._model_for, memory.settings)
 
     def _model_for(self, session: str) -> Completion | None:
         return self._models(session) if self._models else None

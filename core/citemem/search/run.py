@@ -60,7 +60,9 @@ def query_for(
     if chosen := rest.get("filter"):
         wanted = tuple(filter(chosen.admits, wanted))
     # Masked like what is stored, since an embedder may send it to a service.
-    text = store.settings.redact(redact(shorten(well_formed(text), limits.QUERY_BYTES)))
+    if own := store.settings.redact:  # before the cut, which could leave half of what it looks for
+        text = own(shorten(well_formed(text), 2 * limits.QUERY_BYTES))
+    text = redact(shorten(well_formed(text), limits.QUERY_BYTES))
     return Query(
         text,
         tuple(kind for kind in store.settings.kinds if kind in wanted),

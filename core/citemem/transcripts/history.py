@@ -8,8 +8,9 @@ from itertools import compress, count
 from typing import NamedTuple
 from zlib import crc32
 
-from citemem.errors import InvalidInput
-from citemem.transcripts.normalize import UNREADABLE, listed
+from citemem.errors import InvalidInput, RedactError
+from citemem.redaction import Redactor
+from citemem.transcripts.normalize import UNREADABLE, listed, redacted
 from citemem.transcripts.providers import Parsed, Part, fields_of, parse
 from citemem.transcripts.tool_calls import ToolCalls
 
@@ -24,9 +25,14 @@ class Anchor(NamedTuple):
 
 
 class History:
-    def __init__(self, messages: Iterable[object], earlier: "History | None" = None) -> None:
+    def __init__(
+        self,
+        messages: Iterable[object],
+        earlier: "History | None" = None,
+        redactor: Redactor | None = None,
+    ) -> None:
         """What is unchanged since an `earlier` history is not read again. Any history will do."""
-        given = listed(messages)
+        given, self._redactor = listed(messages), redactor
         self.messages: list[Parsed] = earlier.messages[: len(given)] if earlier else []
         self._copies: list[object] = earlier._copies[: len(given)] if earlier else []
         self._checksums: list[int] = earlier._checksums[: len(given)] if earlier else []
@@ -132,9 +138,16 @@ class History:
         checksum = self._checksums[position - 1] if position else 0
         # A host may rewrite its system prompt at each step. That moves no message.
         for part in message.parts if message.speaker != "system" else ():
-            written = f"\0{message.speaker}\0{part.text}"
+            written = f"\0{message.speaker}\0{self._checked_text(part)}"
             checksum = crc32(written.encode("utf-8", "surrogatepass"), checksum)
         return checksum
+
+    def _checked_text(self, part: Part) -> str:
+        """Anchors are stored, and a redacted number could be worked out from its checksum."""
+        try:
+            return redacted(part, self._redactor).text if self._redactor else part.text
+        except RedactError:  # it is reported when the message is logged
+            return ""
 
     def _last(self, wanted: Callable[[int], bool]) -> int | None:
         return next(filter(wanted, reversed(range(len(self)))), None)
