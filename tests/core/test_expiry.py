@@ -92,7 +92,9 @@ def test_recall_leaves_out_the_sentences_that_made_an_expired_claim(memory):
     assert "once more" in memory.prompt(question).recall
 
 
-def test_expired_entries_do_not_crowd_a_current_one_out_of_recall(memory):
+@pytest.mark.parametrize("messages", [0, 400])
+def test_expired_entries_do_not_crowd_a_current_one_out_of_recall(memory, messages):
+    memory.log("s", [user(f"Order {n} has shipped.") for n in range(messages)])
     memory.record("Locker code", "The parcel locker by the gate takes the blue card.", ["locker"])
     for n in range(60):
         memory.record(f"Parcel locker code {n}", "Parcel locker.", ["locker"], expires=PAST)

@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 _SPARE = 4
 """So many times the wanted keys usually hold enough that pass."""
 _FEW_VECTORS = 200
+_SAMPLE, _FEWEST_PASSING = 40, 0.04
+"""Of at least so many candidates, this share should pass."""
+SMALL_STORE = 300
+"""With so few documents, all of them can be candidates."""
+
+
+class TooFewPass(Exception):
+    """Hardly any of the best candidates pass, so a `strict` index will be quicker."""
 
 
 class NarrowedIndex:
@@ -33,6 +41,7 @@ class NarrowedIndex:
     def __init__(self, index: Index, selection: Selection, size: int, *, strict: bool) -> None:
         self._index, self._selection, self._strict = index, selection, strict
         self._share = 1.0 if selection.keys is None else len(selection.keys) / max(size, 1)
+        self._may_give_up = not strict and size > SMALL_STORE
         self._runs: list[Sequence[int]] = []
         self._candidates: set[int] = set()
         """Keys that the retriever has asked about, and that pass."""
@@ -62,12 +71,14 @@ class NarrowedIndex:
         found = self._index.traits(self._selection.passing_but_for_time(keys))
         if span := self._selection.span:
             found = {key: each for key, each in found.items() if span[0] <= each[0] < span[1]}
+        self._check(len(keys), len(found))
         self._candidates.update(found)
         return found
 
     def latest(self, keys: Collection[int], limit: int) -> Sequence[int]:
-        if len(keys) > _SPARE * limit:
-            likely = self._in_order(self._index.latest(keys, _SPARE * limit))
+        if len(keys) > (sample := max(_SPARE * limit, _SAMPLE)):
+            likely = self._in_order(self._index.latest(keys, sample))
+            self._check(sample, len(likely))
             if len(likely) >= limit:
                 return likely[:limit]
         return self._index.latest(self._selection.passing(keys), limit)
@@ -96,6 +107,10 @@ class NarrowedIndex:
 
     def number(self, session: str) -> int | None:
         return self._index.number(session)
+
+    def _check(self, asked: int, passing: int) -> None:
+        if self._may_give_up and asked >= _SAMPLE and passing < _FEWEST_PASSING * asked:
+            raise TooFewPass
 
     def _in_order(self, keys: Sequence[int]) -> list[int]:
         passing = set(self._selection.passing(keys))

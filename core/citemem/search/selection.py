@@ -42,10 +42,11 @@ class Selection:
         self.keys: set[int] | None = None
         """All that pass, once they have been listed."""
 
-    def list_keys(self) -> set[int]:
+    def list_keys(self) -> set[int] | None:
+        """None if the filter has no condition."""
         if self.keys is None and not self._list_by_terms():
             self._list_by_time(ALL)
-        return self.keys or set()
+        return self.keys
 
     def list_if_narrow(self, size: int) -> bool:
         """Lists the keys if few of these `size` documents are likely to pass."""
@@ -65,7 +66,10 @@ class Selection:
         return self._with_terms(keys, self._groups)
 
     def postings_of_passing(self, run: Sequence[int]) -> list[int]:
-        return sorted(_postings_of(self.list_keys(), run))
+        """Call `list_keys` first."""
+        if self.keys is None:
+            return [posting for posting in run if posting >> CODE_BITS not in self._without]
+        return sorted(_postings_of(self.keys, run))
 
     def _list_by_terms(self) -> bool:
         if self._groups:
