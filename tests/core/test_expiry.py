@@ -1,10 +1,9 @@
 import json
-import time
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from citemem import Host, InvalidInput, Memory, describe
+from citemem import Host, InvalidInput, Memory, clock, describe
 from citemem.entries.language.time_limits import limits_to
 from tests.core.trust import after_a_tool, profile, record, save
 from tests.talk import assistant, tool, user
@@ -63,14 +62,12 @@ def test_a_prompt_for_another_time_has_what_holds_then(memory):
     assert HOLD in profile(memory)
 
 
-def test_a_running_session_is_told_once_that_an_entry_has_expired(memory):
+def test_a_running_session_is_told_once_that_an_entry_has_expired(memory, monkeypatch):
     fact = memory.save(HOLD, expires=timedelta(hours=1))
     talk, history = Host(memory).conversation("s"), [user("Hello")]
-    fact = memory.update(fact.id, expires=timedelta(seconds=1.5))
     first = talk.prepare(history)
     assert HOLD in first[0]["content"]
-    while not fact.expired:
-        time.sleep(0.05)
+    monkeypatch.setattr(clock, "now", lambda now=clock.now: now() + timedelta(hours=2))
     second = talk.prepare(history := [*history, assistant("Hi."), user("Thanks")])
     assert second[:2] == first
     assert f"{fact.id} (expired) {HOLD}" in second[-1]["content"]

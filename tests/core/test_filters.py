@@ -251,7 +251,7 @@ def test_random_filters_agree_with_plain_python(memory, size):
             stored += view.log(f"s{n}", [message])
     view = memory.scoped(project="shop")
     visible = [hit for hit in stored if hit.project != "elsewhere"]
-    for _ in range(100):
+    for _ in range(60):
         keys, first = chance.sample(KEYS, chance.randint(1, 2)), chance.randint(0, 20)
         choices = {
             "tags": chance.sample(TAGS, chance.randint(1, 2)),

@@ -112,6 +112,14 @@ def test_metadata_that_a_person_edits_is_filtered_by(folder):
     assert len(memory.search("tea", where={"shop": "far south"})) == 2
 
 
+def test_a_typed_nan_is_read_as_text(folder):
+    memory = Memory(folder)
+    memory.save("Likes tea.", metadata={"cups": 12345})
+    path = folder / "memory.jsonl"
+    path.write_text(path.read_text().replace('"cups":12345', '"cups":NaN'))
+    assert memory.save("Likes tea.", metadata={"n": 1}).metadata == {"cups": "NaN", "n": 1}
+
+
 def test_restating_merges_and_updating_replaces(memory):
     given = {"channel": "email", "n": 1}
     fact = memory.save("Likes tea.", metadata=given)
