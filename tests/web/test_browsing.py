@@ -140,3 +140,9 @@ def test_the_log_shows_what_was_kept_refused_and_failed(shop, visit):
     assert page.text_content("h1") == shop.get(demo.NOTE).heading
     shop.erase(demo.NOTE)
     assert "(since erased)" in visit(shop, "log").text_content("main")
+
+
+def test_an_entry_shows_its_expiry_and_metadata(memory, client):
+    fact = memory.save("Hold deliveries.", expires="2022-03-10", metadata={"channel": "<b>email"})
+    page = client(memory).get("entry", params={"id": fact.id}).text
+    assert all(part in page for part in (">expired<", "<dt>Expired</dt>", "&lt;b&gt;email"))

@@ -23,6 +23,9 @@ NOT_UTF8 = "it is not UTF-8 text, so it is neither read nor changed; save it aga
 # JSON leaves these raw, and many programs take them for line ends.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+# NaN is no JSON, so it is kept as text.
+_DECODER = json.JSONDecoder(parse_constant=str)
+_WITH_TABS = json.JSONDecoder(parse_constant=str, strict=False)
 
 
 class Unreadable(ValueError):
@@ -87,7 +90,7 @@ def load(text: str) -> Json:
     if CONFLICT.match(text) or text == "=======":
         raise Unreadable(CONFLICT_CAUSE)
     try:
-        record = json.loads(text, strict=False) if "\t" in text else json.loads(text)
+        record = (_WITH_TABS if "\t" in text else _DECODER).decode(text)
         if "\\ud" in text or "\\uD" in text:
             record = json.loads(well_formed(_ENCODER.encode(record)))
     except (ValueError, RecursionError) as error:
