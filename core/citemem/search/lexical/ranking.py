@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import sqrt
 from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
     from citemem.search.semantic.meaning import Closeness
 
-_SMALL_STORE = 3000
+_SMALL_STORE, _LARGE_STORE, _MOST_GROWTH = 3000, 10_000, 4
 _DEEPEST = 50_000
 _NO_ANSWER = BARE_QUESTION | CALLS | FROM_TOOL
 _ONLY_ASKS = 1.0
@@ -57,7 +58,7 @@ class Ranking:
     ) -> None:
         self.question, self._index, self._closeness = question, index, closeness
         self._limit = query.limit
-        self.depth = max(_usual_depth(question), 3 * query.limit)
+        self.depth = max(_usual_depth(question, alone=not closeness), 3 * query.limit)
         """About how many keys get a full score."""
         self.keywords = with_keywords(query, question, index)
         """How many of the query's exact keywords each entry has."""
@@ -135,12 +136,13 @@ class Ranking:
         return sorted(scored, reverse=True)
 
 
-def _usual_depth(question: Question) -> int:
-    """Where more candidates stopped finding more, on the labelled sets.
+def _usual_depth(question: Question, *, alone: bool) -> int:
+    """Where more candidates stopped finding much more, on the labelled sets.
 
-    Between people, an answer often has none of the terms. In a small store a faint match nearby
-    leads to it, but in a large one faint matches are there by chance.
+    Between people, an answer often has none of the terms, and a faint match nearby leads to it.
+    In a large store more texts match by chance, so terms that are `alone` need more candidates.
     """
-    if not question.between_people:
-        return 72
-    return 110 if question.size < _SMALL_STORE else 42
+    if question.between_people and question.size < _SMALL_STORE:
+        return 110
+    growth = min(sqrt(max(question.size / _LARGE_STORE, 1)), _MOST_GROWTH) if alone else 1
+    return round(growth * (42 if question.between_people else 72))

@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
 MOST_TERMS = 24
 _MOST_RESPELT = 4
-_MOST_ALIKE = 600
+_MOST_ALIKE = 200
 """A term with more postings than this neither needs similar terms nor serves as one."""
-_STOP_WORD_SHARE, _FEWEST_STOP_WORDS = 0.02, 200
+_MOST_MEANT, _MOST_MEANT_BETWEEN_PEOPLE = 600, 60
+"""The same for the thesaurus. An assistant's long replies make even a telling word common."""
+_STOP_WORD_SHARE = 0.02
 _UNSEEN = 50
 """Imagined documents without the term, so that rarity means something in a new store."""
 _LIGHT = 0.6
@@ -61,29 +63,31 @@ class Matches(NamedTuple):
 def find_matches(question: Question, index: Index) -> Matches:
     sought = question.sought
     forms = word_forms_in_index(question.text, index)
-    similar = {term: [*_meant_by(term, question), *forms.related.get(term, ())] for term in sought}
     in_traffic = [traffic_term(term) for term in sought] if question.has_traffic else []
-    others = chain(*similar.values(), *forms.same.values())
+    others = chain(*forms.related.values(), *forms.same.values())
     runs = _postings([*sought, *others, *in_traffic, INSTRUCTION_TERM], question, index)
     for term, inflections in forms.same.items():
         runs[term] = sorted(chain(*[runs.get(each, ()) for each in (term, *inflections)]))
     spellings = _spellings(question, runs, index)
-    if unread := {each for near in spellings.values() for each in near} - runs.keys():
+    most = _MOST_MEANT_BETWEEN_PEOPLE if question.between_people else _MOST_MEANT
+    meant = {t: _meant_by(t, question) for t in sought if len(runs.get(t, ())) <= most}
+    if unread := set(chain(*spellings.values(), *meant.values())) - runs.keys():
         runs |= _postings(unread, question, index)
 
     # A stop list may hold a noun, but a listed word that is also common is surely a stop word.
-    common = max(_FEWEST_STOP_WORDS, _STOP_WORD_SHARE * question.size)
+    common = max(_MOST_ALIKE, _STOP_WORD_SHARE * question.size)
     telling = [t for t in sought if t not in question.grammar or len(runs.get(t, ())) <= common]
     weighed = []
     for term in telling or sought:
         prose, traffic = runs.get(term, ()), runs.get(traffic_term(term), ())
         share, alike = _share(term, question), []
-        if len(prose) <= _MOST_ALIKE and (term in spellings or similar[term]):
+        if len(prose) <= _MOST_ALIKE and (term in spellings or term in forms.related):
             alike = [runs[each] for each in spellings.get(term, ()) if each in runs]
             if alike and not prose and not traffic:
                 prose, share = max(alike, key=len), share * _RESPELT
-            alike += [runs[each] for each in similar[term] if each in runs]
+            alike += [runs[each] for each in forms.related.get(term, ()) if each in runs]
             alike = [run for run in alike if len(run) <= _MOST_ALIKE and run is not prose]
+        alike += [runs[t] for t in meant.get(term, ()) if t in runs and len(runs[t]) <= most]
         count = len(prose) + _IN_TRAFFIC * len(traffic) or sum(map(len, alike))
         if count and not _is_only_a_speaker(term, question):
             weighed.append((share * _rarity(count, question.size), term, (prose, traffic, alike)))
