@@ -18,6 +18,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
@@ -25,25 +26,33 @@ from benchmarks.conversations import Json, read
 from benchmarks.filler import Filler
 from citemem import Memory
 from citemem.transfer import import_paths
+from tests.postgres.cluster import Cluster
 
 SIZES = [(1_000, 100), (100_000, 1_000)]
 SESSIONS, TURNS, CALLS = 7, 3, 5
 KNOWN = "Error: ENOSPC: no space left on device, watch '/srv/shop/assets'"
 
 
-def fill(home: Path, filler: Filler, messages: int, facts: int) -> None:
+def fill(home: Path, store: str, filler: Filler, messages: int, facts: int) -> None:
     (home / "shop" / ".git").mkdir(parents=True)
     (home / "shop/.git/config").write_text('[remote "origin"]\nurl = git@example.com:a/shop\n')
     (home / "chats.json").write_text(
         json.dumps([{"session": s["id"], **s} for s in filler.sessions(messages)])
     )
     filler.write_entries(home / "older", "fact", facts)
-    with Memory(home / ".citemem") as memory:
+    with Memory(store) as memory:
         shop = memory.in_directory(home / "shop")
         import_paths(shop, [home / "chats.json", home / "older"])
         fixed = "Fixed it by raising fs.inotify.max_user_watches."
         turn = [("user", "Start the server."), ("tool", KNOWN), ("assistant", fixed)]
         shop.log("fixed", [{"role": role, "content": text} for role, text in turn])
+
+
+def embed(store: Path, model: str) -> None:
+    with (store / "citemem.toml").open("a") as settings:
+        print(f"embedder = {json.dumps(model)}", file=settings)
+    with Memory(store) as memory:
+        memory.all_projects().embed()
 
 
 def turn_records(prompt: str, texts: Iterator[str], ids: Iterator[int]) -> Iterator[Json]:
@@ -61,11 +70,12 @@ def turn_records(prompt: str, texts: Iterator[str], ids: Iterator[int]) -> Itera
     yield record("assistant", next(texts))
 
 
-def measure(home: Path, filler: Filler) -> dict[str, list[tuple[float, float]]]:
+def measure(home: Path, store: str, filler: Filler) -> dict[str, list[tuple[float, float]]]:
     """By event, each run's wall-clock and processor time."""
-    environment = {"HOME": str(home), "PATH": os.defpath}
+    models = os.environ.get("HF_HOME") or os.path.expanduser("~/.cache/huggingface")
+    environment = {"HOME": str(home), "PATH": os.defpath, "HF_HOME": models}
     install = [sys.executable, "-m", "citemem_cli", "claude-code", "install", "--no-import"]
-    subprocess.run(install, env=environment, check=True, capture_output=True)
+    subprocess.run([*install, "--home", store], env=environment, check=True, capture_output=True)
     [group] = json.loads((home / ".claude/settings.json").read_text())["hooks"]["Stop"]
     times = defaultdict(list)
 
@@ -103,15 +113,24 @@ def measure(home: Path, filler: Filler) -> dict[str, list[tuple[float, float]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times the hooks.")
     parser.add_argument("data", type=Path, help="a folder of conversations, or locomo10.json")
-    filler, columns = Filler(read(parser.parse_args().data)), []
-    for messages, facts in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            fill(Path(folder), filler, messages, facts)
-            columns.append(measure(Path(folder), filler))
+    setup = parser.add_mutually_exclusive_group()
+    setup.add_argument("--postgres", action="store_true", help="on a server that it starts")
+    setup.add_argument("--embedder", metavar="MODEL", help="at the smaller size only")
+    options = parser.parse_args()
+    filler, columns = Filler(read(options.data)), []
+    sizes = SIZES[:1] if options.embedder else SIZES
+    for messages, facts in sizes:
+        with ExitStack() as stack:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            store = stack.enter_context(Cluster()).url() if options.postgres else f"{home}/store"
+            fill(home, store, filler, messages, facts)
+            if options.embedder:
+                embed(Path(store), options.embedder)
+            columns.append(measure(home, store, filler))
     print(
-        "| Median ms (processor) |", *(f"{n:,} messages, {facts:,} facts |" for n, facts in SIZES)
+        "| Median ms (processor) |", *(f"{n:,} messages, {facts:,} facts |" for n, facts in sizes)
     )
-    print("| --- |" + " ---: |" * len(SIZES))
+    print("| --- |" + " ---: |" * len(sizes))
     for name in columns[0]:
         medians = (
             [statistics.median(t) * 1000 for t in zip(*c[name], strict=True)] for c in columns

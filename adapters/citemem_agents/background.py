@@ -1,5 +1,8 @@
 """Work that outlasts a hook, done by a process of its own."""
 
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 import json
 import os
 import subprocess
@@ -10,7 +13,7 @@ from typing import Literal
 from citemem_agents import failures
 from citemem_agents.setup import Setup
 
-Job = Literal["catch-up", "distill"]
+Job = Literal["catch-up", "distill", "embed"]
 
 _SETUP = "CITEMEM_HOOK_SETUP"
 """A store's URL may hold a password, which other users could read among the arguments."""
@@ -29,6 +32,30 @@ def start(job: Job, client: str, session: str, setup: Setup) -> None:
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
+
+
+def is_embedding(setup: Setup) -> bool:
+    with _embedding_turn(setup) as is_ours:
+        return not is_ours
+
+
+@contextmanager
+def _embedding_turn(setup: Setup) -> Iterator[bool]:
+    """Whether no other process embeds. SQLite's lock works everywhere, and a kill frees it."""
+    with closing(sqlite3.connect(setup.folder / "embedding.lock", timeout=0)) as lock:
+        try:
+            lock.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            yield False
+        else:
+            yield True
+
+
+def _embed(setup: Setup) -> None:
+    with _embedding_turn(setup) as is_ours:
+        if is_ours:
+            with setup.open() as store:
+                store.all_projects().embed()
 
 
 def _catch_up(setup: Setup) -> None:
@@ -64,6 +91,8 @@ def _main(job: str, client: str, id: str) -> None:
     try:
         if job == "distill":
             _distill(setup, client, id)
+        elif job == "embed":
+            _embed(setup)
         else:
             _catch_up(setup)
     except Exception as error:

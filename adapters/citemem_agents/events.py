@@ -26,6 +26,8 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
     with setup.open() as store:
         if not (memory := sessions.catch_up(store, session)):
             return ""
+        if memory.settings.embedder and name in ("Stop", "UserPromptSubmit"):
+            memory = _beside_embedding(memory, setup, session, name)
         is_due = name == "Stop" and session.undistilled >= memory.settings.distill_after_messages
         if is_due or name in _LAST_EVENTS:
             _distill(setup, sessions, session)
@@ -42,6 +44,18 @@ def handle(client: Client, setup: Setup, event: Json) -> str:
         elif name == client.command_event and not event.get("is_interrupt"):
             return _on_failure(memory, session, event)
     return ""
+
+
+def _beside_embedding(memory: Memory, setup: Setup, session: Session, event: str) -> Memory:
+    """A turn brings more texts than a hook has time to embed, so a process of its own does that.
+    While it is at work, recall goes by words and does not load the model."""
+    from citemem_agents import background
+
+    if event == "Stop":
+        background.start("embed", session.client, session.id, setup)
+    elif background.is_embedding(setup):
+        return memory.with_settings(embedder=None)
+    return memory
 
 
 def _on_start(memory: Memory, sessions: Sessions, session: Session, source: object) -> str:
