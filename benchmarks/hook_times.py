@@ -30,6 +30,8 @@ from tests.postgres.cluster import Cluster
 
 SIZES = [(1_000, 100), (100_000, 1_000)]
 SESSIONS, TURNS, CALLS = 7, 3, 5
+EMBEDDING_SECONDS = 3
+"""Left after each turn, since a prompt skips the model while that turn is being embedded."""
 KNOWN = "Error: ENOSPC: no space left on device, watch '/srv/shop/assets'"
 
 
@@ -70,7 +72,7 @@ def turn_records(prompt: str, texts: Iterator[str], ids: Iterator[int]) -> Itera
     yield record("assistant", next(texts))
 
 
-def measure(home: Path, store: str, filler: Filler) -> dict[str, list[tuple[float, float]]]:
+def measure(home: Path, store: str, filler: Filler, pause: float) -> dict[str, list[tuple[float, float]]]:
     """By event, each run's wall-clock and processor time."""
     models = os.environ.get("HF_HOME") or os.path.expanduser("~/.cache/huggingface")
     environment = {"HOME": str(home), "PATH": os.defpath, "HF_HOME": models}
@@ -103,6 +105,7 @@ def measure(home: Path, store: str, filler: Filler) -> dict[str, list[tuple[floa
                 for record in turn_records(prompt, texts, ids):
                     print(json.dumps({**record, "sessionId": session}), file=file)
             timed("Stop")
+            time.sleep(pause)
             timed("Python alone, for scale", f"'{sys.executable}' -c pass")
         timed("SessionEnd")
     if failures := list((home / ".config").rglob("failures/*")):
@@ -126,7 +129,7 @@ def main() -> None:
             fill(home, store, filler, messages, facts)
             if options.embedder:
                 embed(Path(store), options.embedder)
-            columns.append(measure(home, store, filler))
+            columns.append(measure(home, store, filler, EMBEDDING_SECONDS if options.embedder else 0))
     print(
         "| Median ms (processor) |", *(f"{n:,} messages, {facts:,} facts |" for n, facts in sizes)
     )
