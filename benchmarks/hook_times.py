@@ -72,7 +72,9 @@ def turn_records(prompt: str, texts: Iterator[str], ids: Iterator[int]) -> Itera
     yield record("assistant", next(texts))
 
 
-def measure(home: Path, store: str, filler: Filler, pause: float) -> dict[str, list[tuple[float, float]]]:
+def measure(
+    home: Path, store: str, filler: Filler, pause: float
+) -> dict[str, list[tuple[float, float]]]:
     """By event, each run's wall-clock and processor time."""
     models = os.environ.get("HF_HOME") or os.path.expanduser("~/.cache/huggingface")
     environment = {"HOME": str(home), "PATH": os.defpath, "HF_HOME": models}
@@ -129,7 +131,9 @@ def main() -> None:
             fill(home, store, filler, messages, facts)
             if options.embedder:
                 embed(Path(store), options.embedder)
-            columns.append(measure(home, store, filler, EMBEDDING_SECONDS if options.embedder else 0))
+            columns.append(
+                measure(home, store, filler, EMBEDDING_SECONDS if options.embedder else 0)
+            )
     print(
         "| Median ms (processor) |", *(f"{n:,} messages, {facts:,} facts |" for n, facts in sizes)
     )

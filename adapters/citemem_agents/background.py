@@ -1,12 +1,12 @@
 """Work that outlasts a hook, done by a process of its own."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 

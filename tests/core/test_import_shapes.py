@@ -187,6 +187,7 @@ STEERING = "User steering update:\n<user_input>\nUse pnpm.\n</user_input>\nPLANT
     ("record", "typed"),
     [
         (prompt("Hi.", "<hook_context>PLANTED</hook_context>"), ["Hi."]),
+        (prompt("\n<loaded_context>PLANTED</loaded_context>", "Hi."), ["Hi."]),
         (prompt("Please continue.", shown="An earlier prompt."), []),
         (prompt("Here is the user's editor context as a JSON object. PLANTED"), []),
         (prompt("[System: PLANTED]"), []),

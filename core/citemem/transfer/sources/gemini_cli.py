@@ -26,6 +26,8 @@ _FROM_PROGRAM = (
     r"|Here is (?:a summary of changes in )?the user's editor context|- \*\*Workspace Directories"
     r"|User has manually exited Plan Mode\.|Background execution update:|Please continue\.\Z"
 )
+_LOADED = r"(?s)\A\s*<loaded_context>.*</loaded_context>"
+"""`GEMINI.md`, before a subagent's task."""
 _STEERING = r"(?s)User steering update:\n<user_input>\n(.*)\n</user_input>\n"
 _UNTRUSTED = r"(?s)<untrusted_context>\n(.*)\n</untrusted_context>"
 _COPIED_WITHIN = timedelta(milliseconds=250)
@@ -121,7 +123,8 @@ def _typed(record: Json) -> str:
 def _prompt(record: Json) -> str:
     """Text that follows a tool's response is more of that tool's output."""
     parts = _parts(record["content"])
-    return _text(list(takewhile(lambda part: "functionResponse" not in part, parts))).strip()
+    text = _text(list(takewhile(lambda part: "functionResponse" not in part, parts)))
+    return re.sub(_LOADED, "", text).strip()
 
 
 def _has_unlogged_text(record: Json) -> bool:
