@@ -91,12 +91,16 @@ def downloaded(name: str) -> Path:
     """The model's folder in the Hub's cache. The network is used only if it is not there yet."""
     try:
         import huggingface_hub as hub
+        from huggingface_hub.constants import HF_HUB_CACHE
     except ImportError as error:
         raise MissingExtra("semantic") from error
     try:
-        cached = hub.try_to_load_from_cache(name, _TOKENIZER)
-        if isinstance(cached, str) and _model_in(Path(cached).parent):
-            return Path(cached).parent
+        # Asking the library where its cache has a model takes longer than loading the model.
+        cached = Path(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+        if (main := cached / "refs" / "main").is_file():
+            folder = cached / "snapshots" / main.read_text().strip()
+            if _model_in(folder):
+                return folder
         files = hub.list_repo_files(name)
         wanted = [each for each in _MODELS if each in files][:1]
         wanted += (
