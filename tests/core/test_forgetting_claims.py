@@ -339,3 +339,13 @@ def test_in_the_reply_to_the_evidence_one_telling_word_is_enough(memory, said, r
     memory.forget(memory.save(said, session="s").id)
     memory.log("s", [assistant(f"{reply}\nTea?")] * (not before))
     assert texts(memory.messages("s")) == ["Tea?"]
+
+
+def test_an_echo_is_found_however_often_it_or_its_words_come_up(memory):
+    echoes = [assistant(f"You keep bees on Mull, as said in chat {n}.") for n in range(60)]
+    others = [assistant(f"Bees need {n} flowers. Mull has {n} ferries.") for n in range(600)]
+    memory.log("first", [assistant("Your bees on Mull will swarm."), *echoes])
+    memory.log("later", others)
+    memory.forget(memory.save("Keeps bees on Mull.").id)
+    assert memory.messages("first") == []
+    assert texts(memory.messages("later")) == [each["content"] for each in others]

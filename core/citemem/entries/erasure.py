@@ -14,6 +14,7 @@ from citemem.errors import NotFound, StoreError
 from citemem.hiding import finding
 from citemem.hiding.finding import Found
 from citemem.hiding.matching import Match
+from citemem.hiding.suspects import Suspects
 from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
@@ -156,7 +157,8 @@ def _topic(reader: Reader, targets: Sequence[Entry], links: Collection[Link]) ->
 def _suspects(reader: Reader, topic: Topic, targets: Sequence[Entry]) -> list[Message]:
     """The index lacks hidden sentences, and may lack part of a long output."""
     texts = list(topic.claims) if targets else []
-    found = {(m.session, m.seq): m for m in finding.candidates(reader, texts)}
+    hits = Suspects(reader.index, texts, ["message"]).broadly()
+    found = {(hit.session, hit.seq): hit for hit in hits if hit.kind == "message"}
     words = finding.heaviest_words(texts)
     for message in reader.every_message():
         if message.cuts or any(word in message.text.casefold() for word in words):

@@ -6,7 +6,8 @@ from itertools import count
 from citemem.entries import merging
 from citemem.entries.revisions import end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
-from citemem.hiding import correcting, finding, linking, screening
+from citemem.hiding import correcting, linking, screening
+from citemem.hiding.suspects import Suspects
 from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
@@ -54,7 +55,7 @@ def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
 
     def job(reader: Reader) -> list[Entry]:
         topic = Topic.of(reader, [replace(entry, citations=[])])
-        hits = finding.sharing_words(reader.index, topic.claims, ENTRY_KINDS)
+        hits = Suspects(reader.index, topic.claims, ENTRY_KINDS).broadly()
         others = [hit for hit in hits if hit.kind != "message" and hit.identity != entry.identity]
         return sorted(filter(topic.is_restated_by, others), key=lambda other: other.id)
 
@@ -101,13 +102,19 @@ def revisions(reader: Reader, id: str) -> list[Entry]:
 def forgotten(reader: Reader, id: str | None = None) -> list[Entry]:
     """What `restore` can bring back, most recently forgotten first."""
     last: dict[tuple[str, str | None], Entry] = {}
-    for entry in reversed(reader.history()):
+    for entry in reversed(_history_with(reader, id)):
         if reader.scope.sees(entry.project):
             last.setdefault((entry.identity, entry.project), entry)
     endings = ("forgotten", "evicted", "outdated")
     ended = [e for e in last.values() if e.ended in endings and id in (None, e.id)]
-    current = {entry.identity for entry in reader.entries({entry.kind for entry in ended})}
+    current = {entry.identity for entry in reader.current(ended)}
     return [entry for entry in ended if entry.identity not in current]
+
+
+def _history_with(reader: Reader, id: str | None) -> list[Entry]:
+    """At least every revision of the entries that have had this id."""
+    named = reader.history(id)
+    return reader.history() if id and any(entry.uid for entry in named) else named
 
 
 def _ended(reader: Reader, entry: Entry) -> list[Entry]:

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.hiding.matching import Match, Sentence
-from citemem.hiding.words import STEM_LETTERS, claim_of, search_terms
-from citemem.index.document import traffic_term
-from citemem.index.keys import CODE_BITS
+from citemem.hiding.words import claim_of, search_terms
 from citemem.model.citation import Citation, digest_of
-from citemem.model.entry import Entry, Hit
+from citemem.model.entry import Entry
 from citemem.model.link import TELLING, Claim, Mark
 from citemem.model.message import Message
 from citemem.text.cuts import Span
 from citemem.text.sentences import overlap, sentences
 
 if TYPE_CHECKING:
-    from citemem.protocols.index import Index
     from citemem.protocols.store import Reader
 
 _BODY_SENTENCES = 50
@@ -29,8 +25,6 @@ _BODY_WEIGHT = 3.0
 _LONGEST_SENTENCE = 400
 _LONGEST_TURN = 200
 _MOST_HALVES = 3
-_WORD_FORMS = 50
-_FREQUENT, _SAMPLE = 500, 100
 _PART_OF_LONG_LINE = re.compile(r"\S.{0,300}(?:$|[,;，；]|\\n)|\S.{0,300}(?=\s)|\S.{0,300}")
 _NEW_STATEMENT = (
     r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh),? )*(?:i|my|you|your)\b)"
@@ -143,39 +137,6 @@ def replies(reader: Reader, message: Message) -> list[Message]:
     turn = takewhile(lambda each: each.turn == message.turn, later)
     answers = [each for each in turn if each.role == "assistant"]
     return answers[:1] + answers[1:][-1:]
-
-
-def candidates(reader: Reader, texts: Iterable[str]) -> list[Message]:
-    """The user's messages, in every project, that may restate any of the texts."""
-    hits = sharing_words(reader.whole_user().index, texts, ["message"])
-    return [hit for hit in hits if hit.kind == "message"]
-
-
-def sharing_words(index: Index, texts: Iterable[str], kinds: Collection[str]) -> list[Hit]:
-    keys: set[int] = set()
-    for text in texts:
-        claim, terms = claim_of(text), search_terms(text)
-        holders_by_word = []
-        for word in (word for word in claim.words if word.weight >= TELLING):
-            starts = [form for key in word.keys for form in (terms[key], traffic_term(terms[key]))]
-            stems = [start for start in starts if len(start) >= STEM_LETTERS]
-            forms = {*starts, *(index.vocabulary(stems, _WORD_FORMS) if stems else ())}
-            postings = index.postings(forms, kinds).values()
-            holders = sorted({posting >> CODE_BITS for run in postings for posting in run})
-            holders_by_word.append(holders)
-        keys.update(_enough(holders_by_word))
-    return list(index.hits(keys).values())
-
-
-def _enough(holders_by_word: list[list[int]]) -> set[int]:
-    """All messages with the rarest word or any rare one, and those with most of the words."""
-    ordered = sorted(filter(None, holders_by_word), key=len)
-    counts = Counter(key for holders in ordered for key in holders)
-    keys = {key for key, count in counts.items() if count >= max(2, len(ordered) * 0.6)}
-    for position, holders in enumerate(ordered):
-        # Of a frequent word, a sample is enough to show that it is frequent.
-        keys.update(holders if position == 0 or len(holders) <= _FREQUENT else holders[-_SAMPLE:])
-    return keys
 
 
 def heaviest_words(texts: Iterable[str]) -> set[str]:

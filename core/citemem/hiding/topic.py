@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 from citemem.hiding import finding
 from citemem.hiding.finding import Found
 from citemem.hiding.matching import Match, Sentence
+from citemem.hiding.suspects import COMMONPLACE, Suspects
 from citemem.hiding.words import claim_of, lightened, words_of
 from citemem.model.citation import Citation
-from citemem.model.entry import Entry
+from citemem.model.entry import Entry, Hit
 from citemem.model.link import TELLING, Claim, Link
 from citemem.model.message import Message
+from citemem.text.cuts import Span
 from citemem.text.sentences import sentences
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Reader
 
-_COMMONPLACE = 25
-"""Sentences that have a word, and are about something else."""
+_Said = list[tuple[Message, Span, Sentence]]
 
 
 @dataclass
@@ -53,21 +54,21 @@ class Topic:
 
         It also weighs the claims' words by what it finds, for later messages to be checked with.
         """
-        messages = finding.candidates(reader, self.claims) if among is None else among
-        keys = {key for claim in self.claims.values() for w in claim.words for key in w.keys}
-        said = [
-            (message, span, sentence)
-            for message in messages
-            for span, sentence in finding.sentences_of(message)
-            if not keys.isdisjoint(sentence.keys)
-        ]
-        candidates = [sentence for _, _, sentence in said]
-        self.claims = {text: _weighed(claim, candidates) for text, claim in self.claims.items()}
+        if among is None:
+            suspects = Suspects(reader.whole_user().index, self.claims, ["message"])
+            said = self._with_a_word(suspects.sample())
+            said += self._with_a_word(suspects.rest(self._weighed_by(said)))
+        else:
+            said = self._with_a_word(among)
+        self.claims = self._weighed_by(said)
         covers = Link(project=self.project).covers
         found = [
             each if covers(message) else each._replace(match=Match.WEAK)
+            for claim in self.claims.values()
+            for telling in [claim.telling_keys]
             for message, span, sentence in said
-            for each in finding.matches(message, span, sentence, self.claims.values())
+            if not telling.isdisjoint(sentence.keys)
+            for each in finding.matches(message, span, sentence, [claim])
         ]
         return [*found, *self.in_replies(reader, [each.message for each in self.evidence])]
 
@@ -89,6 +90,20 @@ class Topic:
         for span in finding.all_parts(request):
             if Sentence(request.whole.text[slice(*span)]).is_about_forgetting:
                 yield Found(request, span, Match.LIKELY)
+
+    def _with_a_word(self, hits: Iterable[Hit]) -> _Said:
+        keys = set[str]().union(*(claim.telling_keys for claim in self.claims.values()))
+        return [
+            (message, span, sentence)
+            for message in hits
+            if message.kind == "message"
+            for span, sentence in finding.sentences_of(message)
+            if not keys.isdisjoint(sentence.keys)
+        ]
+
+    def _weighed_by(self, said: _Said) -> dict[str, Claim]:
+        candidates = [sentence for _, _, sentence in said]
+        return {text: _weighed(claim, candidates) for text, claim in self.claims.items()}
 
     def _add_claims(self, statements: list[str], evidence: list[Found]) -> None:
         speakers = {found.message.name for found in evidence if found.message.role == "user"}
@@ -114,8 +129,15 @@ class Topic:
 def _weighed(claim: Claim, candidates: list[Sentence]) -> Claim:
     """A word that many other sentences have, as "commit" in coding sessions, tells little."""
     uses: Counter[str] = Counter()
+    undecided = claim.telling_keys
     for sentence in candidates:
-        shared = sentence.shared(claim)
-        if shared and sentence.match(claim, hints=False) < Match.LIKELY:
-            uses.update(word.key for word in shared)
-    return lightened(claim, {key for key, count in uses.items() if count > _COMMONPLACE})
+        if (
+            undecided.isdisjoint(sentence.keys)
+            or sentence.match(claim, hints=False) >= Match.LIKELY
+        ):
+            continue
+        for word in sentence.shared(claim):
+            uses[word.key] += 1
+            if uses[word.key] > COMMONPLACE and not word.pairs:  # its neighbours share those
+                undecided.discard(word.key)
+    return lightened(claim, {key for key, count in uses.items() if count > COMMONPLACE})

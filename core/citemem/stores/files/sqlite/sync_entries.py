@@ -4,6 +4,7 @@ A chunk is the text of one entry in its file: a line, a lesson or a whole note.
 """
 
 import json
+from hashlib import blake2b
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -42,7 +43,8 @@ class Indexed(NamedTuple):
 
 
 def chunk_digest(chunk: str) -> str:
-    return digest(chunk.strip(), size=12)
+    """Every chunk of a file is hashed at each rewrite, so this spares the work of `ids.digest`."""
+    return blake2b(chunk.strip().encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
 
 
 def delete_file(db: Connection, path: str) -> set[str]:
