@@ -81,7 +81,7 @@ def edited(entry: Entry, at: datetime, *, new_heading: bool = False) -> Entry:
 
 def written(entry: Entry) -> Json:
     """The shared keys that say something, and those of other programs."""
-    plain = entry.to_record()
+    plain = dataclasses.replace(entry, citations=[]).to_record()
     ours = {
         "unconfirmed": not entry.confirmed,
         "citations": [_cited(citation) for citation in entry.citations],

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from copy import copy
-from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass, replace
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Literal, TypeAlias
 
 from citemem import clock
@@ -159,10 +160,12 @@ Hit: TypeAlias = Entry | Message
 
 def _plain(value: Any) -> Any:
     """The value in JSON's types. Fields that have their default are left out."""
+    if isinstance(value, str | int):
+        return value
+    kind: type = type(value)
     if is_dataclass(value):
-        stored = (each for each in fields(value) if each.name not in ("score", "space"))
-        values = ((each, getattr(value, each.name)) for each in stored)
-        return {each.name: _plain(inner) for each, inner in values if inner != _default(each)}
+        values = ((name, getattr(value, name), default) for name, default in _stored(kind))
+        return {name: _plain(inner) for name, inner, default in values if inner != default}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, datetime):
@@ -170,5 +173,11 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _default(of: Field[Any]) -> object:
-    return of.default if of.default_factory is MISSING else of.default_factory()
+@cache
+def _stored(of: Any) -> list[tuple[str, object]]:
+    """The names of a dataclass's stored fields, and their defaults."""
+    return [
+        (each.name, each.default if each.default_factory is MISSING else each.default_factory())
+        for each in fields(of)
+        if each.name not in ("score", "space")
+    ]

@@ -92,6 +92,11 @@ class Claim(NamedTuple):
     def weight(self) -> float:
         return sum(word.weight for word in self.words)
 
+    @property
+    def telling_keys(self) -> set[str]:
+        """A sentence with none of these does not match."""
+        return {key for word in self.words if word.weight >= TELLING for key in word.keys}
+
 
 @dataclass(frozen=True, slots=True)
 class Link:

@@ -97,6 +97,9 @@ class Reader(Protocol):
     def restated(self, text: str) -> list[Entry]:
         """The facts whose `measure.canonical` text is that of `text`."""
 
+    def current(self, revisions: Collection[Entry]) -> list[Entry]:
+        """The entries that have the identity of any of these."""
+
     def history(self, id: str | None = None) -> list[Entry]:
         """Revisions that have ended, of one id or of all, oldest first."""
 

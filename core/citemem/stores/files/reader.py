@@ -110,6 +110,10 @@ class FileReader:
     def restated(self, text: str) -> list[Entry]:
         return self._entries("canonical = ? ORDER BY position", digest(canonical(text)))
 
+    def current(self, revisions: Collection[Entry]) -> list[Entry]:
+        identities = json.dumps([entry.identity for entry in revisions])
+        return self._entries(f"identity IN {rows.EACH}", identities)
+
     def history(self, id: str | None = None) -> list[Entry]:
         hint = "" if id is None else quoted(id)
         lines = common.lines(json_files.text_of(self._layout.path(layout.HISTORY)))

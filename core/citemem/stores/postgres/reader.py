@@ -109,6 +109,16 @@ class PostgresReader:
         hashed = encoding.hashed(canonical(text))
         return self._entries("canonical = %(text)s::uuid ORDER BY position", text=hashed)
 
+    def current(self, revisions: Collection[Entry]) -> list[Entry]:
+        if not (identities := {entry.identity for entry in revisions}):
+            return []
+        found = self._entries(  # one whose key has changed has its identity written down
+            "(entry_key = ANY(%(keys)s::text[]) OR encode(json, 'escape') ~ %(identities)s)",
+            keys=encoding.array({entry.key for entry in revisions}),
+            identities="|".join(identities),
+        )
+        return [entry for entry in found if entry.identity in identities]
+
     def history(self, id: str | None = None) -> list[Entry]:
         which = "true" if id is None else "id = %(id)s::uuid"
         sql = f"SELECT position, json FROM history WHERE {OWN} AND {which} ORDER BY position"

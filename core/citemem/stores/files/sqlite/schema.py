@@ -60,6 +60,6 @@ CREATE TABLE unposted(key INTEGER PRIMARY KEY);
 {postings.SCHEMA}
 CREATE TABLE folders(name TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
 """
-_REVISION = "1"
+_REVISION = "2"
 """Raise it with any change to what a file's text becomes in these tables."""
 FILE_NAME = f"{digest(_REVISION, SCHEMA, terms.VERSION, size=4)}.sqlite3"
