@@ -270,3 +270,8 @@ def test_random_filters_agree_with_plain_python(memory, size):
         listed = [entry for entry in view.entries() if passes(entry, **filters)]
         assert view.entries(**filters) == listed
         assert view.count(**filters) == len(listed)
+
+
+def test_a_filter_that_nothing_passes_finds_nothing_though_a_speaker_is_named(memory):
+    memory.log("s", [said(f"Parcel {word(n)}") | {"name": "Ada"} for n in range(400)])
+    assert memory.search("What did Ada say of the parcel in March?", where={"n": 1}) == []

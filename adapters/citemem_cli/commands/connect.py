@@ -17,10 +17,7 @@ _profile = option(
 @option("--port", metavar="N", type=IntRange(0, 65535), default=0, help="By default, a free one.")
 @option("--no-browser", is_flag=True, help="Only print the address.")
 def ui(memory: Memory, port: int, no_browser: bool) -> None:
-    """Browse and edit memory in your browser.
-
-    Each entry is shown beside the conversation that it cites. This needs the ui extra.
-    """
+    """Browse and edit memory in your browser. It needs the ui extra."""
     from citemem_web import serve
 
     serve(memory, port=port, open_browser=not no_browser)

@@ -67,10 +67,7 @@ def search(
     as_json: bool,
     **filters: Any,
 ) -> None:
-    """Search entries and messages, best first.
-
-    The query is plain words or a question, never syntax.
-    """
+    """Search entries and messages, best first. QUERY is never syntax."""
     query = " ".join(words)
     hits = memory.search(query, limit, kinds=kind or None, **filters)
     wide = memory.sees_all_projects
@@ -88,10 +85,7 @@ def search(
 @argument("id")
 @options.as_json
 def show(memory: Memory, id: str, as_json: bool) -> None:
-    """Show one entry whole.
-
-    ID is a fact's or lesson's id, or a note's name.
-    """
+    """Show one entry whole. A note's ID is its name."""
     entry = memory.get(id)
     if as_json:
         terminal.show_json(display.hit_json(entry))

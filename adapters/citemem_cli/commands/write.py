@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 _scope = option(
     "--scope",
     metavar="user|project",
-    help="Who sees it: every project, or only this one. By default user, or project if you give "
-    "--project.",
+    help="Who sees it. By default user, or project if you give --project.",
 )
 
 
@@ -81,7 +80,7 @@ def record(
 ) -> None:
     """Record a lesson and print its id.
 
-    BODY is Markdown. Without it, the body is read from stdin.
+    BODY is Markdown, by default from stdin.
     """
     lesson = memory.record(
         title, _text(body), keyword, outcome, scope=_chosen(target, scope), **fields
@@ -101,7 +100,7 @@ def delete(memory: Memory, ids: Sequence[str]) -> None:
 
 @argument("id")
 def restore(memory: Memory, id: str) -> None:
-    """Bring back a forgotten entry. `list --forgotten` shows what there is."""
+    """Bring back a forgotten entry."""
     terminal.remark(f"Restored {id}: {memory.restore(id).heading}")
 
 

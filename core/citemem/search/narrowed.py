@@ -53,12 +53,13 @@ class NarrowedIndex:
 
     def tally(self, labels: Collection[str]) -> dict[str, int]:
         """Scaled down with the postings, which keeps a common term common."""
-        counts = self._index.tally(labels)
+        counts = self._index.tally(labels) if self._share else {}
         return {label: ceil(count * self._share) for label, count in counts.items()}
 
     def postings(self, terms: Collection[str], kinds: Collection[str]) -> dict[str, Sequence[int]]:
         runs = self._index.postings(terms, kinds)
         if not self._strict:
+            # A term with "#" marks a sort of message, and is no word of the query.
             self._runs += [run for term, run in runs.items() if not term.startswith("#")]
             return runs
         narrowed = self._selection.postings_of_passing
