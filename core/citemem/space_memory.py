@@ -86,6 +86,9 @@ class SpaceMemory(Memory):
 
     tidy = distill
 
+    def publish(self, /, *args: Any, **options: Any) -> NoReturn:
+        raise InvalidInput(f"{self.name} is a space. Only a user's own entry can be published.")
+
     def users(self) -> list[str]:
         return []
 

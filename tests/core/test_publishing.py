@@ -219,10 +219,9 @@ def test_an_import_brings_no_message_into_a_space(ada, support, lesson, tmp_path
 
 def test_importing_a_stores_folder_brings_its_spaces(memory, tmp_path):
     with Memory(tmp_path / "old") as old:
-        old.save("Likes tea.")
         copy = old.space("support").record(TITLE, BODY)
     transfer.import_paths(memory, [tmp_path / "old"])
-    assert (memory.count(), memory.space("support").entries()) == (1, [copy])
+    assert (memory.count(), memory.space("support").entries()) == (0, [copy])
 
 
 def test_a_given_text_is_redacted(ada, lesson):

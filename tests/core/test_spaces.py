@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -70,7 +71,8 @@ def test_search_and_recall_include_the_space_labelled(bob, lesson):
         f"lesson support/memory-1 (shared in support, not from this user) {TITLE}"
         in bob.prompt(ASKED).recall
     )
-    assert bob.prompt("Which wine goes with trout?").recall == ""
+    for unrelated in ("Which wine goes with trout?", "What did we do today?"):
+        assert bob.prompt(unrelated).recall == ""
 
 
 def test_a_space_is_in_no_list_or_profile_of_the_users(bob, support):
@@ -94,6 +96,7 @@ def test_the_same_number_in_both_is_two_entries(bob, lesson):
         "support/memory-1": "support",
     }
     assert (bob.get("memory-1"), bob.get("support/memory-1")) == (own, lesson)
+    assert (bob.search("memory-1"), bob.search("See support/memory-1.")) == ([own], [lesson])
     bob.forget("memory-1")
     assert bob.search("router") == [lesson]
 
@@ -146,6 +149,10 @@ def test_a_space_holds_entries_only(support):
         support.log("chat", [user("Hello.")])
     with pytest.raises(InvalidInput, match="only read"):
         support.distill(proposing())
+    with pytest.raises(InvalidInput, match="is a space"):
+        support.publish("memory-1", to="other")
+    with pytest.raises(InvalidInput, match="is a space"):
+        support.with_settings(shared=["other"])
     Host(support).conversation("chat").prepare([user("Hello there.")])
     assert support.sessions() == []
 
@@ -412,7 +419,7 @@ def test_filters_apply_to_the_space_before_the_cut(bob, support):
         support.save(f"Delivery rule {number} for a delivery.", metadata={"channel": "phone"})
     wanted = support.save("Hold a delivery.", tags=["shipping"], metadata={"channel": "email"})
     assert bob.search("delivery", 1, where={"channel": "email"}) == [wanted]
-    assert bob.search("delivery", 1, tags=["shipping"]) == [wanted]
+    assert bob.search("delivery", 1, tags=["shipping"], since="2020-01-01") == [wanted]
     assert (
         bob.search("delivery", until="2020-01-01") == bob.search("delivery", kinds=["note"]) == []
     )
@@ -463,3 +470,22 @@ def test_a_space_that_cannot_take_vectors_is_searched_by_its_words(folder, faili
     failing.write = refuse
     with Memory(folder, user="bob", shared=[Memory(failing)], embedder=embed) as bob:
         assert [hit.id for hit in bob.search("router")] == ["team/memory-1"]
+
+
+def test_a_folders_store_reads_a_space_in_postgres(folder, postgres_url):
+    with Memory(folder, user="ada", shared={"team": postgres_url}) as ada:
+        copy = ada.publish(ada.record(TITLE, BODY).id, to="team")
+        assert ada.scoped(user="bob").search("router") == [copy]
+        assert ada.problems() == [] and postgres_url not in repr(ada.settings)
+
+
+def test_readers_in_many_threads_see_each_entry_once_it_is_published(memory, support):
+    def publish_and_find(number):
+        author, word = memory.scoped(user=f"user-{number}"), f"zebra{number}x"
+        for round in range(3):
+            copy = author.publish(author.record(f"Case {word} {round}", BODY).id, to="support")
+            assert copy in memory.scoped(user="bob").search(word, 50)
+
+    with ThreadPoolExecutor(12) as threads:
+        list(threads.map(publish_and_find, range(12)))
+    assert support.count() == 36

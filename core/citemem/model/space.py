@@ -68,7 +68,7 @@ def _named(item: Any, folder: str) -> Iterator[Shared]:
 def _place(given: Any, folder: str) -> Any:
     if hasattr(memory := getattr(given, "sync", given), "_store"):  # a Memory or an AsyncMemory
         return memory
-    if isinstance(given, str) and "://" in given:
+    if isinstance(given, str) and re.search(r"://|^\s*\w+\s*=", given):  # a server's address
         return given
     if isinstance(given, str | os.PathLike) and (path := os.fspath(given)).strip():
         return os.path.abspath(os.path.join(folder, os.path.expanduser(path)))

@@ -122,7 +122,10 @@ def _shared_entries(store: ScopedStore, ids: list[str]) -> dict[str, Entry | Non
     """For each id of a space that can be read: its entry, or None if that is gone."""
 
     def job(space: Space, own: list[str], reader: Reader) -> dict[str, Entry | None]:
-        return {id: space.entry(reader, id) for id in own}
+        from citemem.search.space_reader import space_reader
+
+        cached = space_reader(space, reader, " ".join(own))
+        return {id: space.entry(cached, id) for id in own}
 
     found: dict[str, Entry | None] = {}
     for space in store.spaces:

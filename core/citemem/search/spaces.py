@@ -39,6 +39,7 @@ class _Placed(NamedTuple):
 
 def merged(store: ScopedStore, query: Query, own: list[Hit], retrieve: Retrieve) -> list[Hit]:
     """A space takes at most half of the places that the user's own could fill, and loses a tie."""
+    own = [hit for hit in own if not _is_mistaken(hit, store, query.text)]
     kinds = tuple(kind for kind in query.kinds if kind != "message")
     room = max(query.limit - len(own), (query.limit + 1) // 2)
     limit = min(room, _MOST_RECALLED) if query.for_recall else room
@@ -54,6 +55,14 @@ def merged(store: ScopedStore, query: Query, own: list[Hit], retrieve: Retrieve)
     wanted = {term[:-1] if len(term) > 4 else term for term in content_terms(query.text)}
     sides = (_placed(hits, space, wanted) for space, hits in [(None, own), *found.items()])
     return _labelled(list(islice(merge(*sides, key=lambda each: -each.merit), query.limit)))
+
+
+def _is_mistaken(hit: Hit, store: ScopedStore, text: str) -> bool:
+    """Whether it is the user's `memory-3`, found because the text names `support/memory-3`."""
+    if hit.kind == "message" or hit.id not in text:
+        return False
+    shared = sum(text.count(f"{space.name}/{hit.id}") for space in store.spaces)
+    return shared == text.count(hit.id)
 
 
 def _placed(hits: Sequence[Hit], space: str | None, wanted: set[str]) -> Iterator[_Placed]:

@@ -24,6 +24,8 @@ _LESSONS_FILE = "memory.md"
 
 def with_spaces(store: ScopedStore) -> ScopedStore:
     """The store, beside the spaces of its `shared` setting. None of them is opened yet."""
+    if store.space_name:
+        raise InvalidInput(f"{store.space_name} is a space, so it reads no others.")
     return replace(store, spaces=tuple(_space(store, each) for each in store.settings.shared))
 
 
