@@ -23,8 +23,8 @@ def _of_space(space: Space) -> list[Problem]:
         space.store.read(lambda reader: reader.generation())
     except Error as error:
         return [Problem(where, str(error))]
-    folder = space.place if space.place and "://" not in space.place else None
-    is_missing = folder and not os.path.isdir(folder)
+    folder = space.place or ""
+    is_missing = os.path.isabs(folder) and not os.path.isdir(folder)
     return [Problem(where, f"there is no folder {folder}")] if is_missing else []
 
 

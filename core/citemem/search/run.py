@@ -94,11 +94,11 @@ def with_shared(store: ScopedStore, query: Query, own: list[Hit]) -> list[Hit]:
 
 
 def _in_space(space: Space, query: Query, store: ScopedStore) -> list[Hit]:
-    from citemem.search.cached import cached
+    from citemem.search.space_reader import space_reader
 
     with suppress(StoreError):  # one that cannot take vectors is searched by its words
         prepare(store, query)
-    return store.read(lambda reader: hits(store, query, cached(space, reader)))
+    return store.read(lambda reader: hits(store, query, space_reader(space, reader, query.text)))
 
 
 def prepare(store: ScopedStore, query: Query) -> None:

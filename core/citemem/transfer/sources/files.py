@@ -55,7 +55,7 @@ class Source(NamedTuple):
 
 
 def is_store(path: Path) -> bool:
-    return (path / layout.SETTINGS).is_file()
+    return (path / layout.SETTINGS).is_file() or (path / layout.SPACES).is_dir()
 
 
 def walk(folder: Path, report: Report) -> Iterator[Path]:
