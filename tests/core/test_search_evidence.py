@@ -44,6 +44,21 @@ def test_each_plane_weighs_what_a_plain_sum_does_to_within_a_bit_a_term(count):
             assert abs((planes & plane).bit_count() - plain / found.unit) <= 1.2 * count
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_contenders_hold_the_keys_with_the_most_bits(seed):
+    chance = random.Random(seed)
+    matches = [
+        Match(str(n), 1, [key << CODE_BITS | chance.randint(0, CODE_MASK) for key in keys], (), [])
+        for n, size in enumerate([20, 150, 400, 1600, 2000, 5000])
+        if (keys := sorted(chance.sample(range(10, 9000), size)))
+    ]
+    found, count = evidence.gather(QUESTION, matches, 72, alone=True), evidence.seed_count(72)
+    assert len(found.contenders) < len(found.prose) / 2
+    every_weight = sorted(map(int.bit_count, found.prose.values()))
+    weights = sorted(evidence.heaviest(found.contenders, count).values())
+    assert weights[-count:] == every_weight[-count:]
+
+
 def test_the_fitted_file_has_a_number_for_each_signal_and_voice_and_nothing_else():
     table, of_words = weights.table(), signals.FORM_SIGNALS + signals.MATCH_SIGNALS
     assert {part: tuple(rows) for part, rows in table.items()} == {

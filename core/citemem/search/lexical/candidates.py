@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from citemem.search.query.analysis import Question
 
 _LENT = HELD | STRENGTH
+_ANSWERING = 3
+"""How much the terms of a question promise for its answer. People seldom repeat them."""
 _NEAR, _FAR = (-1, 1, 2), range(-4, 9)
 """Steps from a message that holds terms to others that may be meant: if many do, and if few."""
 
@@ -38,8 +40,10 @@ def choose(
 ) -> Candidates:
     """About `depth` keys that hold the terms or are near those that do, and those of `also`."""
     prose, traffic = _less(evidence.prose, without), _less(evidence.traffic, without)
-    seeds = _holding_most(prose, seed_count(depth), index)
-    promise = _promise(_with_neighbours(seeds, question, evidence, depth) - without, evidence)
+    seeds = _holding_most(_less(evidence.contenders, without), seed_count(depth), index)
+    promise = _promise(
+        _with_neighbours(seeds, question, evidence, depth) - without, question, evidence
+    )
     keys = {*leading(promise, depth, index), *_holding_most(traffic, depth // 8, index), *also}
     if question.dated:
         # With nothing else to go by, as in "what did we do yesterday?", any of them may be it.
@@ -80,14 +84,17 @@ def _with_neighbours(
     return {key for key in near if key not in question.skipped} if question.skipped else near
 
 
-def _promise(keys: set[int], evidence: Evidence) -> dict[int, int]:
+def _promise(keys: set[int], question: Question, evidence: Evidence) -> dict[int, int]:
     """A rough score from what each key holds, and what it holds together with its neighbours."""
     planes_of = evidence.prose.get
+    answering = _ANSWERING if question.between_people else 1
     promise = {}
     for key in keys:
         own, previous = planes_of(key, 0), planes_of(key - 1, 0)
         together = (own | previous | planes_of(key - 2, 0) | planes_of(key + 1, 0)) & _LENT
-        promise[key] = own.bit_count() + (together | previous & ASKED).bit_count()
+        promise[key] = own.bit_count() + together.bit_count()
+        if previous > _LENT:  # only then can it ask about a term
+            promise[key] += answering * (previous & ASKED).bit_count()
     return promise
 
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from functools import cache
-from itertools import islice, repeat
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from citemem.index import document
@@ -30,6 +30,7 @@ HELD, STRENGTH, ASKED, FIRST_HAND = ((1 << PLANE) - 1 << n * PLANE for n in rang
 and again those that it holds, if it is an entry or the user's, so that long replies do not crowd
 these out of the candidates."""
 
+_FEWEST_SEEDS = 30
 _REACH = 4
 """How far around the best keys a common term is looked up."""
 _ALIKE = 0.75
@@ -48,8 +49,10 @@ _PROBE_COST = 4
 class Evidence(NamedTuple):
     prose: dict[int, int]
     """The planes of each key that holds a term."""
+    contenders: dict[int, int]
+    """A part of `prose` that is sure to hold the seeds, at the depth that `gather` was given."""
     traffic: dict[int, int]
-    """The same for tool calls and output."""
+    """The same as `prose` for tool calls and output."""
     unit: float
     """The weight of one bit."""
     whole_terms: int
@@ -79,7 +82,7 @@ class _Regions(NamedTuple):
 
 def seed_count(depth: int) -> int:
     """How many of so many candidates are chosen for their own terms, rather than a neighbour's."""
-    return depth * 2 // 3
+    return max(depth * 2 // 3, min(depth, _FEWEST_SEEDS))
 
 
 def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: bool) -> Evidence:
@@ -108,8 +111,8 @@ def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: b
     effort = min(max(question.size / (10_000 if alone else 20_000), 1), 16)
     least = 0 if question.between_people else _ASSISTANT_BUDGET
     return Evidence(
-        _read(prose, _BUDGET * effort, least, seed_count(depth), question.dated),
-        _read(traffic, _TRAFFIC_BUDGET * effort, 0, depth // 8, ()),
+        *_read(prose, _BUDGET * effort, least, seed_count(depth), question.dated),
+        _read(traffic, _TRAFFIC_BUDGET * effort, 0, depth // 8, ())[0],
         unit,
         whole_terms,
         term_bits,
@@ -118,10 +121,13 @@ def gather(question: Question, matches: Sequence[Match], depth: int, *, alone: b
 
 def _read(
     runs: list[_Run], budget: float, least: int, depth: int, dated: Sequence[int]
-) -> dict[int, int]:
-    """Reads the rarest terms in full, and the others only around the best keys and the dated."""
+) -> tuple[dict[int, int], dict[int, int]]:
+    """Each key's planes, and those of the contenders for the best `depth` places.
+
+    It reads the rarest terms in full, and the others only around the best keys and the dated.
+    """
     found: dict[int, int] = {}
-    regions = None
+    regions, contenders = None, []
     postings_read = terms_read = 0
     for postings, planes_by_code, offset in sorted(runs, key=lambda run: len(run[0])):
         postings_read += len(postings)
@@ -130,29 +136,34 @@ def _read(
         if postings_read <= max(allowed, least) or len(found) < depth:
             terms_read |= (planes_by_code[0] & HELD) << offset
         elif len(postings) > _PROBE_COST * depth // 2:
-            regions = regions or _regions([*_best(found, depth), *dated])
+            if not regions:
+                contenders = _best(found, depth)
+                regions = _regions([*contenders, *dated])
             if len(postings) > _PROBE_COST * len(regions.starts):
                 postings = _within(postings, regions)
+            contenders += [posting >> CODE_BITS for posting in postings]
         _add(found, postings, planes_by_code, offset)
-    return found
+    return found, {key: found[key] for key in contenders} if regions else found
 
 
 def _add(found: dict[int, int], postings: Sequence[int], table: list[int], offset: int) -> None:
     if len(postings) > len(table):  # it is then quicker to shift the table
         table, offset = [planes << offset for planes in table], 0
     for posting in postings:
-        key, planes = posting >> CODE_BITS, table[posting & CODE_MASK]
+        planes = table[posting & CODE_MASK]
         if offset:
             planes <<= offset
-        found[key] = found[key] | planes if key in found else planes
+        # Most keys are new, and so need only one look-up.
+        if (known := found.setdefault(posting >> CODE_BITS, planes)) is not planes:
+            found[posting >> CODE_BITS] = known | planes
 
 
 def heaviest(found: dict[int, int], count: int) -> dict[int, int]:
     """How many bits some keys have: the `count` with the most, all that tie, and a few more."""
     # Keys with the rarest terms come first, and few of the later ones reach the best of those.
-    first = sorted(map(int.bit_count, islice(found.values(), 4 * count)))
-    least = first[-count] if len(first) > count else 0
-    return {key: bits for key, planes in found.items() if (bits := planes.bit_count()) >= least}
+    weights = list(map(int.bit_count, found.values()))
+    least = sorted(weights[: 4 * count])[-count] if len(weights) > count else 0
+    return {key: bits for key, bits in zip(found, weights, strict=True) if bits >= least}
 
 
 def _best(found: dict[int, int], count: int) -> list[int]:

@@ -7,6 +7,7 @@ from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.document import BARE_QUESTION, CALLS, FROM_TOOL
+from citemem.index.keys import CODE_BITS
 from citemem.search.exact import with_keywords
 from citemem.search.lexical import recency
 from citemem.search.lexical.candidates import choose, leading
@@ -38,8 +39,8 @@ _ALL_KEYWORDS = 4.0
 """For holding every term of a query that is only keywords. Holding some earns as much again."""
 
 
-Scored = tuple[float, int, int, int]
-"""A score, and what breaks ties: `at`, `origin` and the key."""
+Scored = tuple[float, int, int, int, int]
+"""A score; what breaks ties: `at`, `origin` and the key; and the wording."""
 
 
 class Place(NamedTuple):
@@ -76,17 +77,17 @@ class Ranking:
         while True:
             candidates = self.candidates(depth, repeats.known_keys())
             for scored in self._scored(candidates):
-                wording = self.traits[scored[3]][4]
-                if best_by_wording.setdefault(wording, scored)[3] != scored[3]:
-                    repeats.add(wording)
+                if best_by_wording.setdefault(scored[4], scored)[3] != scored[3]:
+                    repeats.add(scored[4])
             is_enough = len(best_by_wording) >= max(self._limit, self.depth // 4)
             if is_enough or candidates.is_complete or depth > _DEEPEST:
                 break
             # Repeats took the room, or so many keys tied that few were chosen.
             depth *= 3
+            self.evidence = self.evidence._replace(contenders=self.evidence.prose)
         places, best = [], sorted(best_by_wording.values(), reverse=True)
-        for score, _, _, key in best[: max(count, recency.RIVALS)]:
-            shown, total = repeats.standing_for(key, self.traits[key][4])
+        for score, _, _, key, wording in best[: max(count, recency.RIVALS)]:
+            shown, total = repeats.standing_for(key, wording)
             if shown not in self.traits:
                 self.traits |= self._index.traits([shown])
             places.append(Place(shown, score, total))
@@ -96,7 +97,9 @@ class Ranking:
         # An instruction is short and holds few of the terms, yet it bears on what it names.
         planes = self.evidence.prose
         instructions = {
-            key: planes[key].bit_count() for key in self.matches.instructions if key in planes
+            key: planes[key].bit_count()
+            for posting in self.matches.instructions
+            if (key := posting >> CODE_BITS) in planes
         }
         also = [*self.nearest, *leading(self.keywords, depth, self._index)]
         also += leading(instructions, depth // 8, self._index)
@@ -116,33 +119,34 @@ class Ranking:
         model = weights(self.trust)
         by_voice, form_score = model.by_voice, model.form_score
         kind, is_keywords = question.kind, question.is_keywords
-        scores = {}
+        keywords, scores, bare_questions = self.keywords, {}, []
         for key, voice, shape, signals in self.measured(candidates):
-            score = sum(map(mul, by_voice[voice], signals))
-            score += form_score(voice, shape, kind)
-            if key in self.keywords:
-                score += _EXACT_KEYWORD * self.keywords[key]
+            score = sum(map(mul, by_voice[voice], signals), form_score(voice, shape, kind))
+            if key in keywords:
+                score += _EXACT_KEYWORD * keywords[key]
             if is_keywords:
                 share = self.evidence.share(self.evidence.held(key))
                 score += _ALL_KEYWORDS * (share + (share == 1))
+            if shape & BARE_QUESTION:
+                bare_questions.append(key)
             scores[key] = score
-        for key in [key for key in scores if traits[key][2] & BARE_QUESTION]:
+        for key in bare_questions:
             # An answer is worth what its question is, though it may share no word with the query.
             is_answered = key + 1 in scores and not traits[key + 1][2] & _NO_ANSWER
             if is_answered and key in self.evidence.prose:
                 scores[key + 1] = max(scores[key + 1], scores[key])
             scores[key] -= _ONLY_ASKS
-        scored = [(score, traits[key][0], traits[key][1], key) for key, score in scores.items()]
+        scored = [
+            (scores[key], at, origin, key, wording)
+            for key, (at, origin, _, _, wording) in traits.items()
+        ]
         return sorted(scored, reverse=True)
 
 
 def _usual_depth(question: Question, *, alone: bool) -> int:
-    """Where more candidates stopped finding much more, on the labelled sets.
+    """Where more candidates stopped being worth their time, on the labelled sets.
 
-    Between people, an answer often has none of the terms, and a faint match nearby leads to it.
     In a large store more texts match by chance, so terms that are `alone` need more candidates.
     """
-    if question.between_people and question.size < _SMALL_STORE:
-        return 110
     growth = min(sqrt(max(question.size / _LARGE_STORE, 1)), _MOST_GROWTH) if alone else 1
-    return round(growth * (42 if question.between_people else 72))
+    return round(growth * (30 if question.between_people and question.size >= _SMALL_STORE else 72))

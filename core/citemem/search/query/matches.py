@@ -56,8 +56,8 @@ class Matches(NamedTuple):
     """The terms that the index has, or has something like, weightiest first."""
     unknown_weight: float
     """The weight that a term would have if only one document had it."""
-    instructions: list[int]
-    """The keys of the user's standing instructions."""
+    instructions: Sequence[int]
+    """The postings of the user's standing instructions."""
 
 
 def find_matches(question: Question, index: Index) -> Matches:
@@ -96,8 +96,7 @@ def find_matches(question: Question, index: Index) -> Matches:
     # Between a sum and a mean: more terms give more evidence, but do not drown other signals.
     scale = sqrt(3 / max(0.5, sum([each[0] for each in weighed])))
     found = [Match(term, weight * scale, *rest) for weight, term, rest in weighed]
-    instructions = [posting >> CODE_BITS for posting in runs.get(INSTRUCTION_TERM, ())]
-    return Matches(found, scale * _rarity(1, question.size), instructions)
+    return Matches(found, scale * _rarity(1, question.size), runs.get(INSTRUCTION_TERM, ()))
 
 
 def _meant_by(term: str, question: Question) -> Collection[str]:

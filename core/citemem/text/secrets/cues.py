@@ -27,7 +27,7 @@ class CueFinder:
         if not words:
             return Signs(set(), [])
         lower = lowered(" ".join(words))
-        cues = set(filter(lower.__contains__, self._cues))
+        cues = {cue for cue in self._cues if cue in lower}
         long_words = [word for word in words if len(word) >= LONG]
         if len(self._plain) > _MOST_KEPT:
             self._plain = set()

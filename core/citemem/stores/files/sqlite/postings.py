@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import struct
+from json.encoder import encode_basestring
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,7 @@ from citemem.stores.files.sqlite import partitions, vectors
 from citemem.stores.files.sqlite.vectors import save_vectors
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Sequence
+    from collections.abc import Callable, Collection, Iterable, Sequence
     from sqlite3 import Connection
 
     from citemem.index.keys import Traits
@@ -51,7 +52,11 @@ _NUMBERS = struct.Struct("<3qIq")
 """A document's key, `at`, `origin`, `shape` and `wording`. A search reads many as one value."""
 _EACH = "(SELECT value FROM json_each(?))"
 _IN_BLOCK = f"term IN {_EACH} AND partition = ? AND block = ?"
-_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _json(texts: Iterable[str]) -> str:
+    """A JSON array, in a third of the time that `json.dumps` takes."""
+    return f"[{','.join(map(encode_basestring, texts))}]"
 
 
 def add(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
@@ -71,7 +76,7 @@ def add(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
 
 def remove(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
     """Takes out those that are in the index, given the hits that they were added with."""
-    keys = _json([key for key, _ in hits])
+    keys = str([key for key, _ in hits])
     present = {
         key for (key,) in db.execute(f"SELECT key FROM documents WHERE key IN {_EACH}", [keys])
     }
@@ -82,7 +87,7 @@ def remove(db: Connection, hits: Sequence[tuple[int, Hit]]) -> None:
     for (partition, block), runs in postings.runs(placed).items():
         for row, stored in db.execute(
             f"SELECT rowid, run FROM postings WHERE {_IN_BLOCK}",
-            (_json(list(runs)), partition, block),
+            (_json(runs), partition, block),
         ).fetchall():
             if left := postings.without(stored, present):
                 db.execute("UPDATE postings SET run = ? WHERE rowid = ?", (left, row))
@@ -114,7 +119,7 @@ def _add_runs(db: Connection, partition: int, block: int, runs: dict[str, bytes]
         for term, *rest in db.execute(
             f"SELECT term, rowid, CASE WHEN length(run) <= {_SHORT_RUN_BYTES} THEN run END"
             f" FROM postings WHERE {_IN_BLOCK} ORDER BY term, is_tail",
-            (_json(list(runs)), partition, block),
+            (_json(runs), partition, block),
         )
     }
     inserted, updated = [], []
@@ -159,7 +164,7 @@ class Postings:
         for label, count in self._db.execute(
             "SELECT label, count FROM json_each(?) CROSS JOIN tallies ON label = value"
             f" WHERE {self._in_scope()}",
-            [_json(list(set(labels)))],
+            [_json(set(labels))],
         ):
             counts[label] = counts.get(label, 0) + count
         return counts
@@ -169,7 +174,7 @@ class Postings:
         for term, run in self._db.execute(
             "SELECT term, run FROM json_each(?) CROSS JOIN postings ON term = value"
             f" WHERE {self._in_scope(kinds)}",
-            [_json(list(set(terms)))],
+            [_json(set(terms))],
         ):
             found.setdefault(term, []).append(run)
         return {term: postings.merged(runs) for term, runs in found.items()}
@@ -179,7 +184,7 @@ class Postings:
             "SELECT (SELECT group_concat(term, char(10)) FROM (SELECT DISTINCT term FROM postings"
             f" WHERE term >= value AND term < value || char(1114111) AND {self._in_scope()}"
             " ORDER BY term LIMIT ?)) FROM json_each(?)",
-            (limit, _json(list(prefixes))),
+            (limit, _json(prefixes)),
         )
         return [term for (terms,) in rows if terms for term in terms.split("\n")]
 
