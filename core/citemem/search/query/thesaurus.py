@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache, lru_cache
 from pathlib import Path
 
+from citemem.index.english import FORMS
 from citemem.index.terms import chunk_terms
 
 
@@ -12,7 +13,11 @@ from citemem.index.terms import chunk_terms
 def related(term: str) -> tuple[str, ...]:
     """The terms that may stand for this one: "mum" for "mother", and "violin" for "instrument"."""
     # Stemming every word of the file would take a tenth of a hook's time.
-    lines = [line for word, line in _lines_by_start().get(term[:2], ()) if _term(word) == term]
+    lines = [
+        line
+        for word, line in _lines_by_start().get(term[:2], ())
+        if (word.startswith(term[:-1]) or word in FORMS) and _term(word) == term
+    ]
     terms = {_term(word) for line in lines for word in line.replace(":", "").split()}
     return tuple(sorted(terms - {term}))
 
