@@ -15,8 +15,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from citemem import Memory
+from citemem import Memory, transfer
 from citemem.stores.files.disk import safe_names
+from tests.core.test_scope import repository
 from tests.talk import assistant, user
 
 PROJECTS = [None, "shop", "blog"]
@@ -24,22 +25,32 @@ projects, picks = st.sampled_from(PROJECTS), st.integers(0, 99)
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, home, name):
+    def __init__(self, home, users, scratch):
         super().__init__()
-        self.home, self.name = home, name
-        self.memory = Memory(home, user=name)
-        self.folder = None if "://" in home else Path(home, "_users", safe_names.key(name))
+        self.home, self.users, self.scratch = home, users, scratch
+        self.open_as(next(users))
+        self.exports = []
         self.words = (f"w{n}z" for n in count())
         self.turns = defaultdict(list)  # by project, which has one session: each turn's messages
         self.entries = {}  # by id: its text, project and cited turn
         self.absent = {}  # the same, with how it went
         self.erased = []
         self.used = set()
+        self.lost = set()  # deleted by hand in a store that was then left behind
 
     def teardown(self):
         self.memory.close()
 
+    def open_as(self, name):
+        self.name, self.memory = name, Memory(self.home, user=name)
+        self.folder = (
+            None if "://" in self.home else Path(self.home, "_users", safe_names.key(name))
+        )
+
     def view(self, project):
+        """The blog is found by its directory, and the shop by its name."""
+        if project == "blog":
+            return self.memory.in_directory(self.scratch / "blog")
         return self.memory.scoped(project=project)
 
     def pick(self, among, number):
@@ -68,7 +79,7 @@ class Machine(RuleBasedStateMachine):
         id, new = self.pick(self.entries, number), next(self.words)
         old, project, turn = self.entries[id]
         if by_hand and self.folder:
-            path = self.file_of(id, project)
+            path = self.file_of(old)
             path.write_text(path.read_text().replace(old, new))
         else:
             self.view(project).update(id, text=new)
@@ -83,7 +94,7 @@ class Machine(RuleBasedStateMachine):
             self.view(project).erase(id)
             self.erased += [turn] * bool(turn)
         elif how == "by hand" and self.folder and not id.startswith("memory"):
-            path = self.file_of(id, project)
+            path = self.file_of(text)
             lines = path.read_text().splitlines(keepends=True)
             self.absent[id] = (*held, (path, next(line for line in lines if text in line)))
             path.write_text("".join(line for line in lines if text not in line))
@@ -91,10 +102,10 @@ class Machine(RuleBasedStateMachine):
             self.view(project).forget(id)
             self.absent[id] = (*held, None)
 
-    @precondition(lambda self: self.absent)
+    @precondition(lambda self: self.absent.keys() - self.lost)
     @rule(number=picks)
     def bring_back(self, number):
-        id = self.pick(self.absent, number)
+        id = self.pick({id: self.absent[id] for id in self.absent.keys() - self.lost}, number)
         *held, line = self.absent.pop(id)
         if line:
             line[0].write_text(line[1] + line[0].read_text())
@@ -107,6 +118,28 @@ class Machine(RuleBasedStateMachine):
         if self.turns[project]:
             self.view(project).erase_session(f"s-{project}")
             self.erased += self.turns[project]
+
+    @rule(project=projects)
+    def export(self, project):
+        path = self.scratch / f"{next(self.users)}.jsonl"
+        with open(path, "w", encoding="utf-8") as file:
+            transfer.export(self.view(project), file)
+        self.exports.append(path)
+
+    @precondition(lambda self: self.exports)
+    @rule(project=projects, number=picks)
+    def import_an_older_export(self, project, number):
+        """It undoes nothing that has happened since."""
+        path = self.exports[number % len(self.exports)]
+        assert transfer.import_paths(self.view(project), [path]).problems == []
+
+    @rule(source=projects, into=projects)
+    def move_to_another_store(self, source, into):
+        self.export(source)
+        self.memory.close()
+        self.open_as(next(self.users))
+        self.import_an_older_export(into, -1)
+        self.lost |= {id for id, held in self.absent.items() if held[3]}
 
     @rule(drop_index=st.booleans())
     def restart(self, drop_index):
@@ -143,15 +176,15 @@ class Machine(RuleBasedStateMachine):
                 assert shown == [each for each in cited if each not in hidden]
                 assert (text in view.prompt().profile) != id.startswith("memory")
 
-    def file_of(self, id, project):
-        return self.folder / (
-            "memory.md" if id.startswith("memory") else f"{project or '.'}/memory.jsonl"
-        )
+    def file_of(self, text):
+        paths = [*self.folder.glob("memory.md"), *self.folder.glob("**/memory.jsonl")]
+        return next(path for path in paths if text in path.read_text())
 
 
-def test_the_store_behaves_like_the_model(home):
+def test_the_store_behaves_like_the_model(home, tmp_path):
+    repository(tmp_path / "blog", "https://example.com/ada/blog.git")
     users = (f"user-{n}" for n in count())
     run_state_machine_as_test(
-        lambda: Machine(home, next(users)),
-        settings=settings(max_examples=15, stateful_step_count=25),
+        lambda: Machine(home, users, tmp_path),
+        settings=settings(max_examples=15, stateful_step_count=25, phases=["generate"]),
     )
