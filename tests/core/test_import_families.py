@@ -89,6 +89,27 @@ def test_a_chatgpt_chat_that_was_branched_off_holds_only_its_own(memory, tmp_pat
     assert (texts(memory, "chatgpt:c"), texts(memory, "chatgpt:d")) == (["One."], ["Two."])
 
 
+@pytest.mark.parametrize(
+    "source", ["cli", {"subagent": {"thread_spawn": {"parent_thread_id": "p"}}}]
+)
+def test_the_turns_that_a_codex_fork_copied_are_left_out(memory, tmp_path, source):
+    parent, copied, own, later = (f"0190000{n}-0000-7000-8000-000000000000" for n in range(4))
+    codex = Codex(session=own)
+    records = [codex.header(forked_from_id=parent, source=source), Codex(session=parent).header()]
+    for turn, words in ((copied, "PLANTED"), (later, "Mine."), ("0", "Mine too.")):
+        started = codex.record("event_msg", {"type": "task_started", "turn_id": turn})
+        records += [started, *codex.user(words)]
+
+    offset = 0
+    for count in range(1, len(records) + 1):
+        path = write(tmp_path / "fork.jsonl", records[:count])
+        for progress in follow(memory, "codex", path, offset):
+            offset = progress.offset
+
+    assert import_paths(memory, [path]).messages == 0
+    assert texts(memory, f"codex:{own}") == ["Mine.", "Mine too."]
+
+
 def claude_family(folder):
     claude = Claude()
     write(folder / "s-1.jsonl", [claude.user("Look.")])

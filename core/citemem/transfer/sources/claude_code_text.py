@@ -3,7 +3,9 @@
 import re
 
 _REMINDER = r"(?s)<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
-_INSERTED = r"(?ms)^[ \t]*<(system-reminder|ide_[a-z_]+|[a-z-]+-hook)>(?:.*?</\1>|.*)"
+_INSERTED = (
+    r"(?ms)^[ \t]*<(system-reminder|fork-boilerplate|ide_[a-z_]+|[a-z-]+-hook)>(?:.*?</\1>|.*)"
+)
 # Each release adds wrappers, so all in their style are taken for the program's, not a list of them.
 _FROM_PROGRAM = (
     r"<(?:bash|command|local|task|teammate|agent|cross|system|user|mcp)[-_][a-z_-]+[ >]|<tick>"

@@ -23,6 +23,7 @@ _FROM_PROGRAM = r"\s*(?:</?[a-z_ ]+[ >]|# AGENTS\.md instructions|Warning: )"
 _OLDEST_NOTICES = ("<user_instructions>", "<environment_context>")
 _PULLED_IN = r"(?s)<([^<>\n]*[./][^<>\n]*)>\n.*?(?:\n</\1>|\Z)"
 """The first releases put a file's text in the prompt, between tags named after it."""
+_UUID_7 = r"[0-9a-f]{8}-[0-9a-f]{4}-7"
 _OUTPUT_HEADER = (
     r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines): .*\n"
     r"|(?:Process exited with code|Exit code:) (-?\d+)\n|Process running .*\n)+Output:\n?"
@@ -56,10 +57,11 @@ class Reader:
         self._open_calls: dict[str, Json] = {}
         self._chat: Chat | None = None
         self._is_on_the_side = False
+        self._is_in_copy = False
 
     @property
     def settled(self) -> bool:
-        return not self._open_calls
+        return not self._open_calls and not self._is_in_copy
 
     def read(self, record: Json, report: Report) -> tuple[Chat, list[Json]] | None:
         payload, at = record.get("payload", record), record.get("timestamp")
@@ -73,6 +75,11 @@ class Reader:
             )  # as reviews and summaries are
         if self._is_on_the_side:
             report.left_out[session_files.SIDE_AGENTS] += 1
+            return None
+        if self._chat and self._chat.forked_from and payload.get("type") == "task_started":
+            self._is_in_copy = _is_older(payload.get("turn_id"), self._chat)
+        if self._is_in_copy:
+            report.left_out[session_files.BOOKKEEPING] += 1
             return None
         messages = []
         if record.get("type") == "event_msg":
@@ -131,6 +138,13 @@ def _chat(header: Json) -> Chat:
         forked_from=[f"codex:{origin}"] if origin else [],
         has_unlogged_text=bool(header.get("instructions")),
     )
+
+
+def _is_older(turn_id: object, chat: Chat) -> bool:
+    """A fork's file can start with its parent's turns, under new times. Their ids give them away,
+    since UUIDs of version 7 sort by when they were made."""
+    ids = str(turn_id), str(chat.session).removeprefix("codex:")
+    return all(re.match(_UUID_7, each) for each in ids) and ids[0] < ids[1]
 
 
 def _delegator(source: Any) -> Any:
