@@ -26,6 +26,8 @@ _MOST_RUNS = 4
 """More runs than this are quicker to merge than to look in one by one."""
 _LOOKUP_COST = 6
 """How many postings can be read in the time that it takes to find one by bisection."""
+_MANY, _TIME_COST = 300, 4
+"""Before many keys' times are looked up, a period with up to so many times as many is listed."""
 
 
 class Selection:
@@ -56,6 +58,8 @@ class Selection:
         return self._list_by_time(int(size * min(_NARROW / prod(shares), _MOST_LISTED)))
 
     def passing(self, keys: Collection[int]) -> Collection[int]:
+        if self.keys is None and len(keys) > _MANY:
+            self._list_by_time(_TIME_COST * len(keys))
         kept = self.passing_but_for_time(keys)
         return self._in_span(kept) if self.keys is None else kept
 
