@@ -1,6 +1,7 @@
 """A store kept in git: cloned, changed in two places, and merged. All with real git."""
 
 import json
+import re
 import subprocess
 from contextlib import suppress
 
@@ -133,6 +134,12 @@ def test_what_is_typed_into_a_deleted_entry_stays_out_of_its_lookalike(
             assert seen == [body] or (kind == "note" and not seen and flaws(memory))
             assert any("SECRET" in path.read_text() for path in folders[puller].glob("**/*.md"))
             assert flaws(memory) or "SECRET" in memory.entries()[0].text
+
+
+def test_what_is_typed_at_the_very_end_of_a_line_reads_as_it_looks(clones, tmp_path):
+    lesson, path = clones[0].record("Build", "make all\nmake test"), tmp_path / "one/memory.md"
+    path.write_text(re.sub("make all.*", r"\g<0> -j4", path.read_text()))
+    assert clones[0].get(lesson.id).text == "make all -j4\nmake test"
 
 
 def test_neighbouring_entries_edited_in_both_clones_keep_only_the_edits(clones, tmp_path):

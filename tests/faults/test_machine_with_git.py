@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 )
 
 from citemem import Memory
-from tests.core.test_git import ACME, RIVAL, clone, commit, pull
+from tests.core.test_git import ACME, RIVAL, clone, commit, flaws, pull
 from tests.talk import note, proposing, texts, user
 
 PROJECTS = [None, ACME, RIVAL]
@@ -62,6 +62,10 @@ class Clone:
     def entry(self, word):
         return next((e for e in self.memory.all_projects().entries() if word in e.text), None)
 
+    def keeps_and_reports(self, word):
+        is_reported = any("memory.md" in flaw for flaw in flaws(self.memory))
+        return is_reported and word in (self.folder / "memory.md").read_text()
+
     def entry_files(self):
         found = [*self.folder.glob("**/memory.jsonl"), *self.folder.glob("**/*.md")]
         return sorted(path for path in found if path.is_file())
@@ -70,7 +74,7 @@ class Clone:
 class Machine(RuleBasedStateMachine):
     def __init__(self, root):
         super().__init__()
-        self.root, self.things = root, []
+        self.root, self.things, self.wrapped = root, [], False
         self.words = (f"w{n}z" for n in count())
         self.clones = [Clone(root / "one", Memory(root / "one"))]
         self.save(0, None, "fact")
@@ -187,6 +191,7 @@ class Machine(RuleBasedStateMachine):
     def let_an_editor_save_the_lessons(self, side, how):
         if not (path := self.at(side).folder / "memory.md").exists():
             return
+        self.wrapped |= how == "wrap"
         change = {
             "indent": lambda line: "  " + line,
             "wrap": lambda line: textwrap.fill(
@@ -237,7 +242,10 @@ class Machine(RuleBasedStateMachine):
         for own in self.clones:
             for which, wording in own.holds.items():
                 if not (thing := self.things[which]).may_be_gone:
-                    assert own.entry(thing.words[wording])
+                    # Git can break a comment that spans lines. Its lesson is then reported.
+                    may_be_skipped = self.wrapped and "lesson" in thing.kind
+                    word = thing.words[wording]
+                    assert own.entry(word) or (may_be_skipped and own.keeps_and_reports(word))
                     if (first := thing.words[0]) in own.said:
                         view = own.memory.scoped(project=thing.project)
                         assert texts(view.messages(f"s{which}")) == [first]

@@ -11,12 +11,12 @@ from citemem.model.ids import digest
 from citemem.model.json_object import Json
 
 KEY = "pad"
-_RUNS = 4096
+_DIGITS = 12
 
 
 def of(entry: Entry) -> Json:
     """The key for the entry's comment. Its value is the same in every revision."""
-    return {KEY: int(digest(entry.identity), 16) % _RUNS + 1}
+    return {KEY: int(digest(entry.identity), 16) % 2**_DIGITS}
 
 
 def added(lines: list[str], record: Json) -> list[str]:
@@ -25,14 +25,14 @@ def added(lines: list[str], record: Json) -> list[str]:
 
 
 def removed(body: str, record: Json) -> str:
-    """Takes the key out of the record too. A typed line has no run, and an editor may trim them."""
+    """Takes the key out of the record too. A person may have typed after a run, or trimmed it."""
     if not (run := _run(record.pop(KEY, None))):
         return body
-    return "\n".join(line.removesuffix(run) for line in body.split("\n"))
+    return "\n".join("".join(line.rsplit(run, 1)) for line in body.split("\n"))
 
 
 def _run(number: object) -> str:
-    """Its binary digits, lowest first, and so a tab last: final spaces would break the line."""
-    if not isinstance(number, int) or not 0 < number <= _RUNS:
+    """Its binary digits, and a tab: in Markdown, spaces at the end would break the line."""
+    if not isinstance(number, int):
         return ""
-    return f"{number:b}"[::-1].replace("0", " ").replace("1", "\t")
+    return f"{number:0{_DIGITS}b}".replace("0", " ").replace("1", "\t") + "\t"

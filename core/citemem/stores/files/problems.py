@@ -22,7 +22,7 @@ def problems(db: Connection, paths: Layout) -> list[Problem]:
         "SELECT id, min(path), max(path) FROM entries GROUP BY entry_key HAVING count(*) > 1"
     ):
         found += describe(paths, second, [(0, f"the id {id} is also used in {first}")])
-    for name in (layout.HISTORY, layout.PASSES):
+    for name in (layout.HISTORY, layout.PASSES, layout.RENAMES):
         found += describe(paths, name, list(_unreadable_lines(paths.path(name))))
     for folder, owner in paths.projects.owners.items():
         if owner == folder + project_folders.UNKNOWN_OWNER:
