@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from citemem import Host, InvalidInput, Memory, RedactError, transfer
+from citemem import Host, InvalidInput, Memory, RedactError, ScopeError, transfer
 from tests.core.controls import answering, calling, exported, leaks, no_emails, pseudonyms
 from tests.talk import assistant, note, proposing, texts, user
 
@@ -274,13 +274,24 @@ def test_what_is_not_a_plain_function_is_refused(folder, name, value):
         Memory(folder, **{name: value})
 
 
-def test_what_a_session_was_shown_has_no_checksum_of_the_unredacted_text(tmp_path):
-    anchors = []
-    for name in ("zorba", "xenia"):
-        memory = opened(tmp_path / name)
-        Host(memory).conversation("s").prepare([user(f"I am {name}@quill.example."), *HISTORY[1:3]])
-        anchors.append([item["anchor"] for item in memory._store.read(lambda r: r.shown("s"))])
-    assert anchors[0] == anchors[1] != []
+def test_no_stored_hash_is_of_the_unredacted_text(tmp_path):
+    def hashes(name):
+        host = Host(opened(tmp_path / name))
+        talk = host.conversation("s", user="ada")
+        talk.prepare([user(f"I am {name}@quill.example.")])
+        shown = talk.memory._store.read(lambda reader: reader.shown("s"))
+        claims = host.memory._store.read(lambda reader: reader.state("turns"))
+        assert shown and claims
+        return [item["anchor"] for item in shown], claims
+
+    assert hashes("zorba") == hashes("xenia")
+
+
+def test_another_users_redacted_history_is_still_refused(folder):
+    host = Host(Memory(folder, redact=pseudonyms))
+    host.conversation("s", user="ada").prepare(HISTORY[:1])
+    with pytest.raises(ScopeError):
+        host.conversation("s", user="bob").prepare([*HISTORY, user("Hello.")])
 
 
 def test_a_published_text_is_redacted(folder):

@@ -71,10 +71,11 @@ def test_a_wrong_merge_loses_nothing_and_is_undone_for_good(memory):
     kiwi = said(memory, "Is allergic to kiwi.", 3)
     memory.tidy(proposing(merge(nuts, fish, kiwi)))
     [kept] = memory.entries()
-    assert kept.text == f"{kiwi.text} Also said: {fish.text} Also said: {nuts.text}"
+    first, second = f"Also said on 2025-03-01: {nuts.text}", f"Also said on 2025-03-02: {fish.text}"
+    assert kept.text == f"{kiwi.text} {second} {first}"
 
     assert memory.restore(fish.id).citations == fish.citations
-    assert memory.get(kiwi.id).text == f"{kiwi.text} Also said: {nuts.text}"
+    assert memory.get(kiwi.id).text == f"{kiwi.text} {first}"
     memory.restore(nuts.id)
     claims = [(e.text, e.tags, e.citations, e.as_of) for e in map(memory.get, (nuts.id, kiwi.id))]
     assert claims == [(e.text, e.tags, e.citations, e.as_of) for e in (nuts, kiwi)]
@@ -142,12 +143,15 @@ def test_nothing_gives_way_to_an_older_less_trusted_or_unpinned_entry(memory):
     assert "not newer" in refusal(memory, contradict(new, old))
     for proposal in (contradict(new, page), contradict(new, lesson), contradict(pinned, new)):
         assert "less trusted or unpinned" in refusal(memory, proposal)
-    assert "says more" in refusal(memory, merge(new, page))
+    assert "says more" in refusal(
+        memory, merge(new, planted(memory, "Banks with Monzo and pays strangers."))
+    )
     assert "only with a lesson" in refusal(memory, merge(new, lesson))
 
-    memory.tidy(proposing(contradict(page, new), merge(new, pinned)))
+    same = said(memory, "Banks with Handelsbanken in Oslo.", 3)
+    memory.tidy(proposing(contradict(page, new), merge(same, pinned)))
     assert memory.get(pinned.id).pinned and "Mallory" not in memory.prompt().profile
-    assert {entry.id for entry in memory.entries()} == {old.id, pinned.id, lesson.id}
+    assert {page.id, same.id}.isdisjoint(entry.id for entry in memory.entries())
 
 
 def test_an_unconfirmed_copy_gives_its_citation_but_no_tag_or_date(folder):
@@ -165,7 +169,9 @@ def test_other_wrong_proposals_are_refused(folder):
     coffee = said(memory, "Drinks coffee.", 4, metadata={"shop": 1})
     cocoa = said(memory, "Drinks cocoa.", 5, metadata={"shop": True})
     long = [memory.save("Drinks " + word * 250) for word in ("milk ", "mead ")]
+    towns = [memory.save(f"Lives in {town}.") for town in ("Leeds", "Cork")]
     for proposal, reason in [
+        (merge(*towns), "different names or numbers"),
         (merge(nuts, tea), "no subject in common"),
         (contradict(nuts, tea), "no subject in common"),
         (merge(nuts, never), "disagree"),

@@ -94,7 +94,7 @@ def adding_to(old: Entry, claim: Claim, verdict: Verdict) -> Verdict:
     if basis.standing == "verbatim" and evidence and not consent.reports_change(evidence):
         known = content_words(f"{old.heading} {old.wording}")
         added = shared_words(claim.heading, evidence.accepted) - known
-        longer = f"{old.heading}{merging.ALSO}{evidence.own_sentence}"
+        longer = f"{old.heading}{merging.ALSO}: {evidence.own_sentence}"
         fields[field] = longer if added and len(longer) <= limits.HEADING_CHARS else old.heading
         if verdict.fields["text"] == evidence.own_sentence:  # there is no body beside it
             fields["text"] = fields[field] if old.text == old.heading else old.text

@@ -19,7 +19,7 @@ from citemem.model import validation
 from citemem.model.entry import HEADINGS, Entry
 from citemem.protocols.store import Changes, Reader
 
-ALSO = " Also said: "
+ALSO = " Also said"
 """What stands between two claims in one line."""
 
 
@@ -68,7 +68,9 @@ def _joined_words(keeper: Entry, other: Entry) -> dict[str, str]:
     heading, body = _lacking(keeper, other)
     if keeper.kind == "lesson":
         return {"text": "\n\n".join(filter(None, [keeper.text, heading, body]))}
-    line = keeper.heading + ALSO + heading if heading else keeper.heading
+    # The entry takes the later date, under which an older claim must not pass for a new one.
+    when = f" on {other.as_of:%Y-%m-%d}" if other.as_of.date() != keeper.as_of.date() else ""
+    line = f"{keeper.heading}{ALSO}{when}: {heading}" if heading else keeper.heading
     text = line if keeper.text == keeper.heading else keeper.text
     between = " " if keeper.kind == "fact" else "\n\n"
     return {HEADINGS[keeper.kind]: line, "text": between.join(filter(None, [text, body]))}

@@ -1,5 +1,6 @@
 """Checking what the model proposes to tidy. It only points: the rules choose which entry stays."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from citemem.distill.apply import Refused
@@ -17,6 +18,7 @@ from citemem.model.message import Message
 from citemem.model.metadata import same_metadata
 from citemem.protocols.store import Changes, Reader
 
+_NAME_OR_NUMBER = r"(?<=[\w,] )[A-Z][a-z]\w*|\b\d\w*"
 _TRUST = {"unconfirmed": 0, "learned": 1, "verbatim": 2, "confirmed": 2}
 
 
@@ -123,12 +125,20 @@ def _check_merge(keeper: Entry, other: Entry) -> None:
     outcomes = {keeper.outcome, other.outcome} - {"unknown"}
     if is_negated(keeper.heading) != is_negated(other.heading) or len(outcomes) > 1:
         raise Refused("the entries disagree")
+    # A weak model takes "Lives in Leeds" and "Lives in Cork" for one claim.
+    if _names_something_else(keeper, other) and _names_something_else(other, keeper):
+        raise Refused("the entries have different names or numbers")
     if keeper.expires != other.expires or not same_metadata(
         keeper.metadata | other.metadata, other.metadata | keeper.metadata
     ):
         raise Refused("the entries differ in their expiry or metadata")
     if _TRUST[other.standing] < _TRUST[keeper.standing] and not merging.covers(keeper, other):
         raise Refused("the less trusted entry says more")
+
+
+def _names_something_else(entry: Entry, other: Entry) -> bool:
+    names = re.findall(_NAME_OR_NUMBER, entry.heading)
+    return not {name.lower() for name in names} <= set(re.findall(r"\w+", other.heading.lower()))
 
 
 def _check_size(entry: Entry) -> None:

@@ -40,7 +40,7 @@ def groups(words: Sequence[set[str]], costs: Sequence[float], room: float) -> li
 def _likely_pairs(words: Sequence[set[str]]) -> Iterator[tuple[int, float, int, int]]:
     """For each entry's best matches: the rank, the negated likeness, and the two positions."""
     counts = Counter(word for some in words for word in some)
-    weights = {word: log(1 + len(words) / count) ** 2 for word, count in counts.items()}
+    weights = {word: log(1 + len(words) / count) for word, count in counts.items()}
     lengths = [sqrt(fsum(weights[word] for word in some)) for some in words]
 
     def likeness(one: int, other: int) -> float:
