@@ -38,7 +38,7 @@ def check_owner(capture: Capture, history: History) -> None:
     others = {each for each, asker in claims if asker not in (me, _REFUSED)}
     live.refused = {each for each, asker in claims if asker == _REFUSED}
 
-    questions = [history.messages[at] for at in history.questions[-_QUESTIONS_CHECKED:]]
+    questions = [history.redacted(at) for at in history.questions[-_QUESTIONS_CHECKED:]]
     is_new = history.question == history.newest
     hashes = list(map(turn_hashes.of_question, questions))
     # Anyone may say the same words anew, but not under the same id.
@@ -49,7 +49,8 @@ def check_owner(capture: Capture, history: History) -> None:
 
     if earlier & others and not earlier & mine and not memory._store.read(asked_them_too):
         if is_new and not turn_hashes.of_id(questions[-1]) & others:
-            _claim(memory, session, hashes[-1], _REFUSED)
+            refused = turn_hashes.of_question(history.messages[history.question])
+            _claim(memory, session, refused, _REFUSED)
         raise ScopeError(_ANOTHER_USERS)
     # Hosts trim old turns, so a claim is renewed once it is among the oldest third.
     has_recent_claim = any(each & mine for each in hashes[len(hashes) // 3 :])
@@ -125,8 +126,14 @@ def _everyones(memory: Memory) -> ScopedStore:
 
 def _is_logged(reader: Reader, capture: Capture, history: History, hashes: set[str]) -> bool:
     """Whether this user's own transcript has the questions with these hashes."""
-    questions = (history.messages[at] for at in history.questions)
-    drafts = capture.drafts(q for q in questions if turn_hashes.of_question(q) & hashes)
+    drafts = capture.drafts(
+        history.messages[at]
+        for at in history.questions
+        if any(
+            turn_hashes.of_question(q) & hashes
+            for q in (history.messages[at], history.redacted(at))
+        )
+    )
     held = {fingerprint.content_hash for fingerprint in reader.fingerprints(capture.session)}
     return all(draft.fingerprint.content_hash in held for draft in drafts)
 

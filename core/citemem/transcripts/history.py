@@ -71,6 +71,13 @@ class History:
     def has(self, anchor: Anchor) -> bool:
         return anchor.position < len(self) and self._checksums[anchor.position] == anchor.checksum
 
+    def redacted(self, position: int) -> Parsed:
+        """The message in the form that a stored hash may be made from."""
+        message = self.messages[position]
+        return message._replace(
+            parts=[p._replace(text=self._checked_text(p)) for p in message.parts]
+        )
+
     def asks(self, position: int) -> bool:
         """Whether the user writes at this position. Some providers put tool output in that role."""
         message = self.messages[position]
@@ -143,7 +150,7 @@ class History:
         return checksum
 
     def _checked_text(self, part: Part) -> str:
-        """Anchors are stored, and a redacted number could be worked out from its checksum."""
+        """Hashes are stored, and a redacted number could be worked out from its own."""
         try:
             return redacted(part, self._redactor).text if self._redactor else part.text
         except RedactError:  # it is reported when the message is logged
