@@ -8,6 +8,8 @@ from citemem.index.claims import content_words, related
 from citemem.text.patterns import has
 
 _BETWEEN_CLAIMS = r"(?i)[.!?;]\s|[。！？；\n]|(?:,| and| but)(?= (?:i|we|my|our)\b)|，(?=我)"
+_OF_THE_SPEAKER = r"(?i)\b(?:i|we)\b[^,.;!?]*"
+"""Here an "and" may join two claims. In "hold my parcels and letters" it joins two things."""
 _LIMIT = (
     r"\b(?:until|till?|through|thru|expires?|expiring|ends?|(?:up|valid) to|from\b.{1,30}\bto"
     r"|back (?:on|in|by)|for (?:the )?(?:next|coming|rest of)|bis|jusqu|hasta|até|fino)\b"
@@ -49,11 +51,12 @@ _ONLY_A_TIME = (
 def limits_to(statement: str, subject: str, last_day: date, said_on: date) -> bool:
     """Whether the statement limits `subject` to a time that can end on `last_day`.
 
-    "I am allergic to nuts, and I am away until Friday" limits only the second.
+    "I am allergic to nuts and away until Friday" limits only the second.
     """
     # "Until Monday" may end on Sunday, and a day's end may be written as the next one's start.
     days = [last_day + timedelta(slack) for slack in (-1, 0, 1)]
-    claims = re.split(_BETWEEN_CLAIMS, statement)
+    apart = re.sub(_OF_THE_SPEAKER, lambda said: re.sub(" (?:and|but) ", ". ", said[0]), statement)
+    claims = re.split(_BETWEEN_CLAIMS, apart)
     limited = [
         claim
         for claim in claims
