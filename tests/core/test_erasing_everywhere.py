@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -390,3 +391,14 @@ def test_an_erasure_that_fails_at_any_write_is_finished_by_the_next(tmp_path, mo
         if not failed:
             break
     assert allowed > 5
+
+
+def test_erased_text_leaves_an_older_copy_of_a_transcript_again(folder):
+    with Memory(folder) as memory:
+        memory.log("s", [user("I keep bees on Mull."), user("I like trains.")])
+        older = (path := folder / "_sessions/s.jsonl").read_bytes()
+        memory.erase("s#1")
+        time.sleep(0.02)  # file clocks tick coarsely
+        path.write_bytes(older)
+        assert texts(memory.messages("s")) == ["I like trains."]
+    assert [p for p in folder.rglob("*") if p.is_file() and b"Mull" in p.read_bytes()] == []

@@ -3,20 +3,27 @@
 The index still has the text that left a file. This is the one moment at which it can be used.
 """
 
+import os
+
 from citemem.model.entry import Entry
 from citemem.model.ids import state_key
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.protocols.store import Changes, Reader
+from citemem.stores.files.disk import layout
+from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import IndexUpdate
 
 
-def follow(reader: Reader, update: IndexUpdate) -> Changes:
+def follow(reader: Reader, update: IndexUpdate, paths: Layout) -> Changes:
     """The reader sees every project, and the files as they now are."""
     changes = Changes()
     for session, seq in update.lost_numbers.items():
         key = state_key(session)
         if seq > reader.state("counters", key).get(key, {}).get("last", 0):
             changes.state["counters", key] = {"last": seq}
+    for session, numbers in update.returned.items():
+        if _was_put_back(paths, session):
+            changes.erase_messages[session] = numbers
     if update.new_replies:
         from citemem.hiding import screening
 
@@ -35,6 +42,13 @@ def follow(reader: Reader, update: IndexUpdate) -> Changes:
                 if ending not in (("revised",) if new else ("evicted", "merged", "outdated")):
                     _follow_entry(reader, changes, old, new, arrived)
     return changes
+
+
+def _was_put_back(paths: Layout, session: str) -> bool:
+    """If not, an erasure was cut short, and needs the messages to find their copies again."""
+    tombstones = os.path.join(paths.table_path("erased"), state_key(session) + ".json")
+    transcript = paths.path(layout.session_source(session).path)
+    return os.path.getctime(transcript) > os.path.getctime(tombstones)
 
 
 def _brought_back(reader: Reader, arrived: list[Entry], history: list[Entry]) -> list[Entry]:

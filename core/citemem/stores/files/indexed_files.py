@@ -117,7 +117,7 @@ class IndexedFiles:
         """True if that removed an entry. A failure here must not keep the store from being read."""
         whole = Scope(self.layout.user, every_project=True)
         try:
-            changes = hand_edits.follow(FileReader(db, self.layout, whole), update)
+            changes = hand_edits.follow(FileReader(db, self.layout, whole), update, self.layout)
             if changes != Changes():
                 self.commit(whole, changes)
         except (StoreError, StaleFile) as error:

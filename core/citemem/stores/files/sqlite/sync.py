@@ -48,6 +48,8 @@ class IndexUpdate:
         """While claims are watched for: what others than the user say in lines that are new."""
         self.lost_numbers: dict[str, int] = {}
         """By session, its last number, if that message has left the transcript."""
+        self.returned: dict[str, set[int]] = {}
+        """By session, the numbers of erased messages that its transcript holds."""
 
     def read(self, source: Source) -> None:
         """Takes a file from the disk."""
@@ -196,6 +198,7 @@ class IndexUpdate:
         for key, message in new.items() if erased else ():
             if message.fingerprint[:2] in erased:  # an older copy of the file has brought it back
                 marks[key].forgotten.append((0, len(message.text)))
+                self.returned.setdefault(message.session, set()).add(message.seq)
         rows.add_messages(self._db, new, marks)
         for row in session_rows(messages):
             self._db.execute(
