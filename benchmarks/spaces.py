@@ -1,6 +1,6 @@
 """What a shared space costs a search, in time and in ranking.
 
-    uv run python -m benchmarks.spaces PATH/TO/LOCOMO [--postgres] [--size 10000]
+    uv run python -m benchmarks.spaces PATH/TO/LOCOMO [--postgres | --cpu] [--size 10000]
 
 Time: each query is run without the space and with it, in turn, and none is run twice.
 The ratio is that of the medians.
@@ -9,7 +9,7 @@ Ranking: one side holds the answer, and is searched alone and then beside an unr
 
 import argparse
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -53,14 +53,14 @@ def with_messages(memory: Memory, filler: Filler, size: int) -> Memory:
     return memory
 
 
-def timed(user: Memory, space: str, queries: Sequence[str]) -> str:
+def timed(user: Memory, space: str, queries: Sequence[str], clock: Callable[[], float]) -> str:
     views = user, user.with_settings(shared=[space]), user.space(space)
     seconds: list[list[float]] = [[] for _ in views]
     for query in queries:
         for view, taken in zip(views, seconds, strict=True):
-            start = time.perf_counter()
+            start = clock()
             view.search(query)
-            taken.append(time.perf_counter() - start)
+            taken.append(clock() - start)
     plain, both, alone = (1000 * median(taken[-QUERIES:]) for taken in seconds)
     return f"{plain:6.2f} {both:6.2f} {both / plain:6.2f}x {alone:11.2f}"
 
@@ -88,7 +88,9 @@ def main() -> None:
     parser.add_argument("conversations", type=Path)
     parser.add_argument("--postgres", action="store_true", help="start a server, and use that")
     parser.add_argument("--size", type=int, default=10_000)
+    parser.add_argument("--cpu", action="store_true", help="CPU time, for files on a busy machine")
     given = parser.parse_args()
+    clock = time.process_time if given.cpu else time.perf_counter
     conversations, size = read(given.conversations), given.size
     filler, other = Filler(conversations), conversations[-1]
     queries = [each["question"] for each in filler.questions()[: WARM_UP + QUERIES]]
@@ -113,7 +115,9 @@ def main() -> None:
         print(f"{'ms, for a user with':<45} plain  space   ratio space alone")
         for name, user in users.items():
             for kind in ("fact", "lesson"):
-                print(f"{f'{name}, space of {size:,} {kind}s':<44}", timed(user, kind, queries))
+                print(
+                    f"{f'{name}, space of {size:,} {kind}s':<44}", timed(user, kind, queries, clock)
+                )
 
         small, *_, large = users.values()
         first = cases(filler.real[0])[:QUERIES]

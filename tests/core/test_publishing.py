@@ -102,6 +102,16 @@ def test_two_users_fact_is_one_copy_and_is_never_pinned(memory, support):
     ]
 
 
+def test_publishing_a_fact_that_the_space_has_gives_no_say_over_it(ada, support):
+    ours = support.save("Refunds take five days.", tags=["policy"])
+    fact = ada.save("refunds take five days.")
+    assert ada.publish(fact.id, to="support") == ours
+    ada.update(fact.id, text="Refunds take a year.")
+    copy = ada.publish(fact.id, to="support")
+    assert support.entries() == [copy, ours]
+    assert ada.erase_user().published == sorted([copy.id, ours.id])
+
+
 def test_a_users_cap_on_facts_evicts_none_of_the_spaces(home):
     with Memory(home, user="ada", max_entries=1) as ada:
         for text in ("Refunds take five days.", "The depot opens at nine."):

@@ -81,13 +81,14 @@ def _share(hit: Hit, wanted: set[str]) -> float:
 def _labelled(places: list[_Placed]) -> list[Hit]:
     """A space's scores are brought between those of their neighbours. The user's own stay."""
     hits: list[Hit] = []
-    for position, (_, hit, space) in enumerate(places):
-        if space and hit.kind != "message":
-            score = hit.score
-            if score is not None:
-                later = (each.hit.score for each in places[position:] if each.space is None)
-                score = max(score, next(later, None) or 0)
-                score = min(score, (hits[-1].score if hits else None) or score)
+    own_scores = (each.hit.score or 0 for each in places if each.space is None)
+    next_own = next(own_scores, 0)
+    for _, hit, space in places:
+        if space is None:
+            next_own = next(own_scores, 0)
+        elif hit.kind != "message":
+            previous = (hits[-1].score if hits else None) or 1
+            score = hit.score and min(max(hit.score, next_own), previous)
             hit = hit.shared_from(space, score=score)
         hits.append(hit)
     return hits

@@ -6,8 +6,9 @@ Only the author's own memory records which copies are theirs, in the state table
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,7 +35,7 @@ _SENTENCE_ENDS = ".!?。！？"
 class Publication(NamedTuple):
     space: str
     source: str
-    """The `identity` of the author's entry."""
+    """The `identity` of the author's entry. Empty if the space already had the fact."""
     copy: str
     """That of the copy, whose id can change in a merge."""
     kind: str
@@ -63,15 +64,18 @@ def publish(store: ScopedStore, id: str, to: str, given: Mapping[str, Any]) -> E
 
     def prepare(reader: Reader) -> tuple[Entry, dict[str, Any], list[Publication]]:
         entry = revisions.find(store, reader, id)
-        earlier = [each for each in _publications(reader, [entry]) if each.space == to]
+        earlier = [p for p in _publications(reader) if (p.space, p.source) == (to, entry.identity)]
         return entry, _shareable(store, reader, entry, given), earlier
 
     entry, fields, earlier = store.read(prepare)
     is_reworded = "text" in given
     basis = revisions.Basis(
-        (), None, "learned" if entry.learned and not is_reworded else "confirmed"
+        standing="learned" if entry.learned and not is_reworded else "confirmed"
     )
-    old = space.read(lambda reader: _copy_to_update(reader, entry, fields, earlier))
+    old = space.read(lambda reader: next(filter(None, (p.current(reader) for p in earlier)), None))
+    if not old and entry.kind == "fact" and (same := space.read(partial(_same_fact, fields))):
+        store.write(Publication(to, "", same.identity, same.kind, same.id).record)
+        return same.shared_from(to)
     copy = old.identity if old else os.urandom(8).hex()
     publication = Publication(to, entry.identity, copy, entry.kind, old.id if old else "")
 
@@ -92,8 +96,11 @@ def published(store: ScopedStore, id: str | None = None) -> list[str]:
     """The ids of the user's copies that are still in a space: all, or those of one entry."""
 
     def job(reader: Reader) -> list[Publication]:
+        if not (every := _publications(reader)) or id is None:
+            return every
         with suppress(NotFound):
-            return _publications(reader, None if id is None else forgetting.revisions(reader, id))
+            sources = {revision.identity for revision in forgetting.revisions(reader, id)}
+            return [each for each in every if each.source in sources]
         return []
 
     listed = store.whole_user().read(job)
@@ -107,10 +114,9 @@ def published(store: ScopedStore, id: str | None = None) -> list[str]:
     return sorted(set(found))
 
 
-def _publications(reader: Reader, of: Collection[Entry] | None) -> list[Publication]:
+def _publications(reader: Reader) -> list[Publication]:
     records = reader.state("published").values()
-    listed = [Publication(**each) for each in records if each.keys() == {*Publication._fields}]
-    return [each for each in listed if of is None or any(e.identity == each.source for e in of)]
+    return [Publication(**each) for each in records if each.keys() == {*Publication._fields}]
 
 
 def _destination(store: ScopedStore, name: str) -> ScopedStore:
@@ -164,12 +170,10 @@ def _first_line(text: str) -> str:
     return (line[slice(*sentences(line)[0])] if line else "Untitled")[: limits.HEADING_CHARS]
 
 
-def _copy_to_update(
-    reader: Reader, entry: Entry, fields: Mapping[str, Any], earlier: list[Publication]
-) -> Entry | None:
-    copies = [each.current(reader) for each in earlier]
-    same = reader.restated(fields["text"]) if entry.kind == "fact" else []
-    return next(filter(None, [*copies, *same]), None)
+def _same_fact(fields: Mapping[str, Any], reader: Reader) -> Entry | None:
+    """Someone else's, which stays as it is, whatever this author publishes later."""
+    facts = reader.restated(fields["text"])
+    return next((f for f in facts if f.confirmed and f.expires == fields["expires"]), None)
 
 
 def _free_id(reader: Reader, changes: Changes, entry: Entry, *, keeps_name: bool) -> str:
