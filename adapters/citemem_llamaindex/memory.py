@@ -76,6 +76,8 @@ class CitedMemory(ShortTermMemory):
         is_steps = run and run.has_ended_with(messages)
         new = await run.unlogged(ended=True) if run and is_steps else translated(own)
         await self._log(new, run)
+        for message in () if self.talk.remember else own:  # Its history may be handed on.
+            message.additional_kwargs["citemem"] = {"remember": False}
         await super().aput_messages(own)
 
     async def aset(self, messages: list[ChatMessage]) -> None:
@@ -121,9 +123,8 @@ class CitedMemory(ShortTermMemory):
     async def _log(self, messages: list[object], run: Run | None) -> None:
         talk = as_called(self.talk, run)
         if opening := translated(self.opening):
-            await talk.admit(opening)
-            self.opening = []
             await talk.log(opening, history=True)
+            self.opening = []
         if messages:
             await talk.log(messages)
 

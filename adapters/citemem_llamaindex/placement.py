@@ -57,6 +57,9 @@ def merge_system_messages(messages: list[Any]) -> None:
 
 
 def _edited(message: ChatMessage, edit: Edit | None) -> ChatMessage:
+    if "citemem" in message.additional_kwargs:  # A provider would refuse this stamp.
+        [message] = unplaced([message])
+        del message.additional_kwargs["citemem"]
     if edit is None:
         return message
     blocks: list[Any] = [

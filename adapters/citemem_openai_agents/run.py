@@ -102,7 +102,7 @@ def readable(item: Any) -> Any:
     if item.get("role") == "assistant" and get_conversation_history_wrappers()[0] in str(content):
         return {"role": "summary", "content": content}
     # Over Chat Completions all items have one id, so each would read as an edit of the last.
-    return {key: value for key, value in item.items() if key != "id"}
+    return {**item, "id": None} if "id" in item else item
 
 
 def _tool_name(target: Agent[Any] | Handoff[Any, Any]) -> str:

@@ -83,6 +83,9 @@ class MemoryRunner:
         else:
             group = None if options.get("session") is not None else config.group_id
             talk = self._host.conversation(group, timezone=timezone, **scope)
+        if options.get("session") is not None:  # Its items cannot say which turns were withheld.
+            asked = [i for i in input if i.get("role") == "user"] if isinstance(input, list) else ()
+            talk = replace(talk, own_turns=len(asked) or 1)
         history = RunHistory(talk, readable, resumed=isinstance(input, RunState))
         ids = options.get("conversation_id"), options.get("previous_response_id")
         if any(ids) or options.get("auto_previous_response_id"):

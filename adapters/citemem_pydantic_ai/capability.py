@@ -37,9 +37,8 @@ class MemoryCapability(AbstractCapability[Any]):
         scope = _scope(ctx)
         # In the caller's own `iter` or `run_stream` block, a run is not part of the open one.
         if (outer := get_current_run_context()) and not CALLER_BLOCK_RUN_VAR.get():
-            outers = {**_scope(outer), **scope}
-            caller = _running.get() or self._host.conversation(outer.conversation_id, **outers)
-            talk = self._host.subagent(caller, **scope)
+            own = partial(self._host.conversation, outer.conversation_id, **_scope(outer) | scope)
+            talk = self._host.subagent(_running.get() or own(), **scope)
         else:
             scope["timezone"] = (ctx.metadata or {}).get("timezone")
             session, forked_from = sessions(ctx.messages, ctx.conversation_id)
@@ -64,15 +63,16 @@ class _Run:
         outputs = {"final_result", *ctx.output_tools}  # An earlier run's type may have differed.
         return read(messages, outputs, prompted=self.has_prompt and ctx.run_step == 1)
 
-    def log(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> list[Any]:
-        history = list(self.read(ctx, messages).values())
-        self.talk = self.talk.named_after(history)
-        self.talk.sync(history)
+    def log(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> dict[Place, Any]:
+        history = self.read(ctx, messages)
+        self.talk = self.talk.named_after(history.values())
+        self.talk.sync(history.values())
         return history
 
     def step(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
-        logged, sent = self.log(ctx, ctx.messages), self.read(ctx, request.messages)
-        self.read_unlogged |= list(sent.values()) != logged
+        logged = self.log(ctx, ctx.messages)
+        sent = logged if request.messages == ctx.messages else self.read(ctx, request.messages)
+        self.read_unlogged |= list(sent.values()) != list(logged.values())
         plan, given = self.talk.plan(sent.values()), request.model_request_parameters
         # Marked dynamic, it follows the agent's own static instructions, which all users share.
         parts = [*(given.instruction_parts or ()), InstructionPart(plan.system, dynamic=True)]

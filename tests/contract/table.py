@@ -1,9 +1,10 @@
-"""Writes the table in docs/hosts.md from what the drivers declare.
+"""Writes the list in docs/hosts.md from what the drivers declare.
 
 python -m tests.contract.table
 """
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 from citemem.testing import FEATURES
@@ -14,17 +15,13 @@ _GENERATED = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.
 
 
 def table():
-    hosts, reasons = drivers(), {}
-
-    def cell(host, feature):
-        if feature not in host.cannot:
-            return "yes"
-        return f"no ({reasons.setdefault(host.cannot[feature], len(reasons) + 1)})"
-
-    rows = [["", *(host.title for host in hosts)], ["---"] * (len(hosts) + 1)]
-    rows += [[text, *(cell(host, name) for host in hosts)] for name, text in FEATURES.items()]
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([*lines, "", *(f"{n}. {reason}" for reason, n in reasons.items()), ""])
+    """What every host does, then the reasons for each exception. Like hosts share a line."""
+    hosts = defaultdict(list)
+    for host in drivers():
+        if host.cannot:
+            hosts[" ".join(dict.fromkeys(host.cannot.values()))].append(host.title)
+    exceptions = [f"- **{', '.join(titles)}:** {reasons}" for reasons, titles in hosts.items()]
+    return "\n".join([f"Every host {'; '.join(FEATURES.values())}. Except:", "", *exceptions, ""])
 
 
 def page():

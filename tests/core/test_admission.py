@@ -2,7 +2,8 @@
 
 import pytest
 
-from citemem import Host, Memory, ScopeError
+from citemem import Host, Memory
+from citemem.transcripts import turn_hashes
 from tests.talk import assistant, user
 
 ILL = [user("I have been ill since March."), assistant("Get well.")]
@@ -32,33 +33,37 @@ def test_a_user_whose_transcript_has_the_same_question_is_not_refused(host):
     assert said(host, "bob")[-1] == "Thanks."
 
 
-def test_a_history_is_still_its_users_after_that_user_is_erased(host):
-    host.conversation("a", user="ada").sync(ILL[:1])
-    host.memory.scoped(user="ada").erase_user()
-    with pytest.raises(ScopeError, match="another user"):
-        host.conversation("a", user="bob").sync([*ILL, user("Hello.")])
+@pytest.mark.parametrize("erasure", ["erase_user", "erase_session", "erase"])
+def test_erasure_removes_only_that_users_claims(host, erasure):
+    for name in ("ada", "bob"):
+        host.conversation("a", user=name).sync([user(f"I am {name}.")])
+    arguments = {"erase_user": [], "erase_session": ["a"], "erase": ["a#1"]}[erasure]
+    getattr(host.memory.scoped(user="ada"), erasure)(*arguments)
+    askers = [asker for _, asker in turn_hashes.claims(host.memory._store, "a")]
+    assert askers == [turn_hashes.of_asker("a", "bob")]
 
 
-def test_a_withheld_turn_stays_out_of_a_fork_and_after_an_erasure(host, home):
-    host.conversation("a", user="ada", remember=False).sync(ILL[:1])
-    assert host.memory.users() == []
-    host.memory.scoped(user="ada").erase_user()
-    with Memory(home) as other:
-        Host(other).conversation("b", user="ada").sync([*ILL, user("Thanks.")])
-    assert said(host, "ada", "b") == ["Thanks."]
+def test_a_withheld_turn_creates_no_store_and_stays_out_of_a_fork(folder):
+    with Memory(folder) as memory:
+        (host := Host(memory)).conversation("a", user="ada", remember=False).prepare(ILL[:1])
+        assert not folder.exists()
+        host.conversation("b", user="ada").sync([*ILL, user("Thanks.")])
+        assert said(host, "ada", "b") == ["Thanks."]
 
 
-def test_the_same_words_are_logged_when_they_are_said_to_be_remembered(host, home):
+def test_the_same_words_are_logged_when_they_are_said_to_be_remembered(host):
     history = [user("Yes."), assistant("Secret.")]
     host.conversation("a", user="ada", remember=False).sync(history)
     for turn in ([user("Yes."), assistant("Public.")], [user("Thanks.")]):
-        with Memory(home) as other:
-            Host(other).conversation("a", user="ada").sync(history := [*history, *turn])
+        host.conversation("a", user="ada").sync(history := [*history, *turn])
     assert said(host, "ada") == ["Yes.", "Public.", "Thanks."]
 
 
-def test_neither_text_nor_names_are_stored(folder):
-    with Memory(folder) as memory:
-        Host(memory).conversation("clinic", user="adalovelace", remember=False).sync(ILL[:1])
-    stored = b"".join(file.read_bytes() for file in folder.rglob("*.json"))
-    assert stored and not any(word in stored for word in (b"March", b"clinic", b"adalovelace"))
+def test_a_name_that_everyone_uses_refuses_nobody_and_stops_being_claimed(host):
+    talks = [host.conversation("default", user=number) for number in range(12)]
+    for talk in talks:
+        talk.sync([user("Hi")])
+    for talk in talks:
+        talk.sync([user("Hi"), assistant("Hello."), user("Thanks.")])
+    assert len(turn_hashes.claims(host.memory._store, "default")) == 8
+    assert said(host, "11", "default") == ["Hi", "Hello.", "Thanks."]

@@ -204,3 +204,11 @@ def test_the_core_reads_llamaindexs_messages_as_they_are(memory):
     ]
     memory.log("a", [ChatMessage(role="assistant", blocks=calls), *results])
     assert transcript(memory) == [("assistant", "[calls fetch] {}"), ("tool", "Rain.")]
+
+
+async def test_the_stamp_of_a_withheld_turn_never_reaches_the_model(memory):
+    cited, running = CitedMemory(memory, remember=False), agent(FunctionAgent)
+    for text in ("One.", "Two."):
+        await running.run(text, memory=cited)
+    assert all("citemem" in message.additional_kwargs for message in cited.get_all())
+    assert not any(message.additional_kwargs for message in running.llm.sent[-1])

@@ -76,6 +76,12 @@ async def test_a_trimmed_session_stays_its_users_and_its_withheld_turn_stays_out
     assert [text[-2] for _, text in logged(ada)] == list("00113344556677")
 
 
+async def test_an_input_of_several_messages_is_logged_whole(runner, ada, as_ada):
+    items = [{"role": "user", "content": text} for text in ("One.", "Two.")]
+    await runner.run(agent_of(runner, Scripted()), items, **as_ada)
+    assert [text for _, text in logged(ada)] == ["One.", "Two.", "ok"]
+
+
 async def test_a_withheld_run_is_still_withheld_when_it_is_resumed(runner, ada, as_ada):
     send = function_tool(lambda: "Sent.", name_override="send", needs_approval=True)
     agent = agent_of(runner, Scripted(call("send"), save("Is ill."), "Done."), send)

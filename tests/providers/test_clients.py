@@ -199,6 +199,8 @@ def test_the_tools_pass_strict_mode_when_langchain_switches_it_on(memory, provid
     assert provider.sent[0].tools["memory"]["additionalProperties"] is False
 
 
+# LangChain warns when it dumps a streamed reply that the client has parsed.
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 @pytest.mark.parametrize("method", ["json_schema", "function_calling"])
 @pytest.mark.parametrize("include_raw", [False, True])
 @pytest.mark.parametrize("how", ["invoke", "stream"])

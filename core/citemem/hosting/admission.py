@@ -1,80 +1,86 @@
 """What is settled before a turn is logged: whose history it is, and whether to withhold it.
 
-Two users may each have a session of one name, so a history is told by the questions in it.
+Two users may each have a session of one name, so a history is told by the questions in it. A run
+that is not remembered is checked like any other, and writes nothing.
 """
 
 import logging
-from collections.abc import Callable
-from dataclasses import replace
 
 from citemem.errors import ScopeError
 from citemem.hosting.capture import Capture
 from citemem.memory import Memory
-from citemem.model.ids import digest
-from citemem.model.scope import Scope
-from citemem.protocols.store import Changes, Reader
-from citemem.scoped_store import ScopedStore
+from citemem.protocols.store import Reader
 from citemem.transcripts import resent, turn_hashes
 from citemem.transcripts.history import History
 
 log = logging.getLogger("citemem")
 _ANOTHER_USERS = "This history is another user's. Give each user their own sessions."
 _QUESTIONS_CHECKED = 48
+_ASKERS_OF_A_COMMON_NAME = 8
+"""A name that so many use, such as "default", is no key to a stored history. Nobody claims it."""
 _REFUSED = ""
 """Stands for the asker of a question that was refused. A host may have stored it all the same."""
 
 
-def check_owner(capture: Capture, history: History) -> None:
-    """Raises `ScopeError` if another user asked the earlier questions. Claims the new one."""
+def check_owner(
+    capture: Capture, history: History, *, remember: bool, is_past: bool = False
+) -> None:
+    """Raises `ScopeError` if another user asked the earlier questions: all, if it `is_past`."""
     memory, session, live = capture.memory, capture.session, capture.live
     if history.question is None or capture.delegated or resent.has_derived_name(session):
         return
     if live.admitted == (anchor := history.anchor(history.question)):
         return
-    if (claims := _claims(memory, session)) is None:
+    claims, me = _claims(memory, session), turn_hashes.of_asker(session, memory.user)
+    if len({asker for _, asker in claims}) >= _ASKERS_OF_A_COMMON_NAME:
+        live.admitted, live.needs_claim = anchor, False
         return
-    me = digest(session, memory.user)
     mine = {each for each, asker in claims if asker == me}
     others = {each for each, asker in claims if asker not in (me, _REFUSED)}
     live.refused = {each for each, asker in claims if asker == _REFUSED}
 
-    questions = [history.redacted(at) for at in history.questions[-_QUESTIONS_CHECKED:]]
-    is_new = history.question == history.newest
-    hashes = list(map(turn_hashes.of_question, questions))
+    checked = history.questions[-_QUESTIONS_CHECKED:] if claims else [history.question]
+    hashes = [turn_hashes.of_question(history.redacted(at)) for at in checked]
     # Anyone may say the same words anew, but not under the same id.
-    earlier = turn_hashes.of_id(questions[-1]).union(*(hashes[:-1] if is_new else hashes))
+    last_id = turn_hashes.of_id(history.messages[history.question])
+    earlier = last_id.union(*(hashes if is_past else hashes[:-1]))
 
     def asked_them_too(reader: Reader) -> bool:
-        return _is_logged(reader, capture, history, others)
+        questions = zip(checked, hashes, strict=True)
+        return is_logged(reader, capture, history, [at for at, h in questions if h & others])
 
     if earlier & others and not earlier & mine and not memory._store.read(asked_them_too):
-        if is_new and not turn_hashes.of_id(questions[-1]) & others:
-            refused = turn_hashes.of_question(history.messages[history.question])
-            _claim(memory, session, refused, _REFUSED)
+        if remember and not hashes[-1] & others:
+            _claim(memory, session, hashes[-1], _REFUSED)
         raise ScopeError(_ANOTHER_USERS)
     # Hosts trim old turns, so a claim is renewed once it is among the oldest third.
-    has_recent_claim = any(each & mine for each in hashes[len(hashes) // 3 :])
-    if is_new and memory.user is not None and not has_recent_claim:
-        _claim(memory, session, hashes[-1], me)
+    live.needs_claim = not any(each & mine for each in hashes[len(hashes) // 3 :])
     live.admitted = anchor
+
+
+def claim(capture: Capture, history: History) -> None:
+    """Records who asked the last question, if `check_owner` found that this is due."""
+    live, session = capture.live, capture.session
+    if live.needs_claim and history.question is not None:
+        live.needs_claim = False
+        hashes = turn_hashes.of_question(history.redacted(history.question))
+        _claim(capture.memory, session, hashes, turn_hashes.of_asker(session, capture.memory.user))
 
 
 def check_id(memory: Memory, id: str) -> None:
     """As `check_owner`, for the id of a history that only a provider can read."""
-    askers = {asker for _, asker in _claims(memory, id) or ()}
-    if not askers:
-        claim_id(memory, id)
-    elif digest(id, memory.user) not in askers:
+    askers = {asker for _, asker in _claims(memory, id)}
+    if askers and turn_hashes.of_asker(id, memory.user) not in askers:
         raise ScopeError(_ANOTHER_USERS)
 
 
 def claim_id(memory: Memory, id: str) -> None:
-    if memory.user is not None:
-        _claim(memory, id, {digest(id)}, digest(id, memory.user))
+    if (own := ("", turn_hashes.of_asker(id, memory.user))) not in _claims(memory, id):
+        _claim(memory, id, {own[0]}, own[1])
 
 
 def withhold(capture: Capture, history: History) -> None:
-    """Notes the last turn of a run that is not remembered, to know it when it is resent."""
+    """Notes the last turn, so that this process knows it when it is resent."""
     if (position := history.question) is None:
         return
     memory, live = capture.memory, capture.live
@@ -82,66 +88,30 @@ def withhold(capture: Capture, history: History) -> None:
         live.cursor = None
     hashes = {turn_hashes.of_cut_turn(capture.session)}
     while position >= 0 and history.asks(position):  # A turn may open with several messages.
-        hashes |= turn_hashes.of_question(history.messages[position])
+        hashes |= turn_hashes.of_question(history.redacted(position))
         position -= 1
-    known = memory._runtime.withheld
-    if all(known.get((memory.user, each)) for each in hashes):
-        return
-
-    def job(reader: Reader, changes: Changes) -> None:
-        turn_hashes.withhold(reader, changes, hashes)
-
-    is_stored = _try_to_store(memory._store, job)
     for each in hashes:
-        known.set((memory.user, each), is_stored)
+        memory._runtime.withheld.set((memory.user, each), True)
 
 
-def was_withheld(reader: Reader, capture: Capture, history: History) -> bool:
-    """Whether the last turn began in a run that was not remembered."""
-    if history.question is None:
-        return False
-    hashes = turn_hashes.of_question(history.messages[history.question])
-    is_listed = bool(capture.withheld_among(reader, hashes))
-    return is_listed and not _is_logged(reader, capture, history, hashes)
-
-
-def _claims(memory: Memory, session: str) -> list[tuple[str, str]] | None:
-    try:
-        return _everyones(memory).read(lambda reader: turn_hashes.claims(reader, session))
-    except Exception as error:
-        log.warning("It could not be read whose session this is: %s", error)
-        return None
-
-
-def _claim(memory: Memory, session: str, hashes: set[str], asker: str) -> None:
-    def job(reader: Reader, changes: Changes) -> None:
-        turn_hashes.claim(reader, changes, session, hashes, asker)
-
-    _try_to_store(_everyones(memory), job)
-
-
-def _everyones(memory: Memory) -> ScopedStore:
-    return replace(memory._store, scope=Scope(upkeep=False))
-
-
-def _is_logged(reader: Reader, capture: Capture, history: History, hashes: set[str]) -> bool:
-    """Whether this user's own transcript has the questions with these hashes."""
-    drafts = capture.drafts(
-        history.messages[at]
-        for at in history.questions
-        if any(
-            turn_hashes.of_question(q) & hashes
-            for q in (history.messages[at], history.redacted(at))
-        )
-    )
+def is_logged(reader: Reader, capture: Capture, history: History, positions: list[int]) -> bool:
+    """Whether this user's own transcript has these messages."""
     held = {fingerprint.content_hash for fingerprint in reader.fingerprints(capture.session)}
+    drafts = capture.drafts(history.messages[at] for at in positions)
     return all(draft.fingerprint.content_hash in held for draft in drafts)
 
 
-def _try_to_store(store: ScopedStore, job: Callable[[Reader, Changes], None]) -> bool:
+def _claims(memory: Memory, session: str) -> list[tuple[str, str]]:
     try:
-        store.write(job)
+        return turn_hashes.claims(memory._store, session)
     except Exception as error:
-        log.warning("A turn's hash was not stored, so only this process knows the turn: %s", error)
-        return False
-    return True
+        log.warning("It could not be read whose session this is: %s", error)
+        return []
+
+
+def _claim(memory: Memory, session: str, hashes: set[str], asker: str) -> None:
+    if memory.user is not None and memory.settings.keeps_transcripts:
+        try:
+            turn_hashes.claim(memory._store, session, hashes, asker)
+        except Exception as error:
+            log.warning("It could not be stored whose session this is: %s", error)

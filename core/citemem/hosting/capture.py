@@ -24,8 +24,7 @@ Notify = Callable[[Memory, str, list[Message]], None]
 
 
 class _Turn(NamedTuple):
-    hashes: set[str]
-    """By which it is known if it was withheld. The run's own turn has none."""
+    may_be_withheld: bool
     drafts: normalize.Drafts
 
 
@@ -48,7 +47,8 @@ class Capture:
 
     def log_history(self, history: History) -> None:
         """As `sync`, for a history that is handed over apart from the turn that follows it."""
-        turns = self._turns(history, 0, None if history.is_answered else history.question)
+        start = self._after_stamped(history, 0, None)
+        turns = self._turns(history, start, 0 if history.is_answered else 1, backfill=True)
 
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
             kept = self._not_withheld(reader, changes, turns, drafts)
@@ -56,19 +56,17 @@ class Capture:
 
         self._send([turn.drafts for turn in turns], job)
 
-    def sync(self, history: History, last_withheld: object) -> None:
+    def sync(self, history: History, last_withheld: object, own_turns: int | None) -> None:
         """Logs what the transcript lacks of a history, but not the turns that were withheld."""
         live = self.live
         cursor = live.cursor if live.cursor and history.has(live.cursor.anchor) else None
         start, after = (cursor.anchor.position + 1, cursor.seq) if cursor else (0, 0)
         if cursor and start == len(history) and history.asks(start - 1):
             start, after = start - 1, max(after - 1, 0)  # A retry, or the same words said again.
-        withheld = stamps.withheld(history, start, last_withheld)
-        if withheld or any(message.speaker == "summary" for message in history.messages[start:]):
+        if any(message.speaker == "summary" for message in history.messages[start:]):
             self._note_outside_text()
-        if withheld:
-            start = next((at for at in history.questions if at >= withheld), len(history))
-        turns = self._turns(history, start, history.question)
+        start = self._after_stamped(history, start, last_withheld)
+        turns = self._turns(history, start, own_turns or 1, backfill=own_turns is None)
         end = history.anchor(len(history) - 1)
 
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
@@ -96,11 +94,6 @@ class Capture:
                 draft.forked_from = parent
         return made
 
-    def withheld_among(self, reader: Reader, hashes: set[str]) -> set[str]:
-        known, user = self.memory._runtime.withheld, self.memory.user
-        in_process = {each for each in hashes if known.get((user, each)) is not None}
-        return in_process | turn_hashes.withheld_among(reader, hashes)
-
     @property
     def live(self) -> LiveSession:
         return self.memory._runtime.live(self.memory._store, self.session)
@@ -108,34 +101,41 @@ class Capture:
     def _placed(self) -> Memory:
         return self.memory._in(self.unplaced) if self.unplaced else self.memory
 
-    def _turns(self, history: History, start: int, current: int | None) -> list[_Turn]:
-        """Those from `start` on. The one that opens at `current` is this run's own."""
-        turns = []
-        openings = history.questions[bisect_right(history.questions, start) :]
+    def _after_stamped(self, history: History, start: int, last_withheld: object) -> int:
+        """Where logging goes on, past the last turn that its host knows was withheld."""
+        if not (withheld := stamps.withheld(history, start, last_withheld)):
+            return start
+        self._note_outside_text()
+        return next((at for at in history.questions if at >= withheld), len(history))
+
+    def _turns(self, history: History, start: int, own: int, *, backfill: bool) -> list[_Turn]:
+        """Those from `start` on. The last `own` are this run's, and are never withheld."""
+        known, user, refused = self.memory._runtime.withheld, self.memory.user, self.live.refused
+        own_from = min(history.questions[-own:], default=0) if own else len(history)
+        openings, turns = history.questions[bisect_right(history.questions, start) :], []
         for first, end in pairwise([start, *openings, len(history)]):
-            messages = history.messages[first:end]
-            if messages and history.asks(first):
-                hashes = set() if first == current else turn_hashes.of_question(messages[0])
+            if first >= own_from or (first > 0 and not history.asks(first)):
+                hashes = set()
+            elif history.asks(first):
+                hashes = turn_hashes.of_question(history.redacted(first))
             else:
-                is_cut = first == 0 and end < len(history)
-                hashes = {turn_hashes.of_cut_turn(self.session)} if is_cut else set()
-            turns.append(_Turn(hashes, self.drafts(messages, self.live.calls)))
+                hashes = {turn_hashes.of_cut_turn(self.session)}
+            withheld = any(not backfill or h in refused or known.get((user, h)) for h in hashes)
+            turns.append(_Turn(withheld, self.drafts(history.messages[first:end], self.live.calls)))
         return turns
 
     def _not_withheld(
         self, reader: Reader, changes: Changes, turns: list[_Turn], drafts: list[Message]
     ) -> list[Message]:
         """`drafts` are those of `turns` that still wait to be stored."""
-        hashes = {each for turn in turns for each in turn.hashes}
-        withheld = self.withheld_among(reader, hashes) | (hashes & self.live.refused)
-        if not withheld:
+        if not any(turn.may_be_withheld and turn.drafts for turn in turns):
             return drafts
-        # A turn that the transcript holds was remembered, and only opens with the same words.
+        # A turn that the transcript holds was remembered after all.
         held = {each.content_hash for each in reader.fingerprints(self.session)}
         left_out = {
             id(draft)
             for turn in turns
-            if turn.hashes & withheld
+            if turn.may_be_withheld
             and not all(draft.fingerprint.content_hash in held for draft in turn.drafts)
             for draft in turn.drafts
         }

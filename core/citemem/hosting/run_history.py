@@ -37,11 +37,9 @@ class RunHistory:
 
     def request(self, system: str, items: list[Any], *, log: bool) -> tuple[str, list[Any]]:
         """The instructions and items to send."""
-        talk = self.talk = self.talk.named_after(map(self._read_as, items))
-        if self._resumed and not self.items:
-            history = History(map(self._read_as, items))
-            if talk._read(lambda reader: admission.was_withheld(reader, talk._capture, history)):
-                self.talk = replace(talk, remember=False)
+        self.talk = self.talk.named_after(map(self._read_as, items))
+        if self._resumed and not self.items and self._began_withheld(items):
+            self.talk = replace(self.talk, remember=False)
         self.items, self.reply = list(items), []
         opening = {"role": "system", "content": system}
         opening, *sent = self.talk.prepare([opening, *items], read_as=self._read_as, log=log)
@@ -61,6 +59,14 @@ class RunHistory:
             said = list(map(self._read_as, items))
             with suppress(ScopeError):  # The run itself has been refused.
                 replace(self.talk, remember=False).named_after(said).admit(said)
+
+    def _began_withheld(self, items: list[Any]) -> bool:
+        talk, history = self.talk, History(map(self._read_as, items))
+
+        def lacks_question(reader: Reader) -> bool:
+            return not admission.is_logged(reader, talk._capture, history, history.questions[-1:])
+
+        return talk.memory.settings.keeps_transcripts and bool(talk._read(lacks_question))
 
     def _said(self, with_reply: bool) -> list[Any]:
         return [*self.items, *self.reply] if with_reply else self.items
@@ -99,7 +105,8 @@ class ServerHistory(RunHistory):
         self._logged += len(new)
         if new and with_reply and self.reply_id and not self._conversation_id:
             new[-1] = {**new[-1], "id": self.reply_id}  # The next run finds the session by this.
-            admission.claim_id(self.talk.memory, self.reply_id)
+        if self.talk.remember and (id := self._conversation_id or (with_reply and self.reply_id)):
+            admission.claim_id(self.talk.memory, id)
         self.talk.log(new)
 
     def withhold(self, input: list[Any]) -> None:

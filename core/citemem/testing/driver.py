@@ -13,21 +13,23 @@ from typing import Any, ClassVar, TypeAlias
 from citemem import Memory
 
 FEATURES = {
-    "profile": "Facts and notes are in the prompt when a session starts",
-    "live": "A change to memory reaches the model on the next step",
-    "grows": "Each request begins with the one before it",
-    "rebuilds": "Forgotten text leaves a running session at the next user turn",
-    "capture": "The conversation is logged, and what is saved cites it",
-    "recall": "Each user turn brings related memories with it",
-    "provenance": "A fact dictated by a tool result stays unconfirmed",
-    "verbatim": "Stored text reaches the prompt byte for byte",
-    "distill": "Distils in the background",
-    "users": "Serves named users, kept apart",
-    "refuses": "Refuses a run that names no user",
-    "projects": "Keeps projects apart",
-    "read_only": "A run can read memory and write nothing",
-    "postgres": "Runs on PostgreSQL",
+    "profile": "opens a session with the profile",
+    "live": "shows changes at the next step",
+    "grows": "only grows its requests",
+    "rebuilds": "drops forgotten text at the next turn",
+    "capture": "logs and cites",
+    "recall": "recalls at each turn",
+    "provenance": "doubts what tools dictate",
+    "verbatim": "shows stored text unchanged",
+    "distill": "distils in the background",
+    "users": "keeps users apart",
+    "refuses": "refuses a run with no user",
+    "projects": "keeps projects apart",
+    "read_only": "can run read-only",
+    "withholds": "never logs such a run later",
+    "postgres": "runs on PostgreSQL",
 }
+"""What a host does. A driver's reason for an exception is published, so it says what is lacking."""
 
 
 @dataclass

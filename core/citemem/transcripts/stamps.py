@@ -1,6 +1,7 @@
 """Whose run wrote each reply, in a host where only messages outlive a run.
 
 A stamp is `Conversation.pinned()`, kept in a reply's `response_metadata["citemem"]`.
+LlamaIndex has only `additional_kwargs` for it.
 """
 
 from collections.abc import Sequence
@@ -26,10 +27,10 @@ def withheld(history: History, start: int, last_id: object) -> int:
     return 0
 
 
-def by_session(messages: Sequence[object]) -> dict[str | None, Json]:
-    """Each session's latest stamp."""
-    return {each["session"]: each for each in map(_stamp, map(fields_of, messages)) if each}
+def latest(messages: Sequence[object]) -> Json:
+    return next(filter(None, map(_stamp, map(fields_of, reversed(messages)))), {})
 
 
 def _stamp(fields: Any) -> Json:
-    return fields_of(fields.get("response_metadata")).get("citemem") or {}
+    holder = fields.get("response_metadata") or fields.get("additional_kwargs")
+    return (holder and fields_of(holder).get("citemem")) or {}

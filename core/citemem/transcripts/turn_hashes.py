@@ -1,16 +1,22 @@
-"""Knowing a turn again when a host resends it, in any process, without keeping its text.
+"""Knowing a question again when a host resends it, without keeping its text.
 
-The `turns` table has two kinds of record. A user's own list the turns that were withheld. Those in
-the scope of the store's owner say, for each session name, which user asked which question.
+The `turns` table, in the scope of the store's owner, has claims: for each session name, which user
+asked which question.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from citemem.model.ids import digest
-from citemem.protocols.store import Changes, Reader
-from citemem.transcripts.providers import Parsed
+from citemem.model.scope import Scope
+
+if TYPE_CHECKING:
+    from citemem.protocols.store import Changes, Reader
+    from citemem.scoped_store import ScopedStore
+    from citemem.transcripts.providers import Parsed
 
 _UNIQUE_ID_CHARS = 16
 """A shorter message id, such as "1", may be given twice by chance."""
@@ -32,40 +38,49 @@ def of_cut_turn(session: str) -> str:
     return digest("cut", session)
 
 
-def withheld_among(reader: Reader, hashes: Collection[str]) -> set[str]:
-    found: set[str] = set()
-    for key in {_withheld_key(each) for each in hashes}:
-        found.update(_record(reader, key, "hashes"))
-    return found.intersection(hashes)
+def of_asker(session: str, user: str | None) -> str:
+    return digest(session, user)
 
 
-def withhold(reader: Reader, changes: Changes, hashes: Iterable[str]) -> None:
-    by_key = defaultdict(set)
-    for each in hashes:
-        by_key[_withheld_key(each)].add(each)
-    for key, new in by_key.items():
-        if not new <= (known := set(_record(reader, key, "hashes"))):
-            changes.state["turns", key] = {"hashes": sorted(known | new)}
-
-
-def claims(reader: Reader, session: str) -> list[tuple[str, str]]:
+def claims(store: ScopedStore, session: str) -> list[tuple[str, str]]:
     """Each is a question's hash and its asker's, oldest first."""
-    return [(each, asker) for each, asker in _record(reader, _claims_key(session), "claims")]
+    return _everyones(store).read(lambda reader: _claims(reader, session))
 
 
-def claim(reader: Reader, changes: Changes, session: str, hashes: set[str], asker: str) -> None:
-    known = dict.fromkeys([*claims(reader, session), *((each, asker) for each in sorted(hashes))])
-    changes.state["turns", _claims_key(session)] = {"claims": [*map(list, known)][-_CLAIMS_KEPT:]}
+def claim(store: ScopedStore, session: str, hashes: set[str], asker: str) -> None:
+    def job(reader: Reader, changes: Changes) -> None:
+        known = [*_claims(reader, session), *((each, asker) for each in sorted(hashes))]
+        _put(changes, session, list(dict.fromkeys(known))[-_CLAIMS_KEPT:])
+
+    _everyones(store).write(job)
 
 
-def _withheld_key(hash: str) -> str:
-    """There are 16 records, so that none grows large."""
-    return f"withheld-{hash[0]}"
+def release(store: ScopedStore, sessions: Collection[str]) -> None:
+    """Removes the user's claims in these sessions."""
+
+    def is_own(session: str, asker: str) -> bool:
+        return asker == of_asker(session, store.scope.user)
+
+    def claimed(reader: Reader) -> list[str]:
+        return [s for s in sessions if any(is_own(s, asker) for _, asker in _claims(reader, s))]
+
+    def job(reader: Reader, changes: Changes) -> None:
+        for session in claimed(reader):
+            others = [each for each in _claims(reader, session) if not is_own(session, each[1])]
+            _put(changes, session, others)
+
+    if store.scope.user is not None and _everyones(store).read(claimed):
+        _everyones(store).write(job)
 
 
-def _claims_key(session: str) -> str:
-    return f"asked-{digest(session)}"
+def _everyones(store: ScopedStore) -> ScopedStore:
+    return replace(store, scope=Scope(upkeep=False))
 
 
-def _record(reader: Reader, key: str, field: str) -> list[Any]:
-    return list(reader.state("turns", key).get(key, {}).get(field, ()))
+def _claims(reader: Reader, session: str) -> list[tuple[str, str]]:
+    records = reader.state("turns", digest(session)).values()
+    return [(each, asker) for record in records for each, asker in record.get("claims", ())]
+
+
+def _put(changes: Changes, session: str, claims: list[tuple[str, str]]) -> None:
+    changes.state["turns", digest(session)] = {"claims": [list(each) for each in claims]}

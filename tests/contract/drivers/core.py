@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from itertools import cycle
+from typing import ClassVar
 
 from citemem import Host, Memory
 from citemem.testing import Driver, Outside, Request, Script
@@ -10,14 +11,15 @@ from citemem.testing import Driver, Outside, Request, Script
 ONLY_TOOLS = {
     **dict.fromkeys(
         ["profile", "live", "grows", "rebuilds", "capture", "recall", "distill"],
-        "Tools alone neither log a conversation nor add to the prompt.",
+        "They do not log, distil or add to the prompt.",
     ),
-    "refuses": "With tools alone, the run starts, and each call of a tool is refused.",
+    "refuses": "With no user, each call is refused.",
 }
 
 
 class Core(Driver):
     title = "Your own loop"
+    cannot: ClassVar = {"withholds": "Only the process that ran a read-only turn knows it again."}
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)

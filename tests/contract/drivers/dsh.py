@@ -14,7 +14,7 @@ from tests.dsh.mock_model import MockModel, text_of
 class Dsh(Driver):
     title = "DSH"
     slow = True
-    cannot: ClassVar = {"refuses": "DSH serves one person, unless its config names a `user`."}
+    cannot: ClassVar = {"refuses": "No user is required."}
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)

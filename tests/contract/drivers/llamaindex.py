@@ -82,14 +82,14 @@ class Function(Driver):
 class ReAct(Function):
     title = "LlamaIndex ReAct"
     agent = "ReActAgent"
-    cannot: ClassVar = {"grows": "A ReAct agent rewrites a turn's steps as one message."}
+    cannot: ClassVar = {"grows": "It rewrites earlier steps, so requests change."}
 
 
 class ToolsOnly(Function):
     """`memory_tools` on a `Memory` that has the run's scope, and no `CitedMemory`."""
 
     title = "LlamaIndex tools"
-    cannot: ClassVar = {**ONLY_TOOLS, "read_only": "`remember` is an option of `CitedMemory`."}
+    cannot: ClassVar = {**ONLY_TOOLS, "read_only": "They have no read-only run."}
 
     def say(self, text, *script, session, user=None, project=None, remember=True):
         scoped = self._memory.scoped(project=project, **({"user": user} if user else {}))

@@ -11,7 +11,7 @@ from typing import ClassVar
 from citemem import Memory
 from citemem.testing import Driver, Outside, Request, Script
 
-_BLIND = "An MCP server never sees the conversation."
+_BLIND = "It never sees the conversation, so it has only the tools and profile."
 
 
 async def _accept(context, params):
@@ -29,7 +29,7 @@ class _Session:
 class MCP(Driver):
     title = "MCP"
     cannot: ClassVar[dict] = {
-        "live": "A client reads instructions once; the profile resource is always current.",
+        "live": "Instructions are read once.",
         "grows": _BLIND,
         "rebuilds": _BLIND,
         "capture": _BLIND,

@@ -1,5 +1,7 @@
 """What a host's own copy of a conversation must not bring into memory."""
 
+from contextlib import suppress
+
 import pytest
 
 from citemem import Memory, ScopeError
@@ -15,10 +17,9 @@ def said(memory: Memory) -> list[str]:
 
 @needs("users")
 @calls("hand_over")
-@pytest.mark.parametrize("remember", [True, False])
-def test_another_users_history_is_refused_in_any_process(start, remember):
+def test_another_users_history_is_refused_in_any_process(start):
     host = start(single_user=False)
-    host.say("I keep bees.", "Noted.", session="a", user="ada", remember=remember)
+    host.say("I keep bees.", "Noted.", session="a", user="ada")
     host.restart()
     host.hand_over("a", of="ada", to="bob")
     for _ in range(2):
@@ -27,8 +28,35 @@ def test_another_users_history_is_refused_in_any_process(start, remember):
     assert said(host.memory(user="bob")) == []
 
     host.say("And wasps.", "Ouch.", session="a", user="ada")
-    earlier = ["I keep bees.", "Noted."] if remember else []
-    assert said(host.memory(user="ada")) == [*earlier, "And wasps.", "Ouch."]
+    assert said(host.memory(user="ada")) == ["I keep bees.", "Noted.", "And wasps.", "Ouch."]
+
+
+@needs("users", "withholds")
+@calls("hand_over")
+def test_another_users_withheld_turn_is_not_copied(start):
+    host = start(single_user=False)
+    host.say("I am ill.", "Get well.", session="a", user="ada", remember=False)
+    host.restart()
+    host.hand_over("a", of="ada", to="bob")
+    with suppress(ScopeError):
+        host.say("I am Bob.", session="a", user="bob")
+    assert {"I am ill.", "Get well."}.isdisjoint(said(host.memory(user="bob")))
+
+
+@needs("users", "read_only")
+@calls("hand_over")
+@pytest.mark.files_only
+def test_a_withheld_turn_changes_no_stored_byte(start, folder):
+    def stored() -> dict[object, bytes]:
+        files = (path for path in folder.rglob("*") if "_index" not in path.parts)
+        return {path: path.read_bytes() for path in files if path.is_file()}
+
+    host = start(single_user=False)
+    host.say("First.", session="a", user="ada")
+    before = stored()
+    for session in ("a", "b"):
+        host.say("I am ill.", session=session, user="ada", remember=False)
+    assert stored() == before
 
 
 @needs("users")
@@ -42,7 +70,7 @@ def test_users_who_say_the_same_in_sessions_of_one_name_are_both_served(start):
     assert said(host.memory(user="ada"))[::2] == said(host.memory(user="bob"))[::2] == texts
 
 
-@needs("read_only")
+@needs("withholds")
 @calls("hand_over")
 @pytest.mark.parametrize("withheld_at", [0, 1])
 def test_a_withheld_turn_stays_out_when_another_process_goes_on(host, withheld_at):
