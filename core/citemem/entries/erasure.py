@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ from citemem.model.ids import digest
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
+from citemem.transcripts import turn_hashes
 from citemem.transcripts.copies import copies_of
 from citemem.transcripts.erased import erased_fingerprints, record_tombstones
 
@@ -65,7 +66,7 @@ def erase(store: ScopedStore, id: str) -> Erased:
         removal = Removal(reader, changes, messages)
         return Erased(0, removal.count, removal.finish(current), [])
 
-    return store.whole_user().write(job)
+    return _write(store, job)
 
 
 def erase_session(store: ScopedStore, session: str) -> Erased:
@@ -82,7 +83,7 @@ def erase_session(store: ScopedStore, session: str) -> Erased:
         lost_evidence = removal.finish(reader.entries(ENTRY_KINDS))
         return Erased(0, removal.count, lost_evidence, [])
 
-    return store.whole_user().write(job)
+    return _write(store, job)
 
 
 def erase_user(store: ScopedStore) -> Erased:
@@ -100,7 +101,21 @@ def erase_user(store: ScopedStore) -> Erased:
         changes.erase_user = True
         return Erased(len(current), sum(map(len, fingerprints.values())), [], [])
 
-    return store.whole_user().write(job)
+    return _write(store, job)
+
+
+def _write(store: ScopedStore, job: Callable[[Reader, Changes], Erased]) -> Erased:
+    """Runs an erasure, and then removes the hashes of the questions in the sessions it changed."""
+
+    def with_sessions(reader: Reader, changes: Changes) -> tuple[Erased, set[str]]:
+        erased = job(reader, changes)
+        sessions = {*changes.erase_messages, *(m.session for m in changes.rewrite_messages)}
+        sessions.update(each.id for each in (reader.sessions() if changes.erase_user else ()))
+        return erased, sessions
+
+    erased, sessions = store.whole_user().write(with_sessions)
+    turn_hashes.release(store, sessions)
+    return erased
 
 
 def _erase_entry(

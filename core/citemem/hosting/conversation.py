@@ -47,6 +47,8 @@ class Conversation:
     _notify: Notify
     handoffs: tuple[str, ...] = ()
     """Tools that only pass the turn to another agent, and so bring in no outside text."""
+    own_turns: int | None = None
+    """For a host that cannot mark withheld turns: only so many of a history's last are logged."""
     _unplaced: Directory | None = None
     """Its directory, if the store was failing and could not tell the project. Each call asks."""
 
@@ -103,31 +105,37 @@ class Conversation:
     def log(self, messages: Iterable[object], *, history: bool = False) -> None:
         """Logs new messages. If the store fails, they wait for the next call."""
         if self.session is not None and self.remember and history:
-            self._capture.log_history(self._history(messages))
+            past = self._history(messages)
+            admission.check_owner(
+                self._capture, past, remember=False, is_past=bool(past) and past.is_answered
+            )
+            self._capture.log_history(past)
         elif self.session is not None and self.remember:
             self._capture.log(messages)
         elif self.session is not None:  # A later turn must not take the transcript for complete.
             self._live.saw_outside_text = True
 
-    def admit(self, messages: Iterable[object]) -> None:
+    def admit(self, messages: Iterable[object], *, claim: bool = True) -> None:
         """Raises `ScopeError` if a history is another user's. `sync` and `prepare` do this too.
 
-        With `remember=False` it stores a hash of the last turn, so that no later run logs that.
+        It records whose the history is, unless the new text is unchecked: `claim=False`.
         """
         if self.session is not None and (history := self._history(messages)):
-            admission.check_owner(self._capture, history)
+            admission.check_owner(self._capture, history, remember=self.remember)
             if not self.remember:
                 admission.withhold(self._capture, history)
+            elif claim:
+                admission.claim(self._capture, history)
 
     def sync(self, messages: Iterable[object], *, last_withheld: object = None) -> None:
         """Logs what is new in the host's whole history, which may have been trimmed or edited.
 
-        It leaves out turns that ran with `remember=False`. A host that knows of such a turn itself
-        may give the id of its last message, and nothing up to there is logged.
+        It leaves out turns that this process ran with `remember=False`, or whose stamps say so. A
+        host that knows of one may give its last message's id, and nothing up to there is logged.
         """
         self.admit(history := self._history(messages))
         if self.session is not None and self.remember and history:
-            self._capture.sync(history, last_withheld)
+            self._capture.sync(history, last_withheld, self.own_turns)
 
     def prepare(
         self,
@@ -150,7 +158,7 @@ class Conversation:
         if log:
             self.sync(history)
         else:
-            self.admit(history)
+            self.admit(history, claim=False)
         return prepare.prepared(given, self.plan(history))
 
     def plan(self, messages: Iterable[object], *, placement: Placement = "system") -> Plan:

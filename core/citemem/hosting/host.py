@@ -134,12 +134,13 @@ class Host:
 
         `last_run` is the pinned run before this one, from a host that keeps it.
         """
-        talk.admit(messages)
-        found = stamps.by_session(messages)
-        of_thread = filter(None, [last_run, found.pop(talk.session, None)])
+        talk.admit(messages, claim=False)
+        latest = stamps.latest(messages)
+        is_fork = latest.get("session") != talk.session
+        of_thread = filter(None, [last_run, None if is_fork else latest])
         if any((stamp["user"] or self.memory.user) != talk.memory.user for stamp in of_thread):
             raise ScopeError("This thread is another user's. Give each user their own threads.")
-        return replace(talk, parent=talk.parent or next(reversed(found), None))
+        return replace(talk, parent=talk.parent or latest.get("session" if is_fork else "parent"))
 
     def subagent(self, caller: Conversation, **scope: Any) -> Conversation:
         """A new session for an agent that `caller` starts. `scope` is as for `resume`."""

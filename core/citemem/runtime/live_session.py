@@ -26,6 +26,8 @@ class LiveSession:
     """Spares comparing a whole history with the transcript at each step."""
     admitted: Anchor | None = None
     """The last question at which the history was found to be this user's."""
+    needs_claim: bool = False
+    """Whether the store has yet to be told that this user asked it."""
     refused: set[str] = field(default_factory=set)
     """Hashes of the questions that other users were refused in this session."""
     unlogged: list[Message] = field(default_factory=list)

@@ -28,7 +28,7 @@ class RuntimeState:
     def __init__(self) -> None:
         self.retry_queue = RetryQueue()
         self.withheld: LRU[tuple[str | None, str], bool] = LRU(10_000)
-        """By user, the hashes of turns that were not to be remembered, and if each is stored."""
+        """By user, the hashes of turns that were not to be remembered."""
         self.histories: LRU[tuple[str | None, str | None], History] = LRU(32)
         """By user and session, the last history that a host sent. The next is much like it."""
         self._sessions: LRU[SessionKey, LiveSession] = LRU()

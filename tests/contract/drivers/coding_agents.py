@@ -22,10 +22,10 @@ _POST = (
 class _CodingAgent(Driver):
     slow = True
     cannot: ClassVar = {
-        "live": "A change shows at the next prompt, or the next use of a memory tool.",
-        "rebuilds": "A hook can only add. It tells the model to disregard what was forgotten.",
-        "refuses": "A coding agent serves one person, unless `install` names a `--user`.",
-        "read_only": "`citemem off` stops reading too.",
+        "live": "Changes show at the next prompt or memory call.",
+        "rebuilds": "Forgotten text is only disowned.",
+        "refuses": "No user is required.",
+        "read_only": "There is no read-only run.",
     }
 
     def __init__(self, *arguments, **options):
