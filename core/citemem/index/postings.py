@@ -37,13 +37,14 @@ class Placed(NamedTuple, Generic[P]):
 
 def runs(documents: Iterable[Placed[P]]) -> dict[tuple[P, int], dict[str, bytes]]:
     """The documents' runs, by partition and block and then by term, in the documents' order."""
-    grouped: dict[tuple[P, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[tuple[P, int], dict[str, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
     for key, partition, block, document in documents:
-        by_term, shifted_key = grouped[partition, block], key << CODE_BITS
-        for term, code in document.terms.items():
-            by_term[term].append(shifted_key | code)
+        by_term, terms = grouped[partition, block], document.terms
+        packed = {code: pack([key << CODE_BITS | code]) for code in set(terms.values())}
+        for term, code in terms.items():
+            by_term[term] += packed[code]
     return {
-        group: {term: pack(by_term[term]) for term in sorted(by_term)}
+        group: {term: bytes(by_term[term]) for term in sorted(by_term)}
         for group, by_term in grouped.items()
     }
 
