@@ -34,9 +34,10 @@ class _Segment(NamedTuple):
     words: NDArray[np.uint64]
     """One sketch a column."""
 
-    def distances(self, signs: NDArray[np.uint64], mask: NDArray[np.uint64]) -> NDArray[np.uint16]:
+    def distances(self, signs: NDArray[np.uint64], mask: NDArray[np.uint64]) -> NDArray[Any]:
         """For each sketch, in how many of the mask's dimensions it differs from the signs."""
-        total = np.zeros(len(self.keys), np.uint16)
+        # Bytes, if they can hold it, add several times as fast.
+        total = np.zeros(len(self.keys), np.min_scalar_type(np.bitwise_count(mask).sum()))
         differing = np.empty(len(self.keys), np.uint64)
         for word, sign_word, mask_word in zip(self.words, signs, mask, strict=True):
             np.bitwise_xor(word, sign_word, out=differing)
@@ -62,12 +63,12 @@ class Sketches(NamedTuple):
         strong = np.abs(query) >= _FAINT * np.sqrt(query @ query / len(query))
         signs, mask = quantised.bits(np.array([query > 0, strong]))
         distances = [segment.distances(signs, mask) for segment in segments]
-        every_distance = np.concatenate(distances)
+        every_distance = np.concatenate(distances, dtype=np.uint16)  # quicker to partition
         while count < len(every_distance):
-            furthest = np.partition(every_distance, count)[count]
+            furthest = int(np.partition(every_distance, count)[count])
             keys: set[int] = set()
             for segment, each in zip(segments, distances, strict=True):
-                keys.update(segment.keys[each <= furthest].tolist())
+                keys.update(segment.keys[np.flatnonzero(each <= furthest)].tolist())
             yield keys
             count *= 4
         yield {key for segment in segments for key in segment.keys.tolist()}

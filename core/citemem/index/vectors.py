@@ -16,7 +16,7 @@ MODELS_KEPT = 3
 BATCH = 4096
 """How many documents' sketches or numbers are read at once."""
 
-_LIKELY_PER_WANTED = 3
+_LIKELY_PER_WANTED = 2
 _LIKELY_NUMBERS = 120 * 384
 """How many numbers to read at least. Sketches of few dimensions are vague, so more are checked."""
 

@@ -105,8 +105,9 @@ class ModelVectors(StoredVectors[int]):
             yield batch
 
     def numbers(self, keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        in_scope = partitions.check(self._scope.project, self._scope.every_project)
         return self._db.execute(
             "SELECT value, numbers FROM json_each(?) CROSS JOIN vectors v"
-            f" ON v.id = value * {_SLOTS} + ? WHERE +{partitions.condition(self._scope)}",
+            f" ON v.id = value * {_SLOTS} + ? WHERE {in_scope}",
             (str(list(keys)), self._number % _SLOTS),
         )
