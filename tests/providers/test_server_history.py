@@ -55,8 +55,9 @@ async def test_the_turns_are_one_session_with_recall_updates_and_cited_saves(say
 
 async def test_another_user_cannot_go_on_with_it(say, provider):
     await say("I keep bees.")
-    with pytest.raises(ScopeError, match="another user"):
-        await say("What did I say?", user_id="bob")
+    for _ in range(2):
+        with pytest.raises(ScopeError, match="another user"):
+            await say("What did I say?", user_id="bob")
     assert len(provider.sent) == 1
 
 

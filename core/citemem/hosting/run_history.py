@@ -102,8 +102,10 @@ class ServerHistory(RunHistory):
 
     def log(self, *, with_reply: bool) -> None:
         new = list(map(self._read_as, self._said(with_reply)[self._logged :]))
+        if not new:  # as when the run was refused
+            return
         self._logged += len(new)
-        if new and with_reply and self.reply_id and not self._conversation_id:
+        if with_reply and self.reply_id and not self._conversation_id:
             new[-1] = {**new[-1], "id": self.reply_id}  # The next run finds the session by this.
         if self.talk.remember and (id := self._conversation_id or (with_reply and self.reply_id)):
             admission.claim_id(self.talk.memory, id)
