@@ -402,3 +402,12 @@ def test_erased_text_leaves_an_older_copy_of_a_transcript_again(folder):
         path.write_bytes(older)
         assert texts(memory.messages("s")) == ["I like trains."]
     assert [p for p in folder.rglob("*") if p.is_file() and b"Mull" in p.read_bytes()] == []
+
+
+def test_a_torn_line_that_only_starts_like_the_text_does_not_block_its_erasure(folder):
+    with Memory(folder) as memory:
+        memory.log("s", [user("I always say that tea is best.")])
+        memory.log("other", [user("Hello.")])
+        with open(folder / "_sessions/other.jsonl", "a") as file:
+            file.write('{"seq":2,"role":"user","content":"I always say that rum is')
+        assert memory.erase("s#1").messages == 1

@@ -45,6 +45,16 @@ def holds_start(text: str, erased: Collection[str]) -> bool:
     return any(start in text or common.quoted(start)[1:-1] in text for start in starts)
 
 
+def _holds_until_torn(line: str, erased: Collection[str]) -> bool:
+    """Whether a line has a text, or breaks off in it. One that only starts alike does not count."""
+    line = line.rstrip().rstrip("\\\ufffd")  # it may break off in an escape or a character
+    forms = {form for each in erased for form in (each, common.quoted(each)[1:-1])}
+    return any(
+        form in line or any(line.endswith(form[:end]) for end in range(_TORN_CHARS, len(form)))
+        for form in forms
+    )
+
+
 def _stray_files(
     db: Connection, paths: Layout, texts: Collection[str], erases_user: bool
 ) -> Iterator[str]:
@@ -113,7 +123,8 @@ def _unreadable_parts(
             chunk for (chunk,) in db.execute("SELECT chunk FROM entries WHERE path = ?", [path])
         }
         for number, part in parts.items():
-            if chunk_digest(part) not in read and holds_start(part, texts):
+            holds = _holds_until_torn if path.endswith(".jsonl") else holds_start
+            if chunk_digest(part) not in read and holds(part, texts):
                 yield f"{path}:{number}" if path.endswith(".jsonl") else path
 
 
