@@ -88,13 +88,19 @@ def _promise(keys: set[int], question: Question, evidence: Evidence) -> dict[int
     """A rough score from what each key holds, and what it holds together with its neighbours."""
     planes_of = evidence.prose.get
     answering = _ANSWERING if question.between_people else 1
-    promise = {}
-    for key in keys:
-        own, previous = planes_of(key, 0), planes_of(key - 1, 0)
-        together = (own | previous | planes_of(key - 2, 0) | planes_of(key + 1, 0)) & _LENT
-        promise[key] = own.bit_count() + together.bit_count()
+    promise: dict[int, int] = {}
+    previous = own = following = 0
+    last = None
+    for key in sorted(keys):
+        if key - 1 == last:  # then all but one were looked up for the key before
+            second, previous, own = previous, own, following
+        else:
+            second, previous, own = planes_of(key - 2, 0), planes_of(key - 1, 0), planes_of(key, 0)
+        following = planes_of(key + 1, 0)
+        bits = own.bit_count() + ((second | previous | own | following) & _LENT).bit_count()
         if previous > _LENT:  # only then can it ask about a term
-            promise[key] += answering * (previous & ASKED).bit_count()
+            bits += answering * (previous & ASKED).bit_count()
+        promise[key], last = bits, key
     return promise
 
 
