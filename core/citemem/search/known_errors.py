@@ -21,12 +21,13 @@ if TYPE_CHECKING:
     from citemem.protocols.index import Index
     from citemem.protocols.store import Reader
 
-_SIGNS = (
-    r"(?i)err(?:or|no)|\berr\b|exception|fail|fatal|panic|denied|refused|invalid|unable to|cannot"
-    r"|can't|could not|couldn't|not found|no such|undefined|unexpected|timed out|warning:|abort"
-    r"|segmentation|killed|does not exist|\bE[A-Z]{4,}\b(?<=(?-i:[A-Z]))|\.\w{1,4}:\d+:"
-    r"|错误|失败|异常|无法"
+_WORDS = (
+    r"err(?:or|no)|err\b(?<!\werr)|exception|fail|fatal|panic|denied|refused|invalid|unable to"
+    r"|cannot|can't|could not|couldn't|not found|no such|undefined|unexpected|timed out|warning:"
+    r"|abort|segmentation|killed|does not exist|错误|失败|异常|无法"
 )
+_CODES = r"[Ee](?<!\w.)[A-Za-z]{3,}[A-Z]\b|\.\w{1,4}:\d+:"
+"""Such as ENOENT, and a file's name with a line number."""
 _LINE_CHARS = 300
 _FEWEST_TERMS = 2
 _MOST_LINES = 6
@@ -46,11 +47,13 @@ class KnownError(NamedTuple):
 
 def error_lines(text: str) -> list[str]:
     """The distinct lines of a text that read like errors, in order."""
-    signs = _pattern(_SIGNS)
-    if not signs.search(text):
-        return []
-    lines = [_trimmed(line) for line in text.splitlines() if signs.search(line)]
+    lines = [_trimmed(line) for line in text.splitlines() if _reads_like_error(line)]
     return [line for line in dict.fromkeys(lines) if len(content_terms(line)) >= _FEWEST_TERMS]
+
+
+def _reads_like_error(line: str) -> bool:
+    # A pattern of plain words in one case is many times quicker than a mixed one.
+    return bool(_pattern(_WORDS).search(line.lower()) or _pattern(_CODES).search(line))
 
 
 def seen_before(

@@ -64,7 +64,7 @@ def newer_first(
     central: list[Place] = []
     for place in rivals:
         position = len(ordered)
-        if held[place.key] and not traits[place.key][2] & BARE_QUESTION:
+        if central and held[place.key] and not traits[place.key][2] & BARE_QUESTION:
             beaten = [ordered.index(rival) for rival in central if overrules(place, rival)]
             position = min(beaten, default=position)
         ordered.insert(position, place)
