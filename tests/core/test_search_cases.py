@@ -359,3 +359,15 @@ def test_a_turn_that_the_running_session_already_covers_recalls_nothing(long_pro
     work = [f"a The invoice export will round totals, step {letter}." for letter in ascii_letters]
     log(long_project, "today", *work, "u go on")
     assert recalled(long_project, turn) == ""
+
+
+@pytest.mark.parametrize(
+    "standing", ["Always give me metric units.", "I prefer grams to cups and spoons."]
+)
+def test_a_standing_wish_is_found_by_the_talk_around_it(memory, standing):
+    for n in range(150):
+        dish = f"dish{ascii_letters[n % 26]}{ascii_letters[n // 26]}"
+        log(memory, f"s{n}", f"u {dish}?", f"a {'Stir it well. ' * 30}A bread recipe: {dish}.")
+    log(memory, "wish", f"u {standing}", f"a {'Stir it well. ' * 40}So for any bread recipe.")
+    assert standing in found(memory, "How should I scale my bread recipe?")
+    assert standing not in found(memory, "bread")

@@ -9,7 +9,7 @@ from citemem.search.query import thesaurus
 
 SAID = [
     "I picked up the cello again.",
-    "We spent a week in Portugal.",
+    "We took some ibuprofen along.",
     "The attorney wants the papers signed.",
     "Our piano needs tuning.",
     "我每周去游泳。",
@@ -27,7 +27,7 @@ def told(memory):
     ("query", "found"),
     [
         ("Which instruments do I have?", {0, 3}),
-        ("Which countries do I know?", {1}),
+        ("Which painkiller was it?", {1}),
         ("lawyer", {2}),
         ("运动", {4}),
         ("cello", {0}),

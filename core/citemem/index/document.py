@@ -45,8 +45,8 @@ PREFERS, INSTRUCTS = 1 << 12, 1 << 13
 """It opens with a word such as "prefer"; it is a user's short order, such as "Always do so"."""
 FLAG_BITS = 14
 
-INSTRUCTION_TERM = "#instruction"
-"""Messages that have the flag `INSTRUCTS` have this term."""
+INSTRUCTION_TERM, PREFERENCE_TERM = "#instruction", "#preference"
+"""A user's messages have these terms if they have the flag `INSTRUCTS`; `PREFERS`."""
 TRAFFIC_LABEL, PROSE_LABEL, ASSISTANT_LABEL = "+traffic", "+prose", "+assistant"
 
 _OPENING_TERMS = 60
@@ -172,6 +172,8 @@ def _of_message(message: Message) -> Document:
     if message.role == "user" and len(prose) <= _INSTRUCTION_CHARS and _INSTRUCTION.search(prose):
         shape |= INSTRUCTS
         codes[INSTRUCTION_TERM] = 0
+    elif message.role == "user" and shape & PREFERS:
+        codes[PREFERENCE_TERM] = 0
     # A tool's name is no speaker's.
     speaker = _name_terms(None if message.role == "tool" else message.name)
     labels = ["message", *["@" + term for term in speaker]]
