@@ -59,6 +59,16 @@ def choose(
     return Candidates(index.traits(keys - without), session_best, is_complete)
 
 
+def bearing(
+    standing: list[int], question: Question, evidence: Evidence, index: Index, depth: int
+) -> list[int]:
+    """The instructions and preferences that may apply. They seldom use the query's words."""
+    near = set(standing).intersection(evidence.prose)
+    if not (question.is_keywords or question.between_people):
+        near.update(key for key in standing for step in _NEAR if key + step in evidence.prose)
+    return leading(_promise(near, question, evidence), depth // 5, index)
+
+
 def _less(found: dict[int, int], without: Set[int]) -> dict[int, int]:
     return (
         {key: planes for key, planes in found.items() if key not in without} if without else found

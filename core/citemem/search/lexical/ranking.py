@@ -7,10 +7,9 @@ from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.document import BARE_QUESTION, CALLS, FROM_TOOL
-from citemem.index.keys import CODE_BITS
 from citemem.search.exact import with_keywords
 from citemem.search.lexical import recency
-from citemem.search.lexical.candidates import choose, leading
+from citemem.search.lexical.candidates import bearing, choose, leading
 from citemem.search.lexical.closeness import meaning_signals, nearest_keys
 from citemem.search.lexical.evidence import gather
 from citemem.search.lexical.repeats import Repeats
@@ -94,15 +93,8 @@ class Ranking:
         return recency.newer_first(places, self.question, self.evidence, self.traits)
 
     def candidates(self, depth: int, without: Set[int] = frozenset()) -> Candidates:
-        # An instruction is short and holds few of the terms, yet it bears on what it names.
-        planes = self.evidence.prose
-        instructions = {
-            key: planes[key].bit_count()
-            for posting in self.matches.instructions
-            if (key := posting >> CODE_BITS) in planes
-        }
         also = [*self.nearest, *leading(self.keywords, depth, self._index)]
-        also += leading(instructions, depth // 8, self._index)
+        also += bearing(self.matches.standing, self.question, self.evidence, self._index, depth)
         return choose(self.question, self.evidence, self._index, depth, also, without)
 
     def measured(self, candidates: Candidates) -> Iterator[tuple[int, int, int, tuple[float, ...]]]:
@@ -146,7 +138,10 @@ class Ranking:
 def _usual_depth(question: Question, *, alone: bool) -> int:
     """Where more candidates stopped being worth their time, on the labelled sets.
 
+    In a small chat, a faint match nearby often leads to an answer that has none of the terms.
     In a large store more texts match by chance, so terms that are `alone` need more candidates.
     """
+    if question.size < _SMALL_STORE and not question.with_agent:
+        return 110
     growth = min(sqrt(max(question.size / _LARGE_STORE, 1)), _MOST_GROWTH) if alone else 1
-    return round(growth * (30 if question.between_people and question.size >= _SMALL_STORE else 72))
+    return round(growth * (30 if question.between_people else 72))

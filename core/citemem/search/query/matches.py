@@ -8,7 +8,7 @@ from math import log, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index import word_lists
-from citemem.index.document import INSTRUCTION_TERM, traffic_term
+from citemem.index.document import INSTRUCTION_TERM, PREFERENCE_TERM, traffic_term
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import STOP_TERMS, is_pair
 from citemem.search.query import spelling, thesaurus
@@ -56,8 +56,8 @@ class Matches(NamedTuple):
     """The terms that the index has, or has something like, weightiest first."""
     unknown_weight: float
     """The weight that a term would have if only one document had it."""
-    instructions: Sequence[int]
-    """The postings of the user's standing instructions."""
+    standing: list[int]
+    """The keys of the user's standing instructions, and of preferences told to an assistant."""
 
 
 def find_matches(question: Question, index: Index) -> Matches:
@@ -65,7 +65,8 @@ def find_matches(question: Question, index: Index) -> Matches:
     forms = word_forms_in_index(question.text, index)
     in_traffic = [traffic_term(term) for term in sought] if question.has_traffic else []
     others = chain(*forms.related.values(), *forms.same.values())
-    runs = _postings([*sought, *others, *in_traffic, INSTRUCTION_TERM], question, index)
+    marks = [INSTRUCTION_TERM] if question.between_people else [INSTRUCTION_TERM, PREFERENCE_TERM]
+    runs = _postings([*sought, *others, *in_traffic, *marks], question, index)
     for term, inflections in forms.same.items():
         runs[term] = sorted(chain(*[runs.get(each, ()) for each in (term, *inflections)]))
     spellings = _spellings(question, runs, index)
@@ -96,7 +97,8 @@ def find_matches(question: Question, index: Index) -> Matches:
     # Between a sum and a mean: more terms give more evidence, but do not drown other signals.
     scale = sqrt(3 / max(0.5, sum([each[0] for each in weighed])))
     found = [Match(term, weight * scale, *rest) for weight, term, rest in weighed]
-    return Matches(found, scale * _rarity(1, question.size), runs.get(INSTRUCTION_TERM, ()))
+    standing = [posting >> CODE_BITS for mark in marks for posting in runs.get(mark, ())]
+    return Matches(found, scale * _rarity(1, question.size), standing)
 
 
 def _meant_by(term: str, question: Question) -> Collection[str]:
