@@ -91,8 +91,7 @@ class _RunMemory(AbstractCapability[Any]):
         return await asyncio.to_thread(self.run.step, ctx, request_context)
 
     async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
-        talk, prompted = self.run.talk, self.run.has_prompt and ctx.run_step == 1
-        own = {**talk.pinned(), "prompted": prompted}
+        own = {**self.run.talk.pinned(), "prompted": self.run.has_prompt and ctx.run_step == 1}
         response.metadata = {**(response.metadata or {}), "citemem": own}
         return response
 

@@ -32,7 +32,8 @@ def read(messages: Sequence[Any], outputs: Collection[str], prompted: bool) -> d
     found: dict[Place, Any] = {}
     for at, message in enumerate(messages):
         asks = stamp(messages[at + 1]).get("prompted") if at + 1 < len(messages) else prompted
-        found |= {(at, part_at): each for part_at, each in _read(message, outputs, asks)}
+        for part_at, each in _read(message, outputs, asks):
+            found[at, part_at] = each
     return found
 
 
@@ -53,18 +54,17 @@ def edited(messages: Sequence[ai.ModelMessage], places: list[Place], plan: Plan)
 
 def _read(message: Any, outputs: Collection[str], asks: bool) -> Iterator[tuple[int, Any]]:
     if isinstance(message, ai.ModelResponse):
-        if any(isinstance(part, ai.CompactionPart) for part in message.parts):
+        if ai.CompactionPart in map(type, message.parts):
             yield -1, {"role": "summary", "content": "[summary]"}
         blocks = [_block(part, outputs) for part in message.parts]
         yield 0, {"role": "assistant", "content": blocks, "response_metadata": message.metadata}
         return
     speaker = "user"
-    prompts = [at for at, part in enumerate(message.parts) if isinstance(part, ai.UserPromptPart)]
     for at, part in enumerate(message.parts):
         if isinstance(part, ai.UserPromptPart):
-            items = [part.content] if isinstance(part.content, str) else part.content
-            role = "user" if asks and at == prompts[-1] else speaker
-            yield at, {"role": role, "content": list(map(_item, items))}
+            is_prompt = asks and ai.UserPromptPart not in map(type, message.parts[at + 1 :])
+            said = part.content if isinstance(part.content, str) else [*map(_item, part.content)]
+            yield at, {"role": "user" if is_prompt else speaker, "content": said}
         elif isinstance(part, ai.ToolReturnPart):
             if part.tool_name in outputs and part.outcome == "success":
                 continue  # It only acknowledges the answer.
