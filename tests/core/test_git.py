@@ -142,6 +142,17 @@ def test_what_is_typed_at_the_very_end_of_a_line_reads_as_it_looks(clones, tmp_p
     assert clones[0].get(lesson.id).text == "make all -j4\nmake test"
 
 
+def test_a_note_from_before_git_that_both_clones_change_keeps_both_forms(tmp_path):
+    with Memory(write(tmp_path / "one", {"_user/review-day.md": NOTE})) as one:
+        [old] = one.entries()
+        one.save("Likes tea.")
+        with Memory(clone(tmp_path / "one", tmp_path / "two")) as two:
+            two.update(old.id, text="By a call.")
+        write(tmp_path / "one", {"_user/review-day.md": NOTE.replace(old.text, "By hand.")})
+        pull(tmp_path / "one", tmp_path / "two")
+        assert sorted(texts(one.entries("note"))) == ["By a call.", "By hand."]
+
+
 def test_neighbouring_entries_edited_in_both_clones_keep_only_the_edits(clones, tmp_path):
     one, two = clones
     ids = {entry.text: entry.id for entry in one.entries()}

@@ -51,6 +51,8 @@ def split(text: str) -> tuple[str, list[str]]:
     cuts = [len(above), *(starts[1:] if any(ours) else ()), len(text)]
     chunks = [text[start:end] for start, end in pairwise(cuts)]
     chunks[:-1] = [_with_shared_ending(chunk, chunks[-1]) for chunk in chunks[:-1]]
+    if not all(ours):  # git keeps a second form only if it was edited, which no checksum would tell
+        return above, chunks
     return above, revisions.mark_outdated(chunks, r'"name": ?"([^"]+)"', parse)
 
 
@@ -111,9 +113,13 @@ def render(entry: Entry, *, in_git: bool = False) -> str:
 
 
 def _holds_two_projects(text: str) -> bool:
+    """Two revisions of one note share their creation time, wherever each was written."""
     headers = [text[each.end() :].partition("-->")[0] for each in _OPENING.finditer(text)]
-    projects = {tuple(re.findall(rf'"{_WRITTEN_FOR}":\s*"(\w+)"', each)) for each in headers}
-    return len(projects) > 1
+
+    def differ_in(key: str) -> bool:
+        return len({tuple(re.findall(rf'"{key}":\s*"?(\w+)', each)) for each in headers}) > 1
+
+    return differ_in(_WRITTEN_FOR) and differ_in("createdAt")
 
 
 def _with_shared_ending(chunk: str, last: str) -> str:
