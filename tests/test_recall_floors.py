@@ -15,18 +15,18 @@ from benchmarks.systems.citemem import Driver
 
 DATA = Path(os.environ.get("CITEMEM_DATA") or REPOSITORY.parent / "shared" / "data")
 WRITTEN = {
-    "advice": {"recall": 0.85, "in_prompt": 0.72},
-    "agent": {"recall": 0.93, "in_prompt": 0.8},
-    "coding": {"recall": 0.73, "in_prompt": 0.58},
-    "casual": {"recall": 0.7, "in_prompt": 0.62},
-    "chinese": {"recall": 0.73, "in_prompt": 0.7},
-    "chinese-long": {"recall": 0.92, "in_prompt": 0.88},
+    "advice": {"recall": 0.92, "in_prompt": 0.82},
+    "agent": {"recall": 0.96, "in_prompt": 0.9},
+    "coding": {"recall": 0.78, "in_prompt": 0.66},
+    "casual": {"recall": 0.71, "in_prompt": 0.65},
+    "chinese": {"recall": 0.73, "in_prompt": 0.71},
+    "chinese-long": {"recall": 0.92, "in_prompt": 0.92},
 }
 PUBLIC = {
-    "beam": {"recall": 0.76, "in_prompt": 0.65},
-    "beam-long": {"recall": 0.72},
-    "coding": {"recall": 0.85, "turns_silent": 0.8, "turns_shown": 0.45},
-    "locomo": {"recall": 0.82, "in_prompt": 0.79},
+    "beam": {"recall": 0.8, "in_prompt": 0.78},
+    "beam-long": {"recall": 0.78, "in_prompt": 0.77},
+    "coding": {"recall": 0.9, "in_prompt": 0.78, "turns_silent": 0.84, "turns_shown": 0.5},
+    "locomo": {"recall": 0.835, "in_prompt": 0.825},
 }
 
 
@@ -51,4 +51,4 @@ def test_a_public_set_keeps_its_floors(name):
         pytest.skip(f"{name} is not in CITEMEM_DATA")
     scores = scored(read(DATA / name))
     assert below(scores, PUBLIC[name]) == {}
-    assert scores.get("turn_bytes", 0) <= 400
+    assert scores.get("turn_bytes", 0) <= 250

@@ -23,7 +23,7 @@ MINOR_SHARE = 0.3
 """How much a small model-written set counts, and the generated queries. Another set counts 1
 if it has 100 questions, and 2 if it has 400."""
 FOLDS = 4
-FALSE_ALARMS = 0.12
+FALSE_ALARMS = 0.15
 """The share of turns that want nothing that may get recall all the same."""
 
 
