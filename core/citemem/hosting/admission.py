@@ -31,7 +31,11 @@ def check_owner(
         return
     if live.admitted == (anchor := history.anchor(history.question)):
         return
-    claims, me = _claims(memory, session), turn_hashes.of_asker(session, memory.user)
+    # Nobody else can have written in a history that has only gained the one question.
+    is_next_turn = [live.admitted] == list(map(history.anchor, history.questions[-2:-1]))
+    if live.claims is None or not is_next_turn:
+        live.claims = _claims(memory, session)
+    claims, me = live.claims, turn_hashes.of_asker(session, memory.user)
     if len({asker for _, asker in claims}) >= _ASKERS_OF_A_COMMON_NAME:
         live.admitted, live.needs_claim = anchor, False
         return
@@ -62,7 +66,7 @@ def claim(capture: Capture, history: History) -> None:
     """Records who asked the last question, if `check_owner` found that this is due."""
     live, session = capture.live, capture.session
     if live.needs_claim and history.question is not None:
-        live.needs_claim = False
+        live.needs_claim, live.claims = False, None
         hashes = turn_hashes.of_question(history.redacted(history.question))
         _claim(capture.memory, session, hashes, turn_hashes.of_asker(session, capture.memory.user))
 

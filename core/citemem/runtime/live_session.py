@@ -26,6 +26,8 @@ class LiveSession:
     """Spares comparing a whole history with the transcript at each step."""
     admitted: Anchor | None = None
     """The last question at which the history was found to be this user's."""
+    claims: list[tuple[str, str]] | None = None
+    """The stored claims on the session's name, as they were read then."""
     needs_claim: bool = False
     """Whether the store has yet to be told that this user asked it."""
     refused: set[str] = field(default_factory=set)
