@@ -224,3 +224,32 @@ def test_a_folder_from_before_markers_keeps_its_owner_in_a_clone(tmp_path, made_
         assert len(memory.entries()) == 1
     with Memory(clone(one, tmp_path / "two"), project=RIVAL) as rival:
         assert rival.entries() == [] and len(rival.scoped(project=ACME).entries()) == 1
+
+
+@pytest.mark.parametrize("kind", ["fact", "lesson"])
+@pytest.mark.parametrize("edited", [False, True])
+def test_an_update_replaces_an_entry_of_0_1_unless_the_other_clone_edited_it(
+    tmp_path, kind, edited
+):
+    when = "2026-10-14T08:30:00.000Z"
+    fact = '{{"id":"0000000{0}","content":"Likes {1}.","createdAt":"{2}"}}\n'
+    lesson = "# Likes {1}. {{memory-{0}}}\n\nKeywords: k\nRecorded At: {2}\n\nBody.\n\n"
+    name, form = ("memory.jsonl", fact) if kind == "fact" else ("memory.md", lesson)
+    first, second = form.format(1, "tea", when), form.format(2, "ale", when)
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one" / name).write_text(first + second)
+    with Memory(tmp_path / "one") as one:
+        one.log("s", [user("Hello.")])
+        other = clone(tmp_path / "one", tmp_path / "two") / name
+        [tea] = one.entries(containing="tea")
+        for drink in ("cola", "coffee"):
+            field = {"text" if kind == "fact" else "title": f"Likes {drink}."}
+            tea = one.update(tea.id, version=tea.version, **field)
+        typed = first.replace("tea", "green tea") if edited else first
+        other.write_text(typed + second.replace("ale", "stout"))
+        pull(tmp_path / "one", tmp_path / "two")
+        one.save("Keeps bees.")
+        headings = {entry.heading for entry in one.entries()}
+        assert flaws(one) or not edited
+    assert "Likes coffee." in headings and "Likes tea." not in headings
+    assert ("Likes green tea." in (tmp_path / "one" / name).read_text()) == edited

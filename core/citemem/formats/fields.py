@@ -26,6 +26,8 @@ TypedAt = Callable[[], datetime]
 
 CHECK = "check"
 """The key of two checksums: of the heading, and of the text."""
+WAS = "was"
+"""The key of the same for the last revision that was stored without them, as by version 0.1."""
 _SPECIAL = {
     *("kind", "id", "text", "tags", "title", "keywords", "outcome", "description", "type"),
     *("project", "citations", "rev", "confirmed", "created", "updated", "said"),
@@ -47,6 +49,7 @@ def read(record: Json, created: object, complain: Complain, typed_at: TypedAt, *
     if created not in (None, "") and not born:
         record[_TYPED_DATE] = created
     check = record.pop(CHECK, None)
+    record.pop(WAS, None)
     entry = Entry(
         **own,
         created=born or clock.EPOCH,

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from citemem.formats import fields
@@ -36,9 +37,21 @@ def mark_outdated(chunks: list[str], id_pattern: str, parse: Parse) -> list[str]
         newest = {entries[at].created: at for at in sorted(ours, key=lambda at: _age(entries[at]))}
         for position, entry in entries.items():
             later = newest.get(entry.created, position)
-            if chunks[later] != chunks[position] and _replaces(entries[later], entry):
+            is_known = position in ours or fields.checksums(entry) in chunks[later]
+            if is_known and chunks[later] != chunks[position] and _replaces(entries[later], entry):
                 marked[position] = Outdated(chunks[position])
     return marked
+
+
+def in_place_of(chunk: str, entry: Entry, parse: Parse) -> Entry:
+    """The entry to write over a chunk. It tells a merge whether another clone has edited that."""
+    if f'"{fields.CHECK}"' in chunk:
+        carried = re.search(rf'"{fields.WAS}": ?"([0-9a-f]{{12}})"', chunk)
+        was = carried[1] if carried else ""
+    else:
+        old = _untouched(chunk, parse)
+        was = fields.checksums(old) if old else ""
+    return replace(entry, extra={**entry.extra, fields.WAS: was}) if was else entry
 
 
 def _untouched(chunk: str, parse: Parse) -> Entry | None:

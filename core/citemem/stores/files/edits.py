@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple, Protocol
 
 from citemem.formats.by_kind import FORMATS
-from citemem.formats.revisions import Outdated
+from citemem.formats.revisions import Outdated, in_place_of
 from citemem.model.entry import Entry
 from citemem.protocols.store import Changes
 from citemem.stores.files.disk import atomic, layout, safe_names
@@ -111,17 +111,19 @@ def _edit(source: Source, wanted: _FileChanges, read_checked: ReadChecked, in_gi
         return Edit(source, None, added, {}, False)
     text = read_checked(source, read=True)
     only_removes = not wanted.added and None in wanted.replaced.values()
-    swapped = {name: render(new) if new else "" for name, new in wanted.replaced.items()}
-    if swapped:
+    swapped: dict[str, str] = {}
+    if wanted.replaced:
         above, chunks = file_format.split(text)
-        left = dict(swapped)
         chunks = [chunk for chunk in chunks if not isinstance(chunk, Outdated)]
         for position, chunk in enumerate(chunks):
-            if (name := chunk_digest(chunk)) in swapped:
-                new = left.pop(name, "")
+            if (name := chunk_digest(chunk)) in wanted.replaced:
+                entry = None if name in swapped else wanted.replaced[name]
+                new = render(in_place_of(chunk, entry, file_format.parse)) if entry else ""
+                swapped.setdefault(name, new)
                 ending = chunk[len(chunk.rstrip()) :] or "\n"
                 chunks[position] = new and new.rstrip() + ending
-        if left:  # how a lesson is read can depend on the others, which have since changed
+        # How a lesson is read can depend on the others, which may have changed since.
+        if len(swapped) < len(wanted.replaced):
             raise StaleFile(source)
         text = "" if source.holds == "note" and not any(chunks) else above + "".join(chunks)
     if added and text:
