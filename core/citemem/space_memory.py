@@ -84,7 +84,7 @@ class SpaceMemory(Memory):
             f"Models only read the space {self.name}, so it is not distilled or tidied."
         )
 
-    tidy = distill
+    tidy = estimate_tidy = distill
 
     def publish(self, /, *args: Any, **options: Any) -> NoReturn:
         raise InvalidInput(f"{self.name} is a space. Only a user's own entry can be published.")

@@ -150,6 +150,62 @@ def test_a_lesson_that_quotes_the_user_needs_a_text(ada):
     assert (copy.title, copy.keywords) == ("Phone the depot.", ["phone", "depot"])
 
 
+@pytest.mark.parametrize(
+    "said, part",
+    [
+        (
+            "I am Ada, and the modem at 8 Heron Quay keeps dropping.",
+            "The modem at 8 Heron Quay keeps dropping",
+        ),
+        ("我叫艾达，海鸥码头八号的路由器总是掉线。", "海鸥码头八号的路由器"),
+    ],
+)
+def test_part_of_the_users_sentence_needs_a_text_too(ada, said, part):
+    ada.log("ticket-2", [user(said)])
+    in_body = ada.record(TITLE, f"{part}: use channel 11.", session="ticket-2")
+    in_keywords = ada.record(TITLE, BODY, [part], session="ticket-2")
+    for quoting in (in_body, in_keywords):
+        with pytest.raises(InvalidInput, match="quotes the user"):
+            ada.publish(quoting.id, to="support")
+        assert part.lower() not in repr(ada.publish(quoting.id, to="support", text=BODY)).lower()
+
+
+def test_a_name_that_a_rewording_removes_leaves_the_heading_and_labels(ada, support):
+    lesson = ada.record(
+        "Refund for Quill", "Quill got order 88123 back.", ["refund", "quill", "88123"]
+    )
+    copy = ada.publish(lesson.id, to="support", text="Refund late orders.")
+    assert (copy.title, copy.keywords) == ("Refund late orders.", ["refund"])
+    fact = ada.save("Parcels for Quill get lost.", tags=["parcels", "Quill"])
+    assert ada.publish(fact.id, to="support", text="Parcels get lost.").tags == ["parcels"]
+    assert "quill" not in exported(support).lower()
+
+    product = ada.record("Reset a Netgear Router", "Quill reset the router.", ["netgear"])
+    copy = ada.publish(product.id, to="support", text="Hold the button.")
+    assert (copy.title, copy.keywords) == (product.title, ["netgear"])
+
+
+def test_keywords_that_came_from_a_title_go_with_it(ada):
+    lesson = ada.record("Quill's modem", BODY)
+    assert ada.publish(lesson.id, to="support", title="Slow modem").keywords == ["slow", "modem"]
+
+
+def test_the_space_can_be_given_as_a_memory(ada, support, lesson, tmp_path):
+    assert ada.publish(lesson.id, to=support).id == "support/memory-1"
+    with Memory(tmp_path / "team") as team:
+        for unlisted in (team, team.space("support")):
+            with pytest.raises(InvalidInput, match="not one of"):
+                ada.publish(lesson.id, to=unlisted)
+        assert ada.with_settings(shared=[team]).publish(lesson.id, to=team).id == "team/memory-1"
+        assert team.get("memory-1").title == TITLE
+
+
+def test_changing_a_hits_metadata_changes_no_other_users(memory, ada, support):
+    support.save("Parcels ship daily.", metadata={"regions": ["eu"]})
+    ada.search("ship daily")[0].metadata["regions"].append("ada's")
+    assert memory.scoped(user="bob").search("ship daily")[0].metadata == {"regions": ["eu"]}
+
+
 def test_a_learned_lesson_stays_learned(ada):
     ada.log("ticket-4471", [tool("Last scan: depot 7.")])
     entries = [{"title": TITLE, "keywords": ["parcel"], "body": BODY}]

@@ -201,10 +201,14 @@ def test_another_memory_shares_its_entries_and_none_of_its_messages(home, tmp_pa
         bob.close()
 
 
-def test_two_spaces_need_two_names(folder, tmp_path):
+def test_two_spaces_get_two_names(folder, tmp_path):
     one, other = Memory(tmp_path / "a" / "memory"), Memory(tmp_path / "b" / "memory")
     with pytest.raises(InvalidInput, match="Two shared spaces have the name memory"):
-        Memory(folder, shared=[one, other])
+        Memory(folder, shared=["memory", {"memory": one}])
+    with Memory(folder, shared=[one, other, one]) as unnamed:
+        assert unnamed.spaces() == ["memory", "memory-2"]
+        other.save("Routers reboot at night.")
+        assert [hit.space for hit in unnamed.search("routers")] == ["memory-2"]
     assert Memory(folder, shared={"a": one, "b": other}).spaces() == ["a", "b"]
 
 

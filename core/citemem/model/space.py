@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any, NamedTuple
 
 from citemem.errors import InvalidInput
@@ -44,16 +45,23 @@ def checked_spaces(value: object, folder: str = "") -> tuple[Shared, ...]:
     is_list = isinstance(value, list | tuple) and not isinstance(value, Shared)
     items: Any = value if is_list else [value]
     found: dict[str, Shared] = {}
-    for each in (shared for item in items for shared in _named(item, folder)):
-        if found.setdefault(each.name, each) != each:
+    listed = [shared for item in items for shared in _named(item, folder)]
+    for each in listed:
+        if each.name and found.setdefault(each.name, each) != each:
             raise InvalidInput(
                 f"Two shared spaces have the name {each.name}. "
                 'Give one another, as in {"team": ...}.'
             )
+    for place in (each.place for each in listed if not each.name):
+        base = _default_name(place)
+        names = (f"{base:.36}-{number}" if number > 1 else base for number in count(1))
+        name = next(n for n in names if n not in found or found[n].place == place)
+        found[name] = Shared(name, place)
     return tuple(found.values())
 
 
 def _named(item: Any, folder: str) -> Iterator[Shared]:
+    """A bare folder or `Memory` has no name yet."""
     if isinstance(item, Shared):
         yield item
     elif isinstance(item, str):
@@ -61,18 +69,23 @@ def _named(item: Any, folder: str) -> Iterator[Shared]:
     elif isinstance(item, Mapping):
         yield from (Shared(space_name(name), _place(at, folder)) for name, at in item.items())
     else:
-        place = _place(item, folder)
-        yield Shared(_default_name(place), place)
+        yield Shared("", _place(item, folder))
 
 
 def _place(given: Any, folder: str) -> Any:
-    if hasattr(memory := getattr(given, "sync", given), "_store"):  # a Memory or an AsyncMemory
+    if memory := memory_of(given):
         return memory
     if isinstance(given, str) and re.search(r"://|^\s*\w+\s*=", given):  # a server's address
         return given
     if isinstance(given, str | os.PathLike) and (path := os.fspath(given)).strip():
         return os.path.abspath(os.path.join(folder, os.path.expanduser(path)))
     raise InvalidInput(f"A shared space is a name, a folder or a Memory; got {given!r:.60}.")
+
+
+def memory_of(given: Any) -> Any:
+    """The `Memory`, if it is one or an `AsyncMemory`."""
+    memory = getattr(given, "sync", given)
+    return memory if hasattr(memory, "_store") else None
 
 
 def _default_name(place: Any) -> str:

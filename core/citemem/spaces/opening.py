@@ -11,7 +11,7 @@ from functools import partial
 from citemem.errors import InvalidInput
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.scope import Scope
-from citemem.model.space import Shared, space_name
+from citemem.model.space import Shared, memory_of, space_name
 from citemem.protocols.store import StoreWithSpaces
 from citemem.scoped_store import ScopedStore, Space
 from citemem.search.run import retriever_for
@@ -33,6 +33,18 @@ def named(store: ScopedStore, name: str) -> Space:
     """The space of that name in the `shared` setting, or else the one within the store."""
     listed = next((space for space in store.spaces if space.name == name), None)
     return listed or within(store, name)
+
+
+def name_of(store: ScopedStore, given: object) -> str:
+    """The name of a space that is given by its name, or as a `Memory`."""
+    if not (memory := memory_of(given)):
+        return space_name(given)
+    for each in store.settings.shared:
+        if each.place is memory:
+            return each.name
+    if memory._store.space_name and memory._home._store.backend is store.backend:
+        return str(memory.name)
+    raise InvalidInput(f"{memory!r} is not one of this memory's spaces. List it in `shared`.")
 
 
 def within(store: ScopedStore, name: str) -> Space:

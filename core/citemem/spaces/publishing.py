@@ -12,24 +12,17 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from citemem import limits
 from citemem.entries import forgetting, revisions
 from citemem.errors import InvalidInput, NotFound
-from citemem.hiding import finding
-from citemem.model.entry import HEADINGS, Entry
-from citemem.model.fields import FIELDS, checked_fields
+from citemem.model.entry import Entry
+from citemem.model.fields import checked_fields
 from citemem.model.ids import digest
 from citemem.spaces import opening
-from citemem.text.measure import canonical, size
-from citemem.text.sentences import sentences
+from citemem.spaces.shareable import shareable
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
     from citemem.scoped_store import ScopedStore
-
-_TELLING_BYTES = 20
-"""A shorter sentence, such as "Thank you.", could be anyone's."""
-_SENTENCE_ENDS = ".!?。！？"
 
 
 class Publication(NamedTuple):
@@ -58,14 +51,16 @@ class Publication(NamedTuple):
         return [each.id for each in reader.history() if each.identity == self.copy][-1:]
 
 
-def publish(store: ScopedStore, id: str, to: str, given: Mapping[str, Any]) -> Entry:
+def publish(store: ScopedStore, id: str, named: object, given: Mapping[str, Any]) -> Entry:
     """`given` has fields to use in place of the entry's own. Publishing again updates the copy."""
+    to = opening.name_of(store, named)
     space, given = _destination(store, to), store.settings.redact.fields(given)
 
     def prepare(reader: Reader) -> tuple[Entry, dict[str, Any], list[Publication]]:
         entry = revisions.find(store, reader, id)
         earlier = [p for p in _publications(reader) if (p.space, p.source) == (to, entry.identity)]
-        return entry, _shareable(store, reader, entry, given), earlier
+        chosen = checked_fields(entry.kind, store.settings.timezone, **given)
+        return entry, shareable(reader, entry, chosen), earlier
 
     entry, fields, earlier = store.read(prepare)
     is_reworded = "text" in given
@@ -125,49 +120,6 @@ def _destination(store: ScopedStore, name: str) -> ScopedStore:
     if store.spaces and space not in store.spaces and name not in (known := opening.names(store)):
         raise InvalidInput(f"There is no space {name}, only: {', '.join(known)}.")
     return opening.view(store, space)
-
-
-def _shareable(
-    store: ScopedStore, reader: Reader, entry: Entry, given: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The copy's fields. If the entry's own may not be shared, they are made from a given text."""
-    chosen = checked_fields(entry.kind, store.settings.timezone, **given)
-    kept = {f.name: getattr(entry, f.name) for f in FIELDS[entry.kind] if f.name not in chosen}
-    if entry.kind == "note" and entry.text == entry.heading and "text" in chosen:
-        kept["description"] = _first_line(chosen["text"])
-    if objection := _objection(reader, entry, kept):
-        if "text" not in chosen:
-            raise InvalidInput(
-                f"{entry.id} was not published, since {objection}. Give a text to publish instead."
-            )
-        heading = _first_line(chosen["text"])
-        made = {HEADINGS[entry.kind]: heading, "keywords": revisions.keywords_of(heading.lower())}
-        kept = {name: {**made, "tags": []}.get(name, value) for name, value in kept.items()}
-    if "tags" in kept:
-        kept["tags"] = [tag for tag in kept["tags"] if tag.lower() != "pinned"]
-    return {**kept, "expires": entry.expires, **chosen}
-
-
-def _objection(reader: Reader, entry: Entry, fields: Mapping[str, Any]) -> str:
-    if entry.standing == "unconfirmed":
-        return "it is unconfirmed, and may have been planted by outside text"
-    if entry.standing == "verbatim":
-        return "it is the user's own sentence"
-    text = canonical("\n".join(value for value in fields.values() if isinstance(value, str)))
-    cited = (message for each in entry.citations for message in finding.cited(reader, each))
-    for said in (message.whole.text for message in cited if message.role == "user"):
-        for start, end in sentences(said):
-            sentence = canonical(said[start:end]).rstrip(_SENTENCE_ENDS)
-            if size(sentence) >= _TELLING_BYTES and sentence in text:
-                return "it repeats a sentence of the user's"
-    return ""
-
-
-def _first_line(text: str) -> str:
-    """Of a body that may open with a heading such as "## Lesson"."""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    line = next((line for line in lines if not line.startswith("#")), lines[0].lstrip("# "))
-    return (line[slice(*sentences(line)[0])] if line else "Untitled")[: limits.HEADING_CHARS]
 
 
 def _same_fact(fields: Mapping[str, Any], reader: Reader) -> Entry | None:
