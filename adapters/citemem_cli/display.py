@@ -128,8 +128,7 @@ def evidence(cited: Expansion) -> Iterator[Line]:
 
 def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
-        derived = {name: getattr(hit, name) for name in ("standing", "version", "expired")}
-        return {**asdict(hit), **hit.to_record(), **derived}
+        return {**asdict(hit), **hit.to_record(), "version": hit.version}
     shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text", "metadata")
     return {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
 

@@ -146,7 +146,9 @@ class Memory:
 
         return names(self._store)
 
-    def publish(self, /, id: str, *, to: str, text: str | None = None, **fields: Any) -> Entry:
+    def publish(
+        self, /, id: str, *, to: str | Memory, text: str | None = None, **fields: Any
+    ) -> Entry:
         """Copies an entry into a space, with `text` and any other fields in place of its own.
 
         The copy has no citations, metadata or project. Publishing again updates it.

@@ -33,7 +33,7 @@ _SPECIAL = {
     *("project", "citations", "rev", "confirmed", "created", "updated", "said"),
     *("ended", "merged_into", "score", "space", "extra"),
 }
-_PLAIN = [field.name for field in dataclasses.fields(Entry) if field.name not in _SPECIAL]
+_PLAIN = [f.name for f in dataclasses.fields(Entry) if f.init and f.name not in _SPECIAL]
 _TYPED_DATE = "createdAt"
 """In `Entry.extra`, a date that could not be read, so that it is written back as it was typed."""
 

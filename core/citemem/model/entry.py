@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from copy import copy
+from copy import deepcopy
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from citemem import clock
 from citemem.model.citation import Citation
+from citemem.model.derived import with_derived_fields
 from citemem.model.ids import digest, entry_key
 from citemem.model.json_object import Json
 from citemem.model.kinds import EntryKind
@@ -24,6 +25,7 @@ HEADINGS = {"fact": "text", "lesson": "title", "note": "description"}
 """For each kind, the field that holds its `heading`."""
 
 
+@with_derived_fields("standing", "expired")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
     kind: EntryKind
@@ -131,7 +133,8 @@ class Entry:
     def shared_from(self, space: str, **changes: Any) -> Entry:
         """The entry as a space shows it: under an id that no user has, and citing nothing."""
         # A space's entries are cached, so the caller gets lists of its own.
-        changes |= {name: copy(getattr(self, name)) for name in ("tags", "keywords", "metadata")}
+        changes |= {"tags": [*self.tags], "keywords": [*self.keywords]}
+        changes["metadata"] = deepcopy(self.metadata) if self.metadata else {}
         return replace(self, id=f"{space}/{self.id}", space=space, citations=[], **changes)
 
     def to_record(self) -> Json:
@@ -179,5 +182,5 @@ def _stored(of: Any) -> list[tuple[str, object]]:
     return [
         (each.name, each.default if each.default_factory is MISSING else each.default_factory())
         for each in fields(of)
-        if each.name not in ("score", "space")
+        if each.init and each.name not in ("score", "space")
     ]

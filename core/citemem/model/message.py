@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, MISSING, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from citemem.model.derived import with_derived_fields
 from citemem.model.ids import digest, handle
 from citemem.model.json_object import Json
 from citemem.text.cuts import Span, after_cuts, cut, cuts_for
@@ -39,6 +40,7 @@ class _Cut:
         self._given_as = unredacted.fingerprint
 
 
+@with_derived_fields("id", "ref")
 @dataclass(slots=True)
 class Message(_Cut):
     """One message of a session, with secrets masked and forgotten sentences left out."""
