@@ -160,6 +160,14 @@ def test_a_subagent_is_not_the_user_and_is_erased_with_its_parent(memory, tmp_pa
     assert said(memory) == []
 
 
+def test_a_subagent_is_not_stored_once_its_parent_is_erased(memory, tmp_path):
+    parent, _ = claude_family(tmp_path / "in")
+    import_paths(memory, [tmp_path / "in/s-1.jsonl"])
+    memory.erase_session(parent)
+
+    assert (import_paths(memory, [tmp_path / "in"]).gone, said(memory)) == (3, [])
+
+
 def test_a_dsh_fork_outlasts_its_parent(memory, tmp_path):
     write_log(tmp_path, "main", [copied := typed(0, "One.")])
     write_log(tmp_path, "fork", [copied, typed(1, "Two.")], seedLength=1, parentSession="main")

@@ -31,8 +31,11 @@ def drafts_of(
         drafts = normalize.drafts(store, session, project, _dated(messages, saved))
     report.left_out[_NOT_KEPT] += max(len(messages) - len(drafts), 0)
     drafts.has_gaps |= chat.has_gaps
-    if chat.parent:
+    if chat.parent and drafts:
         parent = validation.name("parent", chat.parent)
+        if store.read(partial(_is_erased_through, session=parent, time=drafts[0].at)):
+            report.gone += len(drafts)
+            return normalize.Drafts()
         for draft in drafts:
             draft.role, draft.parent = "assistant" if draft.role == "user" else draft.role, parent
     elif chat.forked_from and drafts:
@@ -43,6 +46,13 @@ def drafts_of(
         for draft in drafts[:1]:
             draft.forked_from = origins[-1]
     return drafts
+
+
+def _is_erased_through(reader: Reader, session: str, time: datetime) -> bool:
+    """Whether the session was erased, and has nothing left from before this time."""
+    if not erased_fingerprints(reader, session):
+        return False
+    return all(message.at > time for message in reader.messages(session))
 
 
 def _without_copies(reader: Reader, drafts: list[Message], origins: list[str]) -> list[Message]:
