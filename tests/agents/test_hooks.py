@@ -183,7 +183,8 @@ def test_a_hook_imports_no_heavy_library_and_no_job_that_it_does_not_do(machine,
 
     assert "Chengdu" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert imported.isdisjoint({"click", "rich", "mcp", "asyncio", "subprocess", "tomlkit"})
+    heavy = {"click", "rich", "mcp", "asyncio", "subprocess", "tomlkit", "msgspec"}
+    assert imported.isdisjoint(heavy)
     jobs = ("tools.handlers", "entries.revisions", "entries.erasure", "hiding.finding")
     assert imported & {f"citemem.{job}" for job in jobs} == set()
 

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-import msgspec
-
 from citemem.model.json_object import Json
 from citemem.transcripts.history import Anchor
 
@@ -55,11 +53,11 @@ class Item:
         return {each.name: value for each in fields(self) if (value := getattr(self, each.name))}
 
 
-def parsed(records: list[Json]) -> list[Item]:
+def parsed(records: Iterable[Json]) -> list[Item]:
     """A record that cannot be read counts as lost, and is made again."""
     try:
-        return msgspec.convert(records, list[Item])
-    except msgspec.ValidationError:
+        return [_item(**record) for record in records]
+    except (TypeError, ValueError, AttributeError):
         return []
 
 
@@ -84,3 +82,8 @@ def known_messages(items: Iterable[Item]) -> dict[str, str]:
 def is_stale(items: Iterable[Item]) -> bool:
     """Whether the request still holds something that was forgotten or erased."""
     return any(item.withdrawn for item in items)
+
+
+def _item(anchor: list[int] | None = None, entries: Json | None = None, **rest: object) -> Item:
+    shown = {key: (id, line_hash) for key, (id, line_hash) in (entries or {}).items()}
+    return Item(anchor=Anchor(*anchor) if anchor else None, entries=shown, **rest)  # type: ignore[arg-type]
