@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import asdict
 
 import pytest
 
@@ -102,7 +103,7 @@ def test_stored_text_cannot_close_its_frame(memory, tag):
 
 
 def test_default_schemas_and_guidance_stay_under_a_thousand_tokens(memory):
-    text = json.dumps([tool._asdict() for tool in memory.tools()]) + memory.prompt().guidance
+    text = json.dumps(list(map(asdict, memory.tools()))) + memory.prompt().guidance
     assert len(text) / 3.5 < 1000
 
 
