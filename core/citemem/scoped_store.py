@@ -91,7 +91,8 @@ class ScopedStore:
     def refuse_shared(self, id: str) -> None:
         if space := self.space_of(id):
             raise InvalidInput(
-                f"{id:.80} is in the shared space {space.name}, which can only be read from here."
+                f"{id:.80} is in the shared space {space.name}, which can only be read from here, "
+                "and only as it is now."
             )
 
 

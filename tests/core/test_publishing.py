@@ -241,6 +241,25 @@ def test_erasing_a_user_reports_their_copies_which_stay(home, memory, ada, suppo
     assert ada.erase_user().published == []
 
 
+@pytest.mark.parametrize("method", ["read", "write"])
+def test_an_erasure_during_a_publication_leaves_no_unreported_copy(
+    memory, ada, support, lesson, method, monkeypatch
+):
+    backend, reports = ada._store.spaces[0].store.backend, []
+    real = getattr(backend, method)
+
+    def after_erasure(*arguments):
+        monkeypatch.setattr(backend, method, real)
+        reports.append(ada.erase_user())
+        return real(*arguments)
+
+    monkeypatch.setattr(backend, method, after_erasure)
+    with pytest.raises(NotFound):
+        ada.publish(lesson.id, to="support")
+    assert reports[0].entries == 1
+    assert support.entries() == support.forgotten() == memory.users() == []
+
+
 def test_a_copy_that_is_out_of_reach_is_still_reported(home, tmp_path):
     with Memory(home, user="ada", shared=[tmp_path / "team"]) as ada:
         ada.publish(ada.record(TITLE, BODY).id, to="team")

@@ -212,6 +212,17 @@ def test_two_spaces_get_two_names(folder, tmp_path):
     assert Memory(folder, shared={"a": one, "b": other}).spaces() == ["a", "b"]
 
 
+@pytest.mark.parametrize("method", ["history", "restore"])
+def test_a_reader_is_told_why_a_shared_entrys_past_is_closed(bob, support, method):
+    with pytest.raises(InvalidInput, match="in the shared space support"):
+        getattr(bob, method)(support.record(TITLE, BODY).id)
+
+
+def test_no_cost_is_given_for_tidying_a_space(support):
+    with pytest.raises(InvalidInput, match="not distilled or tidied"):
+        support.estimate_tidy()
+
+
 def test_an_expired_entry_is_marked_and_not_recalled(bob, support):
     support.record(TITLE, BODY, ["router"], expires=timedelta(days=-1))
     assert bob.search("router")[0].expired and bob.prompt(ASKED).recall == ""

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from citemem.entries import forgetting, revisions
+from citemem.entries import erasure, revisions
 from citemem.errors import InvalidInput, NotFound
 from citemem.model.entry import Entry
 from citemem.model.fields import checked_fields
@@ -35,7 +34,7 @@ class Publication(NamedTuple):
     id: str = ""
     """The copy's id, once it has one."""
 
-    def record(self, reader: Reader, changes: Changes) -> None:
+    def record(self, changes: Changes) -> None:
         changes.state["published", digest(self.source, self.copy, size=12)] = self._asdict()
 
     def current(self, reader: Reader) -> Entry | None:
@@ -58,9 +57,16 @@ def publish(store: ScopedStore, id: str, named: object, given: Mapping[str, Any]
 
     def prepare(reader: Reader) -> tuple[Entry, dict[str, Any], list[Publication]]:
         entry = revisions.find(store, reader, id)
-        earlier = [p for p in _publications(reader) if (p.space, p.source) == (to, entry.identity)]
+        earlier = [p for p in publications(reader) if (p.space, p.source) == (to, entry.identity)]
         chosen = checked_fields(entry.kind, store.settings.timezone, **given)
         return entry, shareable(reader, entry, chosen), earlier
+
+    def record(publication: Publication) -> None:
+        def job(reader: Reader, changes: Changes) -> None:
+            revisions.find(store, reader, id)  # the author may have been erased meanwhile
+            publication.record(changes)
+
+        store.write(job)
 
     entry, fields, earlier = store.read(prepare)
     is_reworded = "text" in given
@@ -69,7 +75,7 @@ def publish(store: ScopedStore, id: str, named: object, given: Mapping[str, Any]
     )
     old = space.read(lambda reader: next(filter(None, (p.current(reader) for p in earlier)), None))
     if not old and entry.kind == "fact" and (same := space.read(partial(_same_fact, fields))):
-        store.write(Publication(to, "", same.identity, same.kind, same.id).record)
+        record(Publication(to, "", same.identity, same.kind, same.id))
         return same.shared_from(to)
     copy = old.identity if old else os.urandom(8).hex()
     publication = Publication(to, entry.identity, copy, entry.kind, old.id if old else "")
@@ -80,26 +86,20 @@ def publish(store: ScopedStore, id: str, named: object, given: Mapping[str, Any]
         id = _free_id(reader, changes, entry, keeps_name=not is_reworded)
         return revisions.create(reader, changes, basis, kind=entry.kind, id=id, uid=copy, **fields)
 
-    store.write(publication.record)  # first, so that a crash leaves no copy that is not on record
+    record(publication)  # first, so that a crash leaves no copy that is not on record
     made = space.write(write)
     if made.id != publication.id:
-        store.write(publication._replace(id=made.id).record)
+        try:
+            record(publication._replace(id=made.id))
+        except NotFound:
+            if not old:  # the author's erasure could not report this copy, so it must not stay
+                erasure.erase(space, made.id)
+            raise
     return made.shared_from(to)
 
 
-def published(store: ScopedStore, id: str | None = None) -> list[str]:
-    """The ids of the user's copies that are still in a space: all, or those of one entry."""
-
-    def job(reader: Reader) -> list[Publication]:
-        if not (every := _publications(reader)) or id is None:
-            return every
-        with suppress(NotFound):
-            sources = {revision.identity for revision in forgetting.revisions(reader, id)}
-            return [each for each in every if each.source in sources]
-        return []
-
-    listed = store.whole_user().read(job)
-    known = opening.names(store) if listed else []
+def ids_of_copies(store: ScopedStore, listed: list[Publication], known: list[str]) -> list[str]:
+    """The ids of those that are still in a space. `known` has the names of the store's spaces."""
     found = []
     for each in listed:
         space = opening.named(store, each.space) if each.space in known else None
@@ -109,7 +109,7 @@ def published(store: ScopedStore, id: str | None = None) -> list[str]:
     return sorted(set(found))
 
 
-def _publications(reader: Reader) -> list[Publication]:
+def publications(reader: Reader) -> list[Publication]:
     records = reader.state("published").values()
     return [Publication(**each) for each in records if each.keys() == {*Publication._fields}]
 
