@@ -82,6 +82,10 @@ class AsyncMemory:
         return self.sync.project
 
     @property
+    def sees_all_projects(self) -> bool:
+        return self.sync.sees_all_projects
+
+    @property
     def settings(self) -> Settings:
         return self.sync.settings
 
