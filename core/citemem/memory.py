@@ -391,6 +391,7 @@ class Memory:
         """Every revision, oldest first. Each has an `ended`, except a current one."""
         from citemem.entries.forgetting import revisions
 
+        self._store.refuse_shared(validation.name("id", id))
         return self._store.read(lambda reader: revisions(reader, id))
 
     def forget(self, id: str) -> Entry:
@@ -415,6 +416,7 @@ class Memory:
     def restore(self, id: str) -> Entry:
         from citemem.entries.forgetting import restore
 
+        self._store.refuse_shared(validation.name("id", id))
         return restore(self._store, id)
 
     def erase(self, id: str) -> erasure.Erased:

@@ -86,8 +86,11 @@ def erase_session(store: ScopedStore, session: str) -> Erased:
     return _write(store, job)
 
 
-def erase_user(store: ScopedStore) -> Erased:
+def erase_user(store: ScopedStore, last_read: Callable[[Reader], None]) -> Erased:
+    """`last_read` sees what the user had, with no write between it and the erasure."""
+
     def job(reader: Reader, changes: Changes) -> Erased:
+        last_read(reader)
         fingerprints = defaultdict(list)
         for message in reader.every_message():
             fingerprints[message.session].append(message.fingerprint)
