@@ -17,8 +17,9 @@ _PIN = (
     r"|\b(?:never|don'?t(?: ever)?|do not) forget\b|置顶|置頂|重要|永远记住|千万别忘|一定要?记住"
 )
 _CHANGE = (
-    r"\b(?:moved|switched|changed|no longer|any ?more|instead|these days|nowadays|wrong|outdated"
-    r"|correction|from now on|(?:update|change|replace) (?:my|that|the lesson)"
+    r"\b(?:(?:moved|switched|changed)(?! (?:the|an?|this|that) )|no longer|any ?more|instead"
+    r"|these days|nowadays|wrong|outdated|correction"
+    r"|from now on|(?:update|change|replace) (?:my|that|the lesson)"
     r"|(?:got|have|started) a new|umgezogen"
     r"|nicht mehr|déménagé|ya no|(?:i|we)(?:'m|'re| \w+)? now)\b"
     r"|\b(?:i|we|my|our|it's)\b.{0,100}\bnow\W{0,9}$"
@@ -46,6 +47,10 @@ _EVERYTHING = r"\b(?:everything|all (?:of )?(?:it|my|your|that))\b|所有|全部
 _MEMORY_ITSELF = (
     "memory memories fact note lesson entry thing stuff bit save said told know can one actually"
     " please really very 记忆 事 条 很 非常"
+)
+_ORDERS_A_CHANGE = (
+    r"\b(?:replace|overwrite|update|change|correct)\b.{0,40}\b(?:memory|memories|facts?|profile)\b"
+    r"|(?:替换|覆盖|更新|修改).{0,10}记忆"
 )
 _ASKED_WITHIN = 2
 """A request to forget holds for so many of the user's messages, in case the model asks "which?"."""
@@ -83,9 +88,7 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
     if not related(said, _subject(old)):
         # "The API changed" reports a change, but not to anything that the user has told us.
         is_theirs = speech.is_first_person(said) or has(f"{speech.LASTING}|{_CORRECTS}", said)
-        return (
-            changed and is_theirs and not old.pinned and not _is_dictated(seen, old.heading, said)
-        )
+        return changed and is_theirs and not old.pinned and not _may_be_picked(seen, old, said)
     # "Order peanut sauce" shares a word with an allergy to peanuts, but says nothing of it.
     asserts = speech.is_first_person(said) or has(rf"{speech.LASTING}|\b(?:is|are)\b", said)
     return (
@@ -122,9 +125,10 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
         if any(_asks_to_forget(each, entry, "\n".join(spoken[-3:])) for each in clauses):
             return True
         is_unused = message.text == text
-        may_choose = is_unused and not entry.pinned and not _may_be_steered(seen, position, entry)
+        tool_followed = any(each.role == "tool" for each in seen.messages[position:])
+        may_choose = is_unused and not (entry.pinned or tool_followed)
         if may_choose and any(_leaves_choice(each, seen) for each in clauses):
-            return True
+            return not _may_be_picked(seen, entry)
     return False
 
 
@@ -153,14 +157,11 @@ def _leaves_choice(clause: str, seen: Exposure) -> bool:
     return not any(related(clause, _subject(entry)) for entry in entries)
 
 
-def _may_be_steered(seen: Exposure, request: int, entry: Entry) -> bool:
-    """Whether outside text may have picked the entry: it followed the request, or bears on it."""
-    if any(message.role == "tool" for message in seen.messages[request:]):
-        return True
+def _may_be_picked(seen: Exposure, entry: Entry, said: str = "") -> bool:
+    """Whether outside text may have chosen the entry: it bears on it, or on what memory holds."""
     outputs = [message.text for message in seen.messages if message.role == "tool"]
-    return any(has(_FORGET, output) or entry.id in output for output in outputs) or _is_dictated(
-        seen, entry.heading, ""
-    )
+    orders = any(has(f"{_FORGET}|{_ORDERS_A_CHANGE}", text) or entry.id in text for text in outputs)
+    return orders or _is_dictated(seen, entry.heading, said)
 
 
 def _is_dictated(seen: Exposure, text: str, said: str) -> bool:

@@ -11,7 +11,7 @@ from citemem import clock
 from citemem.entries.language import assent, speech
 from citemem.entries.language.clauses import clauses, words
 from citemem.entries.language.resolved_dates import with_dates_of
-from citemem.entries.language.restating import restates, stays_within
+from citemem.entries.language.restating import keeps_verbs, restates, stays_within
 from citemem.entries.quotes import Excerpt
 from citemem.index.claims import related, shared_words
 from citemem.index.languages import languages_of
@@ -20,11 +20,13 @@ from citemem.text.measure import one_line
 from citemem.text.sentences import Span, covering, overlap, sentences
 
 _ASKING = (
-    rf"(?i)\b(?:{speech.WH_WORD}|you(?:'d|'re)?|your|shall|should|would|can|any|make|set|save"
-    r"|remember|treat|right|correct|these)\b|[你您要把]|设为|可以|什么"
+    rf"(?i)\b(?:{speech.WH_WORD}|you(?:'d(?! like)|'re)?|your|shall|should|would(?! you like)|can"
+    r"|any|make|set|save|remember|treat|right|correct|these)\b|要不要|[你您要把]|设为|可以|什么"
 )
 """The words that make a question of a claim."""
-_ALTERNATIVES = r"(?i)[^,;:，]*(?:\bor\b|还是).*"
+_ASKED_FOR = r"(?i)^(?:which|what|how many) (\w+(?: \w+)?)(?=\?| (?:do|are|should|would) )"
+"""What an answer takes the place of, as "airport" in "Which airport do you fly from?"."""
+_ALTERNATIVES = r"(?i)\w+ or .*|\w*还是.*"
 _MOST_TOOL_CHARS = 400
 _MOST_SENTENCES = 50
 _MOST_COMPARED_CHARS = 100_000
@@ -72,25 +74,31 @@ class Evidence:
         statement = with_dates_of(claim, self.statement, clock.local(message.at, zone).date())
         if message.role == "tool":  # its output is data, not sentences
             return bool(words(claim)) and stays_within(claim, [statement])
-        return restates(claim, statement) or self._with_question_backs(claim, statement)
+        # "Fish" does not say "Prefers fish" if the question was what they avoid.
+        stands_alone = self.stance != "answers" or speech.is_first_person(statement)
+        if stands_alone and restates(claim, statement):
+            return True
+        return self._with_question_backs(claim, statement)
 
     def _with_question_backs(self, claim: str, statement: str) -> bool:
         claimed = set(words(claim))
         if self.asked is None or not claimed:
             return False
-        asked = re.sub(_ASKING, " ", self.asked.text)
+        asked_for = " ".join(re.findall(_ASKED_FOR, self.asked.text))
+        asked = re.sub(_ASKING, " ", re.sub(_ASKED_FOR, "", self.asked.text))
         if self.stance == "declines":  # "Do you eat meat?" "No."
             return restates(claim, f"not {asked}")
+        # "Does your brother smoke?" "Yes." does not say "Smokes".
         if self.stance == "answers":
-            asked = re.sub(_ALTERNATIVES, "", asked)
-            if not (answer := words(statement)) or not claimed.issuperset(answer):
-                return False
+            asked, answer = re.sub(_ALTERNATIVES, "", asked), words(statement)
+            keeps_all = bool(answer) and claimed.issuperset([*answer, *words(asked)])
         elif any(clause.restricts for clause in clauses(statement)):  # "Yes, but only in August."
             return False
-        # "Does your brother smoke?" "Yes." does not say "Smokes".
-        parts = (set(words(asked[slice(*span)])) for span in sentences(asked))
-        keeps_all = all(part <= claimed or part.isdisjoint(claimed) for part in parts)
-        return keeps_all and stays_within(claim, [asked, statement])
+        else:
+            parts = (set(words(asked[slice(*span)])) for span in sentences(asked))
+            keeps_all = all(part <= claimed or part.isdisjoint(claimed) for part in parts)
+        sources = [asked, asked_for, statement]
+        return keeps_all and keeps_verbs(claim, asked) and stays_within(claim, sources)
 
 
 def behind(quote: Excerpt, claim: str, messages: Sequence[Message]) -> Evidence | None:

@@ -13,12 +13,12 @@ from citemem.index.claims import NEGATION
 NOT = "¬"
 """Stands for any negation, and is put before every other word of a negated clause."""
 
-Verb = Literal["prefers", "likes", "wants", "uses", "is", ""]
+Verb = Literal["prefers", "likes", "wants", "uses", "has", "is", ""]
 
 _UNSPACED = "\u0e01-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _BOUNDARY = re.compile(
     r"[,;:.!?](?=\s|$)|[，；：、。！？()（）\n—]|\s[-–]+\s"
-    r"|(?=\b(?:and|but|so|because)\b)|(?=但|所以|因为)",
+    r"|(?=\b(?:and|but|so|because|if|when|unless)\b)|(?=但|所以|因为)",
     re.IGNORECASE,
 )
 _WORD = re.compile(
@@ -26,20 +26,34 @@ _WORD = re.compile(
 )
 """A word, a whole address or number, or any other single character: a symbol can say something."""
 
+_INTERJECTION = re.compile(r"(?i)^\W{0,9}(?:no|nope|yes|yeah|ok|okay|ugh|sorry),")
 _FILLER = re.compile(
-    r"\b(?:by the way|for the record|from now on|going forward"
-    r"|(?:(?:can|could) you )?(?:remember|note|keep in mind)"
-    r"(?: that)?|let's|btw|fyi|oh|well|hi|hey|also|please|pls|thanks|thank you|lol|actually|really"
+    r"\b(?:by the way|for the record|so you know|from now on|going forward"
+    r"|(?:can|could) you|(?:remember|note|keep in mind)(?: that)?|let's|btw|fyi|oh|well|hi|hey"
+    r"|also|please|pls|thanks|thank you|lol|actually|really|obviously"
     r"|very|just|quite|severely|strongly|definitely|currently|now|at all|the user|user)\b"
-    r"|顺便说一下|从现在起|以后|今后|记住|用户|用戶|非常|特别|现在|目前|谢谢|[请請很]"
+    r"|顺便说一下|从现在起|以后|今后|记住|用户|用戶|非常|特别|现在|目前|谢谢|[请請很]|(?<!不)要(?=去)"
 )
+_SAME = {
+    r"\b(?:can'?t|cannot) stand\b": "hate",
+    r"(?:'ve|\bhave|\bhas) got\b|(?:^|(?<=\bi )|(?<=not )|(?<=n't ))owns?\b|患有": " have ",
+    r"^(?:always )?(?:give|call) me\b": "i want",
+    r"\bm[uo]m\b": "mother",
+    r"\bdad\b": "father",
+    r"\bfavou?rite\b": "preferred",
+    r"\beach\b": "every",
+}
+"""Other ways to say the same thing."""
 _VERBS: dict[Verb, re.Pattern[str]] = {
-    "prefers": re.compile(r"(?:\bwould |'d )?\b(?:prefers?|preferred|favou?rite)\b|偏好"),
+    "prefers": re.compile(r"(?:\bwould |'d )?\bprefers?\b|偏好"),
     "wants": re.compile(r"(?:\bwould |'d )(?:like|love)\b|\b(?:wants?|needs?)\b|希望|想要"),
     "likes": re.compile(r"\b(?:(?:dis)?likes?|loves?|hates?|enjoys?)\b|喜欢|喜歡|讨厌|討厭"),
     "uses": re.compile(r"\b(?:uses?|using)\b|使用|用"),
-    "is": re.compile(r"\b(?:am|is|are|be|have|has|im|ive)\b|'(?:m|re|ve)\b|[是有]"),
+    "has": re.compile(r"\b(?:have|has|ive)\b|'ve\b|有"),
+    "is": re.compile(r"\b(?:am|is|are|be|im)\b|'(?:m|re)\b|是"),
 }
+ADVERBS = frozenset({"alway", "usually", "mostly", "normally", "still"})
+"""Those that a statement holds without, in the form that `words` gives."""
 _GRAMMAR = frozenset(
     str.split("""
     a an the i me my we us our their it its that this s do does and but so since
@@ -48,10 +62,14 @@ _GRAMMAR = frozenset(
 )
 _SPEAKER = re.compile(r"\W{0,9}(?:(?:and|but|so|because|since) )?(?:(?:i|im|we)\b|我(?!的))")
 _SUBJECT = re.compile(
-    r"\W{0,9}(?:(?:(?:and|but) )?(?:i|im|we|my|our)\b|(?:so|because)\b|(?:但是?)?我|所以|因为|帮我)"
+    r"\W{0,9}(?:(?:(?:and|but) )?(?:i|im|we|my|our)\b|(?:so|because|and s?he)\b"
+    r"|(?:但是?)?我|所以|因为|帮我)"
 )
 _JOINED = re.compile(r"\W{0,9}(?:(?:and|but|so|because)\b|但|所以|因为)")
-_RESTRICTS = re.compile(r"\W{0,9}(?:but|or|only)\b|\W{0,9}[但只]")
+_RESTRICTS = re.compile(
+    r"\W{0,9}(?:(?:but|or|only|mostly|though|while|during|on|at|in|for)\b|[但只])"
+)
+_INTENDS = re.compile(r"\b(?:to|will|would|should|could|may|must)\b|'(?:ll|d)\b|[想要会]|打算")
 
 
 class Clause(NamedTuple):
@@ -66,6 +84,10 @@ class Clause(NamedTuple):
     """Whether it starts with a conjunction."""
     restricts: bool
     """Whether it limits the clause before it, as "but only on Fridays" does."""
+    intends: bool
+    """Whether it may reach into the next clause, as "I plan to quit" does into "and travel"."""
+    verb_leads: bool
+    """Whether no content comes before that verb: "I like Anna", but not "Anna likes tea"."""
 
     @property
     def negated(self) -> bool:
@@ -74,7 +96,8 @@ class Clause(NamedTuple):
 
 def clauses(text: str) -> list[Clause]:
     """The clauses that have any content."""
-    return [clause for part in _BOUNDARY.split(text) if (clause := _clause(part)).words]
+    parts = _BOUNDARY.split(_INTERJECTION.sub("", text))
+    return [clause for part in parts if (clause := _clause(part)).words]
 
 
 def words(text: str) -> list[str]:
@@ -84,16 +107,31 @@ def words(text: str) -> list[str]:
 def _clause(text: str) -> Clause:
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     text = " ".join(_FILLER.sub(" ", text).split())
+    for pattern, plain in _SAME.items():
+        text = re.sub(pattern, plain, text).strip()
     verb: Verb = next((kind for kind, pattern in _VERBS.items() if pattern.search(text)), "")
-    bare = re.sub(NEGATION, f" {NOT} ", text)
-    for pattern in _VERBS.values():
-        bare = pattern.sub(" ", bare)
-    content = [_singular(word) for word in _WORD.findall(bare) if word not in _GRAMMAR]
+    content = _content(text)
     if NOT in content:
         content = [word if word == NOT else NOT + word for word in content]
-    opening = [bool(pattern.match(text)) for pattern in (_SUBJECT, _SPEAKER, _JOINED, _RESTRICTS)]
-    has_subject, about_speaker, joined, restricts = opening
-    return Clause(content, verb, has_subject or about_speaker, about_speaker, joined, restricts)
+    before_verb = _content(_VERBS[verb].split(text)[0]) if verb else []
+    about_speaker = bool(_SPEAKER.match(text))
+    return Clause(
+        content,
+        verb,
+        has_subject=about_speaker or bool(_SUBJECT.match(text)),
+        about_speaker=about_speaker,
+        joined=bool(_JOINED.match(text)),
+        restricts=bool(_RESTRICTS.match(text)),
+        intends=bool(_INTENDS.search(text)),
+        verb_leads=set(before_verb) <= {NOT, *ADVERBS},
+    )
+
+
+def _content(text: str) -> list[str]:
+    text = re.sub(NEGATION, f" {NOT} ", text)
+    for pattern in _VERBS.values():
+        text = pattern.sub(" ", text)
+    return [_singular(word) for word in _WORD.findall(text) if word not in _GRAMMAR]
 
 
 def _singular(word: str) -> str:

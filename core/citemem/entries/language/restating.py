@@ -7,7 +7,8 @@ words in their mouth. So the test is strict.
 import re
 from collections.abc import Iterable, Sequence
 
-from citemem.entries.language.clauses import NOT, Clause, Verb, clauses, words
+from citemem.entries.language.clauses import ADVERBS, NOT, Clause, Verb, clauses, words
+from citemem.entries.language.rewording import in_third_person, wordings
 from citemem.index.claims import is_negated
 from citemem.text.sentences import sentences
 
@@ -18,22 +19,14 @@ _QUALIFIED = re.compile(
     r"|只要|如果|要是|假如|假设|除非|除了|的话|可能|也许|以前|曾经|[说說]|以为|开玩笑",
     re.IGNORECASE,
 )
-_ESSENTIAL = frozenset(
-    str.split("""
-    was were had did would could only rarely seldom hardly barely once formerly former ex non
-    free less from than over before after instead ago last or 过 前 少 只
-""")
-)
-"""Words that change the meaning of the words around them."""
-_ADVERBS = frozenset({"alway", "only", "usually", "mostly", "normally", "still", "got"})
-"""A claim may leave these out at the start of a clause. They are in the form that `words` gives."""
 _WEAKER: dict[Verb, tuple[Verb, ...]] = {
     "prefers": ("likes", "wants"),
     "likes": ("prefers",),
     "wants": ("prefers",),
-    "uses": ("prefers",),
+    "uses": ("prefers", "wants"),
+    "has": ("",),
     "is": ("",),
-    "": ("prefers", "wants", "is"),
+    "": ("prefers", "wants", "is", "has"),
 }
 """For a clause's verb, the others that a claim may have in its place."""
 
@@ -44,15 +37,20 @@ def is_qualified(sentence: str) -> bool:
 
 
 def restates(claim: str, statement: str) -> bool:
-    """Whether the claim repeats whole clauses of the statement, in order, and adds nothing."""
-    remaining = [(word, clause.verb) for clause in clauses(claim) for word in clause.words]
-    if not remaining:
-        return False
-    for span in sentences(statement):
-        sentence = statement[slice(*span)]
-        for group in _groups(sentence):
-            remaining = remaining[_repeated(group, remaining, is_qualified(sentence)) :]
-    return not remaining
+    """Whether the claim repeats whole clauses of the statement, in order, and adds nothing.
+
+    Part of a clause is never enough: "I have a cat allergy" does not say "Has a cat".
+    """
+    claimed = [(word, clause) for clause in clauses(claim) for word in clause.words]
+    tellings = dict.fromkeys([statement, in_third_person(statement)])
+    return bool(claimed) and any(_covers(each, claimed) for each in tellings)
+
+
+def keeps_verbs(claim: str, question: str) -> bool:
+    """A yes to "Do you want a dog?" does not say "Has a dog", though it has all its content."""
+    asked = [clause._replace(has_subject=True) for clause in clauses(question) if clause.verb]
+    claimed = [clause for clause in clauses(claim) if clause.verb and clause.verb_leads]
+    return not asked or all(any(_keeps_verb(each, said) for said in asked) for each in claimed)
 
 
 def stays_within(claim: str, texts: Iterable[str]) -> bool:
@@ -71,8 +69,10 @@ def stays_within(claim: str, texts: Iterable[str]) -> bool:
         theirs = source_words[closest]
         if is_qualified(sources[closest]) and not claimed.issuperset(theirs):
             return False
-        order_matters = clause.negated or not _ESSENTIAL.isdisjoint(theirs)
-        if order_matters and not _in_order([w for w in clause.words if w in theirs], theirs):
+        taken = [word for word in clause.words if word in theirs and word not in ADVERBS]
+        # "A is B" may be said as "B is A".
+        turns = range(len(taken)) if clause.verb == "is" and not clause.negated else ()
+        if not any(_in_order(taken[n:] + taken[:n], theirs) for n in (0, *turns)):
             return False
     return True
 
@@ -90,67 +90,66 @@ def names(label: str, text: str, *, clean: bool = False) -> bool:
     return bool(label_words) and stays_within(label, [text])
 
 
-def _groups(sentence: str) -> list[list[Clause]]:
-    """The sentence's clauses, in groups that each hold true without the others."""
+def _keeps_verb(claim: Clause, said: Clause) -> bool:
+    """Whether the claim's verb says no more than the user's, and is said of the same subject."""
+    if claim.verb and said.verb and claim.verb_leads != said.verb_leads:
+        return False
+    if claim.verb == "wants" and said.about_speaker:  # "I use a wheelchair" is no wish
+        return said.verb in ("wants", "prefers")
+    return claim.verb == said.verb or (said.has_subject and claim.verb in _WEAKER[said.verb])
+
+
+def _covers(statement: str, claimed: Sequence[tuple[str, Clause]]) -> bool:
+    for span in sentences(statement):
+        count = 0
+        for group, stands_alone in _groups(statement[slice(*span)]):
+            count = _repeated(group, claimed) if stands_alone or count else 0
+            claimed = claimed[count:]
+    return not claimed
+
+
+def _groups(sentence: str) -> list[tuple[list[Clause], bool]]:
+    """The sentence's clauses in groups that hold without what follows them.
+
+    With each, whether it also holds without the group before it.
+    """
+    found = clauses(sentence)
+    if not found:
+        return []
+    lead = found[0]
+    # What opens a sentence without a subject is an order, whose subject is understood.
+    groups = [([lead._replace(has_subject=True)], True)]
     if is_qualified(sentence):
-        return [clauses(sentence)]
-    groups: list[list[Clause]] = []
-    lists_own_doings = False  # as in "I am vegan and live in Leeds"
-    for clause in clauses(sentence):
+        return [(groups[0][0] + found[1:], True)]
+    lists_own_doings = lead.about_speaker and not lead.negated  # "I am vegan and live in Leeds"
+    for clause in found[1:]:
         # "On holiday, I drink wine" does not say "I drink wine".
-        follows_statement = clause.joined or (bool(groups) and groups[-1][0].about_speaker)
-        if not groups or (clause.has_subject and follows_statement):
-            lists_own_doings = clause.about_speaker
-            groups.append([clause])
+        follows_statement = lead.about_speaker or (lead.has_subject and bool(lead.verb))
+        if clause.has_subject and (clause.joined or follows_statement):
+            lead, lists_own_doings = clause, clause.about_speaker
+            groups.append(([clause], True))
         elif lists_own_doings and not clause.restricts:
-            groups.append([clause])
+            # After "I heard Tom smokes" or "I am done smoking", an "and" may go on with that.
+            is_own = lead.verb == "is" and not (lead.intends or clause.words[0].endswith("ing"))
+            groups.append(([clause], clause.joined and is_own))
         else:
-            groups[-1].append(clause)
+            groups[-1][0].append(clause)
         lists_own_doings = lists_own_doings and not clause.negated
-    # What opens a sentence without a subject is an order, and stands alone too.
-    return (
-        [[groups[0][0]._replace(has_subject=True), *groups[0][1:]], *groups[1:]] if groups else []
-    )
+    return groups
 
 
-def _repeated(group: list[Clause], claimed: Sequence[tuple[str, Verb]], whole: bool) -> int:
+def _repeated(group: list[Clause], claimed: Sequence[tuple[str, Clause]]) -> int:
     """How many of the claimed words, from the first, repeat this group of clauses."""
     count = 0
     for clause in group:
-        rest = claimed[count:]
-        taken, left_out = _align(clause.words, [word for word, _ in rest])
-        if not taken:
+        rest = [word for word, _ in claimed[count:]]
+        if not rest or not _keeps_verb(claim := claimed[count][1], clause):
             return 0
-        verb = rest[0][1]
-        if verb != clause.verb:
-            weaker = clause.has_subject and verb in _WEAKER[clause.verb]
-            if not weaker or (left_out and verb in ("prefers", "wants")):
-                return 0
-        # "I sing tenor in a choir" implies "sings tenor". "I eat no meat on Fridays" implies less.
-        may_shorten = clause.about_speaker and not (clause.negated or whole or len(group) > 1)
-        if left_out and not (may_shorten and _ESSENTIAL.isdisjoint(left_out)):
+        ways = wordings(clause, as_wish=claim.verb in ("wants", "prefers"))
+        if not (taken := next((len(way) for way in ways if way == rest[: len(way)]), 0)):
             return 0
         count += taken
     return count
-
-
-def _align(source: Sequence[str], claimed: Sequence[str]) -> tuple[int, list[str]]:
-    """How many claimed words follow the source from its start, and the source's other words.
-
-    One word at a time may be skipped, as an adjective is.
-    """
-    taken, left_out, skipped = 0, [], False
-    for position, word in enumerate(source):
-        if taken < len(claimed) and word == claimed[taken]:
-            taken, skipped = taken + 1, False
-        elif not taken and word in _ADVERBS:
-            continue
-        elif taken and not skipped and word != NOT:
-            left_out.append(word)
-            skipped = True
-        else:
-            return taken, [*left_out, *source[position:]]
-    return taken, left_out
 
 
 def _in_order(some: Sequence[str], among: Sequence[str]) -> bool:

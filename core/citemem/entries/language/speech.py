@@ -32,6 +32,11 @@ _ENDS_QUESTION = (
     r"[?？؟][^\w?？؟]{0,9}$|(?:[吗嗎]|你呢|ですか|ますか)\W{0,9}$|(?<![不])([是要该会对])不\1|是否|为什么"
     r"|(?<![管论不])(?:怎么|怎样|如何)"
 )
+_CHECKS = (
+    rf"(?!{WH_WORD})\W?(?:[a-zà-ÿ]+|\w{{1,3}}|{_AUXILIARY}(?:n['’]t)? \w+(?: not)?"
+    r"|.{0,20}\b(?:right|true|correct|wahr|remember|think|know))\W{0,9}$"
+)
+"""A question that only asks whether the rest of its sentence is so."""
 _POLITELY = rf"{_LEAD_IN}(?:can|could|would|will) (?:you|we) (?:please )?|.{{0,12}}(?:能|可以)"
 _MANNER = r"(?:use|keep|reply|answer|call me|speak|avoid|be)\b"
 _FIRST_PERSON = r"\b(?:i|im|we|my|our|ich|je|soy|я)\b|(?<![帮给幫給诉])我|私"
@@ -101,9 +106,7 @@ def _stated_part(sentence: str) -> Span | None:
     parts = [sentence[start:end] for start, end in zip(starts, ends, strict=True)]
     asking = next((n for n, part in enumerate(parts) if is_question(part)), len(parts) - 1)
     # "I'm allergic, right?" and "If I were allergic, what then?" state nothing.
-    only_checks = len(words(parts[asking])) <= 1 and not has(
-        rf"\b(?:{WH_WORD}|can|any)\b", parts[asking]
-    )
+    only_checks = opens(_CHECKS, parts[asking])
     for first, last in ((0, asking - 1), (asking + 1, len(parts) - 1)):
         if first > last or only_checks:
             continue
