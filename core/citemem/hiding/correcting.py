@@ -56,7 +56,7 @@ def supersede_entry(
         for text, claim in whole.claims.items():
             if (
                 text not in old.heading
-                and text not in statements
+                and text not in [*statements, *finding.inner_claims(new.heading)]
                 and still_true.match(claim) < Match.LIKELY
             ):
                 claims[text] = claim

@@ -25,6 +25,7 @@ _BODY_WEIGHT = 3.0
 _LONGEST_SENTENCE = 400
 _LONGEST_TURN = 200
 _MOST_HALVES = 3
+_LONG_NUMBER = r"(?<![\d-])(?!\d{4}-\d\d-)\d(?:[ -]?\d){8,}"
 _PART_OF_LONG_LINE = re.compile(r"\S.{0,300}(?:$|[,;，；]|\\n)|\S.{0,300}(?=\s)|\S.{0,300}")
 _NEW_STATEMENT = (
     r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh),? )*(?:i|my|you|your)\b)"
@@ -58,10 +59,14 @@ def statements(entry: Entry) -> list[str]:
     return list(dict.fromkeys([*heading, *weighty]))
 
 
-def halves(statement: str) -> list[str]:
-    """The claims that a statement joins, as "Is vegan and lives in Leeds" does."""
+def inner_claims(statement: str) -> list[str]:
+    """Those that a statement joins, as "Is vegan and lives in Leeds" does, and its long numbers.
+
+    A phone or account number may be repeated without its spaces.
+    """
     parts = re.split(r",\s+(?:and )?|\s+and\s+|[，；;]", statement)
-    return parts if 1 < len(parts) <= _MOST_HALVES else []
+    numbers = [re.sub(r"\D", "", number) for number in re.findall(_LONG_NUMBER, statement)]
+    return [*(parts if 1 < len(parts) <= _MOST_HALVES else []), *numbers]
 
 
 def sentences_of(message: Message) -> Iterator[tuple[Span, Sentence]]:

@@ -79,7 +79,7 @@ class Sentence:
         return (
             any(word.key in dropped for word in self.shared(claim))
             or (old_denial is not None and self.denies == old_denial)
-            or (bool(old_order) and tuple(order) == old_order)
+            or (bool(old_order) and tuple(order) in (old_order, old_order[:1]))
         )
 
 
@@ -98,8 +98,11 @@ class _Comparison:
         self._the_user = terms_of(vocabulary.SPEAKER if is_user else vocabulary.LISTENER)
 
     def match(self, in_reply: bool, hints: bool) -> Match:
-        is_clear = self._is_clear(in_reply)
+        is_apart = not in_reply and self._has_another_subject()
+        is_clear = not is_apart and self._is_clear(in_reply)
         is_like = is_clear or self._is_likely(in_reply) or (hints and self._hints(in_reply))
+        if is_apart and (self._missing or self._weight < _TWO_WORDS):
+            is_like = False
         if is_like and not self._is_about_another() and not self._has_another_value():
             return Match.CLEAR if is_clear and self._agrees() else Match.LIKELY
         return Match.WEAK if self._share >= 0.25 or self._weight >= _TWO_WORDS else Match.NONE
@@ -144,13 +147,13 @@ class _Comparison:
             return False
         if len(self._shared) > 1:
             return self._names_user or len(self._shared) == len(self._claimed)
-        return self._names_user and self._adds_nothing
+        return self._names_user and (self._adds_nothing or self._is_spoken_of_as_known())
 
     def _hints(self, in_reply: bool) -> bool:
         """An assistant seldom hits on a name from the user's life by chance."""
         if self._sentence.role != "assistant":
             return False
-        if in_reply:
+        if in_reply or re.search(vocabulary.RECALLING, self._sentence.text, re.IGNORECASE):
             return self._weight >= 1
         if weights := [w.weight for w in self._shared if w.pairs and w.weight >= TELLING]:
             # Without capitals most names look like any word, so the clause must speak of the user.
@@ -164,6 +167,20 @@ class _Comparison:
             for position, word in enumerate(self._words)
             if word.weight > 1 or (is_personal and position == 0) or self._follows_mark(position)
         )
+
+    def _has_another_subject(self) -> bool:
+        """As "The car costs 5000 euros" has, which shares no name with a debt of that sum."""
+        keys = {word.key for word in self._shared}
+        has_name = any(w.key in keys and w.weight > 1 and not _is_amount(w) for w in self._words)
+        opens_with_other = self._words[0].term == "the" and any(
+            map(self._is_foreign, self._words[: self._first])
+        )
+        return opens_with_other and not (has_name or self._names_user)
+
+    def _is_spoken_of_as_known(self) -> bool:
+        """As in "the divorce has been hard", but not "the divorce lawyer"."""
+        before, after = self._words[: self._first], self._words[self._first + 1 :]
+        return bool(before) and before[-1].term == "the" and not any(w.weight for w in after[:1])
 
     def _follows_mark(self, position: int) -> bool:
         """There a capital says nothing, as in "City: Porto"."""
@@ -187,7 +204,7 @@ class _Comparison:
                 return True
         after = [word for word in self._words[self._first :] if word.key not in self._claimed]
         in_role = any(word.term in terms_of(vocabulary.AS) for word in self._clause()[:2])
-        return in_role and len(after) > 1 and not after[0].term and after[1].term in self._the_user
+        return in_role and any(word.term in self._the_user for word in after[1:2])
 
     def _follows_possessive(self) -> bool:
         """As in "your allergy", but not "your peanut allergy", which may be another."""
@@ -268,6 +285,10 @@ class _Comparison:
 
     def _is_foreign(self, word: Word) -> bool:
         return word.weight >= TELLING and word.key not in self._claimed
+
+
+def _is_amount(word: Word) -> bool:
+    return word.term.isdigit() and len(word.term) <= 4
 
 
 def _has_possessive(lead: list[Word]) -> bool:

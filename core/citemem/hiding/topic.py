@@ -121,8 +121,8 @@ class Topic:
         for text, claim in zip(statements, claims, strict=True):
             if claim.words:
                 self.claims.setdefault(text, claim)
-        for text in finding.halves(statements[0]) if statements else ():
-            if any(word.weight >= TELLING for word in words_of(text)):
+        for text in finding.inner_claims(statements[0]) if statements else ():
+            if sum(word.weight for word in words_of(text)) >= TELLING:
                 self.claims.setdefault(text, claim_of(text, speaker))
 
 

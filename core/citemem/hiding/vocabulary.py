@@ -44,6 +44,7 @@ RELATIVE = """
     colleague coworker boss neighbor roommate flatmate guest
     妈 爸 母 父 姐 妹 哥 弟 婆 妻 夫 儿 孩 友
 """
+SAME_RELATIVE = {"mum": "mother", "mom": "mother", "dad": "father"}
 CALLED = "叫"
 """What stands before a name in Chinese, which has no capitals."""
 AS = "as being als 为"
@@ -56,6 +57,11 @@ FORGETTING = (
     r"|(?<![别別要])(?<!不能)忘[掉记記了]|从记忆|從記憶|(?:不再|不会|不會|不要|别|別)再?[记記][得住着]"
 )
 """A pattern for a request to forget, or for its acknowledgement."""
+RECALLING = (
+    r"\bas you (?:prefer|like|asked)\b|\byou(?:'ve| have)? (?:mentioned|told me|said)\b"
+    r"|[你您](?:之前|以前)?(?:提到|说过)"
+)
+"""A pattern for the words with which an assistant says that it speaks from memory."""
 ORDER = (
     r"\b(?:always|never|from now on|remember (?:to|that)|you (?:must|should))\b"
     r"|总是|务必|必须|永远|一律|以后都"

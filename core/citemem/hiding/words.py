@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from citemem.hiding.vocabulary import CALLED, COMMON, RELATIVE, terms_of
+from citemem.hiding.vocabulary import CALLED, COMMON, RELATIVE, SAME_RELATIVE, terms_of
 from citemem.index.claims import content_words, is_negated
 from citemem.index.languages import function_terms
 from citemem.index.terms import chunk_terms, is_character, is_pair
@@ -92,13 +92,13 @@ def _piece_words(piece: str, is_name: bool) -> tuple[Word, ...]:
         return (_PAUSE,)
     content, words, previous = content_words(piece), [], ""
     terms = chunk_terms(piece)
-    # "JavaScript" is one word, though search also has its parts.
-    for term in terms[-1:] if piece.isascii() and piece.isalpha() else terms:
+    # "JavaScript" and "V60" are one word each, though search also has their parts.
+    for term in terms[-1:] if re.fullmatch("[A-Za-z][A-Za-z0-9]*", piece) else terms:
         if is_pair(term):
             continue
         pair = _key(previous + term) if is_character(previous) and is_character(term) else ""
         weight = _weight(term, is_name) if term in content else 0
-        words.append(Word(term, _key(_stem(term)), weight, pair))
+        words.append(Word(term, _key(_stem(SAME_RELATIVE.get(term, term))), weight, pair))
         previous = term
     return tuple(words)
 
