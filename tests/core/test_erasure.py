@@ -40,7 +40,8 @@ def test_erasing_an_entry_leaves_no_trace_in_any_file(folder):
 def test_erasing_a_note_takes_its_name_and_what_was_merged_into_it(folder):
     with Memory(folder) as memory:
         memory.log("s", SAID)
-        added = [note(f"Lives at {n} Heron Quay", ADDRESS, name=f"heron-quay-{n}") for n in "ab"]
+        claims = {"a": "Lives at 8 Heron Quay", "b": "Has a home on Heron Quay"}
+        added = [note(text, ADDRESS, name=f"heron-quay-{n}") for n, text in claims.items()]
         memory.distill(proposing(*added))
         memory.log("t", [user("Still overlooking marshes")])
         merge = {
