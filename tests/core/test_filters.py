@@ -9,7 +9,7 @@ import pytest
 from citemem import InvalidInput, Memory, limits
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
-WORDS = ["parcel", "invoice", "refund", "courier", "warehouse", "password"]
+WORDS = ["parcel", "walrus", "refund", "courier", "warehouse", "password"]
 VALUES = [True, False, 1, 1.0, 0, 2.5, "1", "true", "", None, "null", "it's 100% \0 {a}", 2**70]
 KEYS = ["a", "b", "a.b", "$[0]", "'; DROP TABLE entries; --"]
 TAGS = ["shipping", "Billing", "two words"]

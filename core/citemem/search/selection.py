@@ -20,6 +20,8 @@ ALL = 2**31 - 1
 """More keys than an index has."""
 _NARROW = 0.08
 """If a greater share passes, the best of all candidates hold enough that do."""
+_CHEAP_TO_LIST = 0.15
+"""A condition that so small a share passes is quicker to list than to search around."""
 _MOST_LISTED = 0.35
 """Listing a greater share of the keys takes about as long as a search."""
 _MOST_RUNS = 4
@@ -53,9 +55,9 @@ class Selection:
     def list_if_narrow(self, size: int) -> bool:
         """Lists the keys if few of these `size` documents are likely to pass."""
         shares = [_length(runs) / size for runs in self._groups]
-        if shares and prod(shares) <= _NARROW and shares[0] <= _MOST_LISTED:
+        if shares and shares[0] <= _worth_listing(shares[1:]):
             return self._list_by_terms()
-        return self._list_by_time(int(size * min(_NARROW / prod(shares), _MOST_LISTED)))
+        return self._list_by_time(int(size * _worth_listing(shares)))
 
     def passing(self, keys: Collection[int]) -> Collection[int]:
         if self.keys is None and len(keys) > _MANY:
@@ -99,6 +101,12 @@ class Selection:
             return keys
         start, end = self.span
         return [key for key, traits in self._index.traits(keys).items() if start <= traits[0] < end]
+
+
+def _worth_listing(other_shares: list[float]) -> float:
+    """The greatest share that a condition may pass, if its keys are to be listed."""
+    narrow = _NARROW / max(prod(other_shares), _NARROW)
+    return min(max(narrow, _CHEAP_TO_LIST), _MOST_LISTED)
 
 
 def _postings_of(keys: Collection[int], run: Sequence[int]) -> list[int]:
