@@ -4,8 +4,10 @@ Run from the repository's root: python -m benchmarks.viewer_times DATA
 
 A time runs from the request to the last byte of the page, over loopback, and leaves out the
 browser's drawing. Each is the median of requests for different entries, sessions or questions.
-Every entry is cited, one in ten is revised, one in fifty is forgotten, and every session has a
-pass in the distillation log.
+Every entry is cited, one in ten is revised, one in fifty is forgotten and one in twenty waits for
+review. Every session has a pass in the distillation log, and one in a hundred of those failed.
+A tenth of the messages are in one long session, which has tool output and a record of what its
+model was given.
 """
 
 import argparse
@@ -15,14 +17,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
 
 from benchmarks.conversations import read
-from benchmarks.filler import Filler
-from citemem import Entry, Memory, Pass, Reader, clock
+from benchmarks.filler import REAL_MESSAGES, Filler
+from citemem import Entry, Host, Memory, Pass, Reader, clock
 from citemem.entries import revisions
 from citemem.entries.citations import cite
 from citemem.model.fields import checked_fields
@@ -30,22 +32,31 @@ from citemem.protocols.store import Changes
 from citemem_web.server import Viewer
 
 SIZES = [(1_000, 100), (100_000, 10_000)]
-REQUESTS = 11
+REQUESTS = 7
+SERVED_TURNS = 40
 
 
 def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
-    for session in filler.sessions(messages):
+    texts, roles = filler.texts("entries"), cycle(["user", "assistant", "tool", "assistant"])
+    for session in filler.sessions(max(messages * 9 // 10, REAL_MESSAGES)):
         memory.log(session["id"], session["messages"])
-    sessions, texts = memory.sessions(), filler.texts("entries")
+    memory.log(
+        "long", [{"role": next(roles), "content": next(texts)} for _ in range(messages // 10)]
+    )
+    sessions = memory.sessions()
 
     def add(reader: Reader, changes: Changes) -> None:
         for number in range(count):
             cited = reader.messages(sessions[number % len(sessions)].id, 1, 1)
-            basis = revisions.Basis([cite(cited, (0, 20))], cited[0].at)
+            standing = "unconfirmed" if number % 20 == 2 else "confirmed"
+            basis = revisions.Basis([cite(cited, (0, 20))], cited[0].at, standing)
             revisions.create(reader, changes, basis, **_entry(number, texts))
-        for session in sessions:
+        for number, session in enumerate(sessions):
+            error = "the reply holds no JSON" if number % 100 == 0 else None
             refused = [{"reason": "the quote is not in the messages", "summary": next(texts)}]
-            done = Pass(session.id, None, 1, session.last_seq, 4000, 400, refused=refused)
+            done = Pass(
+                session.id, None, 1, session.last_seq, 4000, 400, refused=refused, error=error
+            )
             changes.passes.append({"at": clock.iso(session.ended), **asdict(done)})
 
     def age(reader: Reader, changes: Changes) -> None:
@@ -59,6 +70,11 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
 
     memory._store.write(add)
     memory._store.write(age)
+    memory.space("team").save("The space is there to publish to.")
+    talk = Host(memory).conversation("long")
+    for question in islice(filler.questions(), SERVED_TURNS):
+        talk.next_step(question["question"])
+        talk.log([{"role": "user", "content": question["question"]}])
 
 
 def _entry(number: int, texts: Iterator[str]) -> dict[str, object]:
@@ -77,13 +93,16 @@ def _entry(number: int, texts: Iterator[str]) -> dict[str, object]:
 
 def measure(memory: Memory, filler: Filler) -> dict[str, float]:
     questions = [each["question"] for each in filler.questions()]
-    facts, sessions = memory.entries("fact", limit=REQUESTS), memory.sessions()
+    facts, sessions = memory.entries("fact", confirmed=True, limit=REQUESTS), memory.sessions()[1:]
+    waiting = cycle(memory.entries(confirmed=False, limit=REQUESTS))
     times: dict[str, list[float]] = {}
     with Viewer(memory) as viewer:
         origin = {"Origin": re.sub(r"/[^/]+/$", "", viewer.url)}
         with httpx.Client(base_url=viewer.url, headers=origin, trust_env=False, timeout=120) as web:
             for number, fact in enumerate(facts):
-                asked = _requests(fact, sessions[number].id, *questions[2 * number :][:2])
+                asked = _requests(
+                    fact, next(waiting), sessions[number].id, questions[number::REQUESTS]
+                )
                 for name, (method, path, query, form) in asked.items():
                     start = time.perf_counter()
                     answer = web.request(
@@ -94,20 +113,35 @@ def measure(memory: Memory, filler: Filler) -> dict[str, float]:
     return {name: statistics.median(taken) * 1000 for name, taken in times.items()}
 
 
-def _requests(fact: Entry, session: str, question: str, message: str) -> dict[str, tuple]:
+def _requests(fact: Entry, waiting: Entry, session: str, questions: list[str]) -> dict[str, tuple]:
+    question, message, filtered, sought = questions[:4]
+    accepted = {"id": waiting.id, "version": waiting.version, "queue": 1}
     named, edit = {"id": fact.id}, {"_version": fact.version, "text": f"Edited {fact.text}"}
     return {
         "Memories": ("GET", "", {}, None),
         "Memories, last page": ("GET", "", {"page": 999_999}, None),
         "Forgotten": ("GET", "", {"kind": "forgotten"}, None),
         "Search": ("GET", "", {"q": question}, None),
+        "Search with filters": (
+            "GET",
+            "",
+            {"q": filtered, "roles": "user", "since": "2023-01-01"},
+            None,
+        ),
+        "Review": ("GET", "review", {}, None),
+        "Accept, then Review": ("POST", "accept", accepted, None),
         "An entry": ("GET", "entry", named, None),
         "Edit form": ("GET", "edit", named, None),
         "Save, then the entry": ("POST", "edit", named, edit),
+        "Publish, then the copy": ("POST", "publish", named, {"_to": "team", "text": message}),
+        "What forgetting hides": ("GET", "forgetting", named, None),
         "Forget, then the entry": ("POST", "forget", named, None),
         "Restore, then the entry": ("POST", "restore", named, None),
         "Sessions": ("GET", "sessions", {}, None),
+        "Sessions, by words": ("GET", "sessions", {"q": sought}, None),
         "A session": ("GET", "session", {"id": session}, None),
+        "The long session's end": ("GET", "session", {"id": "long", "at": 999_999}, None),
+        "Find in it, to no avail": ("GET", "session", {"id": "long", "find": "zyzzyva"}, None),
         "Prompt": ("POST", "prompt", {}, {"message": message}),
         "Distillation log": ("GET", "log", {}, None),
     }
@@ -118,7 +152,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder of conversations, or locomo10.json")
     filler, columns = Filler(read(parser.parse_args().data)), []
     for messages, count in SIZES:
-        with tempfile.TemporaryDirectory() as home, Memory(home) as memory:
+        with tempfile.TemporaryDirectory() as home, Memory(home, single_user=True) as memory:
             fill(memory, filler, messages, count)
             columns.append(measure(memory, filler))
     print("| Page |", *(f"{messages:,} messages, {count:,} entries |" for messages, count in SIZES))

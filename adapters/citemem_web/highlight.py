@@ -3,44 +3,106 @@
 import re
 from collections.abc import Iterator, Sequence, Set
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from citemem.kit import content_terms
 
-Style = Literal["", "mark", "ins", "del", "gap"]
-_WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff]+|\s+|.", re.DOTALL)
+Style = Literal["", "mark", "ins", "del", "gap", "superseded", "forgotten"]
+Span = tuple[int, int]
+_WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff\u1e00-\u1fff]+|\s+|.", re.DOTALL)
 """In scripts without spaces, each character stands alone."""
 _MOST_PAIRS = 1_000_000
 """Comparing is quadratic, so past this a changed block is shown as replaced whole."""
 _UNCHANGED = 240
 _BETWEEN_BYTES = 5
+_MOST_MARKS = 100
+_NEAR = 160
+"""A query's words stand together if they are within so many characters."""
+_LEAD, _LEAD_LINES = 240, 4
+"""So little is kept before a mark that the mark is on the screen with its message's top."""
+_SLACK = 40
+"""Less than this is not worth cutting."""
 
 
 class Run(NamedTuple):
     text: str
     style: Style = ""
+    is_focus: bool = False
+    """Whether it is the mark that a link leads to."""
+
+
+class Stretch(NamedTuple):
+    """A part of a text that has a style. One that was forgotten is empty."""
+
+    start: int
+    end: int
+    style: Style
 
 
 def matches(text: str, wanted: Set[str]) -> list[Run]:
     """The words that share a term with a query are marked."""
-    words = groupby(_WORD.findall(text), lambda word: bool(wanted and content_terms(word) & wanted))
-    return [Run("".join(run), "mark" if found else "") for found, run in words]
+    found = _joined(_matching_words(text, wanted))
+    return styled(text, [Stretch(*span, "mark") for span in found], (0, len(text)))
 
 
-def quoted(text: str, quote: tuple[int, int] | None, limit: int | None) -> list[Run]:
-    """The quote is marked and whole. Around it, about `limit` characters are kept."""
-    start, end = quote or (0, 0)
-    first = 0 if limit is None or len(text) <= limit else max(start - limit // 2, 0)
-    last = len(text) if limit is None else end + limit - (start - first)
-    runs = [
-        _gap(first),
-        Run(text[first:start]),
-        Run(text[start:end], "mark"),
-        Run(text[end:last]),
-        _gap(len(text) - last),
-    ]
-    return [run for run in runs if run.text]
+def places(text: str, query: str, wanted: Set[str]) -> list[Span]:
+    """Where the text has the query as typed, or else its terms. The densest place comes first."""
+    exact = re.finditer(rf"(?<![0-9a-z]){re.escape(query)}(?![0-9a-z])", text, re.IGNORECASE)
+    if found := [each.span() for each in islice(exact, _MOST_MARKS)]:
+        return found
+    words = _matching_words(text, wanted)
+
+    def variety(first: int) -> int:
+        near = takewhile(lambda word: word[0] < words[first][0] + _NEAR, words[first : first + 20])
+        return len({text[slice(*word)].casefold() for word in near})
+
+    best = words[max(range(len(words)), key=variety)][0] if words else 0
+    found = sorted(_joined(words), key=lambda span: (span[1] <= best, abs(span[0] - best)))
+    inside_words = re.finditer(re.escape(query), text, re.IGNORECASE)
+    return found[:_MOST_MARKS] or [each.span() for each in islice(inside_words, _MOST_MARKS)]
+
+
+def around(text: str, focus: Span, characters: int, lines: int) -> Span:
+    """What to keep of a long text: the focus, a little before it, and what there is room for."""
+    if len(text) <= characters // 2 and text.count("\n") <= lines // 4:
+        return 0, len(text)
+    start, end = focus
+    before = "".join(text[max(start - _LEAD, 0) : start].splitlines(keepends=True)[-_LEAD_LINES:])
+    after = "".join(text[end : end + characters - len(before)].splitlines(keepends=True)[:lines])
+    first, last = start - len(before), end + len(after)
+    return first if first > _SLACK else 0, last if len(text) - last > _SLACK else len(text)
+
+
+def styled(text: str, stretches: Sequence[Stretch], kept: Span, focus: int = -1) -> list[Run]:
+    """The kept part of a text. Where two stretches overlap, the later one's style holds."""
+    first, last = kept
+    inside = [each for each in stretches if each.end >= first and each.start <= last]
+    edges = {min(max(at, first), last) for each in inside for at in (each.start, each.end)}
+    forgotten = {each.start for each in inside if each.style == "forgotten"}
+    runs = [_gap(first)]
+    for start, end in pairwise([*sorted({first, last, *edges}), last]):
+        if start in forgotten:
+            runs.append(Run("forgotten", "forgotten"))
+        over = (each.style for each in reversed(inside) if each.start <= start < each.end)
+        style: Style = next(over, "")
+        runs.append(Run(text[start:end], style, style == "mark" and start == focus))
+    return [run for run in [*runs, _gap(len(text) - last)] if run.text]
+
+
+def _matching_words(text: str, wanted: Set[str]) -> list[Span]:
+    if not wanted:
+        return []
+    words = {word for word in set(_WORD.findall(text)) if content_terms(word) & wanted}
+    return [each.span() for each in _WORD.finditer(text) if each[0] in words] if words else []
+
+
+def _joined(spans: Sequence[Span]) -> list[Span]:
+    """Those that touch are one, as the characters of a Chinese word are."""
+    joined: list[Span] = []
+    for start, end in spans:
+        joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, end))
+    return joined
 
 
 def difference(old: str, new: str) -> list[Run]:

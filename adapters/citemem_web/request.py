@@ -1,18 +1,16 @@
 """One request: whose memory it is about, what it asks, and the links that lead on from it."""
 
-from collections.abc import Mapping
-from hashlib import blake2b
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from citemem import Entry, Memory, Message, NotFound
+from citemem_web.site import Site
 
 ALL, NONE = "all", "none"
 """The two choices of project that are not a project."""
-
-
-def short_hash(text: str) -> str:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+SCOPE = ("user", "space", "project")
+"""The parts of a query that say whose memory it is about."""
 
 
 class Page(NamedTuple):
@@ -25,48 +23,73 @@ class Redirect(NamedTuple):
     to: str
 
 
-class Visit:
-    """URLs name users and projects by a hash: a name may be any text, and forms alter some."""
+def url(page: str, query: Mapping[str, object]) -> str:
+    return f"{page}?{urlencode({k: v for k, v in query.items() if v not in (None, '')})}"
 
-    def __init__(self, opened: Memory, query: Mapping[str, str], form: Mapping[str, str]) -> None:
-        self._opened, self.query, self.form = opened, query, form
-        self.users: dict[str, str | None] = {"": opened.user}
+
+class Visit:
+    """URLs name users and projects by a hash, since the browser's history keeps them."""
+
+    def __init__(self, site: Site, query: Mapping[str, str], form: Mapping[str, str]) -> None:
+        self.site, self.query, self.form = site, query, form
+        opened = site.opened
+        self.users: dict[str, str | None] = {} if opened.space_name else {"": opened.user}
+        stored = opened.users()
         if opened.user is None:
-            self.users |= {short_hash(name): name for name in opened.users()}
+            self.users |= site.keyed(stored)
         self.user_key = query.get("user", "")
-        if self.user_key not in self.users:
-            raise NotFound("There is no such user here.")
-        self.user = self.users[self.user_key]
-        self.projects = {short_hash(name): name for name in self.within(every=True).projects()}
-        # A project is gone once its last entry is forgotten.
-        key = query.get("project", short_hash(opened.project or ""))
-        self.project_key = key if key in self.projects or key == NONE else ALL
-        self.project = self.projects.get(self.project_key)
+        if self.user_key and opened.user:
+            raise NotFound("This viewer was opened for one user, and shows no other.")
+        self.user = site.named("user", self.user_key) if self.user_key else opened.user
+        self.is_unknown_user = self.user is not None and self.user not in stored
+
+        self.spaces = opened.spaces()
+        self.space = query.get("space") or opened.space_name
+        if self.space and self.space not in (*self.spaces, opened.space_name):
+            raise NotFound(f"There is no shared space {self.space!r:.80}.")
+
+        self.projects = site.keyed(self.within(every=True).projects())
+        key = ALL if self.space else query.get("project") or site.first_project_key or ALL
+        self.project_key = key
+        self.project = None if key in (ALL, NONE) else site.named("project", key)
         self.memory = self.within(self.project, every=self.project_key == ALL)
+        self.waiting = self.memory.count(confirmed=False)
 
     def within(self, project: str | None = None, *, every: bool = False) -> Memory:
         """The user's memory as a project sees it. With `every`, that only settles a name clash."""
-        memory = self._opened.browsing().scoped(project=project)
+        if self.space:
+            return self.site.opened.space(self.space).browsing()
+        memory = self.site.opened.browsing().scoped(project=project)
         if self.user is not None:
             memory = memory.scoped(user=self.user)
         return memory.all_projects() if every else memory
 
     def number(self, name: str) -> int:
         """A number of at least 1 from the query."""
-        text = self.query.get(name, "")
+        text = self.query.get(name, "").strip().lstrip("#")
         return max(int(text), 1) if text.isdecimal() and len(text) < 10 else 1
+
+    def asked(self, names: Iterable[str]) -> dict[str, str]:
+        """These parts of the query, where they are not blank."""
+        return {name: text for name in names if (text := self.query.get(name, "").strip())}
+
+    @property
+    def scope(self) -> dict[str, str | None]:
+        return {"user": self.user_key, "space": self.space, "project": self.project_key}
 
     def link(self, page: str = "./", /, **query: object) -> str:
         """To a page, for the same user and project."""
-        values = {"user": self.user_key, "project": self.project_key, **query}
-        return f"{page}?{urlencode({k: v for k, v in values.items() if v not in (None, '')})}"
+        return url(page, {**self.scope, **query})
 
     def again(self, /, **changed: object) -> str:
         """To this page, with part of its query changed."""
         return self.link("", **{**self.query, "done": None, **changed})
 
-    def to_entry(self, entry: Entry, page: str = "entry", **query: object) -> str:
+    def to_entry(self, entry: Entry, page: str = "entry", /, **query: object) -> str:
         return self.link(page, id=entry.id, of=entry.project, **query)
 
-    def to_message(self, message: Message) -> str:
-        return f"{self.link('session', id=message.session, at=message.seq)}#m{message.seq}"
+    def to_message(self, message: Message, **marked: object) -> str:
+        """Given a `hit` or a `quote` to mark, the browser scrolls to that."""
+        place = {"id": message.session, "of": message.project, "at": message.seq}
+        anchor = "marked" if any(marked.values()) else f"m{message.seq}"
+        return f"{self.link('session', **place, **marked)}#{anchor}"

@@ -10,6 +10,17 @@ def press_button(page, name):
     follow(page, name, "button")
 
 
+def forget(page):
+    """From an entry's page, by way of the page that says what will be hidden."""
+    press_button(page, "Forget…")
+    press_button(page, "Forget")
+
+
+def on_screen(locator):
+    box, screen = locator.bounding_box(), locator.page.viewport_size
+    return box["y"] >= 0 and box["y"] + box["height"] <= screen["height"]
+
+
 def press(page, key):
     with page.expect_navigation():
         page.keyboard.press(key)

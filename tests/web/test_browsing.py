@@ -18,7 +18,7 @@ def test_search_marks_its_words_and_a_message_opens_in_its_session(shop, visit):
     follow(page, "Messages")
     assert texts(page, ".rows mark") == ["rolled"]
     follow(page, "I've rolled back")
-    assert texts(page, "li:target .text") == [shop.messages("checkout-outage")[-1].text]
+    assert texts(page, ".chosen > .text") == [shop.messages("checkout-outage")[-1].text]
 
 
 def test_an_id_or_part_of_a_word_finds_an_entry(memory, visit):

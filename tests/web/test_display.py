@@ -8,7 +8,7 @@ from tests.web.steps import choose, follow, press, press_button, search
 
 NOTE = f"?id={demo.NOTE}&of={demo.PROJECT}"
 PAGES = ["", "?q=release", f"entry{NOTE}", f"edit{NOTE}", "sessions", "session?id=slow-tests"]
-PAGES += ["prompt", "log", "nowhere"]
+PAGES += ["prompt", "log", "nowhere", "review", f"forgetting{NOTE}", "?tags=style&since=2026-01-01"]
 MARKUP = """</textarea></pre>"'><u id=planted>{{ 7*7 }}</u> &amp; #?/%41"""
 
 LOWEST_CONTRAST = """() => {
@@ -60,8 +60,8 @@ def test_the_keyboard_alone_finds_edits_forgets_and_restores(shop, visit):
     page.keyboard.type("Always: ")
     press(page, "Control+Enter")
     assert shop.entries()[0].text == "Always: Installs packages with pnpm."
-    for button, forgotten in [("Forget", 1), ("Restore", 0)]:
-        tab_to(page, button)
+    for button, forgotten in [("Forget…", 0), (None, 1), ("Restore", 0)]:
+        tab_to(page, button) if button else page.wait_for_selector("button.danger:focus")
         press(page, "Enter")
         assert len(shop.forgotten()) == forgotten
 

@@ -2,7 +2,7 @@ import pytest
 
 from citemem import Memory
 from tests.web import demo
-from tests.web.steps import follow, listed, press_button, texts
+from tests.web.steps import follow, forget, listed, press_button, texts
 
 
 def test_an_edit_makes_a_revision_and_keeps_the_citations(shop, visit):
@@ -87,7 +87,7 @@ def test_tagging_an_unconfirmed_fact_does_not_confirm_it(memory, visit):
 def test_forgetting_hides_the_entry_and_its_sentences_until_it_is_restored(shop, visit):
     page = visit(shop)
     follow(page, "Deploy on Tuesday")
-    press_button(page, "Forget")
+    forget(page)
     assert demo.NOTE not in shop.prompt().profile
     follow(page, "Sessions")
     assert "Thursday evenings" not in page.content()
@@ -117,7 +117,7 @@ def test_notes_that_share_a_name_are_told_apart(memory, visit):
     for name in ("south", "any"):
         follow(page, f"The {name} oven")
         assert texts(page, ".cited mark") == [f"The {name} oven runs very hot"]
-        press_button(page, "Forget")
+        forget(page)
         follow(page, "Memories")
     assert listed(page) == ["The north oven runs very hot"]
     follow(page, "Forgotten")

@@ -15,7 +15,7 @@ from citemem import InvalidInput, Memory, MissingExtra
 from citemem.model.ids import digest
 from citemem_web.server import Viewer
 
-PAGES = ["", "?q=tea", "?kind=forgotten", "sessions", "prompt", "log"]
+PAGES = ["", "?q=tea", "?kind=forgotten", "sessions", "prompt", "log", "review"]
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_a_memory_opened_for_one_user_shows_no_other(memory, client):
 def test_browsing_creates_no_store(folder, client):
     web = client(Memory(folder, user="ada", project="shop"))
     assert [web.get(path).status_code for path in PAGES] == [200] * len(PAGES)
-    assert web.post("prompt", data={"message": "tea"}).status_code == 200
+    assert web.post("prompt", data={"message": "tea"}, follow_redirects=True).status_code == 200
     assert web.post("forget?id=memory-1").status_code == 404
     assert not folder.exists()
 
@@ -108,13 +108,14 @@ def test_browsing_claims_no_older_folder(files, folder, client):
 
 def test_odd_queries_get_a_page_or_a_reason(shop, client):
     web = client(shop)
-    paths = ["", "entry", "edit", "sessions", "session", "log"]
+    paths = ["", "entry", "edit", "sessions", "session", "log", "review", "forgetting", "message"]
     names = ["id", "of", "near", "q", "kind", "page", "at", "citations", "project", "user", "self"]
+    names += ["space", "tags", "where", "since", "from", "hit", "quote", "find", "ref"]
     for value in ["", "-1", "²", "9" * 30, "\0", '"(', "x" * 3000]:
         for path in paths:
             known = {"id": "slow-tests" if path == "session" else "memory-1"}
             for name in names:
-                answer = web.get(path, params={**known, name: value})
+                answer = web.get(path, params={**known, name: value}, follow_redirects=True)
                 assert answer.status_code in (200, 400, 404), (path, name, value)
     assert "Prefers short answers." in web.get("?page=999").text
 

@@ -1,70 +1,78 @@
-"""Editing, forgetting and restoring."""
+"""Editing an entry, and publishing a copy of it."""
 
 from collections.abc import Mapping
 
-from citemem import Conflict, Entry, Error, InvalidInput
-from citemem.kit import field_texts
+from citemem import Conflict, Entry, Error
+from citemem.kit import digest
 from citemem_web import fields
-from citemem_web.pages.entry import revisions
-from citemem_web.request import Page, Redirect, Visit, short_hash
+from citemem_web.pages.entry import current
+from citemem_web.request import Page, Redirect, Visit
 
 
-def form(visit: Visit) -> Page:
-    entry = _current(visit)
-    return _form(entry, field_texts(entry), _read(entry))
+def form(visit: Visit) -> Page | Redirect:
+    """The URL says what the person started from: Back loads the page anew, with what they typed."""
+    entry = current(visit)
+    read = _read(visit, entry)
+    if "_version" not in visit.query:
+        return Redirect(visit.to_entry(entry, "edit", **read))
+    return _form(entry, _texts(visit, entry), {name: visit.query.get(name, "") for name in read})
 
 
 def save(visit: Visit) -> Page | Redirect:
     """A refusal shows the form again, as it was typed. So does the error page, if it is gone."""
-    entry = _current(visit)
-    read = {name: visit.form.get(name, "") for name in _read(entry)}
-    stored = field_texts(entry)
-    typed = {name: visit.form.get(name, value) for name, value in stored.items()}
-    # Only what was changed is sent: new text confirms an entry, and new tags must not.
-    changed = {name: value for name, value in typed.items() if value != stored[name]}
-    if not changed:
+    entry = current(visit)
+    done = Redirect(visit.to_entry(entry, done="saved"))
+    sent = digest(*(part for pair in visit.form.items() for part in pair))
+    if visit.site.saved.get(sent) == entry.version:  # a second click
+        return done
+    read = {name: visit.form.get(name, "") for name in _read(visit, entry)}
+    stored = _texts(visit, entry)
+    # A field that was left alone follows the latest version, so that saving spares it.
+    typed = stored | {
+        name: value
+        for name, value in visit.form.items()
+        if name in stored and digest(value) != read[f"_{name}"]
+    }
+    if not (edits := fields.edits(entry, typed, visit.memory.settings.timezone)):
         return Redirect(visit.to_entry(entry))
     try:
-        visit.within(entry.project).update(
-            entry.id, version=read["_version"], session=None, **changed
-        )
+        memory = visit.within(entry.project)
+        saved = memory.update(entry.id, version=read["_version"], session=None, **edits)
     except Conflict:
-        entry = _current(visit)
-        latest = field_texts(entry)
-        # A field that was left alone follows the latest version, so saving again spares it.
-        typed = latest | {n: v for n, v in typed.items() if short_hash(v) != read[f"_{n}"]}
-        clash = fields.changes(entry.kind, latest, typed)
-        return _form(entry, typed, _read(entry), 409, clash=clash)
+        clash = fields.changes(entry.kind, stored, typed)
+        return _form(entry, typed, _read(visit, entry), 409, clash=clash)
     except Error as error:
         return _form(entry, typed, read, 400, error=error)
-    return Redirect(visit.to_entry(entry, done="saved"))
+    visit.site.saved.add(sent, saved.version)
+    return done
 
 
-def forget(visit: Visit) -> Redirect:
-    entry = revisions(visit)[-1]
-    if not entry.ended:
-        visit.within(entry.project).forget(entry.id)
-    return Redirect(visit.to_entry(entry))
+def publishing(visit: Visit) -> Page:
+    entry = current(visit)
+    return _form(entry, _texts(visit, entry), {}, template="publish")
 
 
-def restore(visit: Visit) -> Redirect:
-    entry = revisions(visit)[-1]
-    if entry.ended:
-        visit.within(entry.project).restore(entry.id)
-    return Redirect(visit.to_entry(entry, done="restored"))
+def publish(visit: Visit) -> Page | Redirect:
+    """A new text is all that the core takes as leave to publish the user's own words."""
+    entry, space = current(visit), visit.form.get("_to", "")
+    typed = {name: visit.form.get(name, value) for name, value in _texts(visit, entry).items()}
+    edits = fields.edits(entry, typed, visit.memory.settings.timezone)
+    if "description" in edits and not typed["text"]:  # a note of one line
+        edits["text"] = edits["description"]
+    try:
+        copy = visit.within(entry.project).publish(entry.id, to=space, **edits)
+    except Error as error:
+        return _form(entry, typed, {}, 400, template="publish", error=error)
+    return Redirect(visit.link("entry", id=copy.id, done="published"))
 
 
-def _current(visit: Visit) -> Entry:
-    entry = revisions(visit)[-1]
-    if entry.ended:
-        why = "deleted" if entry.ended == "revised" else entry.ended
-        raise InvalidInput(f"This {entry.kind} was {why}, so it cannot be edited.")
-    return entry
+def _texts(visit: Visit, entry: Entry) -> dict[str, str]:
+    return fields.texts(entry, visit.memory.settings.timezone)
 
 
-def _read(entry: Entry) -> dict[str, str]:
+def _read(visit: Visit, entry: Entry) -> dict[str, str]:
     """The form's hidden fields, which say what the person started from."""
-    each = {f"_{name}": short_hash(value) for name, value in field_texts(entry).items()}
+    each = {f"_{name}": digest(value) for name, value in _texts(visit, entry).items()}
     return {"_version": entry.version, **each}
 
 
@@ -73,7 +81,8 @@ def _form(
     typed: Mapping[str, str],
     read: Mapping[str, str],
     status: int = 200,
+    template: str = "edit",
     **why: object,
 ) -> Page:
     values = {"entry": entry, "fields": fields.inputs(entry.kind), "typed": typed, "read": read}
-    return Page("edit", {**values, "clash": None, "error": None, **why}, status)
+    return Page(template, {**values, "clash": None, "error": None, **why}, status)

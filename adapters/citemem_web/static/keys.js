@@ -1,9 +1,10 @@
 // Shortcuts only: every page works without this file.
 
 function step(by) {
-  const stops = [...document.querySelectorAll("[data-step]")];
+  const stops = [...document.querySelectorAll("[data-step]:not(.waiting .sources *)")];
   const here = stops.findIndex((stop) => stop.contains(document.activeElement));
-  stops[here < 0 ? 0 : here + by]?.focus();
+  const chosen = stops.findIndex((stop) => stop.matches(".chosen"));
+  stops[here >= 0 ? here + by : chosen >= 0 ? chosen + by : 0]?.focus();
 }
 
 function search() {
@@ -28,7 +29,7 @@ document.addEventListener("keydown", (event) => {
     const menu = document.querySelector(".menu[open]");
     menu?.removeAttribute("open");
     menu ? menu.querySelector("summary").focus() : field?.blur();
-  } else if (field && command && event.key === "Enter") {
+  } else if (field && event.key === "Enter" && (command || field.matches(".line"))) {
     event.preventDefault();
     field.form?.requestSubmit();
   } else if (!field && !command && !event.altKey && shortcuts.has(event.key)) {
