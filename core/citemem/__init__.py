@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from citemem.hosting.run_history import RunHistory, ServerHistory
     from citemem.hosting.single_session import single_session
     from citemem.hosting.window import Window
+    from citemem.prompt.given import Shown, ShownLine
     from citemem.search.lexical.retriever import Ranked
     from citemem.tools.replies import Reply
 
@@ -66,6 +67,8 @@ _LAZY = {
     "Reply": "tools.replies",
     "RunHistory": "hosting.run_history",
     "ServerHistory": "hosting.run_history",
+    "Shown": "prompt.given",
+    "ShownLine": "prompt.given",
     "Step": "hosting.plan",
     "Window": "hosting.window",
     "single_session": "hosting.single_session",
@@ -112,6 +115,8 @@ __all__ = [
     "ScopeError",
     "ServerHistory",
     "Session",
+    "Shown",
+    "ShownLine",
     "Step",
     "Store",
     "StoreError",

@@ -1,14 +1,17 @@
 """What an adapter needs to show memory to a person, beyond the names in `citemem` itself."""
 
 from citemem.clock import iso as iso_time
+from citemem.clock import local as local_time
 from citemem.clock import parse as parse_time
 from citemem.distill.completion import raise_if_cut_off
+from citemem.index.related_words import terms_to_show
 from citemem.index.terms import content_terms
 from citemem.model.fields import FIELDS, Field, field_texts
 from citemem.model.ids import digest
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.render.snippets import hit_line, snippet
 from citemem.scoping.resolve import agreed_label, label
+from citemem.text.cuts import after_cuts
 from citemem.text.markdown import trimmed
 from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
@@ -19,6 +22,7 @@ __all__ = [
     "ENTRY_KINDS",
     "FIELDS",
     "Field",
+    "after_cuts",
     "agreed_label",
     "content_terms",
     "digest",
@@ -27,12 +31,14 @@ __all__ = [
     "is_fresh_uuid",
     "iso_time",
     "label",
+    "local_time",
     "one_line",
     "parse_time",
     "raise_if_cut_off",
     "redact",
     "snippet",
     "stamp_of_turn",
+    "terms_to_show",
     "trimmed",
     "well_formed",
 ]

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from citemem.entries.forgetting import HiddenSentence
     from citemem.entries.moving import Moved
     from citemem.model.json_object import Json
+    from citemem.prompt.given import Shown
     from citemem.scoping.projects import Directory
 
 
@@ -80,6 +81,11 @@ class Memory:
     @property
     def project(self) -> str | None:
         return self._store.scope.project
+
+    @property
+    def space_name(self) -> str | None:
+        """Which shared space this is, if `space` returned it."""
+        return self._store.space_name
 
     @property
     def settings(self) -> Settings:
@@ -324,6 +330,21 @@ class Memory:
         end = None if end is None else validation.whole_number("end", end, 0)
         found = self._store.read(lambda r: r.messages(r.session_named(name) or name, start, end))
         return [m for m in found if self._store.scope.sees(m.project) and not m.hidden]
+
+    def shown(self, session: str) -> list[Shown]:
+        """What memory gave the session's model, turn by turn, less what was forgotten since."""
+        from citemem.prompt.given import given
+
+        return given(self._store, label("session", session))
+
+    def likely_source(self, id: str) -> citations.Passage | None:
+        """The tool output that an entry may have been copied from, whether or not it cites that.
+
+        Its `quote` is the sentence most like the entry. With none, it is the last that was read.
+        """
+        from citemem.entries.dictation import likely_source
+
+        return likely_source(self._store, id)
 
     def expand(
         self, id: str, context: int = 0, *, citation: int | None = None

@@ -62,6 +62,7 @@ class SpaceMemory(Memory):
     forget = _giving_shared_ids(_taking_shared_id(Memory.forget))
     restore = _giving_shared_ids(_taking_shared_id(Memory.restore))
     expand = _taking_shared_id(Memory.expand)
+    likely_source = _taking_shared_id(Memory.likely_source)
     preview_forget = _taking_shared_id(Memory.preview_forget)
 
     @_taking_shared_id

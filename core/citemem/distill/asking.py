@@ -34,11 +34,11 @@ class Pass:
     changes: list[Json] = field(default_factory=list)
     """Each has `action`, `kind`, `id` and `rev`. Erasing the entry removes `id`."""
     refused: list[Json] = field(default_factory=list)
-    """Each has a `reason`, and until any erasure the proposal's `summary` and `quote`, or `ids`."""
+    """Each has a `reason`, and unless erased any `summary`, `quote` and `ids` of the proposal."""
     error: str | None = None
     """Why the pass failed. With none, and no changes, there was nothing to remember."""
     detail: str = ""
-    """The start of the reply or exception behind an error, until any erasure."""
+    """The start of the reply or exception behind an error, unless it was erased."""
 
 
 class Answer(NamedTuple):

@@ -138,7 +138,9 @@ def _store(
             except Refused as refusal:
                 words = {"summary": proposal.summary, "quote": proposal.redacted_quote}
                 excerpts = {name: log_excerpt(text) for name, text in words.items() if intact}
-                done.refused.append({"reason": str(refusal), **excerpts})
+                named = [e.id for e in shown if intact and e.id in (proposal.name, *proposal.ids)]
+                about = {"ids": named} if named else {}
+                done.refused.append({"reason": str(refusal), **excerpts, **about})
         asking.add_to_log(changes, done)
         return done
 

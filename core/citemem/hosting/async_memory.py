@@ -86,6 +86,10 @@ class AsyncMemory:
         return self.sync.sees_all_projects
 
     @property
+    def space_name(self) -> str | None:
+        return self.sync.space_name
+
+    @property
     def settings(self) -> Settings:
         return self.sync.settings
 
@@ -122,6 +126,7 @@ class AsyncMemory:
     forgotten = _awaited(Memory.forgotten)
     get = _awaited(Memory.get)
     history = _awaited(Memory.history)
+    likely_source = _awaited(Memory.likely_source)
     log = _awaited(Memory.log)
     merge_projects = _awaited(Memory.merge_projects)
     messages = _awaited(Memory.messages)
@@ -138,6 +143,7 @@ class AsyncMemory:
     save = _awaited(Memory.save)
     search = _awaited(Memory.search)
     sessions = _awaited(Memory.sessions)
+    shown = _awaited(Memory.shown)
     spaces = _awaited(Memory.spaces)
     tools = _awaited(Memory.tools)
     tidy = _awaited(Memory.tidy)

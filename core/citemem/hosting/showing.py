@@ -6,6 +6,7 @@ and for the rest of a turn after an erasure has taken the stored record.
 
 import logging
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 
 from citemem.hosting.plan import Placement, Plan, Step, joined, planned
@@ -100,7 +101,12 @@ class Showing:
             before = growing.in_request(store, record, history)
             erased = any(item.kind == "erased" for item in stored)
             grower = Grower(store, reader, self.session, asked, visible, replies, erased)
-            return record, before, grow(grower, before, record), grower
+            grown = grow(grower, before, record)
+            if not all(item.turn for item in grown):
+                opens = history.question == history.newest if history else bool(query)
+                turn = self._turn(reader, opens=opens)
+                grown = [item if item.turn else replace(item, turn=turn) for item in grown]
+            return record, before, grown, grower
 
         try:
             asked = recall.prepare_turn(store, query, self.session, visible)
@@ -120,6 +126,13 @@ class Showing:
         if grower.lookups:
             report.recall("turn", (hit for hits in grower.lookups for hit in hits))
         return items, new
+
+    def _turn(self, reader: Reader, *, opens: bool) -> int:
+        """`Item.turn` for this step. If it `opens` a turn, the question may not be logged yet."""
+        last = None if self.session is None else reader.last(self.session)
+        if last is None:
+            return 1
+        return last.seq + 1 if opens and last.role != "user" else last.turn
 
     def _query_in(self, history: History) -> str:
         """What to recall for. A turn that has had its recall is not embedded again at each step."""
@@ -166,7 +179,8 @@ class Showing:
                 return False
             if rewrite:
                 changes.clear_shown.add(session)
-            changes.shown[session] = [item.to_record() for item in items]
+            past = shown.retired(reader.shown(session), items) if rewrite else []
+            changes.shown[session] = [*past, *(item.to_record() for item in items)]
             return True
 
         try:

@@ -106,7 +106,7 @@ def _shared_lines_now(
     store: ScopedStore, known: dict[str, tuple[str, str]]
 ) -> tuple[dict[str, tuple[str, str]], dict[str, str]]:
     """The same for what spaces showed, whose changes leave the user's generation as it is."""
-    now = _shared_entries(store, [id for id, _ in known.values()])
+    now = shared_entries(store, [id for id, _ in known.values()])
     changed, gone = {}, {}
     for key, (id, line_hash) in known.items():
         if id not in now:
@@ -118,7 +118,7 @@ def _shared_lines_now(
     return changed, gone
 
 
-def _shared_entries(store: ScopedStore, ids: list[str]) -> dict[str, Entry | None]:
+def shared_entries(store: ScopedStore, ids: list[str]) -> dict[str, Entry | None]:
     """For each id of a space that can be read: its entry, or None if that is gone."""
 
     def job(space: Space, own: list[str], reader: Reader) -> dict[str, Entry | None]:
@@ -135,18 +135,18 @@ def _shared_entries(store: ScopedStore, ids: list[str]) -> dict[str, Entry | Non
 
 
 def _changed_messages(reader: Reader, known: dict[str, str]) -> list[str]:
-    now = {ref: _message(reader, ref) for ref in known}
+    now = {ref: message_at(reader, ref) for ref in known}
     return [ref for ref, found in now.items() if not found or digest(found.text) != known[ref]]
 
 
 def _named_in(store: ScopedStore, reader: Reader, replies: str) -> list[Hit]:
     """What tools' replies showed. It too must leave the session if it is forgotten."""
     names = list(dict.fromkeys(_NAME.findall(replies)))[:_MOST_NAMES]
-    found = (_message(reader, name) if "#" in name else reader.entry(name) for name in names)
-    return [hit for hit in (*found, *_shared_entries(store, names).values()) if hit]
+    found = (message_at(reader, name) if "#" in name else reader.entry(name) for name in names)
+    return [hit for hit in (*found, *shared_entries(store, names).values()) if hit]
 
 
-def _message(reader: Reader, ref: str) -> Message | None:
+def message_at(reader: Reader, ref: str) -> Message | None:
     handle, _, number = ref.rpartition("#")
     session = reader.session_named(handle) if re.fullmatch("[0-9]{1,9}", number) else None
     found = reader.messages(session, int(number), int(number)) if session is not None else []

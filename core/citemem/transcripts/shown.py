@@ -10,6 +10,8 @@ from citemem.model.json_object import Json
 from citemem.transcripts.history import Anchor
 
 Kind = Literal["profile", "recall", "last_session", "update", "rebuilt", "erased"]
+_MOST_PAST = 100
+"""Every step reads the record, so it keeps only so many items that are `past`."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,36 @@ class Item:
     """Of a rebuild: the position from which the model's reasoning is no longer valid."""
     clears_results: bool = False
     """Of a rebuild: whether the earlier results of memory's tools are left out too."""
+    turn: int = field(default=0, compare=False)
+    """For a person: it goes with the first user message in the transcript from this number on."""
+    past: bool = False
+    """Whether a rebuild took it out of the requests. It is kept only for a person to read."""
 
     def to_record(self) -> Json:
         return {each.name: value for each in fields(self) if (value := getattr(self, each.name))}
 
 
 def parsed(records: Iterable[Json]) -> list[Item]:
+    return with_past(record for record in records if not record.get("past"))
+
+
+def with_past(records: Iterable[Json]) -> list[Item]:
     """A record that cannot be read counts as lost, and is made again."""
     try:
         return [_item(**record) for record in records]
     except (TypeError, ValueError, AttributeError):
         return []
+
+
+def retired(records: list[Json], items: list[Item]) -> list[Json]:
+    """What stays of a record that these items replace. A text that was given again counts once."""
+    staying = {(item.turn, item.text) for item in items}
+    first: dict[object, Json] = {}
+    for record in records:
+        text = "" if record.get("withdrawn") else record.get("text")  # it names what was forgotten
+        if record.get("kind") == "erased" or (text and (record.get("turn"), text) not in staying):
+            first.setdefault(text, {**record, "past": True})
+    return list(first.values())[-_MOST_PAST:]
 
 
 def known_entries(items: Iterable[Item]) -> dict[str, tuple[str, str]]:
