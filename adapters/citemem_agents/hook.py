@@ -26,6 +26,9 @@ _USAGE = f"Usage: citemem hook {{{'|'.join(CLIENTS)}}} [--home STORE] [--user NA
 def main(arguments: Sequence[str]) -> None:
     if switch.DISTILLING in os.environ:
         return
+    if not arguments or os.isatty(0):  # a person typed it, so no hook has failed
+        print(f"{_USAGE}\nA client runs this, with an event on stdin.", file=sys.stderr, flush=True)
+        return
     run = _Run()
     logging.getLogger("citemem").addHandler(run)
     worker = threading.Thread(target=run.work, args=[arguments], daemon=True)

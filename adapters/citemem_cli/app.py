@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from citemem import Error, NotFound
-from citemem_cli import terminal
+from citemem_cli import missing, terminal
 from citemem_cli.commands import (
     agents,
     connect,
@@ -24,7 +24,7 @@ from citemem_cli.commands import (
     transfer,
     write,
 )
-from citemem_cli.target import OPTIONS, Target, hint_at_other_scopes
+from citemem_cli.target import OPTIONS, Target
 
 Command = Callable[..., None]
 
@@ -47,7 +47,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "edit": edit.edit,
         "confirm": review.confirm,
         "publish": spaces.publish,
-        "delete": write.delete,
+        "forget": write.forget,
         "restore": write.restore,
         "erase": write.erase,
     },
@@ -72,12 +72,29 @@ HOSTS: dict[str, tuple[str, Command, Command]] = {
     "codex": ("Give Codex a memory.", agents.install, agents.uninstall),
     "dsh": ("Set citemem up as a plugin of DeepSeek Harness.", connect.install, connect.uninstall),
 }
+_MEANT = {
+    "add": "save",
+    "remember": "save",
+    "find": "search",
+    "recall": "search",
+    "get": "show",
+    "update": "edit",
+    "review": "confirm",
+    "remove": "forget",
+    "rm": "forget",
+    "status": "doctor",
+    "help": "--help",
+    **dict.fromkeys(["install", "init", "setup"], f"{'|'.join(HOSTS)} install"),
+    "uninstall": f"{'|'.join(HOSTS)} uninstall",
+}
+"""Likely guesses. Click goes by spelling, and would answer `install` with `distill`."""
 
 
 class _Grouped(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # The tools and the viewer call it "forget".
-        return super().get_command(ctx, "delete" if cmd_name == "forget" else cmd_name)
+        if cmd_name in _MEANT and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean 'citemem {_MEANT[cmd_name]}'?")
+        return super().get_command(ctx, "forget" if cmd_name == "delete" else cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, commands in COMMANDS.items():
@@ -122,7 +139,8 @@ def _command(name: str, function: Command) -> click.Command:
                 raise
             terminal.complain(error)
             if isinstance(error, NotFound) and "memory" in values:
-                hint_at_other_scopes(values["memory"])
+                ids = [values["id"]] if values.get("id") else [*values.get("ids", ())]
+                missing.explain(values["memory"], ids)
             raise click.exceptions.Exit(1) from None
 
     command: click.Command

@@ -49,12 +49,19 @@ def minute(time: datetime) -> str:
     return time.astimezone().isoformat(" ", "minutes")[:16]
 
 
+def cut(text: str, chars: int) -> str:
+    line = one_line(text)
+    return line if len(line) <= chars else line[: chars - 1].rstrip() + "…"
+
+
 def row(hit: Hit, *, text: str = "", with_project: bool = False) -> Line:
     """A hit on one line. `text` stands in for a long message."""
     project = Styled(one_line(hit.project or "") if with_project else "", "dim")
     if hit.kind == "message":
         who, day = one_line(hit.speaker), minute(hit.at)[:10]
-        return [Styled(hit.ref, "id"), who, Styled(day, "dim"), project, one_line(text or hit.text)]
+        label = "(superseded) " if hit.superseded else ""
+        said = label + one_line(text or hit.text)
+        return [Styled(hit.ref, "id"), who, Styled(day, "dim"), project, said]
     labels = ", ".join(hit.tags or hit.keywords)
     summary = hit.heading if hit.confirmed else f"({hit.standing}) {hit.heading}"
     if labels:
@@ -83,7 +90,7 @@ def whole(entry: Entry) -> list[Line]:
         "updated": f"{minute(entry.updated)} (revision {entry.rev})",
         _expiry(entry): entry.expires and minute(entry.expires),
         "metadata": entry.metadata and json.dumps(entry.metadata, ensure_ascii=False),
-        "cites": ", ".join(citation.ref for citation in entry.citations) or "nothing",
+        "cites": ", ".join(dict.fromkeys(each.ref for each in entry.citations)) or "nothing",
         "standing": _STANDINGS[entry.standing],
         "a model wrote": entry.wording,
     }
@@ -99,31 +106,47 @@ def _expiry(entry: Entry) -> str:
     return "expired" if entry.expired else "expires"
 
 
-def conversation(messages: Sequence[Message], cited: Citation | None = None) -> Iterator[Line]:
+def conversation(messages: Sequence[Message], cited: Sequence[Citation] = ()) -> Iterator[Line]:
     """Text is indented, so that it cannot pass for another message's heading."""
     for message in messages:
-        context = cited is not None and not cited.start <= message.seq <= cited.end
+        context = cited and not any(each.start <= message.seq <= each.end for each in cited)
+        labels = "  (context)" if context else ""
+        labels += "  (superseded)" if message.superseded else ""
         yield [
             Styled(message.ref, "id"),
             "  ",
             Styled(one_line(message.speaker), "bold"),
-            Styled(f"  {minute(message.at)}{'  (context)' if context else ''}", "dim"),
+            Styled(f"  {minute(message.at)}{labels}", "dim"),
         ]
-        start, end = cited.quote if cited and cited.quote and cited.start == message.seq else (0, 0)
-        before, quote, after = (
-            part.replace("\n", "\n  ")
-            for part in (message.text[:start], message.text[start:end], message.text[end:])
-        )
-        yield ["  ", before, Styled(quote, "quote"), Styled(after, "dim") if context else after]
+        quotes = [each.quote for each in cited if each.quote and each.start == message.seq]
+        line: Line = ["  "]
+        done = 0
+        for start, end in sorted(quotes):
+            start, end = max(start, done), max(end, done)  # two quotes can overlap
+            line.append(_indented(message.text[done:start]))
+            line.append(Styled(_indented(message.text[start:end]), "quote"))
+            done = end
+        rest = _indented(message.text[done:])
+        yield [*line, Styled(rest, "dim") if context else rest]
+
+
+def _indented(text: str) -> str:
+    return text.replace("\n", "\n  ")
 
 
 def evidence(cited: Expansion) -> Iterator[Line]:
-    for position, passage in enumerate(cited.passages):
+    """Messages that are cited for several quotes are shown once."""
+    alike: dict[object, list[Passage]] = {}
+    for passage in cited.passages:
+        texts = [message.text for message in passage.messages]
+        alike.setdefault((passage.citation.ref, passage.status, *texts), []).append(passage)
+    for position, passages in enumerate(alike.values()):
+        first = passages[0]
         if position:
             yield []
-        if passage.explanation:
-            yield [Styled(passage.citation.ref, "id"), "  ", passage.explanation]
-        yield from conversation(passage.messages, passage.citation)
+        if first.explanation:
+            yield [Styled(first.citation.ref, "id"), "  ", first.explanation]
+        yield from conversation(first.messages, [each.citation for each in passages])
 
 
 def hit_json(hit: Hit) -> dict[str, Any]:

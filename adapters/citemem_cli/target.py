@@ -59,15 +59,6 @@ class Target:
         return memory.all_projects() if self.all_projects else memory
 
 
-def hint_at_other_scopes(memory: Memory) -> None:
-    if (users := memory.users()) and memory.user not in users:
-        count = terminal.counted(len(users), "named user")
-        terminal.remark(f"This leaves out {count}: give --user NAME, or see `citemem users`.")
-    if not memory.sees_all_projects and (others := {*memory.projects()} - {memory.project}):
-        count = terminal.counted(len(others), "other project")
-        terminal.remark(f"This leaves out {count}: add --all-projects, or see `citemem projects`.")
-
-
 def _in_project(memory: Memory, name: str) -> Memory:
     known = memory.projects()
     if name in known:
@@ -75,7 +66,17 @@ def _in_project(memory: Memory, name: str) -> Memory:
     # A bare word is a name even beside a folder of that name, so it means the same everywhere.
     if re.search(r"^\.\.?$|[/\\]", name) and os.path.isdir(os.path.expanduser(name)):
         return memory.in_directory(name)
-    ending = [project for project in known if project.replace("\\", "/").endswith(f"/{name}")]
+    ending = [project for project in known if _ends_with(project, name)]
     if len(ending) > 1:
         raise InvalidInput(f"--project {name} could be any of: {', '.join(ending)}.")
-    return memory.scoped(project=ending[0] if ending else name)
+    if ending:
+        return memory.scoped(project=ending[0])
+    if _ends_with((here := memory.in_directory(os.curdir)).project or "", name):
+        return here  # it holds nothing yet, so it is not among the known ones
+    if known:
+        terminal.remark(f"There is no project {name!r:.80} yet; see `citemem projects`.")
+    return memory.scoped(project=name)
+
+
+def _ends_with(project: str, name: str) -> bool:
+    return project.replace("\\", "/").endswith(f"/{name}")

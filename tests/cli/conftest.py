@@ -36,9 +36,10 @@ def home(folder):
 
 
 @pytest.fixture
-def citemem(home, shop, capsys, monkeypatch):
+def citemem(home, shop, capsys, monkeypatch, tmp_path):
     """Runs a command in this process, which is quicker. `test_process.py` starts real ones."""
     monkeypatch.setenv("CITEMEM_HOME", home)
+    monkeypatch.setattr("citemem_agents.local_files.folder", lambda: tmp_path / "config")
     logger, thresholds = logging.getLogger("citemem"), gc.get_threshold()
 
     def run(*arguments, stdin=""):

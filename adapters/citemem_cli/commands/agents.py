@@ -99,7 +99,8 @@ def off(memory: Memory) -> None:
     from citemem_agents import switch
 
     folder = switch.switch_off(os.curdir, _own_project(memory))
-    terminal.remark(f"Memory is off in {folder} and its other worktrees. `citemem on` undoes this.")
+    reach = "its worktrees and clones" if (folder / ".git").exists() else "every repository in it"
+    terminal.remark(f"Memory is off in {folder}, and in {reach}. `citemem on` undoes this.")
 
 
 def on(memory: Memory) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 from click import UsageError, argument, option
 from click.exceptions import Exit
 
-from citemem import Estimate, InvalidInput, Memory, MissingExtra, NotFound
+from citemem import Estimate, InvalidInput, Memory, MissingExtra
 from citemem.kit import one_line, redact
 from citemem_cli import options, terminal
-from citemem_cli.target import hint_at_other_scopes
+from citemem_cli.missing import hint_at_other_scopes, no_session, session_named
 from citemem_cli.terminal import Line, Styled, counted
 
 _FAILURES_IN_A_ROW = 3
@@ -57,8 +57,10 @@ def distill(
         raise UsageError("--tidy looks over entries, so it takes no SESSION or --instructions.")
     if instructions is not None:
         memory = memory.with_settings(distill_instructions=instructions)
-    if session is not None and all(each.id != session for each in memory.sessions()):
-        raise NotFound(f"There is no session {session!r:.80} here.")
+    if session is not None:
+        session = session_named(memory, session)
+        if all(each.id != session for each in memory.sessions()):
+            raise no_session(memory, session, f"There is no session {session!r:.80} here.")
     if dry_run:
         cost = memory.estimate_tidy() if tidy else memory.estimate_distill(session)
         if as_json:

@@ -1,6 +1,8 @@
 """Checking a store."""
 
 import logging
+import os
+from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import starmap
 
@@ -10,7 +12,9 @@ from citemem import Memory, Problem
 from citemem.kit import ENTRY_KINDS
 from citemem_cli import options, terminal
 from citemem_cli.target import Target
-from citemem_cli.terminal import Styled, counted
+from citemem_cli.terminal import Line, Styled, counted
+
+_MOST_ALIKE = 3
 
 
 @options.as_json
@@ -20,7 +24,7 @@ def doctor(target: Target, store: Memory, as_json: bool) -> None:
     It looks for unreadable lines, broken citations, failed hooks and distillation passes, and loose
     permissions, and exits with 1 if there are any. It changes no memory.
     """
-    from citemem_agents import failures, setup
+    from citemem_agents import failures, setup, switch
 
     logging.getLogger("citemem").setLevel(logging.ERROR)  # the same problems are printed below
     with terminal.progress("Rebuilding the index", counting=False):
@@ -34,10 +38,24 @@ def doctor(target: Target, store: Memory, as_json: bool) -> None:
         found = [asdict(problem) for problem in problems]
         terminal.show_json({"entries": entries, "messages": messages, "problems": found})
     else:
-        terminal.show([Styled(each.where, "bold"), ": ", each.what] for each in problems)
+        terminal.show(_lines(problems))
+        if switch.is_off(os.curdir, store.in_directory(os.curdir).project):
+            terminal.remark("Memory is off here for agents. `citemem on` undoes that.")
         terminal.remark(
             f"Checked {counted(entries, 'entry', 'entries')} and {counted(messages, 'message')}: "
             f"{counted(len(problems), 'problem') if problems else 'no problems'}."
         )
     if problems:
         raise Exit(1)
+
+
+def _lines(problems: list[Problem]) -> Iterator[Line]:
+    """One cause, such as a fresh clone's permissions, must not bury the other problems."""
+    places: dict[str, list[str]] = {}
+    for problem in problems:
+        places.setdefault(problem.what, []).append(problem.where)
+    for what, all_places in places.items():
+        for where in all_places[:_MOST_ALIKE]:
+            yield [Styled(where, "bold"), ": ", what]
+        if rest := all_places[_MOST_ALIKE:]:
+            yield [f"  The same in {counted(len(rest), 'more place')}; --json lists them."]

@@ -7,13 +7,16 @@ from typing import Any, TypeVar
 
 from click import IntRange, UsageError, argument, option
 
-from citemem import Memory, NotFound
+from citemem import Memory, Session
 from citemem.kit import one_line, snippet
-from citemem_cli import display, options, terminal
-from citemem_cli.target import hint_at_other_scopes
+from citemem_cli import display, missing, options, terminal
+from citemem_cli.missing import hint_at_other_scopes
 from citemem_cli.terminal import Line, Styled, counted
 
 T = TypeVar("T")
+
+_OPENING_MESSAGES = 5
+_OPENING_CHARS = 60
 
 
 @option("--kind", "-k", metavar="KIND", help="fact, lesson or note.")
@@ -44,6 +47,8 @@ def list_entries(
     else:
         found = memory.entries(kind, limit=limit, **filters)
         none = "Nothing matches." if any(filters.values()) else "There are no entries here."
+        if not found and memory.sessions():
+            none += " For what was said, see `citemem search` and `citemem sessions`."
     wide = memory.sees_all_projects
     listing(found, as_json, display.hit_json, lambda entry: display.row(entry, with_project=wide))
     if not found and not as_json:
@@ -158,7 +163,8 @@ def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bo
     """List sessions, latest first, or show one's messages."""
     if session is not None:
         if not (messages := memory.messages(session)[-(limit or 0) :]):
-            raise NotFound(f"There is no session {session!r:.80} here, or all of it is forgotten.")
+            why = f"There is no session {session!r:.80} here, or all of it is forgotten."
+            raise missing.no_session(memory, session, why)
         if as_json:
             terminal.show_json(list(map(display.hit_json, messages)))
         else:
@@ -174,11 +180,19 @@ def sessions(memory: Memory, session: str | None, limit: int | None, as_json: bo
             counted(each.messages, "message"),
             Styled(one_line(each.project or ""), "dim"),
             Styled(one_line(each.id), "id"),
+            _opening(memory, each),
         ],
     )
     if not found and not as_json:
         terminal.remark("There are no sessions here.")
         hint_at_other_scopes(memory)
+
+
+def _opening(memory: Memory, session: Session) -> str:
+    """The user's first words, since a session's name is seldom more than a random id."""
+    first = memory.messages(session.id, end=_OPENING_MESSAGES)
+    said = next((message.text for message in first if message.role == "user"), "")
+    return display.cut(said, _OPENING_CHARS)
 
 
 @options.as_json

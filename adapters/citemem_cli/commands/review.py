@@ -6,7 +6,7 @@ from click import argument
 
 from citemem import Entry, Memory
 from citemem_cli import display, terminal
-from citemem_cli.target import hint_at_other_scopes
+from citemem_cli.missing import hint_at_other_scopes
 
 
 @argument("ids", metavar="[ID]...", nargs=-1)

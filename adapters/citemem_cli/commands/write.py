@@ -9,8 +9,7 @@ from click import UsageError, argument, option
 from click.exceptions import Exit
 
 from citemem import InvalidInput, Memory, NotFound, limits
-from citemem.kit import one_line
-from citemem_cli import display, options, terminal
+from citemem_cli import display, missing, options, terminal
 from citemem_cli.target import Target
 from citemem_cli.terminal import counted
 
@@ -89,8 +88,11 @@ def record(
 
 
 @argument("ids", metavar="ID...", nargs=-1, required=True)
-def delete(memory: Memory, ids: Sequence[str]) -> None:
-    """Forget entries, and the sentences that say the same. `restore` undoes it."""
+def forget(memory: Memory, ids: Sequence[str]) -> None:
+    """Forget entries, and the sentences that say the same. `restore` undoes it.
+
+    `delete` is the same.
+    """
     views = {id: memory.holding(id) for id in ids}
     for entry in [view.get(id) for id, view in views.items()]:
         views[entry.id].forget(entry.id)
@@ -133,15 +135,17 @@ def erase(
             raise Exit(1)
 
     if id is not None:
-        check(f"{_described(memory, id)}, its history and the messages that say it")
+        if not yes:
+            check(_shown_before_erasing(memory, id))
         erased = memory.erase(id)
     elif session is not None:
         # The folder that you happen to be in must not spare a part of the session.
         memory = memory if target.project else memory.scoped(project=None).all_projects()
+        session = missing.session_named(memory, session)
         held = sum(s.messages for s in memory.sessions() if s.id == session)
         # Its transcript may be there and unreadable, which the erasure then says.
         if not held and not any("_sessions" in problem.where for problem in memory.problems()):
-            raise NotFound(f"There is no session {session!r:.80}.")
+            raise missing.no_session(memory, session, f"There is no session {session!r:.80}.")
         check(f"the session {session} ({counted(held, 'message')})")
         erased = memory.erase_session(session)
     else:
@@ -161,13 +165,24 @@ def erase(
         terminal.remark(f"These copies stay, until `citemem erase --space NAME ID`: {copies}")
     if erased.remaining:
         terminal.remark(f"These stay, and may say the same: {', '.join(erased.remaining)}")
+        terminal.remark("`citemem expand` shows each, and `citemem erase` removes it.")
 
 
-def _described(memory: Memory, id: str) -> str:
+def _shown_before_erasing(memory: Memory, id: str) -> str:
+    """Shows the messages that would go, which often say more than the entry, and names it all."""
     try:
-        return f"{id} ({one_line(memory.history(id)[-1].heading):.80})"
+        revisions = memory.history(id)
     except NotFound:
-        return id  # deleted by hand, perhaps: its messages can still be erased
+        revisions = []  # a ref; or deleted by hand, and then its messages can still be erased
+    refs = dict.fromkeys(cited.ref for entry in revisions for cited in entry.citations)
+    messages = {m.ref: m for ref in refs or [id] for m in missing.messages_at(memory, ref)}
+    for line in display.conversation([message.whole for message in messages.values()]):
+        terminal.remark(*line)
+    if messages and not revisions:
+        return f"the {counted(len(messages), 'message')} above"
+    named = f"{id} ({display.cut(revisions[-1].heading, 80)})" if revisions else id
+    shown = f", the {counted(len(messages), 'message')} above," if messages else ""
+    return f"{named}, its history{shown} and whatever else says it"
 
 
 def _chosen(target: Target, scope: str | None) -> str:
