@@ -46,6 +46,13 @@ def test_a_new_session_learns_where_the_last_one_stopped_even_if_it_was_killed(m
     assert "Coupons" not in machine.hook("SessionStart", "s-2", source="compact")
 
 
+def test_a_closing_thanks_does_not_hide_where_the_work_stopped(machine, shop):
+    shop.log("old", exchange("Port the cart.", "Coupons are left."))
+    shop.log("old", exchange("Thanks, that's it for now.", "You're welcome!"))
+
+    assert "Coupons are left." in machine.hook("SessionStart", source="startup")
+
+
 def test_the_profile_comes_once_and_again_after_compaction(machine, shop):
     shop.save("Keeps bees.")
 
