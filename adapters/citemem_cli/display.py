@@ -153,7 +153,8 @@ def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
         return {**asdict(hit), **hit.to_record(), "version": hit.version}
     shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text", "metadata")
-    return {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
+    data = {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
+    return data | {"superseded": hit.superseded} if hit.superseded else data
 
 
 def passage_json(passage: Passage) -> dict[str, Any]:

@@ -27,6 +27,7 @@ def test_a_corrected_message_is_labelled(citemem, memory, fact):
 
     for command in (("search", "Leeds"), ("sessions", "chat"), ("expand", "chat#1")):
         assert "(superseded)" in citemem(*command).out
+    assert citemem("sessions", "chat", "--json").json[0]["superseded"] == ["I live in Leeds."]
 
 
 def test_a_message_that_is_quoted_twice_is_shown_once(citemem, memory):
