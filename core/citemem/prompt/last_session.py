@@ -24,7 +24,7 @@ _EXCERPT_BYTES = {"user": 200, "assistant": 400}
 
 
 def last_session(reader: Reader, settings: Settings, current: str | None) -> tuple[str, list[Hit]]:
-    """The user's last requests and the last reply, and those messages. It is a kind of recall."""
+    """The user's last requests, each with its last reply, and those messages. A kind of recall."""
     project = reader.scope.project
     if project is None or settings.is_plain:
         return "", []
@@ -48,8 +48,13 @@ def _ending(reader: Reader, session: Session) -> list[Message]:
         tail.insert(0, request)  # a turn of coding can be longer than the tail
     spoken = [m for m in tail if m.role != "tool" and m.project == session.project and _prose(m)]
     current = [m for m in superseded.without(reader, [*spoken]) if m.kind == "message"]
-    requests = [message for message in current if message.role == "user"][-_REQUESTS:]
-    return [*requests, *(m for m in current[-1:] if m.role == "assistant")] if requests else []
+    turns: list[list[Message]] = []
+    for message in current:
+        if message.role == "user":
+            turns.append([message])
+        elif turns:
+            turns[-1][1:] = [message]
+    return [message for turn in turns[-_REQUESTS:] for message in turn]
 
 
 def _prose(message: Message) -> str:

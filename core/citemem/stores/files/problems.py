@@ -53,4 +53,4 @@ def _loose_permissions(paths: Layout) -> Iterator[Problem]:
         checked += [os.path.join(folder, name) for name in [*inner, *files]]
     for path in dict.fromkeys(map(os.path.normpath, checked)):
         if os.path.exists(path) and os.stat(path).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-            yield Problem(path, "other accounts have permission to use it; run chmod go-rwx on it")
+            yield Problem(path, "other accounts have permission to use it; chmod -R go-rwx it")
