@@ -17,6 +17,7 @@ from citemem.index.claims import related, shared_words
 from citemem.index.languages import languages_of
 from citemem.model.message import Message
 from citemem.text.measure import one_line
+from citemem.text.patterns import has
 from citemem.text.sentences import Span, covering, overlap, sentences
 
 _ASKING = (
@@ -27,6 +28,8 @@ _ASKING = (
 _ASKED_FOR = r"(?i)^(?:which|what|how many) (\w+(?: \w+)?)(?=\?| (?:do|are|should|would) )"
 """What an answer takes the place of, as "airport" in "Which airport do you fly from?"."""
 _ALTERNATIVES = r"(?i)\w+ or .*|\w*还是.*"
+_TAKES_BACK = r"\b(?:i mean|though|actually|not really|only)\b|其实|只是"
+_REFERS_BACK = r"\b(?:it|him|her|them|there|that|one|too)\b|[他她它那]"
 _MOST_TOOL_CHARS = 400
 _MOST_SENTENCES = 50
 _MOST_COMPARED_CHARS = 100_000
@@ -56,7 +59,7 @@ class Evidence:
     @property
     def own_sentence(self) -> str:
         """The evidence as a line that stands alone."""
-        line = self.statement
+        line = self.statement if self.asked or len(self.said) > 1 else self._quoted_statements()
         if self.asked:
             line = f"(In reply to: {one_line(self.asked.text)}) {line}"
         name = self.quote.message.name
@@ -79,6 +82,17 @@ class Evidence:
         if stands_alone and restates(claim, statement):
             return True
         return self._with_question_backs(claim, statement)
+
+    def _quoted_statements(self) -> str:
+        """Of a sentence that lists several, only the quoted one, so that each has its own entry."""
+        lead_in, parts = speech.listed_statements(self.statement)
+        quote = one_line(self.quote.text).rstrip(".,;。，")
+        position = next((n for n, part in enumerate(parts) if quote in part), None)
+        if position is None or any(has(_TAKES_BACK, part) for part in parts[position + 1 :]):
+            return self.statement
+        part = parts[position]
+        # "I have a dog, I walk him daily" needs its first part.
+        return self.statement if position and has(_REFERS_BACK, part) else lead_in + part
 
     def _with_question_backs(self, claim: str, statement: str) -> bool:
         claimed = set(words(claim))

@@ -42,6 +42,7 @@ _MANNER = r"(?:use|keep|reply|answer|call me|speak|avoid|be)\b"
 _FIRST_PERSON = r"\b(?:i|im|we|my|our|ich|je|soy|я)\b|(?<![帮给幫給诉])我|私"
 _OPENS_FIRST_PERSON = rf"{_LEAD_IN}(?:(?:since|as|because) )?(?:{_FIRST_PERSON})|as an? "
 _CLAUSE_BREAK = r"[,;]\s+|[，；]|\s[-–—]\s|\s(?=so\s)"
+_NEXT_STATEMENT = r"(?i)[,;] (?:and |und )?(?=(?:i|we|my|our|ich)\b)|[，；](?=我)"
 _FETCHING = r"\b(?:find|search|fetch|open|browse|visit|download|show|tell|compare)\b|查|找|打开|读"
 _AT_HAND = rf"\b(?:this|that|it|these|those|them|whether)\b|{DOCUMENT}|://|[这這]|一下"
 
@@ -66,6 +67,16 @@ def stated(text: str, sentence: Span) -> Span | None:
         return None
     part = _stated_part(text[start:end])
     return part and (start + part[0], start + part[1])
+
+
+def listed_statements(sentence: str) -> tuple[str, list[str]]:
+    """A lead-in, if any, and the statements that follow it: "About me: I cycle, I keep bees"."""
+    lead_in, colon, rest = sentence.rpartition(": ")
+    parts = re.split(_NEXT_STATEMENT, rest)
+    # In "On holiday, I drink wine" the first part is no statement, and limits the second.
+    if is_qualified(sentence) or not opens(rf"{_LEAD_IN}(?:(?:i|we|ich)\b|我|my .* is\b)", rest):
+        return "", [sentence]
+    return lead_in + colon, parts
 
 
 def only_asks(sentence: str) -> bool:
