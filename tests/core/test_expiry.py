@@ -200,11 +200,12 @@ def test_a_planted_expiry_does_not_survive_the_users_own_word(memory):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_sentence_that_holds_two_facts_lasts_as_long_as_either(memory, order):
+def test_two_facts_from_one_sentence_each_have_their_own_expiry(memory, order):
     memory.log("s", [user(said := "Ich bin Veganerin und diese Woche in Paris.")])
     for content, expires in [("Is vegan.", ""), ("Stays in France.", str(SOON))][::order]:
         save(memory, content, said, expires=expires)
-    assert [(fact.text, fact.expires) for fact in memory.entries()] == [(said, None)]
+    expiring = {fact.wording: bool(fact.expires) for fact in memory.entries()}
+    assert expiring == {"Is vegan.": False, "Stays in France.": True}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import Any
 from citemem import limits
 from citemem.distill import drafting
 from citemem.distill.reply import Proposal
-from citemem.entries import citations, consent, provenance, revisions
+from citemem.entries import citations, consent, provenance, revisions, siblings
 from citemem.entries.exposure import Exposure, in_session
 from citemem.entries.language.assent import is_courtesy
 from citemem.entries.language.restating import names
@@ -92,7 +92,7 @@ class Applying:
 
     def _targets(self, proposal: Proposal) -> list[Entry]:
         if proposal.action == "add":
-            return self._with_heading(proposal.summary)
+            return self._with_heading(proposal.summary)[:1]
         ids = proposal.ids or [proposal.name]
         if (len(ids) > 1) != (proposal.action == "merge"):
             raise Refused("a merge needs two or more ids, and other changes need one")
@@ -100,8 +100,8 @@ class Applying:
 
     def _with_heading(self, heading: str) -> list[Entry]:
         known = [*filter(None, self._changed.values()), *self.shown]
-        twins = [entry.id for entry in known if canonical(entry.heading) == canonical(heading)]
-        return [self._current(id) for id in twins[:1]]
+        twins = dict.fromkeys(e.id for e in known if canonical(e.heading) == canonical(heading))
+        return [self._current(id) for id in twins]
 
     def _current(self, id: str) -> Entry:
         seen = next((entry for entry in self.shown if entry.id == id), None)
@@ -128,9 +128,9 @@ class Applying:
             raise Refused("a preference or instruction needs a quote from the user")
         verdict = drafting.with_expiry(verdict, proposal, quote, self.store.settings.timezone)
         if verdict.basis.standing == "verbatim":
-            for twin in self._with_heading(verdict.fields[HEADINGS[kind]]):
-                if twin.confirmed:
-                    return self._restate(twin, verdict)
+            twins = [e for e in self._with_heading(verdict.fields[HEADINGS[kind]]) if e.confirmed]
+            if twin := siblings.with_claim(verdict.basis.wording, twins):
+                return self._restate(twin, verdict)
         # A lesson holds its project's names and paths, so it stays there.
         project = None if fields.get("type") == "user" else self.store.scope.project
         return self._create(kind, project, proposal.name, verdict)

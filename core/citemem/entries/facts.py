@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from citemem.entries import siblings
 from citemem.entries.revisions import (
     Basis,
     create,
@@ -60,7 +61,7 @@ def _restated_fields(old: Entry, fields: dict[str, Any], basis: Basis) -> dict[s
     expires = fields.get("expires")
     if expires or ("expires" in fields and old.expired):
         changed["expires"] = expires
-    if old.verbatim:  # one sentence of the user's may hold several facts
+    if old.verbatim:
         changed["wording"] = joined_wording(old.wording, basis.wording)
         if basis.wording and not related(first_wording(basis), first_wording(old)):
             changed["expires"] = old.expires and expires and max(old.expires, expires)
@@ -78,7 +79,9 @@ def _same_fact(reader: Reader, project: str | None, text: str, basis: Basis) -> 
             if meant in (canonical(fact.text), canonical(first_wording(fact)))
             if not fact.confirmed or _agree(fact.text, text)
         ]
-    return next((fact for fact in found if fact.project == project), None)
+    own = {fact.id: fact for fact in found if fact.project == project}
+    wording = basis.wording if basis.standing == "verbatim" else ""
+    return siblings.with_claim(wording, list(own.values()))
 
 
 def _agree(text: str, other: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from citemem.entries import merging
-from citemem.entries.revisions import end, find, next_lesson_id, put
+from citemem.entries.revisions import cut_from_siblings, end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
 from citemem.hiding import correcting, linking, screening
 from citemem.hiding.suspects import Suspects
@@ -36,6 +36,7 @@ def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
         request = next((m for m in current_turn(reader, session)[:1] if m.role == "user"), None)
         linking.hide(reader, changes, [*_ended(reader, entry), entry], request, asked=True)
         end(changes, entry, "forgotten")
+        cut_from_siblings(reader, changes, entry)
         return entry
 
     return store.write(job)

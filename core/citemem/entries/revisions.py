@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from citemem import clock, limits
-from citemem.entries import citations
+from citemem.entries import citations, siblings
 from citemem.errors import InvalidInput, NotFound
 from citemem.hiding import correcting, linking, screening
 from citemem.index.terms import content_terms
@@ -119,8 +119,17 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
         end(changes, old, "revised")
         if not _is_reworded(old, new):
             correcting.supersede_entry(reader, changes, old, new, basis.citations)
+            if old.heading not in new.heading:
+                cut_from_siblings(reader, changes, old)
     rev = old.rev + 1 if _differ(old, new) else old.rev
     return put(reader, changes, replace(new, rev=rev, updated=clock.now()))
+
+
+def cut_from_siblings(reader: Reader, changes: Changes, gone: Entry) -> None:
+    """Takes a claim that has ended out of the entries that show the same sentence."""
+    for entry in siblings.without_claim(reader, gone):
+        if all(entry.key != other.key for other in [*changes.put, *changes.remove]):
+            put(reader, changes, replace(entry, updated=clock.now()))
 
 
 def _differ(old: Entry, new: Entry) -> bool:
