@@ -35,6 +35,15 @@ def test_tidying_says_its_cost_and_is_logged_and_undone(citemem, memory, use):
     assert "takes no SESSION" in citemem("distill", "chat", "--tidy", "--model", "any").err
 
 
+def test_tidying_covers_every_project_unless_one_is_named(citemem, memory):
+    for project in ("shop", "blog"):
+        for day in ("Monday", "Friday"):
+            memory.scoped(project=project).save(f"Deploys on {day}.", scope="project")
+    asked = "distill", "--tidy", "--dry-run", "--json"
+    assert citemem(*asked).json["entries"] == 4
+    assert citemem(*asked, "--project", "shop").json["entries"] == 2
+
+
 def test_instructions_reach_the_model(citemem, memory, use):
     memory.log("chat", [user("I keep bees.")])
     use(model := proposing())

@@ -33,7 +33,7 @@ def test_a_bare_chat_is_user_wide_wherever_you_import_it(citemem, memory, shop, 
 
     assert first[:2] == (0, "")
     assert first.err.startswith("Imported 0 entries and 1 message in 1 session.\n")
-    assert "--no-distill" in first.err
+    assert "distill --dry-run" in first.err
     hits = memory.scoped(project=shop).search("keep")
     assert {hit.text: hit.project for hit in hits} == {"I keep bees.": None, "I keep goats.": shop}
 

@@ -84,3 +84,10 @@ def test_the_last_sessions_lines_leave_out_and_disown_what_is_forgotten(memory):
     assert "old#1" in running.next_step().update
     lines = Host(shop).conversation("b").next_step(last_session=True).recall
     assert ("therapist" in lines, "Coupons" in lines) == (False, True)
+
+
+@pytest.mark.parametrize("later", ["Fixed the watchers again.", "OK."])
+def test_a_bare_mention_does_not_hide_the_earlier_fix(memory, later):
+    log(memory, "first", ("user", "Start it."), ("tool", ERROR), ("assistant", FIX))
+    log(memory, "second", ("user", "Start it up."), ("tool", ERROR), ("assistant", later))
+    assert FIX in after(memory, ERROR)

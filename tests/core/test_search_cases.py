@@ -8,6 +8,7 @@ import pytest
 
 from citemem import Host, InvalidInput, Memory
 from citemem.search.known_errors import error_lines, seen_before
+from tests.talk import user
 
 NOW = datetime(2026, 3, 11, 15, tzinfo=UTC)
 PANIC = "panic: quux deadlock in scheduler after 31 retries"
@@ -371,3 +372,20 @@ def test_a_standing_wish_is_found_by_the_talk_around_it(memory, standing):
     log(memory, "wish", f"u {standing}", f"a {'Stir it well. ' * 40}So for any bread recipe.")
     assert standing in found(memory, "How should I scale my bread recipe?")
     assert standing not in found(memory, "bread")
+
+
+@pytest.mark.parametrize(
+    ("turn", "recalls"),
+    [
+        ("The RSS feed has wrong dates since I upgraded Hugo. Tell me what changed.", False),
+        ("Add refunds to checkout today. Remind me what we did about the Stripe webhook.", False),
+        ("I'm signing up for a half marathon and need a training plan, given my knee.", True),
+    ],
+)
+def test_a_long_request_recalls_nothing_for_a_routine_word_or_a_passing_today(
+    memory, turn, recalls
+):
+    memory.log("run", [user("My left knee hurts after long runs. I may have to change shoes.")])
+    for number, text in enumerate(["I like lentil soup.", "The fig needs a pot.", "Rates fell."]):
+        memory.log(f"chat-{number}", [user(text)])
+    assert ("knee" in memory.prompt(turn).recall) == recalls

@@ -14,6 +14,7 @@ from citemem import Estimate, InvalidInput, Memory, MissingExtra
 from citemem.kit import one_line, redact
 from citemem_cli import options, terminal
 from citemem_cli.missing import hint_at_other_scopes, no_session, session_named
+from citemem_cli.target import Target
 from citemem_cli.terminal import Line, Styled, counted
 
 _FAILURES_IN_A_ROW = 3
@@ -38,6 +39,7 @@ _LARGE_RUN_TOKENS = 100_000
 @option("--yes", "-y", is_flag=True, help="Do not ask before a large run.")
 @options.as_json
 def distill(
+    target: Target,
     memory: Memory,
     model: str | None,
     command: str | None,
@@ -55,6 +57,8 @@ def distill(
     """
     if tidy and (session is not None or instructions is not None):
         raise UsageError("--tidy looks over entries, so it takes no SESSION or --instructions.")
+    if tidy and target.project is None:
+        memory = memory.all_projects()
     if instructions is not None:
         memory = memory.with_settings(distill_instructions=instructions)
     if session is not None:

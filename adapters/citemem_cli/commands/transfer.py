@@ -59,7 +59,10 @@ def import_files(
     else:
         _tell(report)
         if report.messages and not no_distill:
-            terminal.remark("An agent that distils will send these to its model; see --no-distill.")
+            terminal.remark(
+                "An agent that distils will send these to its model. "
+                "`citemem distill --dry-run -A` says what that costs."
+            )
         if report.messages and memory.settings.keep_days:
             terminal.remark("The keep_days setting will drop the older of these messages.")
     if report.problems:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index import word_lists
@@ -33,7 +34,10 @@ _FEWEST_TERMS = 2
 _MOST_LINES = 6
 _MOST_READ = 12
 """How many of the messages that have a line's terms are read, to see if they have the line."""
+_MOST_TIMES = 3
+"""At how many of the times that an error came up its fix is looked for."""
 _FIX_WITHIN = 80
+_TELLING_TERMS = 5
 _QUESTION_ENDS = ("?", "？")
 
 
@@ -42,7 +46,7 @@ class KnownError(NamedTuple):
     message: Message
     """An earlier message that holds the line."""
     fix: Message | None
-    """The message after it that is most likely to say what was done."""
+    """The message that is most likely to say what was done, then or an earlier time."""
 
 
 def error_lines(text: str) -> list[str]:
@@ -89,15 +93,17 @@ def _first_seen(
     found = index.postings([*every_term, *map(traffic_term, every_term)], ["message"])
     runs = {term: outside(run, skipped) for term, run in found.items()}
     for line in lines:
-        if 3 * len(line) >= len(lines[0]) and (message := _holder(line, terms[line], runs, index)):
-            fix = _fix(reader, message, terms[line], skip) if wants_fix else None
-            return KnownError(line, message, fix)
+        holders = 3 * len(line) >= len(lines[0]) and _holders(line, terms[line], runs, index)
+        if holders:
+            fix = _telling_fix(reader, holders, terms[line], skip) if wants_fix else None
+            return KnownError(line, holders[0], fix)
     return None
 
 
-def _holder(
+def _holders(
     line: str, terms: set[str], runs: dict[str, Sequence[int]], index: Index
-) -> Message | None:
+) -> list[Message]:
+    """The latest messages that hold the line, latest first."""
     words = {term for term in terms if not _pattern(r"\d").search(term)}
     for wanted, fold in ((terms, _folded), (words, _without_numbers)):
         if len(wanted) < _FEWEST_TERMS:
@@ -108,10 +114,11 @@ def _holder(
             latest = index.latest(keys, _MOST_READ) if keys else []
             hits = index.hits(latest) if latest else {}
             messages = [hit for key in latest if (hit := hits.get(key)) and hit.kind == "message"]
-            for message in sorted(messages, key=lambda each: each.role == "assistant"):
-                if fold(line) in fold(message.text):
-                    return message
-    return None
+            messages.sort(key=lambda each: each.role == "assistant")
+            holding = (message for message in messages if fold(line) in fold(message.text))
+            if holders := list(islice(holding, _MOST_TIMES)):
+                return holders
+    return []
 
 
 def _in_all(runs: list[Sequence[int]]) -> list[int]:
@@ -121,6 +128,18 @@ def _in_all(runs: list[Sequence[int]]) -> list[int]:
         last = len(run) - 1
         keys = [k for k in keys if run[bisect_left(run, k << CODE_BITS, 0, last)] >> CODE_BITS == k]
     return keys
+
+
+def _telling_fix(
+    reader: Reader, times: list[Message], terms: set[str], skip: tuple[str, int] | None
+) -> Message | None:
+    """The latest fix that says more than "Fixed it again.", or else the latest."""
+    short = None
+    for fix in filter(None, (_fix(reader, error, terms, skip) for error in times)):
+        if len(content_terms(prose_and_traffic(fix)[0])) >= _TELLING_TERMS:
+            return fix
+        short = short or fix
+    return short
 
 
 def _fix(

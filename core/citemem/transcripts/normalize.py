@@ -102,7 +102,7 @@ class _Drafter:
     redactor: Redactor
     skip_invalid: bool
     kept: Drafts = field(default_factory=Drafts)
-    now: datetime = field(default_factory=clock.now)
+    now: datetime = field(default_factory=lambda: clock.now())
 
     def add(self, message: Parsed) -> None:
         if message.speaker == "system" or message.speaker == "summary":

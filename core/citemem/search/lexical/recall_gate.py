@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from citemem.index import document, word_lists
 from citemem.index.keys import SEQ_MASK
-from citemem.index.terms import STOP_TERMS, content_terms, is_character, is_pair
+from citemem.index.terms import STOP_TERMS, content_terms, is_character, is_pair, terms
 from citemem.model.entry import Hit
 from citemem.search.lexical import turn_model
 from citemem.search.query.analysis import is_short_question
+from citemem.text.sentences import sentences
 
 if TYPE_CHECKING:
     from citemem.model.message import Message
@@ -152,6 +153,8 @@ def _coverage(ranking: Ranking, keys: list[int]) -> float:
         for step in (-2, -1, 1) if key & SEQ_MASK else ():
             nearby |= evidence.prose.get(key + step, 0)
         found = [term for term in known if nearby & evidence.term_bits[term]]
+        if word_lists.CHORES.issuperset(found) and len(subject) > _WHOLE:
+            continue  # a word such as "change" or "run" comes up in any long request
         held = sum([weights[t] * (1 if own & evidence.term_bits[t] else 0.8) for t in found])
         # Two words rarely meet by chance.
         words = sum([not is_character(term) for term in found])
@@ -170,8 +173,11 @@ def _is_among(term: str, words: frozenset[str]) -> bool:
 
 
 def _asks_for_period(question: Question) -> bool:
-    """As in "what happened last week?", but not "how are you today?"."""
-    return bool(question.dated) and not word_lists.RECOUNT.isdisjoint(question.terms)
+    """As in "what happened last week?", but not "how are you today?", nor in two sentences."""
+    if not question.dated or word_lists.RECOUNT.isdisjoint(question.terms):
+        return False
+    each = (set(terms(question.text[slice(*span)])) for span in sentences(question.text))
+    return any(own & word_lists.RECOUNT and own.intersection(question.period_terms) for own in each)
 
 
 def _looks_back(question: Question) -> bool:
