@@ -69,6 +69,8 @@ _JOINED = re.compile(r"\W{0,9}(?:(?:and|but|so|because)\b|但|所以|因为)")
 _RESTRICTS = re.compile(
     r"\W{0,9}(?:(?:but|or|only|mostly|though|while|during|on|at|in|for)\b|[但只])"
 )
+_WHEN_OR_WHERE = re.compile(r" (?:in|on|at) ")
+_LONGEST_CLAUSE = 300
 _INTENDS = re.compile(r"\b(?:to|will|would|should|could|may|must)\b|'(?:ll|d)\b|[想要会]|打算")
 
 
@@ -88,6 +90,8 @@ class Clause(NamedTuple):
     """Whether it may reach into the next clause, as "I plan to quit" does into "and travel"."""
     verb_leads: bool
     """Whether no content comes before that verb: "I like Anna", but not "Anna likes tea"."""
+    circumstances: list[int]
+    """Where in `words` each phrase starts that says when or where, as "in June" does."""
 
     @property
     def negated(self) -> bool:
@@ -114,6 +118,7 @@ def _clause(text: str) -> Clause:
     if NOT in content:
         content = [word if word == NOT else NOT + word for word in content]
     before_verb = _content(_VERBS[verb].split(text)[0]) if verb else []
+    places = _WHEN_OR_WHERE.finditer(text, endpos=_LONGEST_CLAUSE)
     about_speaker = bool(_SPEAKER.match(text))
     return Clause(
         content,
@@ -124,6 +129,7 @@ def _clause(text: str) -> Clause:
         restricts=bool(_RESTRICTS.match(text)),
         intends=bool(_INTENDS.search(text)),
         verb_leads=set(before_verb) <= {NOT, *ADVERBS},
+        circumstances=[len(_content(text[: at.start()])) for at in places],
     )
 
 

@@ -39,7 +39,7 @@ def is_qualified(sentence: str) -> bool:
 def restates(claim: str, statement: str) -> bool:
     """Whether the claim repeats whole clauses of the statement, in order, and adds nothing.
 
-    Part of a clause is never enough: "I have a cat allergy" does not say "Has a cat".
+    Only a time or a place may be left out: "I have a cat allergy" does not say "Has a cat".
     """
     claimed = [(word, clause) for clause in clauses(claim) for word in clause.words]
     tellings = dict.fromkeys([statement, in_third_person(statement)])
@@ -146,7 +146,7 @@ def _repeated(group: list[Clause], claimed: Sequence[tuple[str, Clause]]) -> int
         if not rest or not _keeps_verb(claim := claimed[count][1], clause):
             return 0
         ways = wordings(clause, as_wish=claim.verb in ("wants", "prefers"))
-        if not (taken := next((len(way) for way in ways if way == rest[: len(way)]), 0)):
+        if not (taken := max((len(way) for way in ways if way == rest[: len(way)]), default=0)):
             return 0
         count += taken
     return count

@@ -12,6 +12,10 @@ def _pairs(text: str) -> dict[str, str]:
 
 _IDLE_ENDINGS = frozenset({"here", "too", "fruit", "language"})
 """Last words that add nothing, as in "kiwi fruit"."""
+_LIMITS_A_HABIT = (
+    r"\w*day|weekend|night|morning|evening|summer|winter|emergency|theory|dream|only|or"
+    r"|january|february|march|april|may|june|july|august|september|october|november|december"
+)
 _PARTICIPLES = _pairs("""
     write:written leave:left send:sent keep:kept show:shown make:made build:built pay:paid run:run
     put:put set:set
@@ -51,15 +55,33 @@ def wordings(clause: Clause, *, as_wish: bool) -> Iterator[list[str]]:
     # "I only fly economy" says that they do. "Only deploy on Fridays" orders no deploy.
     adverbs = ADVERBS | {"only"} if clause.about_speaker else ADVERBS
     words = clause.words[1:] if clause.words[0] in adverbs else clause.words
-    if words and words[-1] in _IDLE_ENDINGS and clause.about_speaker:
-        yield clause.words[:-1]
     if not words:
         return
     yield words
+    if clause.about_speaker and not clause.negated:
+        for shorter in _shortened(clause):
+            yield shorter
+            yield [word for word in shorter if word not in {*adverbs, "all"}]
     if words[1:2] == ["for"] and not clause.verb_leads:  # "My budget for hotels is..."
         yield [*words[2:3], words[0], *words[3:]]
     if as_wish and not clause.verb:
         yield from _as_wish(words)
+
+
+def _shortened(clause: Clause) -> Iterator[list[str]]:
+    """What users say of themselves holds without its time or place, unless that limits a habit.
+
+    "I am moving to Tartu in June" says that they are moving. "I am vegan on Mondays" says less.
+    """
+    words = clause.words
+    yield words
+    if words[-1] in _IDLE_ENDINGS:
+        yield words[:-1]
+    is_event = words[0].endswith(("ing", "ed"))
+    for start in reversed(clause.circumstances):
+        limits = clause.verb == "is" or any(re.fullmatch(_LIMITS_A_HABIT, w) for w in words[start:])
+        if start > 1 and (is_event or not limits):
+            yield words[:start]
 
 
 def _as_wish(order: list[str]) -> Iterator[list[str]]:
