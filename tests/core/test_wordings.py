@@ -43,3 +43,10 @@ def test_erasing_spares_a_sentence_with_the_same_words_and_another_subject(memor
     memory.log("s", [user("Any news?"), assistant("The login test failed twice on CI.")])
     memory.erase(fact.id)
     assert memory.messages("s")[1].text == "The login test failed twice on CI."
+
+
+@pytest.mark.parametrize("remark", ["Thanks!", "It's great!", "This is important."])
+def test_a_remark_beside_a_claim_hides_nothing(memory, remark):
+    memory.log("s", [user(remark), assistant("You keep bees.")])
+    fact = memory.save(f"Keeps bees. {remark}")
+    assert [each.text for each in memory.preview_forget(fact.id)] == ["You keep bees."]

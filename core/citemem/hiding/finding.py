@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.hiding.matching import Match, Sentence
-from citemem.hiding.words import claim_of, search_terms
+from citemem.hiding.words import claim_of, search_terms, words_of
 from citemem.model.citation import Citation, digest_of
 from citemem.model.entry import Entry
 from citemem.model.link import TELLING, Claim, Mark
@@ -33,6 +33,7 @@ _NEW_STATEMENT = (
     r"|(?<=[，,])(?=另外|还有|還有|顺便|对了|而且|[我你您])"
 )
 _DEPENDS = r"(?i)\W*(?:(?:since|as|because|given|if|with|when)\b|因为|既然|考虑|如果)"
+_REMARK = r"(?i:it|this|that)(?:['’]s| is)(?: very| really| so)? [a-z]+\W*$"
 _REFERS_BACK = r"(?i)\b(?:it|there|him|her|them|he|she|they|this|why)\b|[他她它]|那里|那儿"
 
 
@@ -53,7 +54,7 @@ class Found(NamedTuple):
 
 def statements(entry: Entry) -> list[str]:
     """The sentences in which an entry makes its claim."""
-    heading = _sentence_texts(f"{entry.heading}\n{entry.wording}")
+    heading = [text for part in (entry.heading, entry.wording) for text in _without_remarks(part)]
     body = [] if entry.text == entry.heading else _sentence_texts(entry.text)[:_BODY_SENTENCES]
     weighty = [text for text in body if claim_of(text).weight >= _BODY_WEIGHT]
     return list(dict.fromkeys([*heading, *weighty]))
@@ -152,6 +153,17 @@ def heaviest_words(texts: Iterable[str]) -> set[str]:
         weighed = [(word.weight, len(terms[word.keys[0]]), terms[word.keys[0]]) for word in words]
         found.update(term for _, _, term in sorted(weighed)[-1:])
     return found
+
+
+def _without_remarks(text: str) -> list[str]:
+    """Its sentences, less any such as "Thanks!" beside one that has a subject of its own."""
+    texts = _sentence_texts(text)
+    telling = [
+        each
+        for each in texts
+        if any(word.weight >= TELLING for word in words_of(each)) and not re.match(_REMARK, each)
+    ]
+    return telling or texts
 
 
 def _sentence_texts(text: str) -> list[str]:
