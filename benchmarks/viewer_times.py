@@ -4,10 +4,10 @@ Run from the repository's root: python -m benchmarks.viewer_times DATA
 
 A time runs from the request to the last byte of the page, over loopback, and leaves out the
 browser's drawing. Each is the median of requests for different entries, sessions or questions.
-Every entry is cited, one in ten is revised, one in fifty is forgotten and one in twenty waits for
-review. Every session has a pass in the distillation log, and one in a hundred of those failed.
-A tenth of the messages are in one long session, which has tool output and a record of what its
-model was given.
+Every entry is a sentence of the message that it cites. One in ten is revised, one in fifty is
+forgotten and one in twenty waits for review. Every session has a pass in the distillation log,
+and one in a hundred of those failed. A tenth of the messages are in one long session, which has
+tool output and a record of what its model was given.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from citemem.entries import revisions
 from citemem.entries.citations import cite
 from citemem.model.fields import checked_fields
 from citemem.protocols.store import Changes
+from citemem.text.sentences import sentences
 from citemem_web.server import Viewer
 
 SIZES = [(1_000, 100), (100_000, 10_000)]
@@ -47,10 +48,13 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
 
     def add(reader: Reader, changes: Changes) -> None:
         for number in range(count):
-            cited = reader.messages(sessions[number % len(sessions)].id, 1, 1)
+            said = reader.messages(sessions[number % len(sessions)].id, 1, 8)
+            cited = said[number // len(sessions) % len(said)]
+            quote = max(sentences(cited.text), key=lambda span: span[1] - span[0])
             standing = "unconfirmed" if number % 20 == 2 else "confirmed"
-            basis = revisions.Basis([cite(cited, (0, 20))], cited[0].at, standing)
-            revisions.create(reader, changes, basis, **_entry(number, texts))
+            basis = revisions.Basis([cite([cited], quote)], cited.at, standing)
+            fields = _entry(number, cited.text[slice(*quote)][:400], texts)
+            revisions.create(reader, changes, basis, **fields)
         for number, session in enumerate(sessions):
             error = "the reply holds no JSON" if number % 100 == 0 else None
             refused = [{"reason": "the quote is not in the messages", "summary": next(texts)}]
@@ -77,9 +81,9 @@ def fill(memory: Memory, filler: Filler, messages: int, count: int) -> None:
         talk.log([{"role": "user", "content": question["question"]}])
 
 
-def _entry(number: int, texts: Iterator[str]) -> dict[str, object]:
+def _entry(number: int, heading: str, texts: Iterator[str]) -> dict[str, object]:
     """Three facts to each lesson and each note."""
-    heading, body = next(texts)[:80], "It was: " + " ".join(islice(texts, 3))
+    body = "It was: " + " ".join(islice(texts, 3))
     if number % 5 == 0:
         fields = checked_fields(
             "lesson", title=heading, text=body, keywords="ci", outcome="success"
@@ -88,7 +92,7 @@ def _entry(number: int, texts: Iterator[str]) -> dict[str, object]:
     if number % 5 == 1:
         fields = checked_fields("note", description=heading, text=body, type="user")
         return {"kind": "note", "id": f"note-{number}", **fields}
-    return {"kind": "fact", "id": f"{number:08x}", **checked_fields("fact", text=next(texts))}
+    return {"kind": "fact", "id": f"{number:08x}", **checked_fields("fact", text=heading)}
 
 
 def measure(memory: Memory, filler: Filler) -> dict[str, float]:

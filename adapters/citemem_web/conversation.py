@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from citemem import Message, Passage
-from citemem.kit import after_cuts, terms_to_show
+from citemem.kit import after_cuts
 from citemem_web import highlight
 from citemem_web.highlight import Run, Span, Stretch
 from citemem_web.request import Visit
@@ -44,11 +44,6 @@ def said(
     focus = focus or (marks[0] if marks else (0, 0))
     kept = (0, len(message.text)) if is_whole else highlight.around(message.text, focus, *room)
     return Said(message, highlight.styled(message.text, stretches, kept, focus[0]), flag)
-
-
-def hits(message: Message, query: str) -> list[Span]:
-    """Where a query's words are in a message, the best place first."""
-    return highlight.places(message.text, query, terms_to_show(query, message.text))
 
 
 def source(visit: Visit, title: str, passage: Passage, flag: str, most: int) -> Source:

@@ -59,8 +59,13 @@ def places(text: str, query: str, wanted: Set[str]) -> list[Span]:
 
     best = words[max(range(len(words)), key=variety)][0] if words else 0
     found = sorted(_joined(words), key=lambda span: (span[1] <= best, abs(span[0] - best)))
-    inside_words = re.finditer(re.escape(query), text, re.IGNORECASE)
-    return found[:_MOST_MARKS] or [each.span() for each in islice(inside_words, _MOST_MARKS)]
+    return found[:_MOST_MARKS] or occurrences(text, query.split())
+
+
+def occurrences(text: str, words: Sequence[str]) -> list[Span]:
+    """Where the text has any of these, even inside a longer word."""
+    found = re.finditer("|".join(map(re.escape, words)), text, re.IGNORECASE) if words else ()
+    return [each.span() for each in islice(found, _MOST_MARKS)]
 
 
 def around(text: str, focus: Span, characters: int, lines: int) -> Span:

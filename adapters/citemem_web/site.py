@@ -1,21 +1,25 @@
 """What the viewer keeps from one request to the next. None of it reaches a disk."""
 
-import threading
+import secrets
 from collections.abc import Iterable
+from typing import TypeVar
 
 from citemem import Memory, NotFound
 from citemem.kit import digest
 
+T = TypeVar("T")
 _MOST_RECENT = 100
 
 
-class Recent(dict[str, str]):
-    """The texts that were last added, by key."""
+class Recent(dict[str, T]):
+    """The values that were last kept."""
 
-    def add(self, key: str, text: str) -> None:
-        self[key] = text
+    def keep(self, value: T, key: str = "") -> str:
+        """Returns its key, which is random unless one is given."""
+        self[key := key or secrets.token_urlsafe(8)] = value
         if len(self) > _MOST_RECENT:
             del self[next(iter(self))]
+        return key
 
 
 class Site:
@@ -25,11 +29,9 @@ class Site:
         """Users and projects by key. One stays here after its last entry is gone from the store."""
         first = [opened.project] if opened.project and not opened.sees_all_projects else []
         self.first_project_key = next(iter(self.keyed(first)), "")
-        self.posting = threading.Lock()
-        """Forms are taken one at a time, so that a second click finds the first one's work done."""
-        self.saved = Recent()
+        self.saved = Recent[str]()
         """By a hash of each edit that was saved, the version that it made."""
-        self.messages = Recent()
+        self.messages = Recent[str]()
         """What was typed on the prompt page. In a URL, the browser's history would keep it."""
 
     def keyed(self, names: Iterable[str]) -> dict[str, str]:

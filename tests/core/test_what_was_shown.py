@@ -3,13 +3,11 @@
 import pytest
 
 from citemem import Host
+from tests.postgres.server import stored_bytes
+from tests.talk import files_holding, user
 
 STARTER = "My sourdough starter is called Gunnar."
 ASKING = "What is my sourdough starter called?"
-
-
-def user(text):
-    return {"role": "user", "content": text}
 
 
 REPLY = {"role": "assistant", "content": "Well."}
@@ -55,6 +53,10 @@ def host(request):
     return request.param
 
 
+def is_stored(home, word):
+    return word.encode() in stored_bytes(home) if "://" in home else bool(files_holding(home, word))
+
+
 def lines(memory):
     shown = memory.shown("chat")
     return [(each.turn, each.kind, line.id, line.state) for each in shown for line in each.lines]
@@ -92,15 +94,39 @@ def test_forgotten_text_is_withheld_and_corrected_text_is_labelled(memory, host)
     assert "Keeps bees." in repr(memory.shown("chat"))
 
 
-def test_erasure_reaches_what_was_shown_before_a_compaction(memory, host):
+@pytest.mark.parametrize("erased", ["message", "its session", "entry", "shared entry"])
+def test_erasure_reaches_what_was_shown_before_a_compaction(memory, home, host, erased):
+    memory = memory.with_settings(shared=["support"])
+    holder = memory.space("support") if erased == "shared entry" else memory
+    if erased.endswith("entry"):
+        id = holder.record(STARTER, "Feed it daily.").id
+    else:
+        id = memory.log("old", [user(STARTER)])[0].ref
+    (agent := host(memory)).turn(ASKING)
+    agent.compact()
+    agent.turn("Carry on.")
+    assert "Gunnar" in repr(memory.shown("chat"))
+    memory.erase_session("old") if erased == "its session" else holder.erase(id)
+    agent.turn("Go on.")
+    assert memory.shown("chat")[0].kind == "erased"
+    assert not is_stored(home, "Gunnar")
+
+
+def test_erasing_a_session_takes_what_it_was_shown_before_a_compaction(memory, home, host):
     memory.log("old", [user(STARTER)])
     (agent := host(memory)).turn(ASKING)
     agent.compact()
     agent.turn("Carry on.")
-    memory.erase("old#1")
-    agent.turn("Go on.")
-    assert "Gunnar" not in repr(memory._store.read(lambda reader: reader.shown("chat")))
-    assert memory.shown("chat")[0].kind == "erased"
+    assert is_stored(home, "memory-recall")
+    memory.erase_session("chat")
+    assert not is_stored(home, "memory-recall")
+
+
+def test_recall_does_not_go_with_an_earlier_question_that_got_no_answer(memory):
+    memory.log("old", [user(STARTER)])
+    memory.log("chat", [user("Tell me a")])
+    Keeping(memory).turn(ASKING)
+    assert lines(memory) == [(2, "recall", "old#1", "current")]
 
 
 def test_another_project_is_told_nothing(memory, host):

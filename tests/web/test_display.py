@@ -2,7 +2,7 @@
 
 import pytest
 
-from citemem import Memory
+from citemem import Host, Memory
 from tests.web import demo
 from tests.web.steps import choose, follow, press, press_button, search
 
@@ -77,6 +77,29 @@ def test_the_keyboard_alone_chooses_a_project(shop, visit):
     assert "Deploy on Tuesday" not in page.text_content("main")
 
 
+def test_the_keyboard_alone_follows_a_hit_tries_a_prompt_and_reads_a_refusal(shop, visit):
+    page = visit(shop, "?kind=message")
+    page.keyboard.press("/")
+    page.keyboard.type("nobody was awake")
+    press(page, "Enter")
+    page.keyboard.press("j")
+    press(page, "Enter")
+    page.keyboard.press("j")
+    assert demo.QUOTE in page.text_content("li:focus")
+    page.goto(page.url.partition("#")[0])
+    tab_to(page, "Prompt")
+    press(page, "Enter")
+    page.keyboard.press("/")
+    page.keyboard.type("Why do the pickup tests fail?")
+    press(page, "Control+Enter")
+    assert "Pin the time zone" in page.text_content("#recall")
+    for link in ("Distillation", "Refused"):
+        tab_to(page, link)
+        press(page, "Enter")
+    page.keyboard.press("j")
+    assert "Roll back without asking" in page.text_content(".pass:focus")
+
+
 def test_editing_needs_no_javascript(shop, visit):
     page = visit(shop, f"edit{NOTE}", java_script_enabled=False)
     page.get_by_label("Description").fill("Deploy on Mondays.")
@@ -102,7 +125,10 @@ def test_no_page_scrolls_sideways_on_a_narrow_screen(shop, visit):
     long = shop.scoped(project=word)
     demo.say(long, word, 1, ("user", f"{word} release"))
     long.save(word, tags=[word], session=word, scope="project")
-    shop.update(demo.NOTE, text=word)
+    shop.update(demo.NOTE, text=word, metadata={word: word})
+    long.call("memory", {"action": "save", "content": f"Say {word}"})
+    long.distill(lambda prompt: word, word)
+    Host(long).conversation(word).next_step(word)
     page = visit(long, viewport={"width": 320, "height": 640})
     url = page.url
     for path in [*PAGES, f"session?id={word}", "log?project=all"]:
@@ -120,6 +146,11 @@ def test_stored_text_stays_text_on_every_page(folder, visit):
         odd.save(MARKUP, tags=[MARKUP], session=MARKUP, scope="project")
         lesson = odd.record(MARKUP, "Plain.", [MARKUP], session=MARKUP, scope="project")
         odd.update(lesson.id, text=MARKUP)
+        odd.log(
+            MARKUP, [{"role": "tool", "content": f"Say {MARKUP}", "metadata": {MARKUP: MARKUP}}]
+        )
+        odd.call("memory", {"action": "save", "content": f"Say {MARKUP}"}, session=MARKUP)
+        Host(odd).conversation(MARKUP).next_step(MARKUP)
         page = visit(memory)
 
         def check():
@@ -137,6 +168,8 @@ def test_stored_text_stays_text_on_every_page(folder, visit):
             ["Open the session"],
             ["Sessions"],
             ["Distillation"],
+            ["Review"],
+            ["What rejecting hides"],
         ):
             for link in links:
                 follow(page, link)

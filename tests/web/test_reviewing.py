@@ -1,7 +1,12 @@
 """Accepting, rejecting, correcting and forgetting."""
 
+import pytest
+
 from tests.web import demo
 from tests.web.steps import follow, forget, listed, on_screen, press, press_button, search, texts
+
+# The calls behind these pages are tested on both stores without a browser.
+pytestmark = pytest.mark.parametrize("home", ["files"], indirect=True)
 
 
 def planted_note(memory, body):
@@ -60,6 +65,17 @@ def test_the_keyboard_alone_works_through_the_queue(memory, visit):
     assert [(e.text, e.confirmed) for e in memory.entries()] == [("Bakes on Sundays.", True)]
 
 
+def test_a_double_click_cannot_accept_the_next_entry_too(memory, visit):
+    for text in ("Bakes on Sundays.", "Owns a yacht."):
+        memory.call("memory", {"action": "save", "content": text})
+    page = visit(memory, "review")
+    page.context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0})
+    press_button(page, "Accept")
+    page.get_by_role("button", name="Accept").click(force=True)
+    page.reload()
+    assert memory.count(confirmed=False) == 1
+
+
 def test_a_verbatim_entry_shows_the_models_wording(memory, visit):
     demo.say(memory, "chat", 1, ("user", "Ich esse kein Fleisch."), ("tool", "A page."))
     saving = {"action": "save", "content": "Is vegetarian.", "quote": "Ich esse kein Fleisch"}
@@ -106,6 +122,8 @@ def test_an_edit_that_was_left_and_resumed_with_back_meets_the_conflict(memory, 
     press_button(page, "Save")
     assert "changed while you were editing" in page.get_by_role("alert").text_content()
     assert memory.get(lesson.id).text == "Never preheat it."
+    follow(page, "Sessions")
+    page.go_back()
     assert page.get_by_label("Title").input_value() == "Deck oven"
     press_button(page, "Save over")
     saved = memory.get(lesson.id)
@@ -113,16 +131,13 @@ def test_an_edit_that_was_left_and_resumed_with_back_meets_the_conflict(memory, 
     assert saved.keywords == ["agent"]
 
 
-SEND_FIRST = """async button => {
-  const form = button.form, body = new URLSearchParams(new FormData(form));
-  return [form.action, body.toString()];
-}"""
+WHAT_IT_SENDS = "({form}) => [form.action, new URLSearchParams(new FormData(form)).toString()]"
 
 
 def click_twice(page, name):
     """As when a double click's first request is served, and its answer is dropped."""
     button = page.get_by_role("button", name=name).first
-    action, body = button.evaluate(SEND_FIRST)
+    action, body = button.evaluate(WHAT_IT_SENDS)
     origin = page.evaluate("location.origin")
     headers = {"Origin": origin, "Content-Type": "application/x-www-form-urlencoded"}
     assert page.request.post(action, data=body, headers=headers).ok

@@ -9,6 +9,9 @@ from citemem import Host
 from tests.web import demo
 from tests.web.steps import follow, listed, on_screen, press, press_button, search, texts
 
+# The calls behind these pages are tested on both stores without a browser.
+pytestmark = pytest.mark.parametrize("home", ["files"], indirect=True)
+
 
 @pytest.mark.parametrize(
     ("filler", "said", "query", "marked"),
@@ -61,6 +64,7 @@ def test_a_long_session_has_ways_to_jump(memory, visit):
     page.get_by_label("Said by").select_option("tool")
     search(page, "07 message")
     assert texts(page, ".seq") == ["#107", "#207", "#307"]
+    assert texts(page, "#m107 mark") == ["Message", "07"]
     follow(page, "Show it in the conversation")
     assert texts(page, ".chosen .seq") == ["#107"]
 

@@ -43,7 +43,7 @@ def save(visit: Visit) -> Page | Redirect:
         return _form(entry, typed, _read(visit, entry), 409, clash=clash)
     except Error as error:
         return _form(entry, typed, read, 400, error=error)
-    visit.site.saved.add(sent, saved.version)
+    visit.site.saved.keep(saved.version, sent)
     return done
 
 

@@ -35,7 +35,7 @@ def show(visit: Visit) -> Page:
     lists = {tab: [done for done in log if _belongs(done, tab)] for tab in _TABS}
     chosen = asked if (asked := visit.query.get("with", "")) in lists else ""
     pager = Pager.of(visit, len(lists[chosen]), 25)
-    stuck = _stuck(visit, log) if lists["error"] else []
+    stuck = _stuck(visit, log)
     values = {
         "rows": [_read(done) for done in pager.cut(lists[chosen])],
         "tabs": [(tab, label, len(lists[tab])) for tab, label in _TABS.items()],
@@ -54,7 +54,8 @@ def _belongs(record: Record, tab: str) -> bool:
 
 def _stuck(visit: Visit, log: list[Record]) -> list[Stuck]:
     """The sessions whose latest pass failed, and which still have messages to distil."""
-    waiting = set(visit.memory.undistilled())
+    failed = {str(record.get("session")) for record in log if record.get("error")}
+    waiting = failed.intersection(visit.memory.undistilled()) if failed else failed
     passes: dict[tuple[str, str | None], list[Pass]] = {}
     for _, done in (_read(each) for each in log if str(each.get("session")) in waiting):
         if isinstance(done, Pass):

@@ -1,7 +1,6 @@
 """What the agent would see."""
 
 import json
-import secrets
 from dataclasses import astuple
 
 from citemem_web.request import Page, Redirect, Visit
@@ -23,5 +22,5 @@ def show(visit: Visit) -> Page:
 
 def submit(visit: Visit) -> Redirect:
     """The page gets a URL, so that Back, a reload or another project shows the same message."""
-    visit.site.messages.add(key := secrets.token_urlsafe(8), visit.form.get("message", ""))
+    key = visit.site.messages.keep(visit.form.get("message", ""))
     return Redirect(visit.link("prompt", message=key))

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, islice
 
 from citemem import Memory, Message, NotFound, Shown
-from citemem_web.conversation import Said, hits, said
+from citemem.kit import terms_to_show
+from citemem_web import highlight
+from citemem_web.conversation import said
+from citemem_web.highlight import Span
 from citemem_web.request import Page, Redirect, Visit
 
 _PER_PAGE = 50
@@ -40,7 +43,10 @@ def show(visit: Visit) -> Page:
         "activity": parts,
         "last": last,
         "asked": asked,
-        "messages": [_said(visit, each, is_chosen=each is chosen) for each in messages],
+        "messages": [
+            said(visit, m, _marks(visit, m, is_chosen=m is chosen), "chosen" if m is chosen else "")
+            for m in messages
+        ],
         "previous": before[-1].seq if before else None,
         "next": after[0].seq if after else None,
         "given": _by_turn(memory.shown(id)),
@@ -71,14 +77,14 @@ def _wanted(find: str = "", role: str = "") -> Callable[[Message], bool]:
     )
 
 
-def _said(visit: Visit, message: Message, *, is_chosen: bool) -> Said:
+def _marks(visit: Visit, message: Message, *, is_chosen: bool) -> list[Span]:
+    """The quote or the search that led to the chosen message; or else the words to find."""
     quote = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", visit.query.get("quote", ""))
-    words = (is_chosen and visit.query.get("hit")) or visit.query.get("find", "").strip()
     if is_chosen and quote and int(quote[1]) < int(quote[2]) <= len(message.text):
-        marks = [(int(quote[1]), int(quote[2]))]
-    else:
-        marks = hits(message, words) if words else []
-    return said(visit, message, marks, "chosen" if is_chosen else "")
+        return [(int(quote[1]), int(quote[2]))]
+    if is_chosen and (query := visit.query.get("hit", "").strip()):
+        return highlight.places(message.text, query, terms_to_show(query, message.text))
+    return highlight.occurrences(message.text, visit.query.get("find", "").split())
 
 
 def _by_turn(shown: list[Shown]) -> dict[int, list[Shown]]:

@@ -18,7 +18,7 @@ def listing(visit: Visit) -> Page:
         sessions, error = [], refused
     pager = Pager.of(visit, len(sessions))
     rows = [(session, _opening(visit.memory, session)) for session in pager.cut(sessions)]
-    values = {"rows": rows, "pager": pager, "asked": asked, "error": error}
+    values = {"rows": rows, "pager": pager, "asked": asked, "error": error, "most": _HITS}
     return Page("sessions", values, 400 if error else 200)
 
 
@@ -33,8 +33,6 @@ def _chosen(memory: Memory, q: str = "", since: str = "", until: str = "") -> li
         sessions = [each for each in sessions if local_time(each.started, zone).date() <= last]
     if not q:
         return sessions
-    if named := [each for each in sessions if q.casefold() == each.id.casefold()]:
-        return named
     hits = memory.search(q, _HITS, kinds=["message"], since=since or None, until=until or None)
     found = {(hit.session, hit.project) for hit in hits if hit.kind == "message"}
     return [s for s in sessions if q.casefold() in s.id.casefold() or (s.id, s.project) in found]

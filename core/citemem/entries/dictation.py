@@ -1,6 +1,7 @@
 """Finding the tool output that an entry may have been copied from. The entry need not cite it."""
 
 from dataclasses import replace
+from itertools import chain
 
 from citemem.entries import evidence, revisions
 from citemem.entries.citations import Passage, cite
@@ -16,6 +17,8 @@ from citemem.search.run import query_for, search
 _READ_BACK = 100
 """How many messages before a citation's end are looked through."""
 _HITS = 5
+_WORDS_SOUGHT = 6
+"""A page that has most of a claim has most of its longest words, and those are quick to find."""
 _CLAIM_CHARS = 500
 _SHARE_NEARBY, _SHARE_ELSEWHERE = 1 / 3, 2 / 3
 """How much of a claim one sentence must have: in the session that the entry cites, or in any."""
@@ -30,7 +33,10 @@ def likely_source(store: ScopedStore, id: str) -> Passage | None:
     claims = list(dict.fromkeys([entry.heading, entry.text[:_CLAIM_CHARS]]))
     if found := _repeating(claims, nearby, _SHARE_NEARBY):
         return found
-    query = query_for(store, "\n".join(claims), _HITS, ["message"], filter=Filter(roles=("tool",)))
+    words = (sorted(dict.fromkeys(claim.split()), key=len)[-_WORDS_SOUGHT:] for claim in claims)
+    query = query_for(
+        store, " ".join(chain(*words)), _HITS, ["message"], filter=Filter(roles=("tool",))
+    )
     hits = [hit for hit in search(store, query) if hit.kind == "message"]
     if found := _repeating(claims, hits, _SHARE_ELSEWHERE):
         return found
