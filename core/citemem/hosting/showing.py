@@ -104,7 +104,7 @@ class Showing:
             grown = grow(grower, before, record)
             if not all(item.turn for item in grown):
                 opens = history.question == history.newest if history else bool(query)
-                turn = self._turn(reader, opens=opens)
+                turn = self._turn(reader, asked, opens=opens)
                 grown = [item if item.turn else replace(item, turn=turn) for item in grown]
             return record, before, grown, grower
 
@@ -127,12 +127,14 @@ class Showing:
             report.recall("turn", (hit for hits in grower.lookups for hit in hits))
         return items, new
 
-    def _turn(self, reader: Reader, *, opens: bool) -> int:
+    def _turn(self, reader: Reader, asked: recall.Turn | None, *, opens: bool) -> int:
         """`Item.turn` for this step. If it `opens` a turn, the question may not be logged yet."""
         last = None if self.session is None else reader.last(self.session)
         if last is None:
             return 1
-        return last.seq + 1 if opens and last.role != "user" else last.turn
+        first_words = asked.query.text.split()[:3] if asked else []
+        is_logged = last.role == "user" and all(word in last.text for word in first_words)
+        return last.seq + 1 if opens and not is_logged else last.turn
 
     def _query_in(self, history: History) -> str:
         """What to recall for. A turn that has had its recall is not embedded again at each step."""
