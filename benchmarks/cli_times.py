@@ -95,14 +95,18 @@ def measure(folder: Path, filler: Filler) -> dict[str, float]:
         timed("`--version`", "--version")
         timed("`search`", "search", question)
         timed("`search --kind message`", "search", question, "--kind", "message")
+        timed("`search --role --since`", "search", question, "--role=user", "--since=2023-06-01")
+        timed("`list --unconfirmed`", "list", "--unconfirmed")
+        timed("`publish`", "publish", id, "--to", "team", "--text", question)
         timed("`prompt`", "prompt", question)
         for command in ("list", "sessions", "projects", "users", "distill-log"):
             timed(f"`{command}`", command)
         timed("`sessions SESSION`", "sessions", session)
         timed("`save`", "save", question)
         timed("`record`", "record", question, "It was asked.", "--keyword", "question")
-        for command in ("show", "expand", "edit", "history", "delete", "restore"):
+        for command in ("show", "expand", "edit", "history", "confirm", "forget", "restore"):
             timed(f"`{command}`", command, id)
+    timed("`distill --tidy --dry-run`", "distill", "--tidy", "--dry-run")
     timed("`erase`", "erase", cited[0], "--yes")
     timed("`doctor`", "doctor")
     return {name: statistics.median(taken) for name, taken in times.items()}
