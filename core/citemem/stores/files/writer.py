@@ -62,7 +62,10 @@ class Writer:
             erasure.traces(self._layout, changes)
         logs.rewrite_passes_and_shown(self._layout, changes)
         rewritten = _by_session(changes.rewrite_messages)
-        for session in reversed(dict.fromkeys([*changes.erase_messages, *rewritten])):
+        changing = changes.erase_messages | {s: {m.seq for m in rewritten[s]} for s in rewritten}
+        if len(changing) > 1:
+            self.steps.append(partial(IndexUpdate.expect_changes, seqs=changing))
+        for session in reversed(changing):
             erased = changes.erase_messages.get(session, set())
             self._rewrite_transcript(session, erased, rewritten.get(session, []))
         logs.rewrite_history(self._layout, changes)

@@ -107,6 +107,15 @@ class IndexUpdate:
         self._add(self._number(source, messages[0].session), messages)
         self._record(source, stamp, None, 0)
 
+    def expect_changes(self, seqs: dict[str, set[int]]) -> None:
+        """Takes these messages' postings out at once. Session by session takes far longer."""
+        numbers = {session: rows.session_number(self._db, session) for session in seqs}
+        keys = [n << SEQ_BITS | seq for name, n in numbers.items() if n for seq in seqs[name]]
+        sql = f"SELECT key FROM documents WHERE key IN {rows.EACH}"
+        posted = [key for (key,) in self._db.execute(sql, [json.dumps(keys)])]
+        rows.unpost(self._db, posted)
+        rows.queue(self._db, posted)  # in case one turns out to be unchanged
+
     def finish(self) -> None:
         moves = self._db.execute("SELECT identity, entry_key, json FROM moves").fetchall()
         if moves:
