@@ -28,32 +28,36 @@ def url(page: str, query: Mapping[str, object]) -> str:
 
 
 class Visit:
-    """URLs name users and projects by a hash, since the browser's history keeps them."""
+    """The menus' choices are in the URL as keys, which `Site` turns back into names."""
 
     def __init__(self, site: Site, query: Mapping[str, str], form: Mapping[str, str]) -> None:
         self.site, self.query, self.form = site, query, form
-        opened = site.opened
-        self.users: dict[str, str | None] = {} if opened.space_name else {"": opened.user}
-        stored = opened.users()
-        if opened.user is None:
-            self.users |= site.keyed(stored)
-        self.user_key = query.get("user", "")
-        if self.user_key and opened.user:
-            raise NotFound("This viewer was opened for one user, and shows no other.")
-        self.user = site.named("user", self.user_key) if self.user_key else opened.user
-        self.is_unknown_user = self.user is not None and self.user not in stored
-
-        self.spaces = opened.spaces()
-        self.space = query.get("space") or opened.space_name
-        if self.space and self.space not in (*self.spaces, opened.space_name):
-            raise NotFound(f"There is no shared space {self.space!r:.80}.")
-
-        self.projects = site.keyed(self.within(every=True).projects())
-        key = ALL if self.space else query.get("project") or site.first_project_key or ALL
-        self.project_key = key
-        self.project = None if key in (ALL, NONE) else site.named("project", key)
+        self._choose_user(site.opened, query.get("user", ""))
+        self._choose_space(site.opened, query.get("space"))
+        self._choose_project(query.get("project") or site.first_project_key or ALL)
         self.memory = self.within(self.project, every=self.project_key == ALL)
         self.waiting = self.memory.count(confirmed=False)
+
+    def _choose_user(self, opened: Memory, key: str) -> None:
+        if key and opened.user:
+            raise NotFound("This viewer was opened for one user, and shows no other.")
+        stored = opened.users()
+        self.users: dict[str, str | None] = {} if opened.space_name else {"": opened.user}
+        if opened.user is None:
+            self.users |= self.site.keyed(stored)
+        self.user_key = key
+        self.user = self.site.named("user", key) if key else opened.user
+        self.is_unknown_user = self.user is not None and self.user not in stored
+
+    def _choose_space(self, opened: Memory, name: str | None) -> None:
+        self.spaces, self.space = opened.spaces(), name or opened.space_name
+        if self.space not in (*self.spaces, opened.space_name):
+            raise NotFound(f"There is no shared space {self.space!r:.80}.")
+
+    def _choose_project(self, key: str) -> None:
+        self.projects = self.site.keyed(self.within(every=True).projects())
+        self.project_key = key = ALL if self.space else key
+        self.project = None if key in (ALL, NONE) else self.site.named("project", key)
 
     def within(self, project: str | None = None, *, every: bool = False) -> Memory:
         """The user's memory as a project sees it. With `every`, that only settles a name clash."""
@@ -66,7 +70,7 @@ class Visit:
 
     def number(self, name: str) -> int:
         """A number of at least 1 from the query."""
-        text = self.query.get(name, "").strip().lstrip("#")
+        text = self.query.get(name, "")
         return max(int(text), 1) if text.isdecimal() and len(text) < 10 else 1
 
     def asked(self, names: Iterable[str]) -> dict[str, str]:

@@ -130,7 +130,7 @@ def main():
         sync_playwright() as playwright,
     ):
         plant(memory.scoped(project=PROJECT))
-        size = {"width": 1120, "height": 690}
+        size = {"width": 1120, "height": 664}
         page = launch(playwright).new_page(viewport=size)
         page.goto(f"{viewer.url}entry?id={NOTE}&of={PROJECT}")
         page.screenshot(path=picture)

@@ -38,6 +38,12 @@ def test_a_hit_or_a_quote_late_in_a_long_message_is_marked_on_screen(
     assert on_screen(page.locator(".text mark"))
 
 
+def test_a_quote_of_a_message_that_is_gone_marks_no_other(memory, visit):
+    demo.say(memory, "chat", 1, ("user", "I keep bees."), ("user", "Order a taxi for me."))
+    memory.erase("chat#1")
+    assert texts(visit(memory, "session?id=chat&at=1&quote=0-6"), ".text mark") == []
+
+
 def test_a_session_opens_on_its_messages_after_the_first_have_expired(memory, visit):
     demo.say(memory, "long", 900, *[("user", f"Old {n}.") for n in range(600)])
     memory.log("long", [{"role": "user", "content": f"New {n}."} for n in range(20)])

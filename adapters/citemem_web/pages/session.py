@@ -80,7 +80,8 @@ def _wanted(find: str = "", role: str = "") -> Callable[[Message], bool]:
 def _marks(visit: Visit, message: Message, *, is_chosen: bool) -> list[Span]:
     """The quote or the search that led to the chosen message; or else the words to find."""
     quote = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", visit.query.get("quote", ""))
-    if is_chosen and quote and int(quote[1]) < int(quote[2]) <= len(message.text):
+    is_quoted = message.seq == visit.number("at")  # if that one is gone, the next is chosen
+    if is_quoted and quote and int(quote[1]) < int(quote[2]) <= len(message.text):
         return [(int(quote[1]), int(quote[2]))]
     if is_chosen and (query := visit.query.get("hit", "").strip()):
         return highlight.places(message.text, query, terms_to_show(query, message.text))
