@@ -133,7 +133,7 @@ def test_python_files_in_the_working_directory_are_not_imported(make):
     dsh = make(config=QUIET_CONFIG)
     (dsh.cwd / "json.py").write_text("raise SystemExit('This is the project\\'s own json.py.')")
 
-    assert "memory" in dsh.start().say("Hello.")[0].tools
+    assert "memory" in dsh.start().say("Hello.")[0].tools, dsh.stderr
 
 
 def test_dsh_plugin_add_finds_the_python_that_holds_the_bundle(make, tmp_path):
@@ -150,5 +150,11 @@ def test_dsh_plugin_add_finds_the_python_that_holds_the_bundle(make, tmp_path):
     store = ["--store-dir", tmp_path / "pnpm", "--config.update-notifier=false"]
     subprocess.run([dsh.executable, *add, *store], env=os.environ | dsh.env, check=True)
 
-    assert "memory" in dsh.start().say("Hello.")[0].tools
+    assert "memory" in dsh.start().say("Hello.")[0].tools, dsh.stderr
     assert len(python.pids) == 1
+
+
+def test_the_first_turn_has_the_tools_though_python_starts_slowly(make, python):
+    python.path.write_text(python.path.read_text().replace("echo Welcome", "sleep 3"))
+
+    assert "memory" in make(config=python.config()).start().say("Hello.")[0].tools
