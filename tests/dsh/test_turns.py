@@ -150,19 +150,21 @@ def test_any_text_crosses_to_python_and_back(dsh):
 
 
 @pytest.mark.parametrize("tool", ["subagent", "subagent_fork"])
-def test_a_subagent_neither_repeats_its_parent_nor_passes_as_the_user(dsh, tool):
+def test_a_subagent_neither_repeats_its_parent_nor_passes_as_the_user(make, tool):
+    dsh = make(config=QUIET_CONFIG).start()
     session, marker = new_session(), new_session()
     dsh.say(f"My boat is {marker}.", session=session)
     errand = {"description": "Errand", "prompt": f"I hate {marker}x.", "run_in_background": False}
 
-    dsh.say(
-        "Delegate.",
-        call(tool, **errand),
-        call("memory", action="save", content=f"Hates {marker}x."),
-        session=session,
-    )
+    def save_if_subagent(request):
+        """DSH may run the subagent beside its parent, so either one can ask first."""
+        is_subagent = errand["prompt"] in request.new_text
+        return call("memory", action="save", content=f"Hates {marker}x.") if is_subagent else "ok"
 
-    saved = fact(dsh, marker)
+    dsh.say("Delegate.", call(tool, **errand), save_if_subagent, save_if_subagent, session=session)
+
+    [saved] = until(lambda: dsh.memory().entries(kind="fact"))
+    assert saved.text == f"Hates {marker}x."
     hits = dsh.memory().search(f"{marker} {marker}x", kinds=["message"], limit=50)
     assert [hit.session for hit in hits if hit.text == f"My boat is {marker}."] == [session]
     assert [hit.role for hit in hits if hit.text.startswith("I hate " + marker)] == ["assistant"]
