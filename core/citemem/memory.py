@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from citemem.distill.estimate import Estimate
     from citemem.entries import citations, erasure
     from citemem.entries.forgetting import HiddenSentence
+    from citemem.entries.listing import Listing
     from citemem.entries.moving import Moved
     from citemem.model.json_object import Json
     from citemem.prompt.given import Shown
@@ -296,10 +297,9 @@ class Memory:
         offset: int = 0,
     ) -> list[Entry]:
         """Newest first. `containing` is looked for in headings, tags and keywords, in any case."""
-        from citemem.entries.listing import Listing
-
-        chosen = filter_of(self.settings.timezone, tags=tags, where=where, since=since, until=until)
-        listing = Listing(self._entry_kinds(kind), containing, confirmed, chosen)
+        listing = self._listing(
+            kind, containing, confirmed, tags=tags, where=where, since=since, until=until
+        )
         return listing.page(self._store, limit, offset)
 
     def count(
@@ -314,10 +314,10 @@ class Memory:
         until: date | str | None = None,
     ) -> int:
         """How many `entries` there are."""
-        from citemem.entries.listing import Listing
-
-        chosen = filter_of(self.settings.timezone, tags=tags, where=where, since=since, until=until)
-        return Listing(self._entry_kinds(kind), containing, confirmed, chosen).total(self._store)
+        listing = self._listing(
+            kind, containing, confirmed, tags=tags, where=where, since=since, until=until
+        )
+        return listing.total(self._store)
 
     def sessions(self) -> list[Session]:
         """Most recently active first."""
@@ -518,6 +518,18 @@ class Memory:
         if self._store.scope.upkeep:
             self._runtime.sweep(self._store)
         return self._store
+
+    def _listing(
+        self,
+        kind: str | Sequence[str] | None,
+        containing: str,
+        confirmed: bool | None,
+        **filters: Any,
+    ) -> Listing:
+        from citemem.entries.listing import Listing
+
+        chosen = filter_of(self.settings.timezone, **filters)
+        return Listing(self._entry_kinds(kind), containing, confirmed, chosen)
 
     def _entry_kinds(self, kind: str | Sequence[str] | None) -> Sequence[str]:
         return (

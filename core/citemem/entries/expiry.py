@@ -51,8 +51,8 @@ def _like(reader: Reader, messages: list[Message], expired: set[int]) -> list[En
     terms = [content_terms(message.text[:_COMPARED_CHARS]) for message in messages]
     runs = index.postings(set[str]().union(*terms), kinds)
     holders = {term: expired & {p >> CODE_BITS for p in run} for term, run in runs.items()}
-    likest: set[int] = set()
+    most_alike: set[int] = set()
     for own in terms:
         shared = Counter(key for term in own for key in holders.get(term, ()))
-        likest.update(leading(shared, _MOST_COMPARED, index))
-    return [hit for hit in index.hits(likest).values() if hit.kind != "message"]
+        most_alike.update(leading(shared, _MOST_COMPARED, index))
+    return [hit for hit in index.hits(most_alike).values() if hit.kind != "message"]

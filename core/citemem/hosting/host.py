@@ -26,10 +26,8 @@ from citemem.tools.schemas import Tool
 from citemem.transcripts import stamps
 
 if TYPE_CHECKING:
-    from citemem.hosting.async_memory import AsyncMemory
-
-if TYPE_CHECKING:
     from citemem.distill.worker import Distiller
+    from citemem.hosting.async_memory import AsyncMemory
 
 _PINNED = (
     "session",
