@@ -35,6 +35,7 @@ class IndexedFiles:
 
     def commit(self, scope: Scope, changes: Changes) -> None:
         self._setup.before_write(self.layout)
+        is_new = not self.database.on_disk
         db = self.open(create=True)
         if changes.erases:
             self.database.plan_scrub()
@@ -43,7 +44,14 @@ class IndexedFiles:
         writer.write(changes)
         if changes.erase_user:
             self._erase_user(db)
-            return
+        elif writer.steps or changes.vectors or changes.erases:
+            self._index_own_write(db, changes, writer, folders)
+        if is_new or writer.made_a_file or changes.ended_projects:
+            self._record_new_layout(scope)
+
+    def _index_own_write(
+        self, db: sqlite3.Connection, changes: Changes, writer: Writer, folders: list[FolderStamp]
+    ) -> None:
         try:
             with transaction(db):
                 update = IndexUpdate(db, self.layout)
@@ -51,6 +59,8 @@ class IndexedFiles:
                     step(update)
                 update.finish()
                 self.detector.after_write(db, folders)
+                if writer.made_a_file:
+                    database.renew_sync_token(db)
                 for model, vectors in changes.vectors.items():
                     postings.save_vectors(db, model, vectors)
             if changes.erases:
@@ -63,7 +73,7 @@ class IndexedFiles:
             if changes.erases or database.is_damage(error):
                 self.database.clear()
 
-    def record_new_layout(self, scope: Scope) -> None:
+    def _record_new_layout(self, scope: Scope) -> None:
         """After a write that made the store or a folder, so that the next read needs no lock."""
         with suppress(sqlite3.Error, OSError, StoreError):  # the write stands
             if self.database.on_disk and not self.detector.has_layout(db := self.open()):
@@ -86,9 +96,8 @@ class IndexedFiles:
         if owners := self.layout.projects.due(scope):
             self.layout.projects.claim(owners, durably=self.database.on_disk)
             self.layout.refresh(force=True)
-        found = list(
-            self.detector.differences(db, scope, transcripts=transcripts, thorough=thorough)
-        )
+        token, differences = database.sync_token(db), self.detector.differences
+        found = list(differences(db, scope, token, transcripts=transcripts, thorough=thorough))
         self.index(db, found)
         if found or thorough:
             self.database.scrub()

@@ -3,11 +3,12 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import TypeVar
 
 from citemem.stores.files.user_store import UserStore
 
+T = TypeVar("T")
 _MAX_IDLE = 32
 """Each holds three file handles, and macOS gives a process 256."""
 
@@ -18,15 +19,18 @@ class UserStorePool:
         """The most recently used is last."""
         _fork_gate.pools.add(self)
 
-    @contextmanager
-    def borrow(
-        self, home: str, user: str | None, make: Callable[[], UserStore]
-    ) -> Iterator[UserStore]:
+    def lend(
+        self,
+        home: str,
+        user: str | None,
+        make: Callable[[str | None], UserStore],
+        work: Callable[[UserStore], T],
+    ) -> T:
         """A store shares its pool with the spaces within it, each of which has its own `home`."""
         with _fork_gate:
-            borrowed = self._take_idle(home, user) or make()
+            borrowed = self._take_idle(home, user) or make(user)
             try:
-                yield borrowed
+                return work(borrowed)
             finally:
                 self._idle.append(borrowed)
                 if len(self._idle) > _MAX_IDLE:
@@ -35,13 +39,13 @@ class UserStorePool:
     def close(self, keep: int = 0) -> None:
         """Closes the idle ones, except the `keep` that were used last."""
         with _fork_gate:
-            with _fork_gate.changed:
+            with _fork_gate.lock:
                 closing = [self._idle.pop(0) for _ in range(len(self._idle) - keep)]
             for user_store in closing:
                 user_store.close()
 
     def _take_idle(self, home: str, user: str | None) -> UserStore | None:
-        with _fork_gate.changed:
+        with _fork_gate.lock:
             for position in reversed(range(len(self._idle))):
                 paths = self._idle[position].layout
                 if paths.user == user and paths.home == home:
@@ -54,38 +58,40 @@ class _ForkGate:
 
     def __init__(self) -> None:
         self.pools: weakref.WeakSet[UserStorePool] = weakref.WeakSet()
-        self.changed = threading.Condition()
+        self.lock = threading.RLock()
+        self._changed = threading.Condition(self.lock)
         self._inside: list[int] = []
         """A thread's id for each call. A retriever can make one call within another."""
         self._forking: set[int] = set()
 
     def __enter__(self) -> None:
         me = threading.get_ident()
-        with self.changed:
+        with self.lock:
             while self._forking and me not in self._forking and me not in self._inside:
-                self.changed.wait()
+                self._changed.wait()
             self._inside.append(me)
 
     def __exit__(self, *exception: object) -> None:
-        with self.changed:
+        with self.lock:
             self._inside.remove(threading.get_ident())
             if self._forking:
-                self.changed.notify_all()
+                self._changed.notify_all()
 
     def before_fork(self) -> None:
-        with self.changed:
+        with self.lock:
             self._forking.add(threading.get_ident())
-            self.changed.wait_for(lambda: self._forking.issuperset(self._inside))
+            self._changed.wait_for(lambda: self._forking.issuperset(self._inside))
         for pool in list(self.pools):
             pool.close()
 
     def in_parent(self) -> None:
-        with self.changed:
+        with self.lock:
             self._forking.discard(threading.get_ident())
-            self.changed.notify_all()
+            self._changed.notify_all()
 
     def in_child(self) -> None:
-        self.changed, self._forking = threading.Condition(), set()
+        self.lock, self._forking = threading.RLock(), set()
+        self._changed = threading.Condition(self.lock)
 
 
 _fork_gate = _ForkGate()

@@ -49,6 +49,8 @@ class FileReader:
         """Whose messages were asked for or returned. The store then checks their transcripts."""
         self.notes_read: set[str] = set()
         """The same for notes, by key."""
+        self._numbers: dict[str, int] = {}
+        self._generation: str | None = None
         self._in_scope = "(project IS NULL OR project = ? OR ?)"
         self._scope_values = [scope.project, scope.every_project]
 
@@ -102,10 +104,11 @@ class FileReader:
         return first, len(first) if len(first) < limit else self._count(where, *values)
 
     def generation(self, now: datetime | None = None) -> str:
-        last_expiry = "(SELECT coalesce(max(expires), '') FROM entries WHERE expires < ?)"
-        sql = f"SELECT generation || {last_expiry} FROM meta"
-        token: str = self._db.execute(sql, [clock.micros(now or self.now)]).fetchone()[0]
-        return token
+        if now is not None and now != self.now:
+            return self._generation_at(now)
+        if self._generation is None:  # a step asks several times
+            self._generation = self._generation_at(self.now)
+        return self._generation
 
     def restated(self, text: str) -> list[Entry]:
         return self._entries("canonical = ? ORDER BY position", digest(canonical(text)))
@@ -204,6 +207,7 @@ class FileReader:
         whole.sessions_read, whole.notes_read = self.sessions_read, self.notes_read
         if not self._db.in_transaction:  # a writer's index may lack transcripts and postings
             self._sync_transcripts()
+            self._numbers, self._generation = {}, None
             rows.post_all(self._db)
         return whole
 
@@ -229,7 +233,16 @@ class FileReader:
 
     def _number(self, session: str) -> int | None:
         self.sessions_read.add(session)
-        return rows.session_number(self._db, session)
+        number = self._numbers.get(session) or rows.session_number(self._db, session)
+        if number:
+            self._numbers[session] = number
+        return number
+
+    def _generation_at(self, now: datetime) -> str:
+        last_expiry = "(SELECT coalesce(max(expires), '') FROM entries WHERE expires < ?)"
+        sql = f"SELECT generation || {last_expiry} FROM meta"
+        token: str = self._db.execute(sql, [clock.micros(now)]).fetchone()[0]
+        return token
 
     def _hits(self, keys: Collection[int]) -> dict[int, Hit]:
         found = rows.hits(self._db, keys)

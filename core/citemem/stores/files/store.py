@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from citemem.errors import StoreError
@@ -32,19 +32,17 @@ class FileStore:
         self._pool = UserStorePool()
 
     def read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
-        with self._borrow(scope) as user_store:
-            return user_store.read(scope, job)
+        return self._lend(scope, lambda user_store: user_store.read(scope, job))
 
     def write(self, scope: Scope, job: Callable[[Reader, Changes], T]) -> T:
-        with self._borrow(scope) as user_store:
-            return user_store.write(scope, job)
+        return self._lend(scope, lambda user_store: user_store.write(scope, job))
 
     @contextmanager
     def lease(self, scope: Scope, key: str) -> Iterator[bool]:
         path = self._layout(scope.user).lock_path(key)
         with ExitStack() as lock:
             with self._as_store_errors():
-                held = lock.enter_context(locks.attempt(path, seconds=0))
+                held = lock.enter_context(locks.FileLock(path, seconds=0))
             yield held
 
     def users(self) -> list[str]:
@@ -82,23 +80,22 @@ class FileStore:
         from citemem.stores.files.problems import problems
 
         whole = Scope(scope.user, every_project=True)
-        with self._borrow(scope) as user_store:
-            return user_store.inspect(whole, lambda db: problems(db, user_store.layout))
+        return self._lend(
+            scope, lambda own: own.inspect(whole, lambda db: problems(db, own.layout))
+        )
 
     def reindex(self, scope: Scope) -> None:
-        with self._borrow(scope) as user_store:
-            if os.path.isdir(user_store.layout.root):
-                user_store.rebuild_index()
+        self._lend(scope, UserStore.rebuild_index)
 
     def close(self) -> None:
         """Frees the file handles. The next call opens them again."""
         self._pool.close()
 
-    def _borrow(self, scope: Scope) -> AbstractContextManager[UserStore]:
-        user = scope.user
-        return self._pool.borrow(
-            self.home, user, lambda: UserStore(self._layout(user), self._setup)
-        )
+    def _lend(self, scope: Scope, work: Callable[[UserStore], T]) -> T:
+        return self._pool.lend(self.home, scope.user, self._new_user_store, work)
+
+    def _new_user_store(self, user: str | None) -> UserStore:
+        return UserStore(self._layout(user), self._setup)
 
     def _layout(self, user: str | None) -> Layout:
         return Layout(self.home, user, self._lessons_file)

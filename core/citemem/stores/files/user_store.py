@@ -9,7 +9,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -22,7 +22,6 @@ from citemem.stores.files.disk.settings_file import StoreSetup
 from citemem.stores.files.indexed_files import IndexedFiles
 from citemem.stores.files.reader import FileReader
 from citemem.stores.files.sqlite import database, rows
-from citemem.stores.files.sqlite.database import transaction
 
 T = TypeVar("T")
 log = logging.getLogger("citemem")
@@ -51,6 +50,8 @@ class UserStore:
         return self._repairing(lambda: self._write(scope, job))
 
     def rebuild_index(self) -> None:
+        if not os.path.isdir(self.layout.root):
+            return
         self._database.read_only = False
         self._repairing(self._clear_index)
         self.read(Scope(self.layout.user, every_project=True), lambda reader: None)
@@ -96,53 +97,66 @@ class UserStore:
 
     def _read(self, scope: Scope, job: Callable[[Reader], T]) -> T:
         """The job runs with no lock held, and again if it turns out to have read stale text."""
+        try:
+            if snapshot := self._current_snapshot(scope):
+                db, token = snapshot
+                reader = FileReader(db, self.layout, scope)
+                try:
+                    result = job(reader)
+                except Error:
+                    if self._saw_current_text(db, reader, token):
+                        raise
+                else:
+                    if self._saw_current_text(db, reader, token):
+                        return result
+        finally:
+            self._database.end_snapshot()
+        return self._read_thoroughly(scope, lambda db: job(FileReader(db, self.layout, scope)))
+
+    def _current_snapshot(self, scope: Scope) -> tuple[sqlite3.Connection, int] | None:
+        """With its sync token. None if another process changed the index as this one caught up."""
         db = self._files.open()
-        synced = database.sync_token(db)
-        differences = self._detector.differences(db, scope, transcripts=True)
-        if next(differences, None) or self.layout.projects.due(scope):
+        self.layout.refresh(scope)
+        token = self._database.begin_snapshot()
+        differences = self._detector.differences(db, scope, token, transcripts=True)
+        is_behind = next(differences, None) or self.layout.projects.due(scope)
+        if not is_behind and not rows.backlog(db):
+            return db, token
+        self._database.end_snapshot()
+        if is_behind:
             with self._files.locked():
                 self._files.sync(db := self._files.open(create=True), scope, transcripts=True)
-                synced = database.sync_token(db)
+                token = database.sync_token(db)
         rows.post_all(db)
-        reader = FileReader(db, self.layout, scope)
+        return (db, token) if self._database.begin_snapshot() == token else None
 
-        def saw_current_text() -> bool:
-            if self._stale_among(db, reader):
-                with (
-                    self._files.locked()
-                ):  # it may only be that a writer has yet to index its append
-                    if self._stale_among(db, reader):
-                        return False
-            return database.sync_token(db) == synced
-
-        try:
-            with transaction(db, "DEFERRED"):
-                result = job(reader)
-        except Error:
-            if saw_current_text():
-                raise
-        else:
-            if saw_current_text():
-                return result
-        return self._read_thoroughly(scope, lambda db: job(FileReader(db, self.layout, scope)))
+    def _saw_current_text(self, db: sqlite3.Connection, reader: FileReader, token: int) -> bool:
+        if not self._stale_among(db, reader):
+            return True
+        # It may only be that a writer has appended since the snapshot began.
+        self._database.end_snapshot()
+        with self._files.locked():
+            return not self._stale_among(db, reader) and database.sync_token(db) == token
 
     def _stale_among(self, db: sqlite3.Connection, reader: FileReader) -> list[Source]:
         return self._detector.stale_among(db, reader.sessions_read, reader.notes_read)
 
     def _read_thoroughly(self, scope: Scope, job: Callable[[sqlite3.Connection], T]) -> T:
         db = self._files.open()
-        differences = self._detector.differences(db, scope, transcripts=True, thorough=True)
+        self.layout.refresh(scope)
+        token = database.sync_token(db)
+        differences = self._detector.differences(db, scope, token, transcripts=True, thorough=True)
         if not self._database.on_disk and not next(differences, None):
             return job(db)  # there may be no store, and taking the lock would create one
-        with ExitStack() as snapshot:
+        try:
             with self._files.locked():
-                self._files.sync(
-                    db := self._files.open(create=True), scope, transcripts=True, thorough=True
-                )
+                db = self._files.open(create=True)
+                self._files.sync(db, scope, transcripts=True, thorough=True)
                 rows.post_all(db)
-                snapshot.enter_context(transaction(db, "DEFERRED"))
-                database.sync_token(db)  # a snapshot begins with its first read
+                self._database.begin_snapshot()
             return job(db)
+        finally:
+            self._database.end_snapshot()
 
     def _write(self, scope: Scope, job: Callable[[Reader, Changes], T]) -> T:
         with self._files.locked():
@@ -163,7 +177,6 @@ class UserStore:
                             raise StaleFile(stale[0])
                     if changes != _NO_CHANGES:
                         self._files.commit(scope, changes)
-                        self._files.record_new_layout(scope)
                     return result
                 except StaleFile as error:
                     changing = error.source

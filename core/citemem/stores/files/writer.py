@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from citemem.stores.files.edits import Edit
 
 _FIRST: tuple[Table, ...] = (*LASTING_TABLES, "counters")
+_LAST: tuple[Table, ...] = tuple(table for table in get_args(Table) if table not in _FIRST)
 
 
 class Writer:
@@ -35,6 +36,8 @@ class Writer:
         self._db, self._layout = db, paths
         self._stamps: dict[str, int] = {}
         self._erasing = False
+        self.made_a_file = False
+        """Whether the index is to gain one."""
         self.steps: list[Callable[[IndexUpdate], None]] = []
 
     def write(self, changes: Changes) -> None:
@@ -74,7 +77,7 @@ class Writer:
         self._link({key: link for key, link in changes.links.items() if key in late})
         for edit in (edit for edit in edits if edit.only_removes):
             self._edit(edit)
-        self._state(changes, *(table for table in get_args(Table) if table not in _FIRST))
+        self._state(changes, *_LAST)
         for session in changes.clear_shown:
             atomic.remove(self._layout.path(layout.shown_path(session)))
         for session, records in changes.shown.items():
@@ -162,6 +165,7 @@ class Writer:
             stamp = act(self._layout.path(source.path), expected=self._stamps[source.path])
         except atomic.Changed:
             raise StaleFile(source) from None
+        self.made_a_file |= self._stamps[source.path] == atomic.MISSING
         self._stamps[source.path] = stamp
         return stamp
 

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from operator import attrgetter
 
@@ -33,16 +34,18 @@ def stamp(path: str) -> int:
         return MISSING
 
 
-def stamps(folder: str, names: list[str], prefix: str) -> dict[str, int]:
-    """For those of a folder's files that exist, by `prefix` + name. Every search waits for this."""
+def stamps(folder: str, names: Collection[str]) -> dict[str, int]:
+    """By name, for those of a folder's files that exist. Every search waits for this."""
+    if not names:
+        return {}
     found, stat = {}, os.stat
     # A name is resolved faster from an open folder, which Windows does not have.
-    opened = os.open(folder, os.O_RDONLY) if names and not WINDOWS else None
+    opened = os.open(folder, os.O_RDONLY) if not WINDOWS else None
     start = os.path.join(folder, "") if opened is None else ""
     try:
         for name in names:
             try:
-                found[prefix + name] = hash(_fields(stat(start + name, dir_fd=opened)))
+                found[name] = hash(_fields(stat(start + name, dir_fd=opened)))
             except FileNotFoundError:
                 continue
     finally:
@@ -66,7 +69,7 @@ def listing(folder: str) -> list[str]:
 def read(path: str) -> str:
     """The text, or nothing if there is no such file. Raises `UnicodeDecodeError`."""
     try:
-        with open(path, "rb", opener=open_file) as file:
+        with open(path, "rb", buffering=0, opener=open_file) as file:
             if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
                 raise OSError(f"{path} is larger than {limits.FILE_BYTES:,} bytes")
             data = file.read()
@@ -135,6 +138,8 @@ def append(
             raise
     if durable and not before.st_size and not in_batch:
         sync_folder(os.path.dirname(path))
+    if expected is None:
+        return UNSURE
     after = _backdate(path)
     as_expected = expected == _stamp(before) or (expected == MISSING and not before.st_size)
     return _stamp(after) if as_expected and after.st_size == before.st_size + len(data) else UNSURE
@@ -204,8 +209,8 @@ def _stamp(status: os.stat_result) -> int:
 
 def _backdate(path: str) -> os.stat_result:
     """File clocks tick coarsely. Dated a tick back, our write differs from an edit right after."""
+    earlier = time.time_ns() - _TICK_NS
     with suppress(PermissionError):
-        earlier = time.time_ns() - _TICK_NS
         os.utime(path, ns=(earlier, earlier))
     return os.stat(path)
 

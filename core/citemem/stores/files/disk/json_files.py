@@ -1,6 +1,5 @@
 """The JSON files that the index does not mirror: state, the history and the distillation log."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -19,7 +18,7 @@ def text_of(path: str) -> str:
 
 def read_one(path: str) -> Json:
     try:
-        return load(text_of(path) or "{}")
+        return load(text) if (text := text_of(path)) else {}
     except Unreadable as error:
         raise StoreError(f"{path}: {error}. Mend it or delete it.") from None
 
@@ -29,9 +28,10 @@ def write_one(path: str, record: Json) -> None:
 
 
 def read_table(folder: str, key: str | None = None) -> dict[str, Json]:
-    names = atomic.listing(folder) if key is None else [key + ".json"]
-    keys = [name.removesuffix(".json") for name in names if name.endswith(".json")]
-    return {key: found for key in keys if (found := read_one(os.path.join(folder, key + ".json")))}
+    if key is not None:
+        return {key: found} if (found := read_one(f"{folder}/{key}.json")) else {}
+    keys = [name.removesuffix(".json") for name in atomic.listing(folder) if name.endswith(".json")]
+    return {key: found for key in keys if (found := read_one(f"{folder}/{key}.json"))}
 
 
 def read_lines(path: str) -> Iterator[Json]:

@@ -65,7 +65,8 @@ class Layout:
         self._listed: tuple[int, int] | None = None
         self._prefix = os.path.join(self.root, "")
         self._lessons_path = os.path.normpath(os.path.join(self.root, self.lessons_file))
-        self._user_hash = digest(user)
+        self._locks = os.path.join(home, STATE, "locks", digest(user))
+        self._lasting = os.path.join(home, STATE, "erased", digest(user))
 
     def path(self, relative: str) -> str:
         if relative == self.lessons_file:  # it may lie outside, even of a root that is not there
@@ -82,13 +83,13 @@ class Layout:
 
     def lock_path(self, name: str = "write") -> str:
         """Outside the user's folder, which erasure removes while it holds the lock."""
-        return os.path.join(self.home, STATE, "locks", f"{self._user_hash}-{name}.lock")
+        return f"{self._locks}-{name}.lock"
 
     def table_path(self, table: Table) -> str:
         if table == "turns":
-            return os.path.join(self.table_path("erased"), table)
+            return f"{self._lasting}/{table}"
         if table in LASTING_TABLES:
-            return os.path.join(self.home, STATE, "erased", self._user_hash)
+            return self._lasting
         return self.path(f"{STATE}/{table}")
 
     def refresh(self, scope: Scope | None = None, *, force: bool = False) -> None:

@@ -10,7 +10,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from citemem import forks, limits
 from citemem.errors import StoreError
@@ -41,9 +41,40 @@ else:
     os.register_at_fork(after_in_child=_close_inherited)
 
 
+class FileLock:
+    """`with` gives whether the lock was got within `seconds`."""
+
+    def __init__(self, path: str, seconds: float) -> None:
+        self._path, self._seconds = path, seconds
+        self._queue = _queues.get(path) or _queues.setdefault(path, forks.thread_lock())
+        self._descriptor: int | None = None
+        self._process = os.getpid()
+
+    def __enter__(self) -> bool:
+        deadline = time.monotonic() + self._seconds
+        if not self._queue.acquire(timeout=self._seconds):
+            return False
+        try:
+            self._descriptor = _locked_descriptor(self._path, deadline)
+        finally:
+            if self._descriptor is None:
+                self._queue.release()
+        return self._descriptor is not None
+
+    def __exit__(self, *exception: object) -> None:
+        descriptor, self._descriptor = self._descriptor, None
+        # In a child, the fork has already let go of it all.
+        if descriptor is not None and os.getpid() == self._process:
+            try:
+                _set_lock(descriptor, False)
+            finally:
+                _close(descriptor)
+                self._queue.release()
+
+
 @contextmanager
 def locked(path: str) -> Iterator[None]:
-    with attempt(path, limits.LOCK_SECONDS) as held:
+    with FileLock(path, limits.LOCK_SECONDS) as held:
         if not held:
             raise StoreError(
                 f"Another writer held {path} for {limits.LOCK_SECONDS:g} s. Try again."
@@ -51,28 +82,25 @@ def locked(path: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def attempt(path: str, seconds: float) -> Iterator[bool]:
-    """Whether the lock was got within that time."""
-    deadline, queue = time.monotonic() + seconds, _queues.setdefault(path, forks.thread_lock())
-    if not queue.acquire(timeout=seconds):
-        yield False
-        return
-    process = os.getpid()
-    with ExitStack() as cleanup:
-        try:
-            cleanup.callback(queue.release)
-            atomic.make_folder(os.path.dirname(path))
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-            cleanup.callback(os.close, descriptor)
-            _descriptors.add(descriptor)
-            cleanup.callback(_descriptors.discard, descriptor)
-            if held := _wait_for(descriptor, deadline):
-                cleanup.callback(_set_lock, descriptor, False)
-            yield held
-        finally:
-            if os.getpid() != process:  # the fork has already let go of it all
-                cleanup.pop_all()
+def _locked_descriptor(path: str, deadline: float) -> int | None:
+    try:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        atomic.make_folder(os.path.dirname(path))
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    _descriptors.add(descriptor)
+    held = False
+    try:
+        held = _wait_for(descriptor, deadline)
+    finally:
+        if not held:
+            _close(descriptor)
+    return descriptor if held else None
+
+
+def _close(descriptor: int) -> None:
+    _descriptors.discard(descriptor)
+    os.close(descriptor)
 
 
 def _wait_for(descriptor: int, deadline: float) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from citemem.model.ids import digest
 
@@ -23,6 +24,7 @@ def key(name: str) -> str:
     return name if is_safe(name) and folded(name) == name else hashed(name)
 
 
+@lru_cache(maxsize=1024)
 def hashed(name: str) -> str:
     hint = re.sub(r"[^a-z0-9]+", "-", name[-40:].lower()).strip("-")
     return f"{hint or 'x'}~{digest(name)}"

@@ -27,17 +27,17 @@ def is_unwritable(error: BaseException | None) -> bool:
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
-    db.execute(f"BEGIN {mode}")
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
     try:
         yield
-        db.commit()
+        db.execute("COMMIT")  # unlike `commit`, this is compiled only once
     finally:
         db.rollback()
 
 
 def sync_token(db: sqlite3.Connection) -> int:
-    """Changes when the index is cleared, or takes in files that were changed from outside."""
+    """Changes when the index is cleared, gains a file, or takes in a change from outside."""
     token: int = db.execute("PRAGMA user_version").fetchone()[0]
     return token
 
@@ -87,6 +87,16 @@ class Database:
     @property
     def on_disk(self) -> bool:
         return self._db is not None and self._inode is not None
+
+    def begin_snapshot(self) -> int:
+        """Until `end_snapshot`, the open index stays as it is now. Returns its sync token."""
+        assert self._db
+        self._db.execute("BEGIN")
+        return sync_token(self._db)  # a snapshot begins with its first read
+
+    def end_snapshot(self) -> None:
+        if self._db:
+            self._db.rollback()
 
     def close(self) -> None:
         if self._db:

@@ -4,6 +4,9 @@ Every call compares each file of a small folder. For a large one, the index keep
 stamp, which changes when a file is added, removed or replaced. That misses only an edit in place,
 so once a second all of its notes are compared, or the next sample of its transcripts. Either is
 also compared whenever a job has read from it.
+
+Stamps that once matched the index still do while its sync token is the same. So the index is asked
+only about a folder that has changed since the last call.
 """
 
 import json
@@ -55,18 +58,30 @@ class ChangeDetector:
         self._compared_at: dict[str, float] = {}
         self._sampled_up_to: int | None = None
         self._compared_all_transcripts = self._skipped_notes = False
+        self._token: int | None = None
+        """The index's sync token. The next two hold for it."""
+        self._recorded: dict[str, int] = {}
+        """The index's folder stamps, when it was last asked."""
+        self._matched: dict[str, dict[str, int]] = {}
+        """By folder, its files' stamps when they last matched the index."""
+        self._listings: dict[str, tuple[list[str], list[str]]] = {}
+        """By folder, all the names in it, and those that the index should have."""
 
     def differences(
-        self, db: Connection, scope: Scope, *, transcripts: bool, thorough: bool = False
+        self, db: Connection, scope: Scope, token: int, *, transcripts: bool, thorough: bool = False
     ) -> Iterator[Difference]:
-        """In the order in which to index them. Asking only for the first is always cheap."""
+        """In the order in which to index them. Asking only for the first is always cheap.
+
+        The caller has refreshed the layout, and read the index's sync `token`.
+        """
         self._compared_all_transcripts = self._skipped_notes = False
-        recorded = dict(db.execute("SELECT name, stamp FROM folders"))
         paths = self._layout
-        paths.refresh(scope, force=thorough)
-        if paths.stamp != recorded.get(_TOP_LEVEL):
-            paths.refresh(scope, force=True)
-        layout_changed = paths.stamp != recorded.get(_TOP_LEVEL)
+        if thorough or token != self._token or paths.stamp != self._recorded.get(_TOP_LEVEL):
+            self._token, self._matched, self._listings = token, {}, {}
+            self._read_recorded(db)
+            if thorough or paths.stamp != self._recorded.get(_TOP_LEVEL):
+                paths.refresh(scope, force=True)
+        layout_changed = paths.stamp != self._recorded.get(_TOP_LEVEL)
         if layout_changed or thorough:
             # Only the index still knows of a folder that is gone.
             gone = db.execute("SELECT DISTINCT folder FROM files WHERE project IS NOT NULL")
@@ -75,9 +90,9 @@ class ChangeDetector:
             project_folders = paths.projects.seen_by(scope)
         yield from self._compare(db, _TOP_LEVEL)
         for name in (layout.USER_NOTES, *project_folders):
-            yield from self._in_folder(db, name, recorded.get(name), thorough or layout_changed)
+            yield from self._in_folder(db, name, thorough or layout_changed)
         if transcripts:
-            yield from self._in_folder(db, layout.SESSIONS, recorded.get(layout.SESSIONS), thorough)
+            yield from self._in_folder(db, layout.SESSIONS, thorough)
         # An index that holds nothing is not worth making.
         if layout_changed and db.execute("SELECT 1 FROM files").fetchone():
             yield FolderStamp(_TOP_LEVEL, paths.stamp)
@@ -98,8 +113,8 @@ class ChangeDetector:
     def has_layout(self, db: Connection) -> bool:
         """Whether the index knows which folders and lesson files there now are."""
         self._layout.refresh()
-        sql = "SELECT 1 FROM folders WHERE name = ? AND stamp = ?"
-        return bool(db.execute(sql, (_TOP_LEVEL, self._layout.stamp)).fetchone())
+        self._read_recorded(db)
+        return self._recorded.get(_TOP_LEVEL) == self._layout.stamp
 
     def before_write(self, db: Connection, *, appends_messages: bool) -> list[FolderStamp]:
         """The large folders that match the index now, for `after_write`."""
@@ -120,17 +135,20 @@ class ChangeDetector:
             if atomic.stamp(path := self._layout.path(name)) not in (stamp, atomic.MISSING):
                 record(db, FolderStamp(name, atomic.touch(path)))
 
-    def _in_folder(
-        self, db: Connection, name: str, recorded: int | None, thorough: bool
-    ) -> Iterator[Difference]:
-        path = self._layout.path(name)
-        if recorded is None:
+    def _read_recorded(self, db: Connection) -> None:
+        self._recorded = dict(db.execute("SELECT name, stamp FROM folders"))
+
+    def _in_folder(self, db: Connection, name: str, thorough: bool) -> Iterator[Difference]:
+        if name not in self._recorded:
             files = self._list(name)
             if len(files) <= LARGE_FOLDER:
                 self._compared_all_transcripts = name == layout.SESSIONS
                 yield from self._compare(db, name, files)
                 return
-        if (stamp := atomic.stamp(path)) != recorded:
+        stamp = atomic.stamp(path := self._layout.path(name))
+        if stamp != self._recorded.get(name):
+            self._read_recorded(db)
+        if stamp != self._recorded.get(name):
             yield FolderStamp(name, None)
             sleep(atomic.seconds_until_settled(path))
             stamp, files = atomic.stamp(path), self._list(name)
@@ -149,35 +167,45 @@ class ChangeDetector:
         self._compared_at[name] = monotonic()
 
     def _compare(self, db: Connection, folder: str, files: list[str] | None = None) -> list[Source]:
-        prefix = folder and folder + "/"
         if folder == _TOP_LEVEL:
             fixed = [layout.FACTS, *self._layout.lesson_files, layout.TIES]
             present = {p: stamp for p in fixed if (stamp := atomic.stamp(self._layout.path(p)))}
         else:
             files = self._list(folder) if files is None else files
-            present = atomic.stamps(self._layout.path(folder), files, prefix)
-        # A file whose folder went to another project counts as changed.
-        sql = "SELECT path, CASE WHEN project IS ? THEN stamp END FROM files WHERE folder = ?"
-        indexed = dict(db.execute(sql, (self._project(folder), folder)))
-        if present == indexed:
+            present = atomic.stamps(self._layout.path(folder), files)
+        if present == self._matched.get(folder):
             return []
-        gone = [Source(path, "gone") for path in indexed if path not in present]
-        return gone + [self._source(folder, p) for p in present if present[p] != indexed.get(p)]
+        prefix = folder and folder + "/"
+        # A file whose folder went to another project counts as changed.
+        stamp_if_same_project = "CASE WHEN project IS ? THEN stamp END"
+        sql = f"SELECT substr(path, ?), {stamp_if_same_project} FROM files WHERE folder = ?"
+        indexed = dict(db.execute(sql, (len(prefix) + 1, self._project(folder), folder)))
+        if present == indexed:
+            self._matched[folder] = present
+            return []
+        gone = [Source(prefix + name, "gone") for name in indexed if name not in present]
+        changed = (name for name in present if present[name] != indexed.get(name))
+        return gone + [self._source(folder, prefix + name) for name in changed]
 
-    def _sample(self, db: Connection) -> Iterator[Source]:
+    def _sample(self, db: Connection) -> list[Source]:
         """Goes round all the transcripts, from a random one so that short processes do too."""
         if self._sampled_up_to is None:
             sql = "SELECT abs(random() % (SELECT max(rowid) FROM files))"
             self._sampled_up_to = db.execute(sql).fetchone()[0] or 0
-        sql = "SELECT path, stamp, rowid FROM files WHERE folder = ? AND rowid > ? ORDER BY rowid"
-        sample = db.execute(sql, (layout.SESSIONS, self._sampled_up_to)).fetchmany(SAMPLE)
+        prefix = layout.SESSIONS + "/"
+        sql = (
+            f"SELECT substr(path, {len(prefix) + 1}), stamp, rowid FROM files"
+            " WHERE folder = ? AND rowid > ? ORDER BY rowid LIMIT ?"
+        )
+        sample = db.execute(sql, (layout.SESSIONS, self._sampled_up_to, SAMPLE)).fetchall()
         if len(sample) < SAMPLE:
-            sample += db.execute(sql, (layout.SESSIONS, 0)).fetchmany(SAMPLE - len(sample))
-        indexed, prefix = {path: stamp for path, stamp, _ in sample}, layout.SESSIONS + "/"
-        files = [path.removeprefix(prefix) for path in indexed]
-        present = atomic.stamps(self._layout.path(layout.SESSIONS), files, prefix)
-        yield from (Source(p, "message") for p in indexed if present.get(p) != indexed[p])
+            sample += db.execute(sql, (layout.SESSIONS, 0, SAMPLE - len(sample)))
+        indexed = {name: stamp for name, stamp, _ in sample}
+        present = atomic.stamps(self._layout.path(layout.SESSIONS), indexed)
+        if present != indexed:
+            return [Source(prefix + n, "message") for n in indexed if present.get(n) != indexed[n]]
         self._sampled_up_to = sample[-1][2] if sample else 0
+        return []
 
     def _differing(self, db: Connection, sources: list[Source]) -> list[Source]:
         sql = "SELECT f.path, stamp FROM json_each(?) CROSS JOIN files f ON f.path = value"
@@ -191,13 +219,16 @@ class ChangeDetector:
 
     def _list(self, folder: str) -> list[str]:
         """The names of the files that the index should have."""
-        endings = (".jsonl",) if folder == layout.SESSIONS else (".md", ".MD")
-        facts = layout.FACTS if self._project(folder) else None
-        return [
-            name
-            for name in atomic.listing(self._layout.path(folder))
-            if (name.endswith(endings) or name == facts) and name[0] != "." and name.isprintable()
-        ]
+        names = atomic.listing(self._layout.path(folder))
+        last_names, wanted = self._listings.get(folder, ([], []))
+        if names != last_names:
+            endings = (".jsonl",) if folder == layout.SESSIONS else (".md", ".MD")
+            facts = layout.FACTS if self._project(folder) else None
+            visible = (name for name in names if name[0] != "." and name.isprintable())
+            wanted = [name for name in visible if name.endswith(endings) or name == facts]
+            if len(wanted) <= LARGE_FOLDER:
+                self._listings[folder] = names, wanted
+        return wanted
 
     def _project(self, folder: str) -> str | None:
         user_wide = folder in (_TOP_LEVEL, layout.USER_NOTES, layout.SESSIONS)
