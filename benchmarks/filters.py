@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.filters PATH/TO/LOCOMO [--postgres] [--size 10000]
 
-Each query is run plain and then with each filter, in turn. The ratio is that of the medians.
+Each query is run plain and with each filter, in a shuffled order. The ratio is that of the medians.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -73,9 +74,9 @@ def with_facts(memory: Memory, filler: Filler, size: int) -> Filters:
 
 
 def medians(memory: Memory, queries: Sequence[str], filters: Filters) -> dict[str, float]:
-    seconds = defaultdict(list)
+    seconds, chance = defaultdict(list), Random(0)
     for query in list(queries) * ROUNDS:
-        for name, options in filters.items():
+        for name, options in chance.sample(list(filters.items()), len(filters)):
             start = time.perf_counter()
             memory.search(query, **options)
             seconds[name].append(time.perf_counter() - start)

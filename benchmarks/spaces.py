@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.spaces PATH/TO/LOCOMO [--postgres | --cpu] [--size 10000]
 
-Time: each query is run without the space and with it, in turn, and none is run twice.
+Time: each query is run without the space and with it, in a shuffled order, and none is run twice.
 The ratio is that of the medians.
 Ranking: one side holds the answer, and is searched alone and then beside an unrelated one.
 """
@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
+from random import Random
 from statistics import mean, median
 from tempfile import TemporaryDirectory
 
@@ -56,8 +57,9 @@ def with_messages(memory: Memory, filler: Filler, size: int) -> Memory:
 def timed(user: Memory, space: str, queries: Sequence[str], clock: Callable[[], float]) -> str:
     views = user, user.with_settings(shared=[space]), user.space(space)
     seconds: list[list[float]] = [[] for _ in views]
+    runs, chance = list(zip(views, seconds, strict=True)), Random(0)
     for query in queries:
-        for view, taken in zip(views, seconds, strict=True):
+        for view, taken in chance.sample(runs, len(runs)):
             start = clock()
             view.search(query)
             taken.append(clock() - start)

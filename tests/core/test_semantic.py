@@ -2,6 +2,7 @@ import logging
 import shutil
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -188,3 +189,26 @@ def test_a_real_model_finds_by_meaning_and_recalls_nothing_off_topic(home, model
         assert found(memory, "what city is home?")[0] == "Lives in Lisbon"
         assert "greyhound" in memory.prompt("What breed is my dog?").recall
         assert memory.prompt("Explain how black holes evaporate.").recall == ""
+
+
+def test_a_local_model_that_fails_on_a_query_leaves_words_and_is_asked_again(
+    folder, model_folder, monkeypatch
+):
+    events = []
+    with Memory(folder, single_user=True, embedder=model_folder, on_event=events.append) as memory:
+        memory.save("Lives in Lisbon")
+        memory.save("Works from home")
+        memory.embed()
+        with monkeypatch.context() as patch:
+            patch.setattr("onnxruntime.InferenceSession.run", Mock(side_effect=MemoryError))
+            assert found(memory, "what city is home?", kinds=["fact"])[0] == "Works from home"
+            assert found(memory, "which capital?") == []
+        assert [event.step for event in events if event.kind == "outage"] == ["embed", "embed"]
+        assert found(memory, "which capital?")[0] == "Lives in Lisbon"
+
+
+def test_a_local_model_works_where_no_thread_can_start(folder, model_folder, monkeypatch):
+    with Memory(folder, single_user=True, embedder=model_folder) as memory:
+        memory.save("Lives in Lisbon")
+        monkeypatch.setattr("threading.Thread.start", Mock(side_effect=RuntimeError))
+        assert found(memory, "which capital?") == ["Lives in Lisbon"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import get_args
 
 from citemem import clock, limits
@@ -103,6 +103,7 @@ def _role_term(role: str) -> str:
     return "#" + role
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _value_term(key: str, value: object) -> str:
     """A hash, so that no query's words find it. As in JSON, 1 is 1.0, but not True or "1"."""
     if isinstance(value, float) and value.is_integer():

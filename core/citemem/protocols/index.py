@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Protocol
 
 from citemem.index.keys import Keep, Traits
@@ -15,6 +15,9 @@ class Index(Protocol):
     A store keeps and finds these values without knowing what they mean. Sessions may be numbered
     in any order: no result depends on it.
     """
+
+    def entries_version(self) -> Hashable:
+        """Changes whenever what the index holds of any entry does."""
 
     def tally(self, labels: Collection[str]) -> dict[str, int]:
         """How many documents carry each label. Labels that none carries are left out."""

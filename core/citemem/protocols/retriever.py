@@ -33,6 +33,8 @@ class Query:
     """No turn is held up, so an embedder's whole backlog is worth waiting for."""
     filter: Filter | None = None
     """The reader then holds only what `filter.passes`, and other hits are dropped."""
+    share_passing: float = 1
+    """About what share of the postings that the reader then gives will turn out to pass."""
 
 
 Reranker = Callable[[str, list[Hit]], Iterable[Hit] | Iterable[float]]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.document import keyword_part_term
 from citemem.index.keys import CODE_BITS
@@ -13,7 +14,7 @@ from citemem.model.entry import Hit
 from citemem.search.keywords import asked_keywords
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Mapping, Sequence
 
     from citemem.protocols.index import Index
     from citemem.protocols.retriever import Query
@@ -44,18 +45,30 @@ def named(query: Query, question: Question, reader: Reader) -> list[Hit]:
     return found
 
 
-def with_keywords(query: Query, question: Question, index: Index) -> dict[int, int]:
-    """The keys of the entries that have a keyword or tag of the query, and how many each has."""
-    kinds = [kind for kind in question.kinds if kind != "message"]
-    if not kinds:
-        return {}
-    whole = asked_keywords(query) if question.is_keywords else {keyword_term(query.text)}
-    in_sentence = not question.is_keywords and "lesson" in kinds
-    parts = [keyword_part_term(term) for term in question.sought] if in_sentence else []
-    runs = index.postings([*whole, *parts], kinds)
-    found = Counter(posting >> CODE_BITS for term in whole for posting in runs.get(term, ()))
-    found.update(_in_sentence([runs[part] for part in parts if part in runs], question, index))
-    return found
+class KeywordTerms(NamedTuple):
+    """The terms by which a query finds entries' keywords and tags."""
+
+    whole: Collection[str]
+    parts: Collection[str]
+    """For a sentence: each of its terms, as a part of a lesson's keyword."""
+
+    @classmethod
+    def of(cls, query: Query, question: Question) -> KeywordTerms:
+        if question.kinds == ["message"]:
+            return cls((), ())
+        if question.is_keywords:
+            return cls(asked_keywords(query), ())
+        parts = map(keyword_part_term, question.sought) if "lesson" in question.kinds else ()
+        return cls([keyword_term(query.text)], list(parts))
+
+    def entries(
+        self, postings: Mapping[str, Sequence[int]], question: Question, index: Index
+    ) -> dict[int, int]:
+        """The keys of the entries that have one, and how many each has."""
+        found = Counter(each >> CODE_BITS for term in self.whole for each in postings.get(term, ()))
+        if runs := [postings[part] for part in self.parts if part in postings]:
+            found.update(_in_sentence(runs, question, index))
+        return found
 
 
 def _in_sentence(runs: list[Sequence[int]], question: Question, index: Index) -> list[int]:
@@ -65,11 +78,17 @@ def _in_sentence(runs: list[Sequence[int]], question: Question, index: Index) ->
         # A keyword that many lessons share singles out none of them.
         for posting in run if len(run) <= _MOST_SHARING else ():
             rarity[posting >> CODE_BITS] = rarity.get(posting >> CODE_BITS, 0) + 1 / len(run)
-    sought = set(question.sought)
-    matching = [
-        (rarity[key], hit.updated, hit.id, key)
-        for key, hit in (index.hits(rarity) if rarity else {}).items()
-        if hit.kind == "lesson"
-        and any(sought >= (content_terms(keyword) or {""}) for keyword in hit.keywords)
-    ]
-    return [key for *_, key in sorted(matching, reverse=True)[:_MOST_LESSONS]]
+    sought, found = set(question.sought), list[int]()
+    for _, equally_rare in groupby(
+        sorted(rarity, key=rarity.__getitem__, reverse=True), rarity.get
+    ):
+        matching = [
+            (hit.updated, hit.id, key)
+            for key, hit in index.hits(list(equally_rare)).items()
+            if hit.kind == "lesson"
+            and any(sought >= (content_terms(keyword) or {""}) for keyword in hit.keywords)
+        ]
+        found += [key for *_, key in sorted(matching, reverse=True)]
+        if len(found) >= _MOST_LESSONS:
+            break
+    return found[:_MOST_LESSONS]

@@ -30,8 +30,8 @@ def filtered(retriever: Retriever, query: Query, reader: Reader, expired: Set[in
         has_expired = hit.kind != "message" and hit.is_expired_at(query.now)
         return chosen.passes(hit) and not (query.for_recall and has_expired)
 
-    def found_in(index: NarrowedIndex) -> list[Hit]:
-        narrowed, asked = cast("Reader", NarrowedReader(reader, index, passes)), query
+    def found_in(index: NarrowedIndex, asked: Query) -> list[Hit]:
+        narrowed = cast("Reader", NarrowedReader(reader, index, passes))
         while True:
             found = retriever.search(asked, narrowed)
             kept = list(filter(passes, found))
@@ -41,8 +41,9 @@ def filtered(retriever: Retriever, query: Query, reader: Reader, expired: Set[in
 
     if size <= SMALL_STORE or not selection.list_if_narrow(size):
         with suppress(TooFewPass):
-            hits = found_in(index := NarrowedIndex(whole, selection, size, strict=False))
+            index = NarrowedIndex(whole, selection, size, strict=False)
+            hits = found_in(index, replace(query, share_passing=selection.share))
             if len(hits) >= query.limit or query.for_recall or not index.may_hold_more():
                 return hits
         selection.list_keys()
-    return found_in(NarrowedIndex(whole, selection, size, strict=True))
+    return found_in(NarrowedIndex(whole, selection, size, strict=True), query)

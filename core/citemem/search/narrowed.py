@@ -9,7 +9,7 @@ from citemem.index.keys import CODE_BITS
 from citemem.search.selection import ALL
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 
     from citemem.index.keys import Keep, Traits
     from citemem.model.entry import Entry, Hit
@@ -50,6 +50,9 @@ class NarrowedIndex:
         """Whether a key passes, and has a term that was looked up, yet was never a candidate."""
         keys = {posting >> CODE_BITS for run in self._runs for posting in run} - self._candidates
         return bool(keys and self._selection.passing(keys))
+
+    def entries_version(self) -> Hashable:
+        return self._index.entries_version()
 
     def tally(self, labels: Collection[str]) -> dict[str, int]:
         """Scaled down with the postings, which keeps a common term common."""

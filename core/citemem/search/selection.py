@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Set
 from itertools import chain
 from math import prod
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from citemem.index.keys import CODE_BITS
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence, Set
+    from collections.abc import Collection, Iterable, KeysView, Sequence
 
     from citemem.index.filters import Filter
     from citemem.protocols.index import Index
@@ -28,8 +29,11 @@ _MOST_RUNS = 4
 """More runs than this are quicker to merge than to look in one by one."""
 _LOOKUP_COST = 6
 """How many postings can be read in the time that it takes to find one by bisection."""
-_MANY, _TIME_COST = 300, 4
-"""Before many keys' times are looked up, a period with up to so many times as many is listed."""
+_TIME_COST = 4
+"""How many keys of a period can be listed in the time that it takes to look up one key's time."""
+_MANY = 300
+"""Before the times of more keys than this are looked up, listing the period is tried."""
+_SAMPLE = 30
 
 
 class Selection:
@@ -45,6 +49,10 @@ class Selection:
         self._groups = sorted(map(_fewer_runs, groups), key=_length)
         self.keys: set[int] | None = None
         """All that pass, once they have been listed."""
+        self._range = 0, 0
+        """The least and the greatest of them."""
+        self.share = 1.0
+        """About what share of all keys pass, if `list_if_narrow` had the means to tell."""
 
     def list_keys(self) -> set[int] | None:
         """None if the filter has no condition."""
@@ -54,10 +62,14 @@ class Selection:
 
     def list_if_narrow(self, size: int) -> bool:
         """Lists the keys if few of these `size` documents are likely to pass."""
-        shares = [_length(runs) / size for runs in self._groups]
-        if shares and shares[0] <= _worth_listing(shares[1:]):
-            return self._list_by_terms()
-        return self._list_by_time(int(size * _worth_listing(shares)))
+        if not self._groups:
+            return self._list_by_time(int(size * _CHEAP_TO_LIST))
+        shares, in_period = [_length(runs) / size for runs in self._groups], self._share_in_period()
+        self.share = prod(shares) * in_period
+        if min(shares[0], in_period) > (_MOST_LISTED if self.share <= _NARROW else _CHEAP_TO_LIST):
+            return False
+        by_time = self.span and in_period < _TIME_COST * prod(shares)
+        return (by_time and self._list_by_time(int(size * _MOST_LISTED))) or self._list_by_terms()
 
     def passing(self, keys: Collection[int]) -> Collection[int]:
         if self.keys is None and len(keys) > _MANY:
@@ -75,25 +87,39 @@ class Selection:
         """Call `list_keys` first."""
         if self.keys is None:
             return [posting for posting in run if posting >> CODE_BITS not in self._without]
-        return sorted(_postings_of(self.keys, run))
+        return sorted(_postings_of(self.keys, _between(run, *self._range)))
+
+    def _share_in_period(self) -> float:
+        """Of a sample of the keys with the rarest terms. Counting would cost as much as listing."""
+        runs = self._groups[0]
+        step = max(_length(runs) // _SAMPLE, 1)
+        keys = [posting >> CODE_BITS for run in runs for posting in run[::step]]
+        return len(self._in_span(keys)) / len(keys) if keys else 0
 
     def _list_by_terms(self) -> bool:
         if self._groups:
-            keys = {posting >> CODE_BITS for run in self._groups[0] for posting in run}
-            self.keys = set(self._in_span(self._with_terms(keys, self._groups[1:])))
+            keys = self._with_terms(_keys_in(self._groups[0]), self._groups[1:])
+            self._keep_listed(self._in_span(keys))
         return self.keys is not None
 
     def _list_by_time(self, most: int) -> bool:
         dated = self._index.all_during(*self.span, self._kinds, most) if self.span else None
+        if dated and self._groups:
+            # Sessions are mostly numbered in order of time, so a period spans few of the postings.
+            ends = min(dated), max(dated)
+            dated = list(_keys_in(_between(run, *ends) for run in self._groups[0]) & dated)
         if dated is not None:
-            self.keys = set(self._with_terms(set(dated), self._groups))
+            self._keep_listed(self._with_terms(dated, self._groups[1:]))
         return self.keys is not None
+
+    def _keep_listed(self, keys: Collection[int]) -> None:
+        self.keys, self._range = set(keys), (min(keys, default=0), max(keys, default=0))
 
     def _with_terms(self, keys: Collection[int], groups: list[_Runs]) -> Collection[int]:
         if self._without:
             keys = [key for key in keys if key not in self._without]
         for runs in groups:
-            keys = {posting >> CODE_BITS for run in runs for posting in _postings_of(keys, run)}
+            keys = _keys_in([_postings_of(keys, run) for run in runs])
         return keys
 
     def _in_span(self, keys: Collection[int]) -> Collection[int]:
@@ -103,15 +129,18 @@ class Selection:
         return [key for key, traits in self._index.traits(keys).items() if start <= traits[0] < end]
 
 
-def _worth_listing(other_shares: list[float]) -> float:
-    """The greatest share that a condition may pass, if its keys are to be listed."""
-    narrow = _NARROW / max(prod(other_shares), _NARROW)
-    return min(max(narrow, _CHEAP_TO_LIST), _MOST_LISTED)
+def _keys_in(runs: Iterable[Sequence[int]]) -> KeysView[int]:
+    # Keys have much the same low bits, which slows a dict less than a set.
+    return {posting >> CODE_BITS: None for run in runs for posting in run}.keys()
+
+
+def _between(run: Sequence[int], first: int, last: int) -> Sequence[int]:
+    return run[bisect_left(run, first << CODE_BITS) : bisect_left(run, last + 1 << CODE_BITS)]
 
 
 def _postings_of(keys: Collection[int], run: Sequence[int]) -> list[int]:
     if _LOOKUP_COST * len(keys) > len(run):
-        wanted = keys if isinstance(keys, set) else set(keys)
+        wanted = keys if isinstance(keys, Set) else set(keys)
         return [posting for posting in run if posting >> CODE_BITS in wanted]
     last = len(run) - 1
     return [

@@ -29,13 +29,11 @@ class _SpaceReader:
     def __init__(self, space: Space, reader: Reader, naming: str) -> None:
         self._name, self._reader, self._naming = space.name, reader, naming
         index = reader.index
-        # The counts too, since a file store's index can lag behind another process's write.
-        counts = index.tally(ENTRY_KINDS)
-        version, (held_for, tables) = (reader.generation(), counts), space.cache
+        version, (held_for, tables) = index.entries_version(), space.cache
         if held_for != version:
             space.cache = version, (tables := {})
         self._cache = _Cache(tables)
-        self.index = _SpaceIndex(index, counts, self._cache)
+        self.index = _SpaceIndex(index, self._cache)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._reader, name)
@@ -48,15 +46,16 @@ class _SpaceReader:
 
 
 class _SpaceIndex:
-    def __init__(self, index: Index, counts: dict[str, int], cache: _Cache) -> None:
-        self._index, self._counts, self._cache = index, counts, cache
+    def __init__(self, index: Index, cache: _Cache) -> None:
+        self._index, self._cache = index, cache
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._index, name)
 
     def tally(self, labels: Collection[str]) -> dict[str, int]:
         """An entry's only label is its kind."""
-        return {label: self._counts[label] for label in labels if label in self._counts}
+        kinds = [label for label in labels if label in ENTRY_KINDS]
+        return self._cache.get("tally", kinds, self._index.tally)
 
     def during(self, start: int, end: int, kinds: Collection[str], limit: int) -> Sequence[int]:
         """What was published yesterday is no answer to "what did we do yesterday?"."""

@@ -8,7 +8,7 @@ from citemem.index.keys import SEQ_BITS, SEQ_MASK
 from citemem.search.lexical.evidence import ASKED, HELD, STRENGTH, heaviest, seed_count
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Set
+    from collections.abc import Callable, Iterable, Mapping, Set
 
     from citemem.index.keys import Traits
     from citemem.protocols.index import Index
@@ -35,16 +35,19 @@ def choose(
     evidence: Evidence,
     index: Index,
     depth: int,
-    also: Iterable[int],
+    also: Callable[[], Iterable[int]],
     without: Set[int],
 ) -> Candidates:
-    """About `depth` keys that hold the terms or are near those that do, and those of `also`."""
+    """About `depth` keys that hold the terms or are near those that do, and those of `also`.
+
+    That is called last, since it may wait for an embedder that is running meanwhile.
+    """
     prose, traffic = _less(evidence.prose, without), _less(evidence.traffic, without)
     seeds = _holding_most(_less(evidence.contenders, without), seed_count(depth), index)
     promise = _promise(
         _with_neighbours(seeds, question, evidence, depth) - without, question, evidence
     )
-    keys = {*leading(promise, depth, index), *_holding_most(traffic, depth // 8, index), *also}
+    keys = {*leading(promise, depth, index), *_holding_most(traffic, depth // 8, index)}
     if question.dated:
         # With nothing else to go by, as in "what did we do yesterday?", any of them may be it.
         dated = [key for key in question.dated if key not in without]
@@ -55,6 +58,7 @@ def choose(
         session, strength = key >> SEQ_BITS, (prose[key] & STRENGTH).bit_count()
         if strength > session_best.get(session, 0):
             session_best[session] = strength
+    keys.update(also())
     is_complete = prose.keys() <= keys and traffic.keys() <= keys
     return Candidates(index.traits(keys - without), session_best, is_complete)
 
@@ -63,7 +67,7 @@ def bearing(
     standing: list[int], question: Question, evidence: Evidence, index: Index, depth: int
 ) -> list[int]:
     """The instructions and preferences that may apply. They seldom use the query's words."""
-    near = set(standing).intersection(evidence.prose)
+    near = evidence.prose.keys() & standing
     if not (question.is_keywords or question.between_people):
         near.update(key for key in standing for step in _NEAR if key + step in evidence.prose)
     return leading(_promise(near, question, evidence), depth // 5, index)

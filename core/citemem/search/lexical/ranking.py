@@ -7,7 +7,7 @@ from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index.document import BARE_QUESTION, CALLS, FROM_TOOL
-from citemem.search.exact import with_keywords
+from citemem.search.exact import KeywordTerms
 from citemem.search.lexical import recency
 from citemem.search.lexical.candidates import bearing, choose, leading
 from citemem.search.lexical.closeness import meaning_signals, nearest_keys
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _SMALL_STORE, _LARGE_STORE, _MOST_GROWTH = 3000, 10_000, 4
 _DEEPEST = 50_000
+_SPARE, _LEAST_YIELD = 1.4, 0.08
 _NO_ANSWER = BARE_QUESTION | CALLS | FROM_TOOL
 _ONLY_ASKS = 1.0
 """What a bare question loses, so that it comes after its answer."""
@@ -58,16 +59,28 @@ class Ranking:
     ) -> None:
         self.question, self._index, self._closeness = question, index, closeness
         self._limit = query.limit
-        self.depth = max(_usual_depth(question, alone=not closeness), 3 * query.limit)
-        """About how many keys get a full score."""
-        self.keywords = with_keywords(query, question, index)
+        usual = max(_usual_depth(query, question, alone=not closeness), 3 * query.limit)
+        self._enough = max(query.limit, usual // 4)
+        """With fewer distinct hits than this, it looks deeper."""
+        self.depth = max(usual, _deeper(self._enough, query.share_passing))
+        """About how many keys are considered for a full score."""
+        keywords = KeywordTerms.of(query, question)
+        self.matches = find_matches(question, index, also=[*keywords.whole, *keywords.parts])
+        self.keywords = keywords.entries(self.matches.postings, question, index)
         """How many of the query's exact keywords each entry has."""
-        self.matches = find_matches(question, index)
         self.evidence = gather(question, self.matches.found, self.depth, alone=not closeness)
-        self.nearest = nearest_keys(closeness, question, index, query.limit) if closeness else {}
-        """The keys that are closest in meaning, and how close."""
-        self.trust = round(closeness.trust, 1) if closeness else 0
         self.traits: dict[int, Traits] = {}
+        self._nearest: dict[int, float] | None = None
+
+    def nearest(self) -> dict[int, float]:
+        """The keys that are closest in meaning, and how close."""
+        if self._nearest is None and self._closeness:
+            self._nearest = nearest_keys(self._closeness, self.question, self._index, self._limit)
+        return self._nearest or {}
+
+    @property
+    def trust(self) -> float:
+        return round(self._closeness.trust, 1) if self._closeness else 0
 
     def places(self, count: int) -> list[Place]:
         """The best `count` places, or a few more, best first."""
@@ -78,11 +91,10 @@ class Ranking:
             for scored in self._scored(candidates):
                 if best_by_wording.setdefault(scored[4], scored)[3] != scored[3]:
                     repeats.add(scored[4])
-            is_enough = len(best_by_wording) >= max(self._limit, self.depth // 4)
-            if is_enough or candidates.is_complete or depth > _DEEPEST:
+            if len(best_by_wording) >= self._enough or candidates.is_complete or depth > _DEEPEST:
                 break
-            # Repeats took the room, or so many keys tied that few were chosen.
-            depth *= 3
+            # A filter or repeats took the room, or so many keys tied that few were chosen.
+            depth = max(2 * depth, _deeper(depth, len(best_by_wording) / self._enough))
             self.evidence = self.evidence._replace(contenders=self.evidence.prose)
         places, best = [], sorted(best_by_wording.values(), reverse=True)
         for score, _, _, key, wording in best[: max(count, recency.RIVALS)]:
@@ -93,16 +105,20 @@ class Ranking:
         return recency.newer_first(places, self.question, self.evidence, self.traits)
 
     def candidates(self, depth: int, without: Set[int] = frozenset()) -> Candidates:
-        also = [*self.nearest, *leading(self.keywords, depth, self._index)]
-        also += bearing(self.matches.standing, self.question, self.evidence, self._index, depth)
-        return choose(self.question, self.evidence, self._index, depth, also, without)
+        question, evidence, index = self.question, self.evidence, self._index
+
+        def also() -> list[int]:
+            standing = bearing(self.matches.standing, question, evidence, index, depth)
+            return [*standing, *leading(self.keywords, depth, index), *self.nearest()]
+
+        return choose(question, evidence, index, depth, also, without)
 
     def measured(self, candidates: Candidates) -> Iterator[tuple[int, int, int, tuple[float, ...]]]:
         """Each candidate's key, voice, shape and signals, those of meaning included."""
         rows = measure(self.question, self.evidence, candidates)
         if not self._closeness or not candidates.traits:
             return rows
-        meant = meaning_signals(self._closeness, candidates.traits, self.nearest)
+        meant = meaning_signals(self._closeness, candidates.traits, self.nearest())
         return ((key, voice, shape, signals + meant[key]) for key, voice, shape, signals in rows)
 
     def _scored(self, candidates: Candidates) -> list[Scored]:
@@ -135,13 +151,19 @@ class Ranking:
         return sorted(scored, reverse=True)
 
 
-def _usual_depth(question: Question, *, alone: bool) -> int:
+def _deeper(count: int, share_kept: float) -> int:
+    """How many keys to look at so as to keep `count`, with some to spare for bad luck."""
+    return round(_SPARE * count / max(share_kept, _LEAST_YIELD))
+
+
+def _usual_depth(query: Query, question: Question, *, alone: bool) -> int:
     """Where more candidates stopped being worth their time, on the labelled sets.
 
     In a small chat, a faint match nearby often leads to an answer that has none of the terms.
     In a large store more texts match by chance, so terms that are `alone` need more candidates.
     """
+    # A filter makes a large store look small, and has costs of its own.
     if question.size < _SMALL_STORE and not question.with_agent:
-        return 110
+        return 50 if query.filter else 110
     growth = min(sqrt(max(question.size / _LARGE_STORE, 1)), _MOST_GROWTH) if alone else 1
     return round(growth * (30 if question.between_people else 72))

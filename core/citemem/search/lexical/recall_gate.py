@@ -129,7 +129,7 @@ def _holds_subject(ranking: Ranking, places: list[Place]) -> bool:
         strictness *= 0.3
     elif not word_lists.REMINDER.isdisjoint(question.terms):
         strictness *= 0.55
-    closest = max([ranking.nearest.get(key, 0) for key in best]) if ranking.trust > 0.5 else 0
+    closest = max([ranking.nearest().get(key, 0) for key in best]) if ranking.trust > 0.5 else 0
     return (
         _asks_for_period(question)
         or closest >= _CLOSE * (0.4 + 0.6 * strictness)

@@ -58,15 +58,18 @@ class Matches(NamedTuple):
     """The weight that a term would have if only one document had it."""
     standing: list[int]
     """The keys of the user's standing instructions, and of preferences told to an assistant."""
+    postings: dict[str, Sequence[int]]
+    """All that were read, by term."""
 
 
-def find_matches(question: Question, index: Index) -> Matches:
+def find_matches(question: Question, index: Index, also: Collection[str] = ()) -> Matches:
+    """`also` are other terms to read, since each trip to a database takes time."""
     sought = question.sought
     forms = word_forms_in_index(question.text, index)
     in_traffic = [traffic_term(term) for term in sought] if question.has_traffic else []
     others = chain(*forms.related.values(), *forms.same.values())
     marks = [INSTRUCTION_TERM] if question.between_people else [INSTRUCTION_TERM, PREFERENCE_TERM]
-    runs = _postings([*sought, *others, *in_traffic, *marks], question, index)
+    runs = _postings([*sought, *others, *in_traffic, *marks, *also], question, index)
     for term, inflections in forms.same.items():
         runs[term] = sorted(chain(*[runs.get(each, ()) for each in (term, *inflections)]))
     spellings = _spellings(question, runs, index)
@@ -98,7 +101,7 @@ def find_matches(question: Question, index: Index) -> Matches:
     scale = sqrt(3 / max(0.5, sum([each[0] for each in weighed])))
     found = [Match(term, weight * scale, *rest) for weight, term, rest in weighed]
     standing = [posting >> CODE_BITS for mark in marks for posting in runs.get(mark, ())]
-    return Matches(found, scale * _rarity(1, question.size), standing)
+    return Matches(found, scale * _rarity(1, question.size), standing, runs)
 
 
 def _meant_by(term: str, question: Question) -> Collection[str]:

@@ -81,6 +81,8 @@ class Embedder:
 
     def __init__(self, given: Any) -> None:
         self._texts, self._queries, label = _interface(given)
+        self.is_local = isinstance(given, str | os.PathLike)
+        """Whether citemem runs the model itself, in a millisecond or two."""
         self._size: int | None = None
         samples = self.texts(list(_SAMPLES))
         self._size = samples.shape[1]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import logging
 import re
+import threading
+from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from citemem import forks
 from citemem.index.keys import SEQ_BITS
@@ -15,14 +17,14 @@ from citemem.search.query.analysis import speakers_in
 from citemem.search.query.dates import named_period
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterator
 
     from citemem.protocols.index import Index, Vectors
     from citemem.protocols.retriever import Query
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
     from citemem.search.semantic.backlog import Backlog
-    from citemem.search.semantic.embedder import Probe
+    from citemem.search.semantic.embedder import Embedder, Probe
 
 _FEW = 32
 _PATIENCE_SECONDS = 0.5
@@ -31,26 +33,64 @@ _MOST_UNEMBEDDED = 256
 """With so many documents still to embed, closeness would only favour the others."""
 _QUERY_END = 1000
 """Of a longer query, this many characters from each end are embedded."""
-_PROBES_KEPT = 256
+_EMBEDDINGS_KEPT = 256
 _WORD = re.compile(r"(\w+)(['’]s\b)?")
 
 _log = logging.getLogger("citemem")
 
 
-class Closeness(NamedTuple):
-    """One query's closeness to the documents in scope: near 0 if unrelated, whatever the model."""
+class _Embedding:
+    """One query's embedding, which may still be under way."""
 
-    vectors: Vectors
-    vector: bytes
-    trust: float
-    """From 0 to 1: how well the model tells texts apart in the query's script."""
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._probe: Probe | None = None
+        self._thread: threading.Thread | None = None
+
+    def run(self, embedder: Embedder) -> None:
+        self._probe = embedder.query(self.text)
+
+    def start(self, embedder: Embedder, store: ScopedStore) -> None:
+        def run() -> None:
+            with _by_words_on_failure(store):
+                self.run(embedder)
+
+        # A new thread starts on an idle core. A pool's thread is woken on the caller's.
+        thread = threading.Thread(target=run, name="citemem-query")
+        try:
+            thread.start()
+        except RuntimeError:  # the interpreter is ending, or has too many
+            run()
+        else:
+            self._thread = thread
+
+    def probe(self) -> Probe | None:
+        """Waits for it. None if the model failed."""
+        if self._thread:
+            self._thread.join()
+        return self._probe
+
+
+class Closeness:
+    """One query's closeness to the documents in scope: near 0 if unrelated, whatever the model.
+
+    Its first use may wait for the model, so do the work on the query's terms before it.
+    """
+
+    def __init__(self, vectors: Vectors, embedding: _Embedding) -> None:
+        self._vectors, self._probe = vectors, embedding.probe
+
+    @property
+    def trust(self) -> float:
+        """From 0 to 1: how well the model tells texts apart in the query's script."""
+        return probe.trust if (probe := self._probe()) else 0
 
     def nearest(self, kinds: Collection[str], limit: int) -> dict[int, float]:
-        return self.vectors.nearest(self.vector, kinds, limit)
+        return self._vectors.nearest(probe.vector, kinds, limit) if (probe := self._probe()) else {}
 
     def of(self, keys: Collection[int]) -> dict[int, float]:
         """Keys that are unembedded, or stand for no document, are left out."""
-        return self.vectors.products(self.vector, keys)
+        return self._vectors.products(probe.vector, keys) if (probe := self._probe()) else {}
 
 
 class Meanings:
@@ -60,37 +100,38 @@ class Meanings:
         self._given = embedder
         self._backlog: Backlog | None = None
         self._lock = forks.thread_lock()
-        self._probes: LRU[str, tuple[str, Probe]] = LRU(_PROBES_KEPT)
-        """By a query's text: the text that was embedded for it, and its vector."""
+        self._embeddings: LRU[str, _Embedding] = LRU(_EMBEDDINGS_KEPT)
+        """By a query's text."""
 
     def prepare(self, store: ScopedStore, query: Query) -> None:
         """Embeds the query and sees to new texts. If the model fails, terms alone are searched."""
-        from citemem.search.semantic.embedder import EmbeddingFailed
-
-        try:
+        with _by_words_on_failure(store):
             backlog = self._loaded()
             text, missing, wanted = store.read(partial(_survey, backlog.embedder.name, query))
             done = backlog.embed_soon(store) if missing and not query.wait else None
-            known = self._probes.get(query.text)
-            if known is None or known[0] != text:
-                self._probes.set(query.text, (text, backlog.embedder.query(text)))
+            known = self._embeddings.get(query.text)
+            if not (known and known.text == text and known.probe()):
+                embedding = _Embedding(text)
+                # A read must not be held open for a service, but can go on beside a local model.
+                if backlog.embedder.is_local:
+                    embedding.start(backlog.embedder, store)
+                else:
+                    embedding.run(backlog.embedder)
+                self._embeddings.set(query.text, embedding)
             if missing and query.wait:
                 backlog.embed_all(store)
             elif done and wanted and missing <= _FEW:
                 done.wait(_PATIENCE_SECONDS)
-        except EmbeddingFailed as error:
-            _log.warning("%s This search may find only what shares words with the query.", error)
-            store.reporter().outage("embed", error)
 
     def closeness(self, query: Query, index: Index) -> Closeness | None:
         """Within the read that follows `prepare`. None if the search must go by terms alone."""
-        known = self._probes.get(query.text)
+        known = self._embeddings.get(query.text)
         if known is None or self._backlog is None:
             return None
         vectors = index.vectors(self._backlog.embedder.name)
         if len(vectors.missing(_MOST_UNEMBEDDED)) == _MOST_UNEMBEDDED:
             return None
-        return Closeness(vectors, *known[1])
+        return Closeness(vectors, known)
 
     def embed(self, store: ScopedStore) -> None:
         """Returns once everything that the scope sees has its vectors."""
@@ -108,6 +149,17 @@ class Meanings:
         with self._lock:
             self._backlog = self._backlog or Backlog(Embedder(self._given))
             return self._backlog
+
+
+@contextmanager
+def _by_words_on_failure(store: ScopedStore) -> Iterator[None]:
+    from citemem.search.semantic.embedder import EmbeddingFailed
+
+    try:
+        yield
+    except EmbeddingFailed as error:
+        _log.warning("%s This search may find only what shares words with the query.", error)
+        store.reporter().outage("embed", error)
 
 
 def _survey(model: str, query: Query, reader: Reader) -> tuple[str, int, bool]:

@@ -42,6 +42,9 @@ class Postings:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
 
+    def entries_version(self) -> str:
+        return self._tx.user.generation
+
     def tally(self, labels: Collection[str]) -> dict[str, int]:
         found = self._tx.rows(_TALLY, each=_texts(labels))
         return {label.decode(): count for label, count in found if count}

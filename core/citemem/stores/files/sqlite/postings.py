@@ -22,7 +22,7 @@ from citemem.stores.files.sqlite import partitions, vectors
 from citemem.stores.files.sqlite.vectors import save_vectors
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Sequence
+    from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
     from sqlite3 import Connection
 
     from citemem.index.keys import Traits
@@ -158,6 +158,11 @@ class Postings:
         number: Callable[[str], int | None],
     ) -> None:
         self._db, self._scope, self._load, self._number = db, scope, load, number
+
+    def entries_version(self) -> Hashable:
+        # Another process's write may be in `generation` already, and not yet in the postings.
+        sql = "SELECT generation, (SELECT count(*) FROM unposted) FROM meta"
+        return tuple(self._db.execute(sql).fetchone())
 
     def tally(self, labels: Collection[str]) -> dict[str, int]:
         counts: dict[str, int] = {}
