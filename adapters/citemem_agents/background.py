@@ -2,11 +2,9 @@
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
@@ -39,16 +37,11 @@ def is_embedding(setup: Setup) -> bool:
         return not is_ours
 
 
-@contextmanager
-def _embedding_turn(setup: Setup) -> Iterator[bool]:
-    """Whether no other process embeds. SQLite's lock works everywhere, and a kill frees it."""
-    with closing(sqlite3.connect(setup.folder / "embedding.lock", timeout=0)) as lock:
-        try:
-            lock.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError:
-            yield False
-        else:
-            yield True
+def _embedding_turn(setup: Setup) -> AbstractContextManager[bool]:
+    """Whether no other process embeds."""
+    from citemem.kit import FileLock
+
+    return FileLock(str(setup.folder / "embedding.lock"), seconds=0)
 
 
 def _embed(setup: Setup) -> None:

@@ -16,14 +16,14 @@ class Snapshots:
     """Held here, not in the agent's state, which is streamed and checkpointed."""
 
     def __init__(self) -> None:
-        self._by_run: dict[str, list[tuple[int, Sequence[BaseMessage]]]] = {}
+        self._by_run: dict[object, list[tuple[int, Sequence[BaseMessage]]]] = {}
 
-    def take(self, run: str, messages: Sequence[BaseMessage]) -> None:
+    def take(self, run: object, messages: Sequence[BaseMessage]) -> None:
         self._by_run[run] = [*self._by_run.pop(run, [])[-1:], (_graph_step(), messages)]
         for abandoned in list(self._by_run)[:-_MOST_RUNS]:
             self._by_run.pop(abandoned, None)
 
-    def before_summary(self, run: str, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+    def before_summary(self, run: object, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
         """The messages as they were before this step's summary, if that is safe to log."""
         summarised = messages and messages[0].additional_kwargs.get("lc_source") == "summarization"
         for own_hooks, (step, snapshot) in enumerate(reversed(self._by_run.pop(run, []))):

@@ -5,35 +5,31 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, Literal, NotRequired
-from uuid import uuid4
 
 from langchain.agents.middleware.types import (
     AgentMiddleware,
     AgentState,
     ExtendedModelResponse,
     ModelRequest,
-    ModelResponse,
     PrivateStateAttr,
 )
 from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from citemem import AsyncMemory, Conversation, Host, InvalidInput, Memory
+from citemem import AsyncMemory, Conversation, GuardedRun, Host, InvalidInput, Memory
+from citemem.kit import field_of
 from citemem_langchain import runs
 from citemem_langchain.before_summary import Snapshots
 from citemem_langchain.distiller import Distiller, distiller
 from citemem_langchain.messages import stamped, with_memory
 from citemem_langchain.tools import MemoryTool, memory_tools
 
-Run = dict[str, Any]
-"""`Conversation.pinned`, the run's `id` and `stage`, and the ids of two messages. Nothing is logged
-up to `logged`. `unchecked` is the input or reply that other middleware may yet block."""
 Update = dict[str, Any] | None
 
 
 class MemoryState(AgentState[Any]):
-    citemem: NotRequired[Annotated[Run, PrivateStateAttr]]
+    citemem: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
 
 
 class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
@@ -60,30 +56,25 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         talk = runs.conversation(self._host, runtime.context, get_config())
-        messages, last = state["messages"], state.get("citemem", {})
-        talk = self._host.on_thread(talk, messages, last)
-        newest = messages[-1].id if messages else None
-        logged = last.get("unchecked") or last.get("logged") if talk.remember else newest
-        run = {**talk.pinned(), "id": uuid4().hex, "stage": "started"}
-        run |= {"logged": logged, "unchecked": newest}
-        self._snapshots.take(run["id"], messages)
+        talk = self._host.on_thread(talk, state["messages"], state.get("citemem"))
+        run = _run(talk, state).start(state["messages"])
+        self._snapshots.take(run["id"], state["messages"])
         return {"citemem": run}
 
     def before_model(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
-        if run := state.get("citemem"):
-            self._snapshots.take(run["id"], state["messages"])
+        self._snapshots.take(state.get("citemem", {}).get("id"), state["messages"])
         return None
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
-        request, talk, run = self._step(request)
-        return _stamped(handler(request), talk, run)
+        sent, run = self._step(request)
+        return _answered(run, request, handler(sent))
 
     async def awrap_model_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        request, talk, run = await asyncio.to_thread(self._step, request)
-        return _stamped(await handler(request), talk, run)
+        sent, run = await asyncio.to_thread(self._step, request)
+        return _answered(run, request, await handler(sent))
 
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        tools = self._tools((runs.field(request.state, "citemem") or {}).get("tool_prefix"))
+        tools = self._tools(field_of(field_of(request.state, "citemem"), "tool_prefix"))
         own = next((tool for tool in tools if tool.name == request.tool_call["name"]), None)
         return handler(request.override(tool=own) if own else request)
 
@@ -91,36 +82,32 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         return await self.wrap_tool_call(request, handler)
 
     def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
-        run, messages = state.get("citemem", {}), list(state["messages"])
-        # A run that other middleware ended before any model call may hold unredacted input.
-        if run.get("stage") != "answering":
-            return None
-        while messages and messages[-1].type == "human":
-            messages.pop()
         talk = runs.conversation(self._host, runtime.context, get_config(), state)
-        talk.sync(messages, last_withheld=run.get("logged"))
-        return {"citemem": {**run, "stage": "ended", "unchecked": None}}
+        return {"citemem": _run(talk, state).finish(state["messages"])}
 
     async def aafter_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         return await asyncio.to_thread(self.after_agent, state, runtime)
 
-    def _step(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Conversation, Run]:
+    def _step(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], GuardedRun]:
         """Logs what is new, and adds memory to the request. The agent's messages stay as is."""
         talk = runs.conversation(self._host, request.runtime.context, get_config(), request.state)
         listed = {tool.name for tool in self._tools(self._host.memory.settings.tool_prefix)}
         others = [t for t in request.tools if not (isinstance(t, MemoryTool) and t.name in listed)]
-        talk = talk.beside(runs.field(tool, "name") for tool in others)
-        run = runs.field(request.state, "citemem") or {}
-        said = self._snapshots.before_summary(run.get("id", ""), request.state["messages"])
-        (talk := talk.named_after(said)).sync(said, last_withheld=run.get("logged"))
-
+        run_id = field_of(request.state.get("citemem"), "id")
+        said = self._snapshots.before_summary(run_id, request.state["messages"])
+        talk = talk.beside(field_of(tool, "name") for tool in others).named_after(said)
+        (run := _run(talk, request.state)).log(said)
         system, *sent = with_memory(talk, request.messages, request.system_message, self._placement)
-        run = {**run, **talk.pinned(), "stage": "answering"}
-        tools = [*self._tools(run["tool_prefix"]), *others]
-        return request.override(system_message=system, messages=sent, tools=tools), talk, run
+        tools = [*self._tools(talk.memory.settings.tool_prefix), *others]
+        return request.override(system_message=system, messages=sent, tools=tools), run
 
 
-def _stamped(reply: ModelResponse[Any], talk: Conversation, run: Run) -> ExtendedModelResponse[Any]:
-    reply = replace(reply, result=[stamped(message, talk) for message in reply.result])
-    run = {**run, "unchecked": reply.result[0].id if reply.result else None}
-    return ExtendedModelResponse(reply, Command(update={"citemem": run}))
+def _run(talk: Conversation, state: Any) -> GuardedRun:
+    """As a node of a larger graph, an agent starts each run without its own state."""
+    return GuardedRun(talk, state.get("citemem", {}), not runs.outer_graphs(get_config()))
+
+
+def _answered(run: GuardedRun, request: Any, reply: Any) -> ExtendedModelResponse[Any]:
+    reply = replace(reply, result=[stamped(message, run.talk) for message in reply.result])
+    state = run.answered(request.state["messages"], reply.result)
+    return ExtendedModelResponse(reply, Command(update={"citemem": state}))

@@ -1,6 +1,5 @@
 """What a run says of whose memory it uses, and which session it is."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
@@ -9,35 +8,24 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.runtime import get_runtime
 
 from citemem import Conversation, Host
-from citemem.kit import agreed_label, stamp_of_turn
+from citemem.kit import field_of
 
 
 def conversation(
     host: Host, context: object, config: RunnableConfig, state: object = None
 ) -> Conversation:
-    """A resumed run has lost its context and config, so what `state` has pinned comes first."""
     keys = config.get("configurable") or {}
-
-    def one(key: str) -> str | None:
-        return agreed_label(key, field(context, key), keys.get(key))
-
-    remember = (field(context, "remember"), keys.get("remember"))
-    given: dict[str, Any] = {
-        "user": one("user_id"),
-        "project": one("project"),
-        "remember": next((v for v in remember if v is not None and v is not True), True),
-    }
-    fresh: dict[str, Any] = {"session": keys.get("thread_id"), "timezone": one("timezone")}
+    session = {"session": keys.get("thread_id")}
     # An agent that a tool starts inherits the thread id, and its namespace names that tool call.
-    outer = str(keys.get("checkpoint_ns", "")).rpartition("|")[0]
-    if any(part.startswith("tools:") for part in outer.split("|")):
-        name = f"subagent-{uuid5(NAMESPACE_OID, outer).hex[:12]}"
-        fresh |= {"session": name, "parent": fresh["session"], "delegated": True}
-    last = stamp_of_turn(messages_in(state))
-    is_mid_turn = last and last["session"] == str(fresh["session"])
-    if pinned := field(state, "citemem") or (is_mid_turn and last):
-        return host.resume(pinned, **given)
-    return host.conversation(**given, **fresh)
+    if "|tools:" in f"|{outer_graphs(config)}":
+        name = f"subagent-{uuid5(NAMESPACE_OID, outer_graphs(config)).hex[:12]}"
+        session = {"session": name, "parent": session["session"], "delegated": True}
+    return host.for_run([context, keys], field_of(state, "citemem"), messages_in(state), **session)
+
+
+def outer_graphs(config: RunnableConfig) -> str:
+    """Empty, unless the running graph is a node of another."""
+    return str((config.get("configurable") or {}).get("checkpoint_ns", "")).rpartition("|")[0]
 
 
 def without_session(host: Host, config: RunnableConfig) -> Conversation:
@@ -53,9 +41,4 @@ def context() -> object:
 
 
 def messages_in(state: object) -> list[Any]:
-    return (state if isinstance(state, list) else field(state, "messages")) or []
-
-
-def field(holder: object, name: str) -> Any:
-    """A graph's context or state is a dict or an object."""
-    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+    return (state if isinstance(state, list) else field_of(state, "messages")) or []

@@ -7,7 +7,7 @@ from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from citemem import AsyncMemory, Host, Memory, Tool
-from citemem.kit import stamp_of_turn
+from citemem.kit import field_of, stamp_of_turn
 from citemem_langchain import runs
 
 
@@ -33,7 +33,7 @@ def _tool(host: Host, tool: Tool) -> BaseTool:
     def run(arguments: dict[str, Any], runtime: ToolRuntime[Any, Any]) -> str:
         if isinstance(runtime, ToolRuntime):
             state, seen = runtime.state, runs.messages_in(runtime.state)
-            logs = runs.field(state, "citemem") or stamp_of_turn(seen)
+            logs = field_of(state, "citemem") or stamp_of_turn(seen)
             talk = runs.conversation(host, runtime.context, runtime.config, state).named_after(seen)
             # If nothing else logs the thread, the turn that a save cites is logged now.
             reply = talk.call(tool.name, arguments, seen, log_turn=not logs, outside=not seen)

@@ -99,7 +99,8 @@ class CitedMemory(ShortTermMemory):
         rest = [question] if question and history[-1:] != [question] else run.steps if run else []
         talk = as_called(self.talk, run)
         await talk.admit(request := translated([*history, *rest]))
-        plan = await talk.plan(request, placement=self.insert_method.value)
+        logged = question not in rest
+        plan = await talk.plan(request, placement=self.insert_method.value, logged=logged)
         return placed(history, plan, run.scratchpad if run else None)
 
     def flush(self) -> None:

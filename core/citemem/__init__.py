@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from citemem.hosting.aio import AsyncConversation
     from citemem.hosting.async_memory import AsyncMemory
     from citemem.hosting.conversation import Conversation
+    from citemem.hosting.guarded_run import GuardedRun
     from citemem.hosting.host import Host
     from citemem.hosting.plan import Edit, Plan, Step
     from citemem.hosting.run_history import RunHistory, ServerHistory
@@ -57,6 +58,7 @@ _LAZY = {
     "Estimate": "distill.estimate",
     "Event": "events",
     "Expansion": "entries.citations",
+    "GuardedRun": "hosting.guarded_run",
     "HiddenSentence": "entries.forgetting",
     "Host": "hosting.host",
     "Moved": "entries.moving",
@@ -90,6 +92,7 @@ __all__ = [
     "Estimate",
     "Event",
     "Expansion",
+    "GuardedRun",
     "HiddenSentence",
     "Hit",
     "Host",

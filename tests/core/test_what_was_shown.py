@@ -43,7 +43,7 @@ class Keeping(Resending):
 class KeepingAndLoggingFirst(Keeping):
     def turn(self, text):
         self.talk.log([user(text)])
-        self.talk.next_step(text, restart=self.restart)
+        self.talk.next_step(text, restart=self.restart, logged=True)
         self.talk.log([REPLY])
         self.restart = False
 

@@ -11,14 +11,12 @@ from click import UsageError, argument, option
 from click.exceptions import Exit
 
 from citemem import Estimate, InvalidInput, Memory, MissingExtra
-from citemem.kit import one_line, redact
+from citemem.kit import FAILURES_IN_A_ROW, one_line, redact, should_give_up
 from citemem_cli import options, terminal
 from citemem_cli.missing import hint_at_other_scopes, no_session, session_named
 from citemem_cli.target import Target
 from citemem_cli.terminal import Line, Styled, counted
 
-_FAILURES_IN_A_ROW = 3
-"""A wrong key fails every session, and there may be thousands."""
 _LARGE_RUN_TOKENS = 100_000
 
 
@@ -146,8 +144,8 @@ def _distill_each(
             records += map(asdict, passes)
             failed += [bool(last.error) for last in passes[-1:]]
             advance(1)
-            if sum(failed[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
-                terminal.remark(f"Stopped after {_FAILURES_IN_A_ROW} failures in a row.")
+            if should_give_up(failed):
+                terminal.remark(f"Stopped after {FAILURES_IN_A_ROW} failures in a row.")
                 break
     return records, sum(failed)
 

@@ -22,6 +22,15 @@ _REFUSED = ""
 """Stands for the asker of a question that was refused. A host may have stored it all the same."""
 
 
+def admit(capture: Capture, history: History, *, remember: bool, claim: bool) -> None:
+    """Checks whose the history is. Then it withholds the last turn, or may claim it."""
+    check_owner(capture, history, remember=remember)
+    if not remember:
+        _withhold(capture, history)
+    elif claim:
+        _claim_question(capture, history)
+
+
 def check_owner(
     capture: Capture, history: History, *, remember: bool, is_past: bool = False
 ) -> None:
@@ -62,10 +71,15 @@ def check_owner(
     live.admitted = anchor
 
 
-def claim(capture: Capture, history: History) -> None:
+def check_past(capture: Capture, history: History) -> None:
+    """As `check_owner`, for a history that is handed over apart from the turn that follows it."""
+    check_owner(capture, history, remember=False, is_past=bool(history) and history.is_answered)
+
+
+def _claim_question(capture: Capture, history: History) -> None:
     """Records who asked the last question, if `check_owner` found that this is due."""
     live, session = capture.live, capture.session
-    if live.needs_claim and history.question is not None:
+    if live.needs_claim and history.question is not None and _makes_claims(capture.memory):
         live.needs_claim, live.claims = False, None
         hashes = turn_hashes.of_question(history.redacted(history.question))
         _claim(capture.memory, session, hashes, turn_hashes.of_asker(session, capture.memory.user))
@@ -83,7 +97,7 @@ def claim_id(memory: Memory, id: str) -> None:
         _claim(memory, id, {own[0]}, own[1])
 
 
-def withhold(capture: Capture, history: History) -> None:
+def _withhold(capture: Capture, history: History) -> None:
     """Notes the last turn, so that this process knows it when it is resent."""
     if (position := history.question) is None:
         return
@@ -113,8 +127,12 @@ def _claims(memory: Memory, session: str) -> list[tuple[str, str]]:
         return []
 
 
+def _makes_claims(memory: Memory) -> bool:
+    return memory.user is not None and memory.settings.keeps_transcripts
+
+
 def _claim(memory: Memory, session: str, hashes: set[str], asker: str) -> None:
-    if memory.user is not None and memory.settings.keeps_transcripts:
+    if _makes_claims(memory):
         try:
             turn_hashes.claim(memory._store, session, hashes, asker)
         except Exception as error:

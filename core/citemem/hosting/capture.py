@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
 from citemem.runtime.live_session import Cursor, LiveSession
 from citemem.runtime.retry_queue import Batch
-from citemem.scoping.projects import Directory
 from citemem.tools import schemas
 from citemem.transcripts import gaps, normalize, resent, stamps, turn_hashes
 from citemem.transcripts.append import append
@@ -36,8 +36,8 @@ class Capture:
     delegated: bool
     handoffs: tuple[str, ...]
     notify: Notify
-    unplaced: Directory | None
-    """The directory, if its project is to be found once the store works again."""
+    placed: Callable[[], Memory]
+    """The view to write to. Its project may be known only once the store works again."""
 
     def log(self, messages: Iterable[object]) -> None:
         def job(reader: Reader, changes: Changes, drafts: list[Message]) -> list[Message]:
@@ -94,12 +94,9 @@ class Capture:
                 draft.forked_from = parent
         return made
 
-    @property
+    @cached_property
     def live(self) -> LiveSession:
         return self.memory._runtime.live(self.memory._store, self.session)
-
-    def _placed(self) -> Memory:
-        return self.memory._in(self.unplaced) if self.unplaced else self.memory
 
     def _after_stamped(self, history: History, start: int, last_withheld: object) -> int:
         """Where logging goes on, past the last turn that its host knows was withheld."""
@@ -160,7 +157,7 @@ class Capture:
 
             report = memory._store.reporter(self.session)
             try:
-                placed = self._placed()
+                placed = self.placed()
                 for draft in drafts:
                     draft.project = placed.project
                 added, seq = placed._apply_retention().write(with_last_seq)
@@ -186,7 +183,7 @@ class Capture:
         """Records, for every process, that the model has read what the transcript will not show."""
 
         def mark(drafts: list[Message]) -> None:
-            self._placed()._store.write(lambda reader, changes: gaps.mark(changes, self.session))
+            self.placed()._store.write(lambda reader, changes: gaps.mark(changes, self.session))
 
         if not self.live.saw_outside_text:
             self.live.saw_outside_text = True

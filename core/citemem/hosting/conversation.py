@@ -104,16 +104,16 @@ class Conversation:
 
     def log(self, messages: Iterable[object], *, history: bool = False) -> None:
         """Logs new messages. If the store fails, they wait for the next call."""
-        if self.session is not None and self.remember and history:
-            past = self._history(messages)
-            admission.check_owner(
-                self._capture, past, remember=False, is_past=bool(past) and past.is_answered
-            )
-            self._capture.log_history(past)
-        elif self.session is not None and self.remember:
-            self._capture.log(messages)
-        elif self.session is not None:  # A later turn must not take the transcript for complete.
+        if self.session is None:
+            return
+        if not self.remember:  # A later turn must not take the transcript for complete.
             self._live.saw_outside_text = True
+        elif history:
+            capture, past = self._capture, self._history(messages)
+            admission.check_past(capture, past)
+            capture.log_history(past)
+        else:
+            self._capture.log(messages)
 
     def admit(self, messages: Iterable[object], *, claim: bool = True) -> None:
         """Raises `ScopeError` if a history is another user's. `sync` and `prepare` do this too.
@@ -121,11 +121,7 @@ class Conversation:
         It records whose the history is, unless the new text is unchecked: `claim=False`.
         """
         if self.session is not None and (history := self._history(messages)):
-            admission.check_owner(self._capture, history, remember=self.remember)
-            if not self.remember:
-                admission.withhold(self._capture, history)
-            elif claim:
-                admission.claim(self._capture, history)
+            admission.admit(self._capture, history, remember=self.remember, claim=claim)
 
     def sync(self, messages: Iterable[object], *, last_withheld: object = None) -> None:
         """Logs what is new in the host's whole history, which may have been trimmed or edited.
@@ -133,9 +129,10 @@ class Conversation:
         It leaves out turns that this process ran with `remember=False`, or whose stamps say so. A
         host that knows of one may give its last message's id, and nothing up to there is logged.
         """
-        self.admit(history := self._history(messages))
-        if self.session is not None and self.remember and history:
-            self._capture.sync(history, last_withheld, self.own_turns)
+        if self.session is not None and (history := self._history(messages)):
+            admission.admit(capture := self._capture, history, remember=self.remember, claim=True)
+            if self.remember:
+                capture.sync(history, last_withheld, self.own_turns)
 
     def prepare(
         self,
@@ -159,13 +156,18 @@ class Conversation:
             self.sync(history)
         else:
             self.admit(history, claim=False)
-        return prepare.prepared(given, self.plan(history))
+        return prepare.prepared(given, self.plan(history, logged=log))
 
-    def plan(self, messages: Iterable[object], *, placement: Placement = "system") -> Plan:
-        """What to add to the messages that a model is about to be sent. It logs nothing."""
+    def plan(
+        self, messages: Iterable[object], *, placement: Placement = "system", logged: bool = True
+    ) -> Plan:
+        """What to add to the messages that a model is about to be sent. It logs nothing.
+
+        `logged=False` says that the transcript does not have the user's last message yet.
+        """
         if not (history := self._history(messages)):
             return Plan(self.prompt().system)
-        return self._showing.plan(history, placement)
+        return self._showing.plan(history, placement, logged)
 
     def next_step(
         self,
@@ -176,6 +178,7 @@ class Conversation:
         told: Iterable[str] = (),
         last_session: bool = False,
         failed: str = "",
+        logged: bool = False,
     ) -> Step:
         """What is new for a model, in a host that keeps in its history whatever it is given.
 
@@ -183,8 +186,9 @@ class Conversation:
         all that it was given. `told` has the results of memory's tools that another process ran.
         `last_session` adds to the recall where the project's last session stopped.
         `failed` is the output of a command that has just failed, if it is not logged yet.
+        `logged` says that the transcript already has the query.
         """
-        return self._showing.next_step(query, visible, told, restart, last_session, failed)
+        return self._showing.next_step(query, visible, told, restart, last_session, failed, logged)
 
     def prompt(self, query: str = "", visible: int | None = None) -> Prompt:
         """What a new session would be told now. It changes with memory, unlike a `plan`.
@@ -222,12 +226,10 @@ class Conversation:
             history = History(seen if calling.writes(self.memory, name, arguments) else ())
             if log_turn:
                 self.log(history.messages[history.question or 0 : -1])
-            memory = self._placed()
-            unlogged, has_gaps = calling.unlogged_of(
-                replace(self._capture, memory=memory), history, only_turn_is_logged=log_turn
-            )
+            capture = replace(self._capture, memory=self._placed())
+            unlogged, has_gaps = calling.unlogged_of(capture, history, only_turn_is_logged=log_turn)
             return calling.run(
-                memory,
+                capture.memory,
                 self.session,
                 name,
                 arguments,
@@ -273,6 +275,7 @@ class Conversation:
         return latest.set(key, History(messages, latest.get(key), redactor))
 
     def _placed(self) -> Memory:
+        """While the project is still unknown, every job on this view raises `StoreError`."""
         try:
             return self.memory._in(self._unplaced) if self._unplaced else self.memory
         except StoreError:
@@ -287,16 +290,8 @@ class Conversation:
 
     @property
     def _capture(self) -> Capture:
-        session = self.session or ""
-        return Capture(
-            self.memory,
-            session,
-            self.parent,
-            self.delegated,
-            self.handoffs,
-            self._notify,
-            self._unplaced,
-        )
+        whose = self.memory, self.session or "", self.parent, self.delegated
+        return Capture(*whose, self.handoffs, self._notify, self._placed)
 
     @property
     def _showing(self) -> Showing:

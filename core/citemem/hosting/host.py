@@ -21,7 +21,7 @@ from citemem.model.json_object import Json
 from citemem.model.message import Message
 from citemem.model.scope import Scope
 from citemem.scoping.projects import Directory
-from citemem.scoping.resolve import label, user_of_run
+from citemem.scoping.resolve import label, scope_of_run, user_of_run
 from citemem.tools.schemas import Tool
 from citemem.transcripts import stamps
 
@@ -103,8 +103,6 @@ class Host:
         given = {"timezone": timezone, "tool_prefix": tool_prefix}
         if settings := {name: value for name, value in given.items() if value}:
             memory = memory.with_settings(**settings)
-        if not remember:
-            memory = memory.browsing()
         name = None if session is None else label("session", session)
         source = None if parent is None else label("parent", parent)
         notify = self._notify_new_messages
@@ -124,6 +122,26 @@ class Host:
                 raise ScopeError(f"This run was started for another {what}, not for {given!r:.60}.")
         kept = {key: pinned[key] for key in _PINNED if key in pinned}
         return self.conversation(**{**kept, "remember": pinned["remember"] and remember})
+
+    def for_run(
+        self,
+        places: Sequence[object],
+        pinned: Json | None = None,
+        messages: Sequence[object] = (),
+        **session: Any,
+    ) -> Conversation:
+        """For a run that gives `user_id` and the rest in any of several dicts or objects.
+
+        A resumed run has lost those, so it goes on as `pinned`, or as the stamp on the last reply
+        in `messages`. `session` has a new run's other arguments for `conversation`.
+        """
+        scope = scope_of_run(*places)
+        timezone = scope.pop("timezone")
+        if not pinned and (stamp := stamps.stamp_of_turn(messages)):
+            pinned = stamp if stamp["session"] == str(session.get("session")) else None
+        if pinned:
+            return self.resume(pinned, **scope)
+        return self.conversation(**scope, **session, timezone=timezone)
 
     def on_thread(
         self, talk: Conversation, messages: Sequence[object], last_run: Json | None = None

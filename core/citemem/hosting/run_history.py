@@ -96,7 +96,8 @@ class ServerHistory(RunHistory):
             self.log(with_reply=False)
         new = History(items)
         query = "" if new.question is None else new.messages[new.question].text
-        step = self.talk.next_step(query, restart=is_first and not self.has_unseen_past)
+        restart = is_first and not self.has_unseen_past
+        step = self.talk.next_step(query, restart=restart, logged=log)
         added = [{"role": "user", "content": step.text}] if step.text else []
         return joined(system, step.system), [*items, *added]
 

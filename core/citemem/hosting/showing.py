@@ -36,7 +36,7 @@ class Showing:
             LiveSession() if session is None else memory._runtime.live(memory._store, session)
         )
 
-    def plan(self, history: History, placement: Placement) -> Plan:
+    def plan(self, history: History, placement: Placement, logged: bool) -> Plan:
         opening, settings = next(iter(history.questions), 0), self.memory.settings
         if self.session is None:  # Such conversations are told apart by their first user message.
             name = f"\0{history.anchor(opening).checksum}"
@@ -60,7 +60,8 @@ class Showing:
         calls = ToolCalls(schemas.names(settings))
         results = history.own_results(calls, history.last_step).values()
         told = [result.text for of_message in results for result in of_message]
-        items, _ = self._step(history, self._query_in(history), visible, told, grow)
+        awaits_log = not logged and history.question == history.newest
+        items, _ = self._step(history, self._query_in(history), visible, told, grow, awaits_log)
         return planned(items, history, schemas.guidance(settings), placement, calls)
 
     def next_step(
@@ -71,11 +72,13 @@ class Showing:
         restart: bool,
         last_session: bool,
         failed: str,
+        logged: bool,
     ) -> Step:
         def grow(grower: Grower, items: list[Item], record: list[Item]) -> list[Item]:
             return grower.kept_by_host(items, record, restart, last_session, failed)
 
-        items, new = self._step(None, query, lambda reader: visible, told, grow, restart)
+        awaits_log = bool(query) and not logged
+        items, new = self._step(None, query, lambda _: visible, told, grow, awaits_log, restart)
         update = joined(*(item.text for item in new if item.kind == "update"))
         recalled = joined(*(item.text for item in new if item.kind in ("last_session", "recall")))
         guidance, stale = schemas.guidance(self.memory.settings), shown.is_stale(items)
@@ -88,9 +91,13 @@ class Showing:
         visible: Callable[[Reader], int | None],
         told: Iterable[str],
         grow: Grow,
+        awaits_log: bool,
         restart: bool = False,
     ) -> tuple[list[Item], list[Item]]:
-        """The request's items, and those of them that are new."""
+        """The request's items, and those of them that are new.
+
+        `awaits_log`: this step opens a turn whose question the transcript does not have yet.
+        """
         store, live = self.memory._apply_retention(), self.live
         replies, live.replies = "\n".join([*live.replies, *told]), []
         report, own = store.reporter(self.session), self.memory._runtime.live(store, self.session)
@@ -103,8 +110,7 @@ class Showing:
             grower = Grower(store, reader, self.session, asked, visible, replies, erased)
             grown = grow(grower, before, record)
             if not all(item.turn for item in grown):
-                opens = history.question == history.newest if history else bool(query)
-                turn = self._turn(reader, asked, opens=opens)
+                turn = self._turn(reader, awaits_log)
                 grown = [item if item.turn else replace(item, turn=turn) for item in grown]
             return record, before, grown, grower
 
@@ -127,14 +133,12 @@ class Showing:
             report.recall("turn", (hit for hits in grower.lookups for hit in hits))
         return items, new
 
-    def _turn(self, reader: Reader, asked: recall.Turn | None, *, opens: bool) -> int:
-        """`Item.turn` for this step. If it `opens` a turn, the question may not be logged yet."""
+    def _turn(self, reader: Reader, awaits_log: bool) -> int:
+        """`Item.turn` for this step."""
         last = None if self.session is None else reader.last(self.session)
         if last is None:
             return 1
-        first_words = asked.query.text.split()[:3] if asked else []
-        is_logged = last.role == "user" and all(word in last.text for word in first_words)
-        return last.seq + 1 if opens and not is_logged else last.turn
+        return last.seq + 1 if awaits_log else last.turn
 
     def _query_in(self, history: History) -> str:
         """What to recall for. A turn that has had its recall is not embedded again at each step."""

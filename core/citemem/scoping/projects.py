@@ -8,10 +8,11 @@ checkout, path and remote, by which a repository is recognised later.
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from citemem.errors import StoreError
 from citemem.model.ids import digest
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
     from citemem.scoped_store import ScopedStore
 
+T = TypeVar("T")
 _PLAIN_FOLDER = "none"
 """The `checkout` of a folder that held no repository."""
 
@@ -51,8 +53,27 @@ class Directory(NamedTuple):
         return cls(os.fspath(path), git.repository(path), is_gone)
 
 
-def of_directory(store: ScopedStore, directory: Directory, remote: str | None = None) -> Scope:
-    """`remote` is the URL that the directory had, if that is known from elsewhere."""
+def of_directory(
+    store: ScopedStore,
+    directory: Directory,
+    remote: str | None,
+    follow: Callable[[ScopedStore, list[renames.Rename]], None],
+) -> Scope:
+    """`remote` is the URL that the directory had, if that is known from elsewhere.
+
+    `follow` applies the renames that other clones have made.
+    """
+
+    def ask(question: Callable[[_Known], T]) -> T:
+        def job(reader: Reader) -> tuple[T, list[renames.Rename]]:
+            return question(known := _Known(reader)), known.pending
+
+        answer, pending = store.read(job)
+        if not (pending and store.scope.upkeep):
+            return answer
+        follow(store, pending)
+        return store.read(job)[0]
+
     path, found, is_gone = directory
     address = remote and git.canonical_address(remote, found.root)
     if (
@@ -60,11 +81,13 @@ def of_directory(store: ScopedStore, directory: Directory, remote: str | None = 
         and address not in found.remotes
         and (found.remotes or not found.checkout or is_gone)
     ):
-        project = store.read(lambda reader: _Known(reader).of_absent(found.root, address))
+        project = ask(lambda known: known.of_absent(found.root, address))
     elif is_gone and not found.checkout:
-        project = store.read(lambda reader: _Known(reader).of_absent(found.root, None))
+        project = ask(lambda known: known.of_absent(found.root, None))
     else:
-        project = _recognise(store, found)
+        project, is_news, has_memory = ask(lambda known: known.recognise(found))
+        if is_news:
+            _record_sighting(store, found, project, has_memory=has_memory)
     folders = {os.path.basename(os.path.abspath(path)), os.path.basename(found.root)}
     name, own = label("project", project), store.scope
     return Scope(own.user, name, folders=tuple(sorted(folders)), upkeep=own.upkeep)
@@ -85,13 +108,9 @@ def was_worked_in(reader: Reader, project: str) -> bool:
     return any(seen) or any(session.project == project for session in reader.sessions())
 
 
-def _recognise(store: ScopedStore, found: Repository) -> str:
-    def look(reader: Reader) -> tuple[str, bool, bool]:
-        known = _Known(reader)
-        project = known.project_of(found)
-        is_news = bool(known.new_sightings(found, project))
-        return project, is_news, is_news and project in known.projects
-
+def _record_sighting(
+    store: ScopedStore, found: Repository, project: str, *, has_memory: bool
+) -> None:
     def record(reader: Reader, changes: Changes) -> None:
         known = _Known(reader)
         if known.project_of(found) == project:  # it may have been merged or replaced meanwhile
@@ -101,18 +120,17 @@ def _recognise(store: ScopedStore, found: Repository) -> str:
             if is_second_name and not os.path.isabs(remote):  # a path holds only on this machine
                 renames.record(changes, remote, project)
 
-    project, is_news, has_memory = store.read(look)
     if has_memory and store.scope.upkeep:
         with suppress(StoreError):  # a store that cannot be written is still read
             store.write(record)
-    elif is_news:
+    else:
         store.with_next_write(found.worktree, record)  # looking must not create a store
-    return project
 
 
 class _Known:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._sightings: dict[tuple[str, str], Sighting | None] = {}
 
     @cached_property
     def projects(self) -> list[str]:
@@ -120,9 +138,15 @@ class _Known:
         return self._reader.projects()
 
     @cached_property
-    def _pending(self) -> list[renames.Rename]:
+    def pending(self) -> list[renames.Rename]:
         """A view that may not write, or cannot, still finds a project that was renamed."""
         return renames.pending(self._reader)
+
+    def recognise(self, found: Repository) -> tuple[str, bool, bool]:
+        """Its project, whether this sighting is new, and if so whether the project has memory."""
+        project = self.project_of(found)
+        is_news = bool(self.new_sightings(found, project))
+        return project, is_news, is_news and project in self.projects
 
     def project_of(self, found: Repository) -> str:
         here = self._seen(found.root)
@@ -174,10 +198,15 @@ class _Known:
         return new
 
     def _seen(self, value: str, kind: str = "name") -> Sighting | None:
+        if (value, kind) not in self._sightings:
+            self._sightings[value, kind] = self._read(value, kind)
+        return self._sightings[value, kind]
+
+    def _read(self, value: str, kind: str) -> Sighting | None:
         key = _key(value, kind)
         record = self._reader.state("projects", key).get(key, {})
         fields = {name: record[name] for name in Sighting._fields if name in record}
-        for rename in self._pending:
+        for rename in self.pending:
             if fields.get("project", value) == rename.old:
                 fields["project"] = rename.new
         return Sighting(**fields) if "project" in fields else None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from citemem.errors import InvalidInput, ScopeError
 from citemem.model import validation
 
@@ -15,12 +18,25 @@ def label(what: str, value: object) -> str:
         raise ScopeError(str(error)) from None
 
 
-def agreed_label(what: str, *values: object) -> str | None:
-    """The `label` that a run gives in any of several places, which must not differ."""
-    labels = {label(what, value) for value in values if value is not None}
-    if len(labels) > 1:
-        raise ScopeError(f"The run's context and its config give different values for {what}.")
-    return labels.pop() if labels else None
+def scope_of_run(*places: object) -> dict[str, Any]:
+    """`user`, `project`, `timezone` and `remember`, from dicts or objects that must not differ."""
+
+    def agreed(key: str) -> str | None:
+        given = (field_of(place, key) for place in places)
+        labels = {label(key, value) for value in given if value is not None}
+        if len(labels) > 1:
+            raise ScopeError(f"The run's context and its config give different values for {key}.")
+        return labels.pop() if labels else None
+
+    switches = (field_of(place, "remember") for place in places)
+    remember = next((each for each in switches if each is not None and each is not True), True)
+    names = {"user": agreed("user_id"), "project": agreed("project")}
+    return {**names, "timezone": agreed("timezone"), "remember": remember}
+
+
+def field_of(holder: object, name: str) -> Any:
+    """From a dict or an object, as a run's context or state may be either. None if it lacks it."""
+    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 
 def user_of_run(own: str | None, given: object, *, single_user: bool) -> str | None:

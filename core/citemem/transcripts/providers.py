@@ -117,6 +117,12 @@ def fields_of(value: object) -> Mapping[str, Any]:
     return getattr(value, "__dict__", None) or (value if isinstance(value, Mapping) else {})
 
 
+def is_from_user(message: object) -> bool:
+    """Whether it has the user's role, whoever wrote it."""
+    fields = fields_of(message)
+    return _SPEAKERS.get(fields.get("role") or fields.get("type") or "") == "user"
+
+
 def is_reasoning(block: object) -> bool:
     """Whether this block, or item of OpenAI's Responses API, holds a model's thinking."""
     fields = fields_of(block)

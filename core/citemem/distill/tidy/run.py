@@ -9,6 +9,7 @@ from citemem.distill.apply import Refused
 from citemem.distill.asking import Answer, Pass
 from citemem.distill.completion import Completion
 from citemem.distill.estimate import Estimate
+from citemem.distill.giving_up import should_give_up
 from citemem.distill.run import of_project
 from citemem.distill.tidy import request
 from citemem.distill.tidy.apply import Tidying
@@ -17,9 +18,6 @@ from citemem.errors import Conflict
 from citemem.protocols.store import Changes, Reader
 from citemem.scoped_store import ScopedStore
 from citemem.text.measure import tokens
-
-_FAILURES_IN_A_ROW = 3
-"""A wrong key fails every request, and there may be thousands."""
 
 
 def estimate(store: ScopedStore) -> Estimate:
@@ -37,8 +35,9 @@ def tidy(store: ScopedStore, model: Completion, advance: Callable[[int], None]) 
     with store.backend.lease(store.scope, "tidy") as held:
         if not held:
             raise Conflict("This memory is already being tidied. Try again when that is done.")
-        sent = failures = 0
-        while waiting and failures < _FAILURES_IN_A_ROW:
+        sent = 0
+        failed: list[bool] = []
+        while waiting and not should_give_up(failed):
             batch = waiting.popleft()
             own = of_project(store, batch[0].entry.project)
             report, record = (
@@ -53,7 +52,8 @@ def tidy(store: ScopedStore, model: Completion, advance: Callable[[int], None]) 
             if answer.cut_off and (smaller := request.halves(batch)):
                 waiting.extendleft(reversed(smaller))
             else:
-                sent, failures = record.end, failures + 1 if answer.record.error else 0
+                sent = record.end
+                failed.append(bool(answer.record.error))
                 advance(1)
     return passes
 
