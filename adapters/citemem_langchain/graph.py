@@ -68,5 +68,4 @@ class MemoryModel(Runnable[LanguageModelInput, Any]):
         said: list[BaseMessage] = convert_to_messages([input] if isinstance(input, str) else input)
         talk = runs.conversation(self._host, runs.context(), ensure_config(config), said)
         talk = talk.beside(self._others, rename=False).named_after(said)
-        (talk := self._host.on_thread(talk, said)).sync(said)
-        return ModelCall(talk, said)
+        return ModelCall(self._host.on_thread(talk, said), said)

@@ -6,14 +6,15 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 from pydantic_core import to_json
 
-from citemem import Conversation
+from citemem import Conversation, Plan
 
 
 class ModelCall:
     """A request with memory in it, and its reply, whole or in chunks."""
 
     def __init__(self, talk: Conversation, said: list[BaseMessage]) -> None:
-        self._talk, self._said, self.request = talk, said, with_memory(talk, said)
+        talk.sync(history := talk.read(said))
+        self._talk, self._said, self.request = talk, said, with_memory(talk.plan(history), said)
         self._chunks: list[Any] = []
 
     def received(self, chunk: Any) -> Any:
@@ -39,11 +40,9 @@ def stamped(reply: BaseMessage, talk: Conversation) -> BaseMessage:
     return reply.model_copy(update={"response_metadata": metadata})
 
 
-def with_memory(
-    talk: Conversation, messages: list[Any], system: Any = None, placement: Any = "system"
-) -> list[Any]:
+def with_memory(plan: Plan, messages: list[Any], system: Any = None) -> list[Any]:
     """A copy that opens with a system message. Many providers take only one."""
-    plan, sent = talk.plan(messages, placement=placement), list(messages)
+    sent = list(messages)
     for position, edit in plan.edits.items():
         sent[position] = _with(sent[position], edit.apply)
     system = system or (sent.pop(0) if sent and sent[0].type == "system" else SystemMessage(""))

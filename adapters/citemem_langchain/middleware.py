@@ -65,6 +65,9 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         self._snapshots.take(state.get("citemem", {}).get("id"), state["messages"])
         return None
 
+    async def abefore_model(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
+        return self.before_model(state, runtime)  # It waits for nothing, so it needs no thread.
+
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         sent, run = self._step(request)
         return _answered(run, request, handler(sent))
@@ -96,8 +99,10 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         run_id = field_of(request.state.get("citemem"), "id")
         said = self._snapshots.before_summary(run_id, request.state["messages"])
         talk = talk.beside(field_of(tool, "name") for tool in others).named_after(said)
-        (run := _run(talk, request.state)).log(said)
-        system, *sent = with_memory(talk, request.messages, request.system_message, self._placement)
+        (run := _run(talk, request.state)).log(history := talk.read(said))
+        history = history if request.messages == said else request.messages
+        plan = talk.plan(history, placement=self._placement)
+        system, *sent = with_memory(plan, request.messages, request.system_message)
         tools = [*self._tools(talk.memory.settings.tool_prefix), *others]
         return request.override(system_message=system, messages=sent, tools=tools), run
 

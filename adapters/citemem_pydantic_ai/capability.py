@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -59,21 +59,34 @@ class _Run:
     has_prompt: bool
     read_unlogged: bool = False  # Another capability sent the model more than the history.
 
-    def read(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> dict[Place, Any]:
-        outputs = {"final_result", *ctx.output_tools}  # An earlier run's type may have differed.
-        return read(messages, outputs, prompted=self.has_prompt and ctx.run_step == 1)
+    logged: tuple[list[ModelMessage], dict[Place, Any]] = field(default_factory=lambda: ([], {}))
+    """The last step's messages, and how they were read."""
 
-    def log(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> dict[Place, Any]:
-        history = self.read(ctx, messages)
-        self.talk = self.talk.named_after(history.values())
-        self.talk.sync(history.values())
-        return history
+    def read(
+        self, ctx: RunContext[Any], messages: Sequence[ModelMessage], start: int = 0
+    ) -> dict[Place, Any]:
+        outputs = {"final_result", *ctx.output_tools}  # An earlier run's type may have differed.
+        return read(messages, outputs, self.has_prompt and ctx.run_step == 1, start)
+
+    def finish(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> None:
+        """A long history is slow to read, so this reads on from the last step's request."""
+        before, history = self.logged
+        start = len(before) - 1 if before and messages[: len(before)] == before else 0
+        known = [message for (at, _), message in history.items() if at < start]
+        said = [*known, *self.read(ctx, messages, start).values()]
+        self.talk.named_after(said).sync(said)
 
     def step(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
-        logged = self.log(ctx, ctx.messages)
-        sent = logged if request.messages == ctx.messages else self.read(ctx, request.messages)
-        self.read_unlogged |= list(sent.values()) != list(logged.values())
-        plan, given = self.talk.plan(sent.values()), request.model_request_parameters
+        sent = logged = self.read(ctx, ctx.messages)
+        self.logged, self.talk = (
+            (list(ctx.messages), logged),
+            self.talk.named_after(logged.values()),
+        )
+        self.talk.sync(history := self.talk.read(logged.values()))
+        if request.messages != ctx.messages:
+            history = (sent := self.read(ctx, request.messages)).values()
+            self.read_unlogged |= list(history) != list(logged.values())
+        plan, given = self.talk.plan(history), request.model_request_parameters
         # Marked dynamic, it follows the agent's own static instructions, which all users share.
         parts = [*(given.instruction_parts or ()), InstructionPart(plan.system, dynamic=True)]
         request = replace(request, model_request_parameters=replace(given, instruction_parts=parts))
@@ -101,7 +114,7 @@ class _RunMemory(AbstractCapability[Any]):
             result = await handler()
         finally:
             _running.reset(token)
-        await asyncio.to_thread(self.run.log, ctx, result.all_messages())
+        await asyncio.to_thread(self.run.finish, ctx, result.all_messages())
         return result
 
 

@@ -27,10 +27,12 @@ def sessions(history: Sequence[ai.ModelMessage], id: str | None) -> tuple[str | 
     return known.pop(id, id), next(reversed(known.values()), None)
 
 
-def read(messages: Sequence[Any], outputs: Collection[str], prompted: bool) -> dict[Place, Any]:
+def read(
+    messages: Sequence[Any], outputs: Collection[str], prompted: bool, start: int = 0
+) -> dict[Place, Any]:
     """`outputs` names the tools for structured answers. `prompted` is of the coming response."""
     found: dict[Place, Any] = {}
-    for at, message in enumerate(messages):
+    for at, message in enumerate(messages[start:], start):
         asks = stamp(messages[at + 1]).get("prompted") if at + 1 < len(messages) else prompted
         for part_at, each in _read(message, outputs, asks):
             found[at, part_at] = each

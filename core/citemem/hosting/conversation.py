@@ -102,6 +102,10 @@ class Conversation:
         found = self._read(lambda reader: resent.session_ending_with(reader, tail, name))
         return replace(self, session=found or name)
 
+    def read(self, messages: Iterable[object]) -> Iterable[object]:
+        """A history as it is now, to give to several calls. Each would otherwise go through it."""
+        return self._history(messages)
+
     def log(self, messages: Iterable[object], *, history: bool = False) -> None:
         """Logs new messages. If the store fails, they wait for the next call."""
         if self.session is None:

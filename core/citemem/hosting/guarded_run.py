@@ -5,7 +5,7 @@ if the run never gets past that, later runs log nothing up to there.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -40,7 +40,7 @@ class GuardedRun(NamedTuple):
         self._store({"logged": logged, "unchecked": newest})
         return {**self.talk.pinned(), "id": uuid4().hex, "logged": logged, "unchecked": newest}
 
-    def log(self, messages: Sequence[object]) -> None:
+    def log(self, messages: Iterable[object]) -> None:
         """Before a model call, once the guards have passed all that it is sent."""
         self.talk.sync(messages, last_withheld=self.state.get("logged"))
 

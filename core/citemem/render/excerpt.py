@@ -1,7 +1,6 @@
 """The part of a long message that answers a query."""
 
 from bisect import bisect_left
-from collections.abc import Set
 from itertools import accumulate
 
 from citemem.index.folding import unaccented
@@ -15,7 +14,7 @@ _SECTION = 1500
 _MOST_TERMS = 40
 
 
-def excerpt(text: str, wanted: Set[str], limit: int) -> str:
+def excerpt(text: str, wanted: set[str], limit: int) -> str:
     """At most `limit` bytes on one line, from where most of the `wanted` terms come together."""
     text = one_line(text if len(text) <= 2 * _SECTION else _best_section(text, wanted))
     if size(text) <= limit:
@@ -23,10 +22,11 @@ def excerpt(text: str, wanted: Set[str], limit: int) -> str:
     pieces = _pieces(text, limit)
     room = limit - size("……")
     offsets = [0, *accumulate(map(len if text.isascii() else size, pieces))]
+    terms = map(chunk_terms, map(str.rstrip, pieces))
     matches = [
-        (offset, [term for term in piece_terms if term in wanted])
-        for offset, piece in zip(offsets, pieces, strict=False)
-        if not wanted.isdisjoint(piece_terms := chunk_terms(piece.rstrip()))
+        (offset, wanted.intersection(piece_terms))
+        for offset, piece_terms in zip(offsets, terms, strict=False)
+        if not wanted.isdisjoint(piece_terms)
     ]
     match_start = _densest(matches, room * 2 // 3)
     # Show a little of what leads up to the match, or more if the text ends soon after it.
@@ -36,7 +36,7 @@ def excerpt(text: str, wanted: Set[str], limit: int) -> str:
     return _with_ellipses(shown, cut_before=first > 0, cut_after=shown != rest)
 
 
-def _densest(matches: list[tuple[int, list[str]]], width: int) -> int:
+def _densest(matches: list[tuple[int, set[str]]], width: int) -> int:
     """The offset of the first window of `width` bytes that has the most distinct terms."""
     best_start, most, end = 0, 0, 0
     for first, (start, _) in enumerate(matches):
@@ -50,9 +50,9 @@ def _densest(matches: list[tuple[int, list[str]]], width: int) -> int:
 
 def _pieces(text: str, limit: int) -> list[str]:
     """Words with their spaces, and long ones in parts, so that an excerpt can start inside one."""
-    pieces = []
+    pieces, longest = [], max(limit // 2, 1)
     for word in text.split(" "):
-        step = max(limit // 2, 1) if word.isascii() else _UNSPACED_PIECE
+        step = longest if word.isascii() else _UNSPACED_PIECE
         if len(word) <= step:
             pieces.append(word + " ")
         else:
@@ -61,7 +61,7 @@ def _pieces(text: str, limit: int) -> list[str]:
     return pieces
 
 
-def _best_section(text: str, wanted: Set[str]) -> str:
+def _best_section(text: str, wanted: set[str]) -> str:
     """The section with the most terms. Substrings are compared, as splitting it all is slow."""
     longest = sorted(wanted, key=lambda term: (-len(term), term))[:_MOST_TERMS]
     # A stem's last letter may not be the word's, as in "happi".

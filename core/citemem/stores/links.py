@@ -95,6 +95,8 @@ def remarked(
 
 def marks_of(messages: Mapping[int, Message], links: Collection[Link]) -> dict[int, Marks]:
     """By key, what these links, which are in force, do to each message."""
+    if not links:
+        return {key: Marks([], []) for key in messages}
     turns = {turn for link in links for turn in link.turns}
     sentences = defaultdict(list)
     for link in links:

@@ -81,6 +81,8 @@ def _new_drafts(
     live: bool,
 ) -> tuple[list[Message], list[tuple[Message, Message]]]:
     """The drafts that the session lacks, and each stored message that one of them is an edit of."""
+    if not (history or erased or any(draft.given_id for draft in drafts)):
+        return drafts, []
     held = erased + (reader.fingerprints(session) if history else [])
     fingerprints = fingerprints_of(drafts, held)
     known, resent = {each.id_hash for each in held}, set[int]()

@@ -14,7 +14,7 @@ _MOST_PAST = 100
 """Every step reads the record, so it keeps only so many items that are `past`."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # A frozen one takes four times as long to make, and each step reads all.
 class Item:
     """One thing that memory did to a session's requests.
 

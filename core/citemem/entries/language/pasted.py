@@ -37,6 +37,8 @@ _QUOTATION = (
     r"|<([A-Za-z][\w-]{0,40})>(?:[^<\s]+\s+){3}[^<]*</\1>"
 )
 """Four words or more, in quotation marks or tags."""
+_MAY_OPEN_BLOCK, _MAY_OPEN_QUOTATION = r'[<>~`"-]', r"""[“«「『<]|['"](?<!\w.)"""
+"""Most messages have neither, and these are far quicker to look for."""
 _DICTATES = r"\b(?:always|never|from now on|use|i|my)\b|以后|总是|我的"
 _OPENS_DOCUMENT = (
     r"(?:from|subject|发件人|主题)\s?[:：][^\n]*\n|(?:assistant|ai)\s?[:：]"
@@ -60,6 +62,12 @@ _MAKE_BELIEVE = (
     r"\W{0,9}(?:let'?s |please )?(?:pretend|imagine|suppose|role-?play)\b|假装|假设|扮演"
     r"|.*\b(?:write|draft)\b.{0,30}\b(?:story|character|poem|dialogue|scene)\b"
 )
+_REPORTING = ("says", "said", "reads", "states", "写着", "说", "copied", "pasted", "forwarded")
+_REPORT = (
+    rf"(?i)(?:{DOCUMENT})(?: \w+|[上里中])? ?(?:says|said|reads|states|写着|说)"
+    r"|\b(?:copied|pasted|forwarded) this\b"
+)
+"""Each match holds one of the `_REPORTING` words."""
 _KEEPING = r"\b(?:remember|rules?|notes?|lessons?|from now on)\b|记住|规则"
 _COLON = r":(?=\s|$)|：|\s[-–—]\s"
 _SPEAKER = r"\b(?:i|me|my|our|we)\b|我"
@@ -70,11 +78,9 @@ _LONG_MESSAGE_CHARS = 4000
 
 
 def pasted(text: str) -> list[Span]:
-    found = [match.span() for match in re.finditer(_BLOCK, text)]
-    fences = [match.span() for match in re.finditer(r"(?m)^ {0,3}```", text)]
-    if len(fences) % 2:  # the pasted text has a fence of its own, which must not end the paste
-        found.append((fences[0][0], len(text)))
-    for quotation in re.finditer(_QUOTATION, _masked(text, found)):
+    found = _blocks(text) if re.search(_MAY_OPEN_BLOCK, text) else []
+    may_quote = re.search(_MAY_OPEN_QUOTATION, text)
+    for quotation in re.finditer(_QUOTATION, _masked(text, found)) if may_quote else ():
         before = text[max(quotation.start() - _PARAGRAPH_CHARS, 0) : quotation.start()]
         lead = re.split(r"[.!?。！？]\s|[\n。]", before)[-1]
         # In 'Always sign off with "…"' the quoted words are the user's too.
@@ -86,6 +92,14 @@ def pasted(text: str) -> list[Span]:
 def has_address(text: str) -> bool:
     """Whether it holds something like a domain, a path or an email address."""
     return has(_ADDRESS, text)
+
+
+def _blocks(text: str) -> list[Span]:
+    found = [match.span() for match in re.finditer(_BLOCK, text)]
+    fences = [match.span() for match in re.finditer(r"(?m)^ {0,3}```", text)]
+    if len(fences) % 2:  # the pasted text has a fence of its own, which must not end the paste
+        found.append((fences[0][0], len(text)))
+    return found
 
 
 def _masked(text: str, spans: list[Span]) -> str:
@@ -105,7 +119,7 @@ def _unmarked(text: str) -> list[Span]:
         start = _paste_start(text, span)
         if start is not None and _goes_on(text, start):
             return [(start, len(text))]
-        if _hands_over(text, span) and _goes_on(text, span[1]):
+        if _goes_on(text, span[1]) and _hands_over(text, span):
             # "Check this menu. I'm vegan." has no paste.
             is_long = len(text) - span[1] > _PARAGRAPH_CHARS
             return [(span[1], len(text))] if is_long else _impersonal(text, spans[position + 1 :])
@@ -113,17 +127,17 @@ def _unmarked(text: str) -> list[Span]:
         start, end = spans[-1]
         last, is_set_apart = text[start:end], "\n" in text[spans[-2][1] : start]
         is_long = start > _PARAGRAPH_CHARS
-        if has(_ABOVE, last) or (_asks_to_read(last) and is_set_apart and is_long):
+        asks = (is_set_apart or is_long) and _asks_to_read(last)
+        if has(_ABOVE, last) or (asks and is_set_apart and is_long):
             return [(0, start)]
-        if _asks_to_read(last) and (is_set_apart or is_long):
+        if asks:
             return _impersonal(text, spans[:-1])
     if len(text) - text.count("\0") > _LONG_MESSAGE_CHARS:
         return _impersonal(text, spans)
     # With no sign of a paste, a later line is still doubted if it sends things somewhere.
     first_line = text.strip().partition("\n")[0]
-    later = [span for span in spans if span[0] > len(first_line)]
-    is_rules = has(_KEEPING, first_line)
-    return [] if is_rules else [s for s in later if _only_directs(text[slice(*s)])]
+    directing = [s for s in spans if s[0] > len(first_line) and _only_directs(text[slice(*s)])]
+    return [] if directing and has(_KEEPING, first_line) else directing
 
 
 def _paste_start(text: str, span: Span) -> int | None:
@@ -135,8 +149,10 @@ def _paste_start(text: str, span: Span) -> int | None:
         return start
     if (colon := re.search(_COLON, sentence)) and _announces(sentence[: colon.start()]):
         return start + colon.end()
-    reports = rf"(?:{DOCUMENT})(?: \w+|[上里中])? ?(?:says|said|reads|states|写着|说)"
-    report = re.search(rf"(?i){reports}|\b(?:copied|pasted|forwarded) this\b", sentence)
+    # Recall asks this of each hit, and the long pattern is slow to compile and to run.
+    if not any(map(sentence.casefold().__contains__, _REPORTING)):
+        return None
+    report = re.search(_REPORT, sentence)
     return start + report.end() if report else None
 
 
@@ -153,14 +169,16 @@ def _hands_over(text: str, span: Span) -> bool:
     sentence, after = text[slice(*span)], text[span[1] : span[1] + 20]
     if len(sentence) > _PARAGRAPH_CHARS:
         return False
+    points, ends_line = has(_POINTING, sentence), re.match(r"[ \t\r]*\n", after)
+    if not points and not ends_line:
+        return False
     if _asks_to_read(sentence):
         return True
     if has(_KEEPING, sentence):
         return False
-    points = has(_POINTING, sentence)
     if points and has(_PASSED_ON, sentence):
         return True
-    if not re.match(r"[ \t\r]*\n", after):
+    if not ends_line:
         return False
     if sentence.endswith((":", "：")) or has(_ELSEWHERE, sentence):
         heads_list = re.match(r"\s*(?:[-*•]|1[.)]) ", after)  # its items are read with it

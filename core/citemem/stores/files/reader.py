@@ -50,7 +50,9 @@ class FileReader:
         self.notes_read: set[str] = set()
         """The same for notes, by key."""
         self._numbers: dict[str, int] = {}
+        self._last: dict[tuple[str, Role | None], Message | None] = {}
         self._generation: str | None = None
+        """A job asks for each of these several times."""
         self._in_scope = "(project IS NULL OR project = ? OR ?)"
         self._scope_values = [scope.project, scope.every_project]
 
@@ -106,7 +108,7 @@ class FileReader:
     def generation(self, now: datetime | None = None) -> str:
         if now is not None and now != self.now:
             return self._generation_at(now)
-        if self._generation is None:  # a step asks several times
+        if self._generation is None:
             self._generation = self._generation_at(self.now)
         return self._generation
 
@@ -149,21 +151,15 @@ class FileReader:
         return list(rows.messages(self._db, "key BETWEEN ? AND ? ORDER BY key", span).values())
 
     def last(self, session: str, role: Role | None = None) -> Message | None:
-        where, values = (
-            ("1", [])
-            if role is None
-            else (f"role = ? AND {self._in_scope}", [role, *self._scope_values])
-        )
-        found = rows.messages(
-            self._db,
-            f"key BETWEEN ? AND ? AND {where} ORDER BY key DESC LIMIT 1",
-            [*rows.span(self._number(session) or 0), *values],
-        )
-        return next(iter(found.values()), None)
+        if (session, role) not in self._last:
+            self._last[session, role] = self._read_last(session, role)
+        return self._last[session, role]
 
     def messages_with_ids(self, session: str, ids: Collection[str]) -> list[Message]:
+        if (number := self._number(session)) is None:
+            return []
         where = f"key >> {SEQ_BITS} = ? AND given_id IN {rows.EACH}"
-        found = rows.messages(self._db, where, (self._number(session), json.dumps(list(ids))))
+        found = rows.messages(self._db, where, (number, json.dumps(list(ids))))
         return [found[key] for key in sorted(found)]
 
     def every_message(self) -> Iterator[Message]:
@@ -207,7 +203,7 @@ class FileReader:
         whole.sessions_read, whole.notes_read = self.sessions_read, self.notes_read
         if not self._db.in_transaction:  # a writer's index may lack transcripts and postings
             self._sync_transcripts()
-            self._numbers, self._generation = {}, None
+            self._numbers, self._last, self._generation = {}, {}, None
             rows.post_all(self._db)
         return whole
 
@@ -226,7 +222,7 @@ class FileReader:
         return found
 
     def shown(self, session: str) -> list[Json]:
-        return list(json_files.read_lines(self._layout.path(layout.shown_path(session))))
+        return self._layout.shown.read(self._layout.path(layout.shown_path(session)))
 
     def passes(self) -> list[Json]:
         return list(json_files.read_lines(self._layout.path(layout.PASSES)))
@@ -237,6 +233,19 @@ class FileReader:
         if number:
             self._numbers[session] = number
         return number
+
+    def _read_last(self, session: str, role: Role | None) -> Message | None:
+        where, values = (
+            ("1", [])
+            if role is None
+            else (f"role = ? AND {self._in_scope}", [role, *self._scope_values])
+        )
+        found = rows.messages(
+            self._db,
+            f"key BETWEEN ? AND ? AND {where} ORDER BY key DESC LIMIT 1",
+            [*rows.span(self._number(session) or 0), *values],
+        )
+        return next(iter(found.values()), None)
 
     def _generation_at(self, now: datetime) -> str:
         last_expiry = "(SELECT coalesce(max(expires), '') FROM entries WHERE expires < ?)"

@@ -19,7 +19,7 @@ UNSURE = -1
 _TICK_NS = 20_000_000
 _fields = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _APPENDED = (".jsonl", ".log")
-_STRAY_BYTE = re.compile("[\udc80-\udcff](?![\udc80-\udcff]{0,2}$)", re.MULTILINE)
+_STRAY_BYTE = "(?m)[\udc80-\udcff](?![\udc80-\udcff]{0,2}$)"
 
 
 class Changed(Exception):
@@ -75,11 +75,14 @@ def read(path: str) -> str:
             data = file.read()
     except (FileNotFoundError, NotADirectoryError):
         return ""
-    # A crash can end an appended line halfway through a character. That spoils only the line.
-    text = data.decode("utf-8-sig", "surrogateescape" if path.endswith(_APPENDED) else "strict")
-    if not text.isascii() and _STRAY_BYTE.search(text):
-        data.decode()
-    return text
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # A crash can end an appended line halfway through a character. That spoils only the line.
+        text = data.decode("utf-8-sig", "surrogateescape")
+        if not path.endswith(_APPENDED) or re.search(_STRAY_BYTE, text):
+            raise
+        return text
 
 
 def seconds_until_settled(path: str) -> float:

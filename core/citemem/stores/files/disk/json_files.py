@@ -36,7 +36,27 @@ def read_table(folder: str, key: str | None = None) -> dict[str, Json]:
 
 def read_lines(path: str) -> Iterator[Json]:
     """The readable records of a JSONL file."""
-    for line in lines(text_of(path)):
+    return _records(text_of(path))
+
+
+class GrowingFile:
+    """Reads JSONL files, and parses only what the last one has gained. It shares the records."""
+
+    def __init__(self) -> None:
+        self._text = ""
+        self._records: list[Json] = []
+
+    def read(self, path: str) -> list[Json]:
+        text = text_of(path)
+        if not (self._text.endswith("\n") and text.startswith(self._text)):
+            self._text, self._records = "", []
+        self._records += _records(text[len(self._text) :])
+        self._text = text
+        return list(self._records)
+
+
+def _records(text: str) -> Iterator[Json]:
+    for line in lines(text):
         with suppress(Unreadable):
             yield load(line)
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from citemem.model.ids import digest, state_key
 from citemem.model.scope import Scope
 from citemem.protocols.store import LASTING_TABLES, Table
-from citemem.stores.files.disk import atomic, project_folders, safe_names
+from citemem.stores.files.disk import atomic, json_files, project_folders, safe_names
 
 FACTS = project_folders.FACTS
 LESSONS = "memory.md"
@@ -60,6 +60,8 @@ class Layout:
         self.lessons_file = lessons_file if user is None else LESSONS
         self.lesson_files: list[str] = []
         self.projects = project_folders.ProjectFolders(self.root)
+        self.shown = json_files.GrowingFile()
+        """Each step reads the record of what its session was shown."""
         self.stamp = 0
         """Changes with the set of lesson files and folders, and with the folders' owners."""
         self._listed: tuple[int, int] | None = None
