@@ -30,7 +30,7 @@ _ECHO_WITHIN = 6
 _CALL = re.compile(r"^\[calls ([^\]\n]{0,200})\]", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Exposure:
     """What the model that makes a claim has seen."""
 

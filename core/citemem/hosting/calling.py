@@ -1,8 +1,12 @@
 """Running a tool for a conversation, with what is known of all that its model has read."""
 
+import logging
+
 from citemem.hosting.capture import Capture
 from citemem.memory import Memory
 from citemem.model.message import Message
+from citemem.reporting import Reporter
+from citemem.tools.handlers import Call
 from citemem.tools.replies import Reply
 from citemem.transcripts.history import History
 from citemem.transcripts.normalize import holds_outside_text
@@ -44,14 +48,12 @@ def run(
     session: str | None,
     name: str,
     arguments: object,
+    seen: list[Message],
     *,
     remember: bool,
-    seen: list[Message],
     outside: bool,
     approved: bool,
 ) -> Reply:
-    from citemem.tools.handlers import Call  # slow to import, and a hook never calls a tool
-
     store, runtime = memory._store, memory._runtime
     live, waiting = (
         runtime.live(store, session),
@@ -63,3 +65,9 @@ def run(
     if session is not None:
         live.replies = [*live.replies[-_REPLIES_KEPT:], reply.text]
     return reply
+
+
+def failed(name: str, error: Exception, report: Reporter) -> Reply:
+    logging.getLogger("citemem").warning("The %s tool failed: %s", name, error, exc_info=True)
+    report.outage("tool", error)
+    return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)

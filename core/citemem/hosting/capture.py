@@ -28,7 +28,7 @@ class _Turn(NamedTuple):
     drafts: normalize.Drafts
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Capture:
     memory: Memory
     session: str

@@ -1,11 +1,13 @@
 """One session of one user, as an adapter drives it."""
 
+from __future__ import annotations
+
 import logging
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from citemem.errors import InvalidInput, RedactError, StoreError
 from citemem.hosting import admission
@@ -22,9 +24,11 @@ from citemem.reporting import Reporter
 from citemem.runtime.live_session import LiveSession
 from citemem.scoping.projects import Directory
 from citemem.tools import schemas
-from citemem.tools.replies import Reply
 from citemem.transcripts import resent
 from citemem.transcripts.history import History
+
+if TYPE_CHECKING:
+    from citemem.tools.replies import Reply
 
 T = TypeVar("T")
 log = logging.getLogger("citemem")
@@ -232,20 +236,14 @@ class Conversation:
                 self.log(history.messages[history.question or 0 : -1])
             capture = replace(self._capture, memory=self._placed())
             unlogged, has_gaps = calling.unlogged_of(capture, history, only_turn_is_logged=log_turn)
-            return calling.run(
-                capture.memory,
-                self.session,
-                name,
-                arguments,
-                remember=self.remember,
-                seen=unlogged,
-                outside=outside or has_gaps,
-                approved=approved,
-            )
+            given = {
+                "remember": self.remember,
+                "outside": outside or has_gaps,
+                "approved": approved,
+            }
+            return calling.run(capture.memory, self.session, name, arguments, unlogged, **given)
         except Exception as error:
-            log.warning("The %s tool failed: %s", name, error, exc_info=True)
-            self._reporter().outage("tool", error)
-            return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)
+            return calling.failed(name, error, self._reporter())
 
     def search(
         self, query: str, limit: int, kinds: Sequence[str] | None = None, **filters: Any

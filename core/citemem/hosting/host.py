@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, ScopeError, StoreError
@@ -160,7 +159,7 @@ class Host:
 
     def subagent(self, caller: Conversation, **scope: Any) -> Conversation:
         """A new session for an agent that `caller` starts. `scope` is as for `resume`."""
-        own = {"session": f"subagent-{uuid4().hex[:12]}", "parent": caller.session}
+        own = {"session": f"subagent-{os.urandom(6).hex()}", "parent": caller.session}
         return self.resume(self.join(caller).pinned() | own | {"delegated": True}, **scope)
 
     def join(self, other: Conversation) -> Conversation:

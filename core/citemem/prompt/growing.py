@@ -60,7 +60,7 @@ def in_request(store: ScopedStore, record: list[Item], history: History | None) 
     return list(filter(belongs, record))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Grower:
     """One step's view of memory. Its methods take a request's items, and return the next ones."""
 

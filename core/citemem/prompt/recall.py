@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.entries import expiry, exposure, superseded
 from citemem.index.document import prose_and_traffic
@@ -39,8 +39,7 @@ model can expand it, and a short line makes a wrong guess cheap.
 _log = logging.getLogger("citemem")
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(NamedTuple):
     """What to recall for."""
 
     query: Query

@@ -19,7 +19,7 @@ class Cursor(NamedTuple):
     seq: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LiveSession:
     calls: ToolCalls = field(default_factory=ToolCalls)
     cursor: Cursor | None = None

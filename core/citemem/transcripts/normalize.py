@@ -93,7 +93,7 @@ def redacted(part: Part, redactor: Redactor) -> Part:
     return part._replace(text=redactor(_bounded(part.text, _LIMITS[part.kind])))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Drafter:
     session: str
     project: str | None

@@ -207,4 +207,4 @@ def _goes_on(text: str, start: int) -> bool:
 
 
 def _asks_to_read(sentence: str) -> bool:
-    return opens(_REQUEST, sentence) and has(_POINTING, sentence)
+    return has(_POINTING, sentence) and opens(_REQUEST, sentence)

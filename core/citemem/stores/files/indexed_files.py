@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from citemem.errors import StoreError
 from citemem.model.scope import Scope
 from citemem.protocols.store import Changes
-from citemem.stores.files import erasure, hand_edits
+from citemem.stores.files import hand_edits
 from citemem.stores.files.disk import atomic, json_files, layout, locks
 from citemem.stores.files.disk.layout import Layout, StaleFile
 from citemem.stores.files.disk.settings_file import StoreSetup
@@ -80,6 +80,8 @@ class IndexedFiles:
                 self.sync(db, scope, transcripts=False)
 
     def _erase_user(self, db: sqlite3.Connection) -> None:
+        from citemem.stores.files import erasure
+
         erasure.user(db, self.layout)
         self.database.clear()
         self.database.close()

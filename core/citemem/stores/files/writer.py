@@ -16,7 +16,7 @@ from citemem.formats.messages import render, seq_of
 from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
 from citemem.protocols.store import LASTING_TABLES, Changes, Table
-from citemem.stores.files import copies, erasure, logs
+from citemem.stores.files import logs
 from citemem.stores.files.disk import atomic, json_files, layout
 from citemem.stores.files.disk.layout import Layout, Source, StaleFile
 from citemem.stores.files.sqlite import links
@@ -44,6 +44,8 @@ class Writer:
         edits: list[Edit] = []
         self._erasing = changes.erases
         if changes.erases:
+            from citemem.stores.files import copies, erasure
+
             copies.check(self._db, self._layout, changes)
         if changes.put or changes.remove:
             from citemem.stores.files.edits import plan
@@ -127,11 +129,13 @@ class Writer:
             atomic.sync_folder(self._layout.path(layout.SESSIONS))
 
     def _rewrite_transcript(self, session: str, erased: set[int], changed: list[Message]) -> None:
+        from citemem.stores.files.copies import message_count
+
         source = layout.session_source(session)
         lines = common.lines(self._current(source, read=True))
         new_lines: dict[int | None, str] = {message.seq: render(message) for message in changed}
         new_lines.update(dict.fromkeys(erased, ""))
-        if len(erased) >= copies.message_count(self._db, session):
+        if len(erased) >= message_count(self._db, session):
             lines = []  # with the last readable message go the lines that could not be read
         self._replace(source, "".join(new_lines.get(seq_of(line), line) for line in lines))
 
