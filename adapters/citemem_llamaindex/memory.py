@@ -1,6 +1,5 @@
 """`CitedMemory`: LlamaIndex's short-term memory, with citemem behind it."""
 
-from asyncio import to_thread
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NoReturn, Self
@@ -13,7 +12,7 @@ from llama_index.core.memory.memory import DEFAULT_TOKEN_LIMIT
 from llama_index.core.storage.chat_store.base_db import MessageStatus
 from pydantic import ConfigDict, Field
 
-from citemem import AsyncMemory, Conversation, Memory, Plan, single_session
+from citemem import AsyncMemory, Memory, single_session
 from citemem_llamaindex.chat_store import InProcess, OneUser
 from citemem_llamaindex.distiller import distiller
 from citemem_llamaindex.messages import translated
@@ -98,8 +97,9 @@ class CitedMemory(ShortTermMemory):
         # The host sends these after the history: an agent's steps, or a chat engine's question.
         question = ChatMessage(input) if isinstance(input, str) else input
         rest = [question] if question and history[-1:] != [question] else run.steps if run else []
-        request, logged = translated([*history, *rest]), question not in rest
-        plan = await to_thread(self._plan, as_called(self.talk, run).conversation, request, logged)
+        options: Any = {"placement": self.insert_method.value, "logged": question not in rest}
+        request = translated([*history, *rest])
+        plan = await as_called(self.talk, run).plan(request, admit=True, **options)
         return placed(history, plan, run.scratchpad if run else None)
 
     def flush(self) -> None:
@@ -119,10 +119,6 @@ class CitedMemory(ShortTermMemory):
         raise TypeError("A CitedMemory cannot be saved. Make a new one with the same session_id.")
 
     to_dict = __getstate__
-
-    def _plan(self, talk: Conversation, request: list[object], logged: bool) -> Plan:
-        talk.admit(history := talk.read(request))
-        return talk.plan(history, placement=self.insert_method.value, logged=logged)
 
     async def _log(self, messages: list[object], run: Run | None) -> None:
         talk = as_called(self.talk, run)

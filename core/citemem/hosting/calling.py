@@ -1,11 +1,12 @@
 """Running a tool for a conversation, with what is known of all that its model has read."""
 
 import logging
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from citemem.hosting.capture import Capture
 from citemem.memory import Memory
 from citemem.model.message import Message
-from citemem.reporting import Reporter
 from citemem.tools.handlers import Call
 from citemem.tools.replies import Reply
 from citemem.transcripts.history import History
@@ -16,13 +17,48 @@ _REPLIES_KEPT = 50
 _READING_ACTIONS = ("search", "list")
 
 
-def writes(memory: Memory, name: str, arguments: object) -> bool:
+def call(
+    capture: Capture,
+    name: str,
+    arguments: object,
+    seen: Iterable[object],
+    *,
+    remember: bool,
+    log_turn: Callable[[Iterable[object]], None] | None,
+    approved: bool,
+    outside: bool,
+) -> Reply:
+    """`log_turn` is given the last turn, where nothing else logs it."""
+    session = capture.session or None
+    try:
+        history = History(seen if _writes(capture.memory, name, arguments) else ())
+        if log_turn:
+            log_turn(history.messages[history.question or 0 : -1])
+        capture = replace(capture, memory=capture.placed())
+        unlogged, has_gaps = _unlogged_of(capture, history, only_turn_is_logged=bool(log_turn))
+        store, runtime = capture.memory._store, capture.memory._runtime
+        live = runtime.live(store, session)
+        waiting = runtime.retry_queue.send(store.scope.user, session)
+        unlogged = unlogged or [*live.unlogged, *waiting]
+        outside = outside or has_gaps or live.saw_outside_text
+        tool = Call(store, session, remember, unlogged, True, outside, approved)
+        reply = tool.run(name, arguments)
+    except Exception as error:
+        logging.getLogger("citemem").warning("The %s tool failed: %s", name, error, exc_info=True)
+        capture.memory._store.reporter(session).outage("tool", error)
+        return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)
+    if session is not None:
+        live.replies = [*live.replies[-_REPLIES_KEPT:], reply.text]
+    return reply
+
+
+def _writes(memory: Memory, name: str, arguments: object) -> bool:
     action = arguments.get("action") if isinstance(arguments, dict) else None
     may_write = any(tool.writes for tool in memory.tools() if tool.name == name)
     return may_write and str(action).strip().lower() not in _READING_ACTIONS
 
 
-def unlogged_of(
+def _unlogged_of(
     capture: Capture, seen: History, *, only_turn_is_logged: bool
 ) -> tuple[list[Message], bool]:
     """What the model has read that the transcript cannot speak for, and whether there was more."""
@@ -41,33 +77,3 @@ def unlogged_of(
     return [], drafts.has_gaps or not outside <= {
         fingerprint.content_hash for fingerprint in stored
     }
-
-
-def run(
-    memory: Memory,
-    session: str | None,
-    name: str,
-    arguments: object,
-    seen: list[Message],
-    *,
-    remember: bool,
-    outside: bool,
-    approved: bool,
-) -> Reply:
-    store, runtime = memory._store, memory._runtime
-    live, waiting = (
-        runtime.live(store, session),
-        runtime.retry_queue.send(store.scope.user, session),
-    )
-    unlogged = seen or [*live.unlogged, *waiting]
-    outside = outside or live.saw_outside_text
-    reply = Call(store, session, remember, unlogged, True, outside, approved).run(name, arguments)
-    if session is not None:
-        live.replies = [*live.replies[-_REPLIES_KEPT:], reply.text]
-    return reply
-
-
-def failed(name: str, error: Exception, report: Reporter) -> Reply:
-    logging.getLogger("citemem").warning("The %s tool failed: %s", name, error, exc_info=True)
-    report.outage("tool", error)
-    return Reply(f"Error: memory failed ({type(error).__name__}: {error}).", failed=True)

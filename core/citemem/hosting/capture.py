@@ -1,11 +1,12 @@
 """Getting a conversation's messages into its transcript, whether or not the store is working."""
 
+import logging
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from citemem.entries import exposure
 from citemem.memory import Memory
@@ -19,6 +20,7 @@ from citemem.transcripts.append import append
 from citemem.transcripts.history import Anchor, History
 from citemem.transcripts.tool_calls import ToolCalls
 
+T = TypeVar("T")
 Notify = Callable[[Memory, str, list[Message]], None]
 """Tells the distiller which messages a session has gained."""
 
@@ -93,6 +95,29 @@ class Capture:
             else:
                 draft.forked_from = parent
         return made
+
+    def name_for(self, history: History) -> str:
+        """For a history that has no session: a recent one that holds its end, or a new name."""
+        first, end = next(iter(history.questions), 0), history.question or 0
+        name = resent.derived_name(self.drafts([history.messages[first]]))
+        tail = self.drafts(history.messages[:end][-resent.TAIL :])
+        return self.read(lambda reader: resent.session_ending_with(reader, tail, name)) or name
+
+    def latest(self, count: int) -> list[Message] | None:
+        def job(reader: Reader) -> list[Message]:
+            last = reader.last(self.session)
+            found = reader.messages(self.session, last.seq - count + 1) if last else []
+            return [m for m in found if not m.hidden and reader.scope.sees(m.project)]
+
+        return self.read(job)
+
+    def read(self, job: Callable[[Reader], T]) -> T | None:
+        """None if the store fails, since the turn must go on."""
+        try:
+            return self.placed()._store.read(job)
+        except Exception as error:
+            logging.getLogger("citemem").warning("The transcript could not be read: %s", error)
+            return None
 
     @cached_property
     def live(self) -> LiveSession:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from citemem.errors import InvalidInput, RedactError, StoreError
 from citemem.hosting import admission
@@ -18,19 +18,15 @@ from citemem.memory import Memory
 from citemem.model.entry import Hit
 from citemem.model.json_object import Json
 from citemem.model.message import Message
-from citemem.prompt.build import Prompt, prompt
-from citemem.protocols.store import Reader
-from citemem.reporting import Reporter
+from citemem.prompt.build import Prompt
 from citemem.runtime.live_session import LiveSession
 from citemem.scoping.projects import Directory
 from citemem.tools import schemas
-from citemem.transcripts import resent
 from citemem.transcripts.history import History
 
 if TYPE_CHECKING:
     from citemem.tools.replies import Reply
 
-T = TypeVar("T")
 log = logging.getLogger("citemem")
 
 
@@ -100,11 +96,7 @@ class Conversation:
         """
         if self.session is not None or not (history := self._history(messages)):
             return self
-        first, end = next(iter(history.questions), 0), history.question or 0
-        name = resent.derived_name(self._capture.drafts([history.messages[first]]))
-        tail = self._capture.drafts(history.messages[:end][-resent.TAIL :])
-        found = self._read(lambda reader: resent.session_ending_with(reader, tail, name))
-        return replace(self, session=found or name)
+        return replace(self, session=self._capture.name_for(history))
 
     def read(self, messages: Iterable[object]) -> Iterable[object]:
         """A history as it is now, to give to several calls. Each would otherwise go through it."""
@@ -167,14 +159,22 @@ class Conversation:
         return prepare.prepared(given, self.plan(history, logged=log))
 
     def plan(
-        self, messages: Iterable[object], *, placement: Placement = "system", logged: bool = True
+        self,
+        messages: Iterable[object],
+        *,
+        placement: Placement = "system",
+        logged: bool = True,
+        admit: bool = False,
     ) -> Plan:
         """What to add to the messages that a model is about to be sent. It logs nothing.
 
-        `logged=False` says that the transcript does not have the user's last message yet.
+        `logged=False` says that the transcript does not have the user's last message yet. `admit`
+        calls that method first, for a host that does not `sync`.
         """
         if not (history := self._history(messages)):
             return Plan(self.prompt().system)
+        if admit:
+            self.admit(history)
         return self._showing.plan(history, placement, logged)
 
     def next_step(
@@ -203,14 +203,7 @@ class Conversation:
 
         `visible` is how many of the session's latest messages the model can still see; None is all.
         """
-        self._live.ran_without_memory, report = False, self._reporter()
-        try:
-            return prompt(self._placed()._apply_retention(), query, self.session, visible)
-        except Exception as error:
-            log.warning("Memory could not be read, so this step goes without it: %s", error)
-            self._live.ran_without_memory = True
-            report.outage("recall", error)
-            return Prompt(schemas.guidance(self.memory.settings))
+        return self._showing.prompt(query, visible)
 
     def call(
         self,
@@ -230,20 +223,16 @@ class Conversation:
         """
         from citemem.hosting import calling
 
-        try:
-            history = History(seen if calling.writes(self.memory, name, arguments) else ())
-            if log_turn:
-                self.log(history.messages[history.question or 0 : -1])
-            capture = replace(self._capture, memory=self._placed())
-            unlogged, has_gaps = calling.unlogged_of(capture, history, only_turn_is_logged=log_turn)
-            given = {
-                "remember": self.remember,
-                "outside": outside or has_gaps,
-                "approved": approved,
-            }
-            return calling.run(capture.memory, self.session, name, arguments, unlogged, **given)
-        except Exception as error:
-            return calling.failed(name, error, self._reporter())
+        return calling.call(
+            self._capture,
+            name,
+            arguments,
+            seen,
+            remember=self.remember,
+            log_turn=self.log if log_turn else None,
+            approved=approved,
+            outside=outside,
+        )
 
     def search(
         self, query: str, limit: int, kinds: Sequence[str] | None = None, **filters: Any
@@ -253,21 +242,13 @@ class Conversation:
             return self._placed().search(query, limit, kinds=kinds, wait=False, **filters)
         except (StoreError, RedactError) as error:
             log.warning("Memory could not be searched: %s", error)
-            self._reporter().outage("search", error)
+            self.memory._store.reporter(self.session).outage("search", error)
             return []
 
     def latest(self, count: int) -> list[Message] | None:
         """The transcript's last messages. None if this run writes none, or it cannot be read."""
-        session = self.session
-        if session is None or not self.remember or not self.memory.settings.keeps_transcripts:
-            return None
-
-        def job(reader: Reader) -> list[Message]:
-            last = reader.last(session)
-            found = reader.messages(session, last.seq - count + 1) if last else []
-            return [m for m in found if not m.hidden and reader.scope.sees(m.project)]
-
-        return self._read(job)
+        keeps = self.remember and self.memory.settings.keeps_transcripts
+        return self._capture.latest(count) if keeps and self.session is not None else None
 
     def _history(self, messages: Iterable[object]) -> History:
         if isinstance(messages, History):
@@ -283,9 +264,6 @@ class Conversation:
         except StoreError:
             return self.memory
 
-    def _reporter(self) -> Reporter:
-        return self.memory._store.reporter(self.session)
-
     @property
     def _live(self) -> LiveSession:
         return self.memory._runtime.live(self._placed()._store, self.session)
@@ -298,11 +276,3 @@ class Conversation:
     @property
     def _showing(self) -> Showing:
         return Showing(self._placed(), self.session, self.remember)
-
-    def _read(self, job: Callable[[Reader], T]) -> T | None:
-        """None if the store fails, since the turn must go on."""
-        try:
-            return self._placed()._store.read(job)
-        except Exception as error:
-            log.warning("The transcript could not be read: %s", error)
-            return None

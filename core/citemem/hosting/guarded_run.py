@@ -78,7 +78,7 @@ class GuardedRun(NamedTuple):
             )
             return {**last, "unchecked": None} if passed else last
 
-        return self.talk._read(job) or {}
+        return self.talk._capture.read(job) or {}
 
     def _store(self, ids: Json) -> None:
         talk, session = self.talk, self.talk.session

@@ -66,7 +66,7 @@ class RunHistory:
         def lacks_question(reader: Reader) -> bool:
             return not admission.is_logged(reader, talk._capture, history, history.questions[-1:])
 
-        return talk.memory.settings.keeps_transcripts and bool(talk._read(lacks_question))
+        return talk.memory.settings.keeps_transcripts and bool(talk._capture.read(lacks_question))
 
     def _said(self, with_reply: bool) -> list[Any]:
         return [*self.items, *self.reply] if with_reply else self.items
@@ -128,4 +128,4 @@ class ServerHistory(RunHistory):
             recent = (session.id for session in reader.sessions(_RECENT_SESSIONS))
             return next((id for id in recent if reader.messages_with_ids(id, ids)), None)
 
-        return self.talk._read(job) if self._previous_id else None
+        return self.talk._capture.read(job) if self._previous_id else None

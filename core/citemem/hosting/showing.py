@@ -13,8 +13,10 @@ from citemem.hosting.plan import Placement, Plan, Step, joined, planned
 from citemem.memory import Memory
 from citemem.model.message import Message
 from citemem.prompt import growing, recall
+from citemem.prompt.build import Prompt, prompt
 from citemem.prompt.growing import Grower
 from citemem.protocols.store import Changes, Reader
+from citemem.reporting import Reporter
 from citemem.runtime.live_session import LiveSession
 from citemem.tools import schemas
 from citemem.transcripts import gaps, normalize, resent, shown
@@ -84,6 +86,15 @@ class Showing:
         guidance, stale = schemas.guidance(self.memory.settings), shown.is_stale(items)
         return Step(guidance, items[0].text, update, recalled, stale, new == items and not stale)
 
+    def prompt(self, query: str, visible: int | None) -> Prompt:
+        own = self.memory._runtime.live(self.memory._store, self.session)
+        own.ran_without_memory, report = False, self.memory._store.reporter(self.session)
+        try:
+            return prompt(self.memory._apply_retention(), query, self.session, visible)
+        except Exception as error:
+            _go_without(own, report, error)
+            return Prompt(schemas.guidance(self.memory.settings))
+
     def _step(
         self,
         history: History | None,
@@ -118,9 +129,7 @@ class Showing:
             asked = recall.prepare_turn(store, query, self.session, visible)
             record, before, items, grower = store.read(job)
         except Exception as error:
-            log.warning("Memory could not be read, so this step goes without it: %s", error)
-            own.ran_without_memory = True
-            report.outage("recall", error)
+            _go_without(own, report, error)
             return self._without_store(history), []
         own.ran_without_memory = False
         grew = bool(before) and not restart and items[: len(before)] == before
@@ -194,3 +203,9 @@ class Showing:
         except Exception as error:
             log.warning("What this session was shown could not be stored: %s", error)
             self.memory._store.reporter(session).outage("log", error)
+
+
+def _go_without(live: LiveSession, report: Reporter, error: Exception) -> None:
+    log.warning("Memory could not be read, so this step goes without it: %s", error)
+    live.ran_without_memory = True
+    report.outage("recall", error)
