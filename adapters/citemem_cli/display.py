@@ -151,7 +151,7 @@ def evidence(cited: Expansion) -> Iterator[Line]:
 
 def hit_json(hit: Hit) -> dict[str, Any]:
     if hit.kind != "message":
-        return {**asdict(hit), **hit.to_record(), "version": hit.version}
+        return {**asdict(hit), **hit.to_record()}
     shown = ("kind", "id", "ref", "session", "seq", "project", "role", "name", "text", "metadata")
     data = {**{name: getattr(hit, name) for name in shown}, "at": iso_time(hit.at)}
     return data | {"superseded": hit.superseded} if hit.superseded else data

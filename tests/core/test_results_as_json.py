@@ -28,6 +28,7 @@ def test_json_marks_an_expired_entry_and_names_a_message(memory, response_model)
         hits = {hit["kind"]: hit for hit in client.get("/").json()}
         assert client.get("/openapi.json").status_code == 200
     assert (hits["fact"]["expired"], hits["fact"]["standing"]) == (True, "confirmed")
+    assert memory.update(hits["fact"]["id"], text="Deliver.", version=hits["fact"]["version"])
     assert hits["message"]["id"] == hits["message"]["ref"] == "chat#1"
 
 

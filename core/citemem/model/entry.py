@@ -25,7 +25,7 @@ HEADINGS = {"fact": "text", "lesson": "title", "note": "description"}
 """For each kind, the field that holds its `heading`."""
 
 
-@with_derived_fields("standing", "expired")
+@with_derived_fields("standing", "expired", "version")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
     kind: EntryKind
