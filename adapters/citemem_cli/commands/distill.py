@@ -2,15 +2,15 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, astuple
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from click import UsageError, argument, option
 from click.exceptions import Exit
 
-from citemem import Estimate, InvalidInput, Memory, MissingExtra
+from citemem import Estimate, InvalidInput, Memory, MissingExtra, Pass
 from citemem.kit import FAILURES_IN_A_ROW, one_line, redact, should_give_up
 from citemem_cli import options, terminal
 from citemem_cli.missing import hint_at_other_scopes, no_session, session_named
@@ -33,6 +33,7 @@ _LARGE_RUN_TOKENS = 100_000
 )
 @option("--instructions", metavar="TEXT", help="What to keep and skip, as distill_instructions.")
 @option("--tidy", is_flag=True, help="Merge repeated entries and retire contradicted ones instead.")
+@option("--all-users", is_flag=True, help="The owner and each user apart, in all their projects.")
 @option("--dry-run", is_flag=True, help="Say what it would send, and ask no model.")
 @option("--yes", "-y", is_flag=True, help="Do not ask before a large run.")
 @options.as_json
@@ -44,6 +45,7 @@ def distill(
     session: str | None,
     instructions: str | None,
     tidy: bool,
+    all_users: bool,
     dry_run: bool,
     yes: bool,
     as_json: bool,
@@ -55,6 +57,8 @@ def distill(
     """
     if tidy and (session is not None or instructions is not None):
         raise UsageError("--tidy looks over entries, so it takes no SESSION or --instructions.")
+    if all_users and {session, target.user, target.space, target.project} != {None}:
+        raise UsageError("--all-users takes no SESSION, --user, --space or --project.")
     if tidy and target.project is None:
         memory = memory.all_projects()
     if instructions is not None:
@@ -63,8 +67,9 @@ def distill(
         session = session_named(memory, session)
         if all(each.id != session for each in memory.sessions()):
             raise no_session(memory, session, f"There is no session {session!r:.80} here.")
+    run = _Run(_everyones(memory) if all_users else [memory], all_users, yes, as_json)
     if dry_run:
-        cost = memory.estimate_tidy() if tidy else memory.estimate_distill(session)
+        cost = _total(v.estimate_tidy() if tidy else v.estimate_distill(session) for v in run.views)
         if as_json:
             terminal.show_json(asdict(cost))
         else:
@@ -77,42 +82,88 @@ def distill(
     ask = _chat_model(model) if model else command_model(command or "")
     logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed anyway
     if tidy:
-        _tidy(memory, ask, yes, as_json)
+        _tidy(run, ask)
     else:
-        _distill(memory, ask, session, yes, as_json)
+        _distill(run, ask, session)
 
 
-def _tidy(memory: Memory, ask: Callable[[str], str], yes: bool, as_json: bool) -> None:
-    if not (cost := memory.estimate_tidy()).passes:
-        _show([], as_json)
-        terminal.remark("There are too few entries here to tidy.")
-        hint_at_other_scopes(memory)
+class _Run(NamedTuple):
+    views: list[Memory]
+    """One for each user."""
+    names_users: bool
+    yes: bool
+    as_json: bool
+
+    def records(self, view: Memory, passes: list[Pass]) -> list[dict[str, Any]]:
+        return [({"user": view.user} if self.names_users else {}) | asdict(p) for p in passes]
+
+    def found_nothing(self, remark: str) -> None:
+        _show([], self.as_json)
+        terminal.remark(remark)
+        if not self.names_users:
+            hint_at_other_scopes(self.views[0])
+
+
+def _everyones(owner: Memory) -> list[Memory]:
+    views = [owner, *(owner.scoped(user=name) for name in owner.users())]
+    return [view.scoped(project=None).all_projects() for view in views]
+
+
+def _total(costs: Iterable[Estimate]) -> Estimate:
+    return Estimate(*map(sum, zip(*map(astuple, costs), strict=True)))
+
+
+def _tidy(run: _Run, ask: Callable[[str], str]) -> None:
+    if not (cost := _total(view.estimate_tidy() for view in run.views)).passes:
+        run.found_nothing("There are too few entries here to tidy.")
         return
-    _agree_on_cost(cost, tidy=True, yes=yes)
+    _agree_on_cost(cost, tidy=True, yes=run.yes)
+    records: list[dict[str, Any]] = []
+    failed: list[bool] = []
     with terminal.progress("Tidying", cost.passes) as advance:
-        passes = memory.tidy(ask, advance=advance)
-    _show(list(map(asdict, passes)), as_json)
-    if any(done.changes for done in passes):
+        for view in run.views:
+            passes = view.tidy(ask, advance=advance)
+            records += run.records(view, passes)
+            # A reply that was cut off is made good by the smaller passes that start where it did.
+            failed += {done.start: bool(done.error) for done in passes}.values()
+            if _gives_up(failed):
+                break
+    _show(records, run.as_json)
+    if any(record["changes"] for record in records):
         terminal.remark("`citemem restore ID` brings back one that was absorbed or retired.")
-    # A reply that was cut off is made good by the smaller passes that start where it did.
-    if failures := sum(bool(done.error) for done in {p.start: p for p in passes}.values()):
-        terminal.complain(f"{counted(failures, 'model call')} failed. Run it again to retry.")
-        raise Exit(1)
+    _exit_if_any(failed, "model call")
 
 
-def _distill(
-    memory: Memory, ask: Callable[[str], str], session: str | None, yes: bool, as_json: bool
-) -> None:
-    waiting = [name for name in memory.undistilled() if session in (None, name)]
-    if waiting:
-        _agree_on_cost(memory.estimate_distill(session), tidy=False, yes=yes)
-    records, failures = _distill_each(memory, ask, waiting)
-    _show(records, as_json)
+def _distill(run: _Run, ask: Callable[[str], str], session: str | None) -> None:
+    waiting = [(v, name) for v in run.views for name in v.undistilled() if session in (None, name)]
     if not waiting:
-        terminal.remark("There are no new messages here.")
-        hint_at_other_scopes(memory)
-    if failures:
-        terminal.complain(f"{counted(failures, 'session')} failed. Run it again to retry.")
+        run.found_nothing("There are no new messages here.")
+        return
+    cost = _total(view.estimate_distill(session) for view in run.views)
+    _agree_on_cost(cost, tidy=False, yes=run.yes)
+    records: list[dict[str, Any]] = []
+    failed: list[bool] = []
+    with terminal.progress("Distilling sessions", len(waiting)) as advance:
+        for view, name in waiting:
+            passes = view.distill(ask, name)
+            records += run.records(view, passes)
+            failed += [bool(last.error) for last in passes[-1:]]
+            advance(1)
+            if _gives_up(failed):
+                break
+    _show(records, run.as_json)
+    _exit_if_any(failed, "session")
+
+
+def _gives_up(failed: list[bool]) -> bool:
+    if stops := should_give_up(failed):
+        terminal.remark(f"Stopped after {FAILURES_IN_A_ROW} failures in a row.")
+    return stops
+
+
+def _exit_if_any(failed: list[bool], noun: str) -> None:
+    if any(failed):
+        terminal.complain(f"{counted(sum(failed), noun)} failed. Run it again to retry.")
         raise Exit(1)
 
 
@@ -130,24 +181,6 @@ def _agree_on_cost(cost: Estimate, *, tidy: bool, yes: bool) -> None:
     must_ask = cost.input_tokens > _LARGE_RUN_TOKENS and sys.stdin.isatty() and not yes
     if must_ask and not terminal.confirm("Go on?"):
         raise Exit(1)
-
-
-def _distill_each(
-    memory: Memory, ask: Callable[[str], str], sessions: list[str]
-) -> tuple[list[dict[str, Any]], int]:
-    """Every pass, and how many sessions ended in one that failed."""
-    records: list[dict[str, Any]] = []
-    failed: list[bool] = []
-    with terminal.progress("Distilling sessions", len(sessions)) as advance:
-        for name in sessions:
-            passes = memory.distill(ask, name)
-            records += map(asdict, passes)
-            failed += [bool(last.error) for last in passes[-1:]]
-            advance(1)
-            if should_give_up(failed):
-                terminal.remark(f"Stopped after {FAILURES_IN_A_ROW} failures in a row.")
-                break
-    return records, sum(failed)
 
 
 @options.newest
@@ -189,7 +222,8 @@ def _lines(record: dict[str, Any]) -> Iterator[Line]:
     when = words(record, "at")[:16].replace("T", " ")
     session = words(record, "session")
     span = f"  {'messages' if session else 'entries'} {words(record, 'start', 'end', between='-')}"
-    yield [Styled(when and when + "  ", "dim"), Styled(session or "tidying", "id"), span]
+    whose = f"{words(record, 'user') or '(owner)'}  " if "user" in record else ""
+    yield [Styled(when and when + "  ", "dim"), whose, Styled(session or "tidying", "id"), span]
     for change in record.get("changes", ()):
         yield ["  ", words(change, "action", "kind", "id")]
     for refusal in record.get("refused", ()):
