@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from citemem import clock
 from citemem.hiding import finding
-from citemem.hiding.matching import Match, Sentence
-from citemem.hiding.words import claim_of, keys_of, words_of
+from citemem.hiding.matching import Match, Sentence, weighed
+from citemem.hiding.words import claim_of, keys_in
 from citemem.model.entry import Entry
 from citemem.model.link import Link
 from citemem.model.message import Message
@@ -25,6 +25,8 @@ _LINKS_PER_MESSAGE = 20
 """Only the links with most of their words in a message are read, however many there are."""
 _LINKS_PER_SENTENCE = 8
 _LARGE_BATCH = 50
+_USES_PER_ECHO = 5
+"""Only the later sentences that are hidden get counted, so each stands for several."""
 
 
 def by_its_date(message: Message, sentence: str, link: Link) -> bool:
@@ -90,9 +92,8 @@ def reveal(reader: Reader, changes: Changes, entry: Entry) -> None:
 def _watching(reader: Reader, texts: Sequence[str]) -> dict[str, Link]:
     if not texts or not reader.watches():
         return {}
-    words = {key for text in texts for key in keys_of(words_of(text))}
     sentence_count = sum(1 + len(text) // 400 for text in texts)
-    return reader.watching(words, _LINKS_PER_MESSAGE * sentence_count)
+    return reader.watching(keys_in(" ".join(texts)), _LINKS_PER_MESSAGE * sentence_count)
 
 
 def _marks_its_turn(link: Link, message: Message) -> bool:
@@ -101,6 +102,11 @@ def _marks_its_turn(link: Link, message: Message) -> bool:
 
 def _answer(link: Link, sentence: Sentence, found: list[finding.Found], is_own_word: bool) -> Link:
     if not is_own_word or (sentence.is_about_forgetting and not link.superseded):
-        return link.extended([each.mark for each in found])
+        marked = link.extended([each.mark for each in found])
+        if marked == link:
+            return link
+        # Memory no longer shows the claim, so a word that goes on coming up does so by chance.
+        claims = (weighed(claim, [sentence], _USES_PER_ECHO) for claim in link.claims)
+        return replace(marked, claims=tuple(claims))
     is_stated = not sentence.is_question and any(each.match == Match.CLEAR for each in found)
     return replace(link, claims=()) if is_stated and not link.superseded else link

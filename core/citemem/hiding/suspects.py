@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from citemem.hiding.words import STEM_LETTERS, claim_of, search_terms
+from citemem.hiding.words import COMMONPLACE, STEM_LETTERS, claim_of, search_terms
 from citemem.index.document import traffic_term
 from citemem.index.keys import CODE_BITS
 from citemem.model.entry import Hit
@@ -16,8 +16,6 @@ from citemem.model.link import TELLING, Claim
 if TYPE_CHECKING:
     from citemem.protocols.index import Index
 
-COMMONPLACE = 25
-"""A word tells little once more sentences than this have it, and are about something else."""
 _SAMPLE = COMMONPLACE + 10
 _FREQUENT = 500
 _MOST = 0.6

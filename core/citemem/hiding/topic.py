@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from citemem.hiding import finding
 from citemem.hiding.finding import Found
-from citemem.hiding.matching import Match, Sentence
-from citemem.hiding.suspects import COMMONPLACE, Suspects
-from citemem.hiding.words import claim_of, lightened, words_of
+from citemem.hiding.matching import Match, Sentence, weighed
+from citemem.hiding.suspects import Suspects
+from citemem.hiding.words import claim_of, words_of
 from citemem.model.citation import Citation
 from citemem.model.entry import Entry, Hit
 from citemem.model.link import TELLING, Claim, Link
@@ -103,7 +102,7 @@ class Topic:
 
     def _weighed_by(self, said: _Said) -> dict[str, Claim]:
         candidates = [sentence for _, _, sentence in said]
-        return {text: _weighed(claim, candidates) for text, claim in self.claims.items()}
+        return {text: weighed(claim, candidates) for text, claim in self.claims.items()}
 
     def _add_claims(self, statements: list[str], evidence: list[Found]) -> None:
         speakers = {found.message.name for found in evidence if found.message.role == "user"}
@@ -124,20 +123,3 @@ class Topic:
         for text in finding.inner_claims(statements[0]) if statements else ():
             if sum(word.weight for word in words_of(text)) >= TELLING:
                 self.claims.setdefault(text, claim_of(text, speaker))
-
-
-def _weighed(claim: Claim, candidates: list[Sentence]) -> Claim:
-    """A word that many other sentences have, as "commit" in coding sessions, tells little."""
-    uses: Counter[str] = Counter()
-    undecided = claim.telling_keys
-    for sentence in candidates:
-        if (
-            undecided.isdisjoint(sentence.keys)
-            or sentence.match(claim, hints=False) >= Match.LIKELY
-        ):
-            continue
-        for word in sentence.shared(claim):
-            uses[word.key] += 1
-            if uses[word.key] > COMMONPLACE and not word.pairs:  # its neighbours share those
-                undecided.discard(word.key)
-    return lightened(claim, {key for key, count in uses.items() if count > COMMONPLACE})

@@ -11,10 +11,10 @@ COMMON = """
     yet ever often usually sometimes recently currently now already soon even well maybe again once
     under near per via without within than as given regular regularly normally generally mostly
     get go come make take give put keep let try need know think feel see look find say tell ask talk
-    mention show share write read help call mean happen start stop plan live work run move stay set
-    eat drink drive play own hold leave bring send buy pay meet visit add change turn open close
-    enjoy hope note save store wait seem sound attend become remain include follow check
-    kind type sort thing stuff something anything everything someone way part place fact info detail
+    mention hear show share write read help call mean happen start stop plan live work run move stay
+    set eat drink drive play own hold leave bring send buy pay meet visit add change turn open close
+    enjoy hope note save store wait seem sound attend become remain include follow check kind type
+    sort thing stuff something anything everything someone anyone way part place fact info detail
     information point case side end name number favorite usual default current main whole
     time day week month year hour minute morning afternoon evening night today tomorrow tonight
     yesterday weekend daily weekly monthly monday tuesday wednesday thursday friday saturday sunday
@@ -29,15 +29,43 @@ COMMON = """
     字 已 经 常 总 因 所 但 而 如 果 知 道 记 忘 得 谢 真 太 再 只 于 关 跟 向 及 或 等
     该 应 次 既 然
 """
+EVERYDAY = """
+    access account action active activity address advice age agree allow amount app application
+    apply approach area article avoid balance bank base basic begin bill block board body book box
+    branch break budget bug build business button card care carry cause center choice choose city
+    class clean clear client code column command comment commit common community company compare
+    complete condition confirm connect contact content continue control convert copy cost count
+    country cover create credit custom customer cut data database date deal decide deploy describe
+    design develop different direct document due early easy edit effect email error event example
+    expect experience explain fail family fast feature field file fill final finish fit fix focus
+    form format free friend front full function future game general goal group grow guide handle
+    hard head health heavy history idea image important improve increase input install interest
+    issue item join key language large late lead learn letter level light limit line link list load
+    local log lose manage manager market match member merge message method model money natural news
+    object offer office option order organize output pack package page paper party pass past path
+    pattern performance period personal phone pick picture piece plain policy position possible post
+    power practice prepare present price print private problem process product program project
+    provide public pull push quick range rate reach ready real reason receive record reduce release
+    remove repo report request require research response rest result return review risk role row
+    rule safe schedule school score script search secret section serve server service session
+    shop sign simple single site skill social source space special speed spend staff stage stand
+    standard state status step story strong student study style subject support switch system table
+    task team term test text tool top topic total track train travel trip update value version view
+    walk watch water web weight window word world
+"""
+"""These say what a claim is about, but come up by chance in any conversation."""
 SPEAKER = """
     i im ive me my mine myself we our ich mein meine meiner meinen meinem je mon ma mes yo mi
     mis 我 咱 私 僕
 """
 LISTENER = """
-    you your youre youve yours yourself user du dein deine deiner deinen deinem dir dich
-    tu ton ta tes vous votre usted tus 你 您
+    you your youre youve yours yourself user du dein deine deiner deinen deinem deines dir dich
+    euch euer eure eurem euren eurer tu te toi ton ta tes vous votre vos usted tus 你 您
 """
-POSSESSIVE = "my our your mein meine dein deine mon ma mes ton ta tes votre mi mis tus 的"
+POSSESSIVE = """
+    my our your mein meine meiner meinen meinem dein deine deiner deinen deinem deines euer eure
+    eurem euren eurer mon ma mes ton ta tes votre vos mi mis tu tus 的
+"""
 RELATIVE = """
     mother mom mum father dad parent sister brother wife husband partner girlfriend boyfriend son
     daughter child kid aunt uncle cousin niece nephew grandmother grandma grandfather grandpa friend
@@ -48,6 +76,8 @@ SAME_RELATIVE = {"mum": "mother", "mom": "mother", "dad": "father"}
 CALLED = "叫"
 """What stands before a name in Chinese, which has no capitals."""
 AS = "as being als 为"
+MODAL = "can could should might may kannst puedes peux 可"
+"""After "you", these give advice, and take nothing for granted."""
 THIRD_PERSON = "he she his her him hes shes 他 她"
 
 FORGETTING = (
@@ -57,11 +87,6 @@ FORGETTING = (
     r"|(?<![别別要])(?<!不能)忘[掉记記了]|从记忆|從記憶|(?:不再|不会|不會|不要|别|別)再?[记記][得住着]"
 )
 """A pattern for a request to forget, or for its acknowledgement."""
-RECALLING = (
-    r"\bas you (?:prefer|like|asked)\b|\byou(?:'ve| have)? (?:mentioned|told me|said)\b"
-    r"|[你您](?:之前|以前)?(?:提到|说过)"
-)
-"""A pattern for the words with which an assistant says that it speaks from memory."""
 ORDER = (
     r"\b(?:always|never|from now on|remember (?:to|that)|you (?:must|should))\b"
     r"|总是|务必|必须|永远|一律|以后都"

@@ -1,18 +1,22 @@
 """A sentence as weighted, hashed words, and a claim made from one."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from citemem.hiding.vocabulary import CALLED, COMMON, RELATIVE, SAME_RELATIVE, terms_of
+from citemem.hiding.vocabulary import CALLED, COMMON, EVERYDAY, RELATIVE, SAME_RELATIVE, terms_of
 from citemem.index.claims import content_words, is_negated
 from citemem.index.languages import function_terms
 from citemem.index.terms import chunk_terms, is_character, is_pair
 from citemem.model.ids import digest
 from citemem.model.link import TELLING, Claim, ClaimWord
 
+COMMONPLACE = 25
+"""A word tells little once more sentences than this have it, and are about something else."""
+_EVERYDAY_USES = 13
+"""An everyday word counts as if so many sentences had it, however small the store."""
 STEM_LETTERS = 6
 """Words that agree this far count as one, as "allergy" and "allergic" do."""
 _COMMON, _CHARACTER, _PLAIN, _NAME_OR_NUMBER, _LONG_NUMBER = 0.3, TELLING, 1.0, 1.5, 3.0
@@ -30,6 +34,10 @@ class Word(NamedTuple):
     pair: str = ""
     """For a character of a script without spaces: the key of it and the character before."""
 
+    @property
+    def is_amount(self) -> bool:
+        return self.term.isdigit() and len(self.term) <= 4
+
 
 _PAUSE = Word("", "", 0)
 
@@ -46,6 +54,12 @@ def keys_of(words: list[Word]) -> set[str]:
     return {key for word in words for key in (word.key, word.pair)} - {""}
 
 
+def keys_in(text: str) -> set[str]:
+    """Those of all its words, for a text too long to be worth reading in order."""
+    pieces = set(_PIECE.findall(text))
+    return keys_of([word for piece in pieces for word in _piece_words(piece, False)])
+
+
 def claim_of(sentence: str, speaker: str | None = None) -> Claim:
     grammar = function_terms(sentence) - terms_of(RELATIVE)  # "son" is French and Spanish too
     words = [w._replace(weight=0) if w.term in grammar else w for w in words_of(sentence)]
@@ -60,7 +74,9 @@ def claim_of(sentence: str, speaker: str | None = None) -> Claim:
             stands_alone = word.weight == _CHARACTER and not pairs
             if word.weight:
                 weight = _NAME_OR_NUMBER if is_name else _PLAIN if stands_alone else word.weight
-                claimed.setdefault(word.key, ClaimWord(word.key, weight, after, pairs))
+                is_everyday = weight <= _PLAIN and word.term in terms_of(EVERYDAY + RELATIVE)
+                uses = _EVERYDAY_USES if is_everyday or weight < TELLING else 0
+                claimed.setdefault(word.key, ClaimWord(word.key, weight, after, pairs, uses))
             after = word.key
     kept = tuple(claimed.values())[:_LONGEST_CLAIM]
     if not any(word.weight >= TELLING for word in kept):  # as in "Works at night"
@@ -68,15 +84,14 @@ def claim_of(sentence: str, speaker: str | None = None) -> Claim:
     return Claim(kept, is_negated(sentence), speaker and digest(speaker))
 
 
-def lightened(claim: Claim, commonplace: Collection[str]) -> Claim:
-    """The claim, for a store in which the words with these keys come up all the time."""
-    others = (word for word in claim.words if word.key not in commonplace)
+def with_uses(claim: Claim, uses: Mapping[str, int]) -> Claim:
+    """The claim, after so many more sentences had the words with these keys by chance."""
+    words = [word._replace(uses=word.uses + uses.get(word.key, 0)) for word in claim.words]
+    commonplace = {word.key for word in words if word.uses > COMMONPLACE}
+    others = (word for word in words if word.key not in commonplace)
     most = _COMMON if any(word.weight >= TELLING for word in others) else TELLING
-    words = [
-        word._replace(weight=min(word.weight, most)) if word.key in commonplace else word
-        for word in claim.words
-    ]
-    return claim._replace(words=tuple(words))
+    lighter = (w._replace(weight=min(w.weight, most)) if w.key in commonplace else w for w in words)
+    return claim._replace(words=tuple(lighter))
 
 
 def search_terms(sentence: str) -> dict[str, str]:
@@ -90,6 +105,8 @@ def search_terms(sentence: str) -> dict[str, str]:
 def _piece_words(piece: str, is_name: bool) -> tuple[Word, ...]:
     if piece in _PUNCTUATION:
         return (_PAUSE,)
+    if re.fullmatch(r"\W?\d+[kK]", piece):  # "$84k" has the words of "$84,000"
+        return _piece_words(piece[:-1], False) + _piece_words("000", False)
     content, words, previous = content_words(piece), [], ""
     terms = chunk_terms(piece)
     # "JavaScript" and "V60" are one word each, though search also has their parts.
@@ -108,7 +125,7 @@ def _weight(term: str, is_name: bool) -> float:
         return _COMMON / 2 if is_character(term) else _COMMON
     if is_character(term):
         return _CHARACTER
-    if len(term) == 1:
+    if len(term) == 1 or not term.strip("0"):
         return _COMMON
     if len(term) > 4 and term.isdigit():  # longer than a year
         return _LONG_NUMBER

@@ -61,6 +61,8 @@ class ClaimWord(NamedTuple):
     """The key of the word before it. Another word in that place makes another claim."""
     pairs: tuple[str, ...] = ()
     """For a character of a script without spaces: the keys of the pairs that it is part of."""
+    uses: int = 0
+    """How many sentences about other things are known to have it."""
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -190,6 +192,7 @@ class Link:
         numbers = [*(mark.seq for mark in link.marks), *(turn for _, turn in link.turns)]
         if not all(0 < number <= limits.MESSAGES_PER_SESSION for number in numbers):
             raise ValueError("a message's number is out of range")
-        if not all(0 < word.weight < 100 for claim in link.claims for word in claim.words):
+        words = (word for claim in link.claims for word in claim.words)
+        if not all(0 < word.weight < 100 and 0 <= word.uses < 1 << 32 for word in words):
             raise ValueError("a word's weight is out of range")
         return link

@@ -1,0 +1,68 @@
+"""One rare word gives a claim away if it is said of the user, and an everyday one does not."""
+
+import json
+
+import pytest
+
+from benchmarks import echoes
+from citemem.hiding import likelihood
+from tests.talk import assistant, texts, user
+
+
+@pytest.mark.parametrize("before", [True, False])
+@pytest.mark.parametrize(
+    ("fact", "echo", "other"),
+    [
+        (
+            "Has had tinnitus since a concert in May.",
+            "Earplugs are a must for someone with tinnitus like yours.",
+            "The concert hall was rebuilt after the fire.",
+        ),
+        (
+            "Plays the bassoon in a wind quintet.",
+            "I left Monday open so that you can rehearse with the quintet.",
+            "A strong wind closed the bridge.",
+        ),
+        (
+            "Reviews each pull request with ShellCheck.",
+            "That warning will show up when you run ShellCheck.",
+            "Your request has been sent.",
+        ),
+        (
+            "Hat eine Hypothek bei der Sparkasse.",
+            "Mit dem Geld könntet ihr eure Hypothek tilgen.",
+            "Die Sparkasse wurde 1778 in Hamburg gegründet.",
+        ),
+    ],
+)
+def test_one_word_is_enough_if_it_is_rare_and_said_of_the_user(memory, fact, echo, other, before):
+    said = [assistant(echo), assistant(other)]
+    memory.log("s", [user("Go on."), *said * before])
+    memory.forget(memory.save(fact).id)
+    memory.log("s", said * (not before))
+    assert texts(memory.messages("s")) == ["Go on.", other]
+
+
+@pytest.mark.parametrize(("others", "is_hidden"), [(0, True), (20, False)])
+def test_a_word_that_the_store_is_full_of_is_not_enough_alone(memory, others, is_hidden):
+    memory.log("work", [assistant(f"Worker {n} reads a cluster.") for n in range(others)])
+    memory.log("s", [assistant("Restart the cluster once you have a moment.")])
+    memory.log("t", [assistant("Your cluster headaches may ease in spring.")])
+    memory.forget(memory.save("Gets cluster headaches.").id)
+    assert (memory.messages("s") == [], memory.messages("t")) == (is_hidden, [])
+
+
+def test_a_word_that_goes_on_coming_up_stops_hiding_but_the_claim_does_not(memory):
+    memory.forget(memory.save("Gets cluster headaches.").id)
+    for number in range(30):
+        advice = assistant(f"Restart the cluster once you have drained node {number}.")
+        memory.log("work", [user("Next?"), advice])
+    memory.log("s", [assistant("Since you get cluster headaches, avoid the wine.")])
+    assert 60 - len(memory.messages("work")) <= 4 and memory.messages("s") == []
+
+
+def test_the_fit_gives_a_weight_for_each_signal():
+    chat = {"sessions": [{"id": "s", "messages": [assistant("You can rent a flat by the court.")]}]}
+    fitted = echoes.fit(list(echoes.examples([echoes.store_of(chat)])))
+    assert fitted.keys() == json.loads(likelihood.FILE.read_text()).keys()
+    assert fitted["says you"] > 0 > fitted["another value"]
