@@ -79,9 +79,11 @@ class Sentence:
             return None
         if self._is_clear(overlap, in_reply):
             return Match.CLEAR if self._agrees(overlap) else Match.LIKELY
-        is_bare = len(overlap.shared) > 1 and overlap.adds_nothing and not overlap.missing
-        has_most = overlap.share >= _MOST and (overlap.weight >= TWO_WORDS or is_bare or in_reply)
-        return Match.LIKELY if has_most else None
+        if overlap.share >= _MOST and (overlap.weight >= TWO_WORDS or in_reply):
+            return Match.LIKELY
+        has_all = len(overlap.shared) > 1 and not overlap.missing
+        is_pointed = overlap.adds_nothing or overlap.is_said_of_user
+        return Match.LIKELY if has_all and is_pointed else None
 
     def sides_with(self, claim: Claim) -> bool:
         """Whether it has what a correction took back, if the claim was corrected."""
