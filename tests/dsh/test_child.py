@@ -129,8 +129,10 @@ def test_the_child_ends_when_dsh_is_killed(make, python):
     assert until(lambda: gone(python.pids[0]))
 
 
-def test_python_files_in_the_working_directory_are_not_imported(make):
+@pytest.mark.parametrize("path", ["", ".", ":/opt/lib"])
+def test_python_files_in_the_working_directory_are_not_imported(make, path):
     dsh = make(config=QUIET_CONFIG)
+    dsh.env["PYTHONPATH"] = path
     (dsh.cwd / "json.py").write_text("raise SystemExit('This is the project\\'s own json.py.')")
 
     assert "memory" in dsh.start().say("Hello.")[0].tools, dsh.stderr

@@ -1,6 +1,7 @@
 // One run of the Python process, and the JSON lines to and from it (see rpc.py).
 
 import { spawn } from 'node:child_process'
+import { delimiter, isAbsolute } from 'node:path'
 import { createInterface } from 'node:readline'
 
 /** The child answered, and its answer was an error. */
@@ -17,8 +18,11 @@ export class Child {
   /** `methods` answer the child's own requests. Each is given a signal of the child's end. */
   constructor(python, methods) {
     this.#methods = methods
-    // Without -P, Python would import modules from the user's working directory.
+    // Python would import modules from the user's working directory without -P, or through a
+    // relative or empty entry in PYTHONPATH.
+    const path = (process.env.PYTHONPATH ?? '').split(delimiter).filter(isAbsolute)
     this.#process = spawn(python, ['-P', '-m', 'citemem_dsh'], {
+      env: { ...process.env, PYTHONPATH: path.join(delimiter) },
       stdio: ['pipe', 'pipe', 'inherit'],
       windowsHide: true,
     })
