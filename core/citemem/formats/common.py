@@ -38,7 +38,9 @@ def lines(text: str) -> list[str]:
 
 
 def dump(record: Json) -> str:
-    return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(record))
+    if (text := _ENCODER.encode(record)).isascii():
+        return text
+    return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def quoted(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, MISSING, dataclass, field, fields, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from citemem.model.derived import with_derived_fields
@@ -103,6 +104,8 @@ class Message(_Cut):
     @property
     def details(self) -> Json:
         """The optional fields that are set."""
+        if _details_of(self) == _NO_DETAILS:  # as for most, and each is asked twice as it is stored
+            return {}
         values = ((name, getattr(self, name), default) for name, default in DETAILS.items())
         return {name: value for name, value, default in values if value != default}
 
@@ -139,6 +142,7 @@ DETAILS = {
     if each.kw_only and each.compare
 }
 """The optional fields of a message, and their defaults."""
+_details_of, _NO_DETAILS = attrgetter(*DETAILS), tuple(DETAILS.values())
 
 
 @dataclass(frozen=True)

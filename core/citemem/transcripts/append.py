@@ -81,7 +81,7 @@ def _new_drafts(
     live: bool,
 ) -> tuple[list[Message], list[tuple[Message, Message]]]:
     """The drafts that the session lacks, and each stored message that one of them is an edit of."""
-    if not (history or erased or any(draft.given_id for draft in drafts)):
+    if not history and not erased and _have_new_ids(reader, session, drafts):
         return drafts, []
     held = erased + (reader.fingerprints(session) if history else [])
     fingerprints = fingerprints_of(drafts, held)
@@ -115,6 +115,12 @@ def _new_drafts(
         known.add(fingerprint.id_hash)
         new.append(draft)
     return new, edited
+
+
+def _have_new_ids(reader: Reader, session: str, drafts: list[Message]) -> bool:
+    """True of most messages, which are then new without being hashed."""
+    ids = [draft.given_id for draft in drafts if draft.given_id]
+    return not ids or (len(set(ids)) == len(ids) and not reader.messages_with_ids(session, ids))
 
 
 def _said_live(

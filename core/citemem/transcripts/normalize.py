@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from citemem import clock, limits
@@ -148,7 +149,9 @@ class _Drafter:
         id = None if id in (None, "") else validation.name("id", str(id))
         time = self.now if at in (None, "") else clock.parse(at)
         made = [
-            Message(self.session, 0, role, text, time, _speaker_name(name), id, self.project)
+            Message(
+                self.session, 0, role, text, time, _speaker_name(str(name or "")), id, self.project
+            )
             for role, text, name in pieces
             if text and not text.isspace()
         ]
@@ -200,8 +203,9 @@ def _bounded(text: str, limit: int) -> str:
     return _DATA_URL.sub(_placeholder, text) if ";base64," in text else text
 
 
-def _speaker_name(name: object) -> str | None:
-    text = one_line(well_formed(str(name or "")))[: limits.NAME_CHARS]
+@lru_cache(maxsize=64)
+def _speaker_name(name: str) -> str | None:
+    text = one_line(well_formed(name))[: limits.NAME_CHARS]
     return redact(text) if text else None
 
 
