@@ -66,6 +66,12 @@ def test_a_turn_that_opens_with_several_messages_is_logged_whole(run, memory):
     assert said(memory) == ["First.", "ok", "I keep bees.", "And newts.", "ok"]
 
 
+def test_erasing_the_session_leaves_no_id_of_a_message(run, memory, folder):
+    run({"messages": [HumanMessage("Hello.", id="heron-1")]}, refusing)
+    memory.erase_session("t")
+    assert b"heron" not in on_disk(folder)
+
+
 def test_input_that_is_mended_under_its_id_is_logged(run, memory):
     for text in [BLOCKED, "I am Zelda."]:
         run({"messages": [HumanMessage(text, id="m1")]}, PIIMiddleware("email", strategy="block"))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from citemem.hosting.conversation import Conversation
-from citemem.model.ids import state_key
+from citemem.model.ids import digest, state_key
 from citemem.model.json_object import Json
 from citemem.protocols.store import Changes, Reader
 from citemem.transcripts.providers import fields_of, is_from_user
@@ -31,7 +31,7 @@ class GuardedRun(NamedTuple):
 
     def start(self, messages: Sequence[object]) -> Json:
         """Before any guard has seen the input."""
-        last, newest = self.state or self._stored(), _id(messages[-1:])
+        last, newest = self.state or self._stored(messages), _id(messages[-1:])
         # It may have been removed since, or be the new input, mended under its id.
         blocked = last.get("unchecked")
         if blocked and all(fields_of(each).get("id") != blocked for each in messages[:-1]):
@@ -65,17 +65,16 @@ class GuardedRun(NamedTuple):
         logs = self.talk.remember and self.talk.memory.settings.keeps_transcripts
         return logs and not self.outlives_run and not self.talk.delegated
 
-    def _stored(self) -> Json:
+    def _stored(self, messages: Sequence[object]) -> Json:
         session = self.talk.session
         if not self._uses_store or session is None:
             return {}
 
         def job(reader: Reader) -> Json:
-            last = reader.state("counters", _key(session)).get(_key(session), {})
+            hashes = reader.state("counters", _key(session)).get(_key(session), {})
+            last = {name: _id_with_hash(messages, each) for name, each in hashes.items()}
             # Only the start of a run is stored, and the transcript tells how it went on.
-            passed = last.get("unchecked") and reader.messages_with_ids(
-                session, [last["unchecked"]]
-            )
+            passed = (id := last.get("unchecked")) and reader.messages_with_ids(session, [id])
             return {**last, "unchecked": None} if passed else last
 
         return self.talk._capture.read(job) or {}
@@ -86,7 +85,9 @@ class GuardedRun(NamedTuple):
             return
 
         def job(reader: Reader, changes: Changes) -> None:
-            changes.state["counters", _key(session)] = ids
+            # Only hashes, since this outlasts the session's erasure.
+            hashes = {name: digest(id) for name, id in ids.items() if id}
+            changes.state["counters", _key(session)] = hashes
 
         try:
             talk._placed()._store.write(job)
@@ -101,6 +102,11 @@ def _last_question(messages: Sequence[object]) -> str | None:
 
 def _id(one_or_none: Sequence[object]) -> str | None:
     return next((fields_of(message).get("id") for message in one_or_none), None)
+
+
+def _id_with_hash(messages: Sequence[object], wanted: str) -> str | None:
+    ids = (fields_of(message).get("id") for message in reversed(messages))
+    return next((id for id in ids if digest(id) == wanted), None)
 
 
 def _key(session: str) -> str:
