@@ -1,5 +1,6 @@
 """What search finds in real traffic: repeats, pasted errors, ids, keywords, scores, rerankers."""
 
+import json
 import re
 from datetime import UTC, datetime, timedelta
 from string import ascii_letters
@@ -54,6 +55,89 @@ def test_repeats_take_one_place_with_a_count(memory, runs):
     recall = recalled(memory, "What did we decide about the nightly backup?")
     assert "Oslo" in recall
     assert recall.count(f"(said {runs} times) Check the nightly backup") == 1
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "[cron run-{run:04x} {day:%a %d %b %H:%M}]",
+        "[job 5c1e{run:04x}-77aa-4b1c-9d2e-0a1b2c3d{run:04x}]",
+        "Current time: {day:%A, %B %d, %Y, %I:%M %p}.",
+    ],
+)
+def test_a_schedulers_stamps_and_a_reports_dates_and_ids_hide_no_repeat(memory, stamp):
+    log(memory, "plan", "u Send the sales report to Henrik as a PDF", days_ago=400)
+    for run in range(40):
+        day = NOW - timedelta(days=run, hours=run)
+        prompt = f"u {stamp.format(run=run, day=day)} Send the sales report"
+        report = f"a The sales report for {day:%A, %d %B} went out as job f{run * 7919:07x}."
+        log(memory, f"cron{run}", prompt, report, days_ago=run)
+    assert sorted(hit.repeats for hit in memory.search("sales report")) == [1, 40, 40]
+
+
+def test_a_users_own_dates_and_ids_make_no_repeat(memory):
+    said = ["Dentist on Mon 3 May at 9:00", "Dentist on Tue 4 May at 9:30"]
+    said += ["[ticket 12] Dentist bill a1b2c3d4", "[ticket 12] Dentist bill e5f6a7b8"]
+    log(memory, "chat", *[f"u {text}" for text in said])
+    assert sorted(found(memory, "dentist")) == sorted(said)
+
+
+@pytest.mark.parametrize("turn", ["What's ACME at?", "What is the current price of ACME?"])
+def test_what_lay_beside_a_routines_stale_answer_is_not_recalled_in_its_place(memory, turn):
+    for day in range(12):
+        steps = ["u What's ACME at?", "c ", f't {{"price": {180 + day}}}', f"a It is {180 + day}."]
+        log(memory, f"day{day}", *steps, "u Open my calendar", "u thanks", days_ago=day + 2)
+    assert recalled(memory, turn) == ""
+
+
+def test_an_old_reading_is_recalled_only_for_a_turn_that_looks_back(memory):
+    for day, sky in enumerate(["Rainy and cold", "Foggy, then rain", "Dry, no rain", "Hail, rain"]):
+        steps = ["u Forecast for Graz?", "c ", f"t {sky}", f"a {sky} in Graz.", "u Danke"]
+        log(memory, f"day{day}", *steps, days_ago=day + 2)
+    assert "assistant" not in (recall := recalled(memory, "Will it rain in Graz tomorrow?"))
+    assert "Danke" not in recall
+    assert "Hail" in recalled(memory, "Did we have hail in Graz?")
+
+
+def test_a_chore_with_a_new_number_recalls_no_verdict_on_another(memory):
+    log(memory, "old", "u Is the PR ok?", "a Reviewed PR 212: no blockers, so it can be merged.")
+    assert recalled(memory, "can you review PR #340?") == ""
+    assert "no blockers" in recalled(memory, "can you review PR #212?")
+
+
+@pytest.mark.parametrize(
+    ("printed", "pasted"),
+    [
+        ("\x1b[31mFAIL\x1b[0m cart > \x1b[1mrounds\x1b[0m half up", "FAIL cart > rounds half up"),
+        ("FAIL cart > rounds half up", "\x1b[31mFAIL\x1b[0m cart > rounds half up"),
+        (json.dumps({"out": 'ok\npanic: no "quux" here\n'}), 'panic: no "quux" here'),
+        (json.dumps({"out": "错误：数据库连接超时"}), "错误：数据库连接超时"),
+        (r"cannot open C:\new\tools.cfg", r"cannot open C:\new\tools.cfg"),
+        ("Back-off restarting failed pod api-x2k4q", "Back-off restarting failed pod api-p9zzw"),
+        ("cannot lock /tmp/tmpab3kd_x/queue", "cannot lock /tmp/tmpq8rt_y/queue"),
+        ("ORA-01555: snapshot too old", "ORA-01555: snapshot too old"),
+        (
+            "x509: certificate signed by unknown authority",
+            "certificate signed by unknown authority",
+        ),
+    ],
+)
+def test_an_error_is_known_however_it_was_printed(memory, printed, pasted):
+    log(memory, "old", "u Get it going", "c ", f"t {printed}", "c ", "t ok", f"a {FIX}")
+    assert found(memory, pasted)[:2] == [printed, FIX]
+
+
+def test_a_users_bare_word_is_recalled_only_as_an_answer(memory):
+    log(
+        memory,
+        "a",
+        "a Do you eat shellfish?",
+        "u Nope",
+        "a I will leave shellfish out.",
+        "u Thanks",
+    )
+    recall = recalled(memory, "Do I eat shellfish?")
+    assert "Nope" in recall and "Thanks" not in recall
 
 
 def test_a_number_or_a_date_picks_out_one_of_the_repeats(memory):

@@ -23,6 +23,7 @@ from citemem.index.terms import (
     terms,
 )
 from citemem.index.word_forms import vocabulary_terms
+from citemem.index.wording import wording_of, wording_term
 from citemem.model.entry import Entry, Hit
 from citemem.model.ids import digest
 
@@ -62,8 +63,7 @@ _INSTRUCTION = re.compile(
 )
 _NAME = re.compile(r" [a-z]+ [\"“]?[A-Z][a-z]|[《「]")
 """A capital within a sentence, but not after its first word, as in "Hi Ada"."""
-_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
+_DIGIT = re.compile(r"\d")
 _QUESTION_ENDS = ("?", "？", "吗", "呢")
 _ROLES = {"user": FROM_USER, "assistant": 0, "tool": FROM_TOOL}
 
@@ -117,26 +117,6 @@ def traffic_term(term: str) -> str:
 def keyword_part_term(term: str) -> str:
     """How the index spells a term that is in one of a lesson's keywords."""
     return "%" + term
-
-
-def wording_of(message: Message) -> int:
-    """A hash that is the same for messages that repeat each other.
-
-    Replies and tool output do so even if their numbers differ, unless numbers are most of what
-    they hold. A user's numbers always count.
-    """
-    if message.role == "user":
-        text = _TIMESTAMP.sub("0", message.text)
-    else:
-        text, numbers = _NUMBER.subn("0", message.text)
-        if len(text.encode(errors="replace")) <= 8 * numbers:
-            text = message.text
-    return int(digest(message.role, message.name, text.strip(), size=7), 16)
-
-
-def wording_term(wording: int) -> str:
-    """The term that all messages with this `Document.wording` have."""
-    return f"#{wording:x}"
 
 
 def _of_entry(entry: Entry) -> Document:
@@ -228,7 +208,7 @@ def _shape(text: str, all_terms: list[str], length: int) -> int:
         shape |= EXPLAINS
     if not word_lists.PREFERENCE.isdisjoint(all_terms[:_OPENING_TERMS]):
         shape |= PREFERS
-    if _NUMBER.search(text):
+    if _DIGIT.search(text):
         shape |= NUMBERED
     if _NAME.search(text):
         shape |= NAMING

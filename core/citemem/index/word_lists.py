@@ -60,7 +60,8 @@ ACKNOWLEDGING = _terms("noted ill mind saved 记 住 知 道")
 CHORES = _terms("""
     commit push pull open create pr mr request merge rebase squash branch main master origin
     stage stash run rerun test tests lint format build check fix review change changes diff code
-    clean file git draft ship then also 提 交 推 送 合 并 分 支 测 试 运 跑 代 码 检 查 建 开 然 再
+    clean file git draft ship then also add tag ci lgtm amend conflict
+    提 交 推 送 合 并 分 支 测 试 运 跑 代 码 检 查 建 开 然 再
 """)
 """The routine of programming. How it went last time says nothing about this time."""
 LIGHT = _terms("""

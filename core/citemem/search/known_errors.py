@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citemem.index import word_lists
 from citemem.index.document import prose_and_traffic, traffic_term
+from citemem.index.escapes import as_printed, uncoloured
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import content_terms
 from citemem.search.query.analysis import skipped_keys
 from citemem.search.query.matches import outside
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from citemem.model.message import Message
     from citemem.protocols.index import Index
@@ -25,10 +26,14 @@ if TYPE_CHECKING:
 _WORDS = (
     r"err(?:or|no)|err\b(?<!\werr)|exception|fail|fatal|panic|denied|refused|invalid|unable to"
     r"|cannot|can't|could not|couldn't|not found|no such|undefined|unexpected|timed out|warning:"
-    r"|abort|segmentation|killed|does not exist|错误|失败|异常|无法"
+    r"|abort|segmentation|killed|does not exist|rejected|unknown|unsupported|illegal|forbidden"
+    r"|unauthori[sz]ed|out of memory|too many|exceeded|overflow|crash|not (?:allow|permitt|defin)ed"
+    r"|错误|失败|异常|无法"
 )
-_CODES = r"[Ee](?<!\w.)[A-Za-z]{3,}[A-Z]\b|\.\w{1,4}:\d+:"
-"""Such as ENOENT, and a file's name with a line number."""
+_CODES = r"[Ee](?<!\w.)[A-Za-z]{3,}[A-Z]\b|\.\w{1,4}:\d+:|\d(?<=[A-Z-]\d)\d{3,4}:"
+"""Such as ENOENT, ORA-01555, and a file's name with a line number."""
+_WITH_DIGIT = r"(?a)\b[A-Za-z_]*+\d\w*"
+"""A number, or a generated name such as a pod's or a temporary folder's."""
 _LINE_CHARS = 300
 _FEWEST_TERMS = 2
 _MOST_LINES = 6
@@ -104,7 +109,7 @@ def _holders(
     line: str, terms: set[str], runs: dict[str, Sequence[int]], index: Index
 ) -> list[Message]:
     """The latest messages that hold the line, latest first."""
-    words = {term for term in terms if not _pattern(r"\d").search(term)}
+    words = terms & content_terms(_pattern(_WITH_DIGIT).sub(" ", line))
     for wanted, fold in ((terms, _folded), (words, _without_numbers)):
         if len(wanted) < _FEWEST_TERMS:
             continue
@@ -115,10 +120,14 @@ def _holders(
             hits = index.hits(latest) if latest else {}
             messages = [hit for key in latest if (hit := hits.get(key)) and hit.kind == "message"]
             messages.sort(key=lambda each: each.role == "assistant")
-            holding = (message for message in messages if fold(line) in fold(message.text))
+            holding = (each for each in messages if _holds(each.text, fold(line), fold))
             if holders := list(islice(holding, _MOST_TIMES)):
                 return holders
     return []
+
+
+def _holds(text: str, folded_line: str, fold: Callable[[str], str]) -> bool:
+    return any(folded_line in fold(form) for form in {uncoloured(text), as_printed(text)})
 
 
 def _in_all(runs: list[Sequence[int]]) -> list[int]:
@@ -176,7 +185,7 @@ def _pasted_parts(line: str) -> list[str]:
 
 
 def _trimmed(line: str) -> str:
-    line = " ".join(line.split())
+    line = " ".join(uncoloured(line).split())
     return line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS].rpartition(" ")[0]
 
 
@@ -185,7 +194,7 @@ def _folded(text: str) -> str:
 
 
 def _without_numbers(text: str) -> str:
-    return _pattern(r"\b[0-9a-fx]*\d[0-9a-f]*\b|\d+").sub("0", _folded(text))
+    return _pattern(_WITH_DIGIT).sub("0", _folded(text))
 
 
 @cache

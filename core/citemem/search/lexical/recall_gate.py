@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from citemem.index import document, word_lists
 from citemem.index.keys import SEQ_MASK
+from citemem.index.languages import function_terms
 from citemem.index.terms import STOP_TERMS, content_terms, is_character, is_pair, terms
 from citemem.model.entry import Hit
-from citemem.search.lexical import turn_model
+from citemem.search.lexical import routines, turn_model
+from citemem.search.lexical.evidence import ASKED
 from citemem.search.query.analysis import is_short_question
 from citemem.text.sentences import sentences
 
@@ -37,12 +39,11 @@ _BUSY = 60
 """With an agent and this many texts, a turn's words are in memory by chance."""
 _FEW, _SURE = 5, 2.0
 """How many messages such a turn gets, unless it is a question about the past with these odds."""
-_ROUTINE = 3
-"""A reply that was given this often is a routine's, and out of date by its next run."""
 _FEWEST_STEP_TERMS = 12
 _IDLE = word_lists.SMALL_TALK | word_lists.LIGHT | STOP_TERMS
 _CHORES = _IDLE | word_lists.CHORES
-_ACKNOWLEDGEMENT = _IDLE | word_lists.PLEASANTRY | word_lists.ACKNOWLEDGING
+_COURTESY = word_lists.SMALL_TALK | word_lists.PLEASANTRY | STOP_TERMS
+_ACKNOWLEDGEMENT = _COURTESY | _IDLE | word_lists.ACKNOWLEDGING
 
 
 def is_small_talk(question: Question) -> bool:
@@ -63,6 +64,9 @@ def relevant(ranking: Ranking, index: Index) -> list[tuple[Place, Hit]]:
     if messages and not _holds_subject(ranking, places):
         messages = []
     messages = _for_turn(ranking, messages, index)
+    if messages and ranking.question.has_traffic and not _looks_back(ranking.question):
+        stale = routines.old_readings(ranking, messages, index)
+        messages = [place for place in messages if place.key not in stale]
     if not messages and not _holds_subject(ranking, entries):
         entries = [place for place in entries if place.key in ranking.keywords]
     chosen = entries + messages
@@ -74,7 +78,8 @@ def relevant(ranking: Ranking, index: Index) -> list[tuple[Place, Hit]]:
     return [
         (place, hit)
         for place in chosen
-        if (hit := hits.get(place.key)) and not (hit.kind == "message" and _acknowledges(hit))
+        if (hit := hits.get(place.key))
+        and not (hit.kind == "message" and _only_acknowledges(hit, _answers(ranking, place)))
     ]
 
 
@@ -95,7 +100,11 @@ def _worth_showing(ranking: Ranking, places: list[Place]) -> list[Place]:
         is_stale = asks_about_now and not shape & document.FROM_USER
         if (is_stale and place.key not in question.dated) or shape & document.BARE_QUESTION:
             continue
-        if place.repeats < _ROUTINE or looks_back or _is_users_statement(shape):
+        is_on_subject = place.key in ranking.evidence.prose or place.key in ranking.nearest()
+        may_repeat = looks_back or _is_users_statement(shape)
+        if place.repeats < routines.OFTEN or (
+            may_repeat and (is_on_subject or _answers(ranking, place))
+        ):
             kept.append(place)
     return kept
 
@@ -106,7 +115,9 @@ def _for_turn(ranking: Ranking, messages: list[Place], index: Index) -> list[Pla
     if not messages or _asks_for_period(question):
         return messages
     is_request = word_lists.QUESTION_WORDS.isdisjoint(question.terms) and not _looks_back(question)
-    if is_request and all(_is_among(term, _CHORES) for term in subject):
+    # "Review PR 340" is a mere chore too, unless memory has heard of 340.
+    topics = [term for term in subject if term in ranking.evidence.term_bits or not term.isdigit()]
+    if is_request and all(_is_among(term, _CHORES) for term in topics):
         return []
     if not question.with_agent or question.size < _BUSY:
         return messages
@@ -188,9 +199,15 @@ def _is_users_statement(shape: int) -> bool:
     return bool(shape & document.FROM_USER and not shape & document.ASKS)
 
 
-def _acknowledges(message: Message) -> bool:
-    """As "Noted." and "Got it, thanks!" do. A user's "yes" may answer a question."""
-    is_short_reply = message.role == "assistant" and len(message.text) < 80
-    return is_short_reply and all(
-        _is_among(t, _ACKNOWLEDGEMENT) for t in content_terms(message.text)
-    )
+def _answers(ranking: Ranking, place: Place) -> bool:
+    """Whether the message before it asks about one of the turn's terms."""
+    return bool(ranking.evidence.prose.get(place.key - 1, 0) & ASKED)
+
+
+def _only_acknowledges(message: Message, is_answer: bool) -> bool:
+    """As "Noted." and "Got it, thanks!" do, but not a user's "yes" to a question."""
+    if len(message.text) >= 80 or (is_answer and message.role == "user"):
+        return False
+    words = _COURTESY if message.role == "user" else _ACKNOWLEDGEMENT
+    said = content_terms(message.text).difference(function_terms(message.text))
+    return all(_is_among(term, words) for term in said)

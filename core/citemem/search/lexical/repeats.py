@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from citemem.index.document import wording_term
 from citemem.index.keys import CODE_BITS
+from citemem.index.wording import wording_term
 from citemem.search.query.matches import outside
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import exp
 from typing import TYPE_CHECKING
 
-from citemem.index.document import wording_of
+from citemem.index.wording import wording_of
 from citemem.model.entry import Hit
 from citemem.search import exact, known_errors
 from citemem.search.lexical import recall_gate
