@@ -127,6 +127,22 @@ def test_an_error_is_known_however_it_was_printed(memory, printed, pasted):
     assert found(memory, pasted)[:2] == [printed, FIX]
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Wi-Fi", "wifi"),
+        ("USB-C", "usbc"),
+        ("$3,500.", "3500"),
+        ("9fceb02d0ae598e95dc970b74767f19372d61af8", "9fceb02"),
+        ("9fceb02d0ae598e95dc970b74767f19372d61af8", "9fceb02d0a"),
+    ],
+)
+def test_two_ways_to_write_a_word_find_each_other(memory, one, other):
+    log(memory, "chat", f"u First: {one}", "u Unrelated: 9fceb99 and 35 wires", f"u Then: {other}")
+    for query in (one, other):
+        assert sorted(found(memory, query)) == [f"First: {one}", f"Then: {other}"]
+
+
 def test_a_users_bare_word_is_recalled_only_as_an_answer(memory):
     log(
         memory,

@@ -36,6 +36,10 @@ _MOST_CACHED = 1 << 15
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)*", re.IGNORECASE)
 _CAMEL_CASE_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ASCII_NAME = re.compile(r"[a-z0-9]+(?:(?:[-_./\\:@]+|')[a-z0-9]+)*(?:\+\+|#)?", re.IGNORECASE)
+_HYPHENATED = re.compile("[a-z]+-[a-z]+")
+_GROUPED_NUMBER = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!,?\d)")
+_HASH, _SHORT_HASH = re.compile(r"(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{7,64}"), 7
+"""Git prints a commit by its first characters, seven or more."""
 _NAME_SEPARATOR = re.compile("[/:@]")
 _ENGLISH_CLITIC = re.compile(r"'(?:s|d|ll|re|ve|m)$")
 _ENGLISH_APOSTROPHE = re.compile(r"^o'|n't$")
@@ -101,7 +105,8 @@ def _split(chunk: str) -> tuple[str, ...]:
             return tuple(_word_terms(chunk))
         if (names := _ASCII_NAME.findall(chunk)) == [chunk]:
             return tuple(_name_terms(chunk))
-        return tuple(chain.from_iterable(map(chunk_terms, names)))
+        whole_numbers = [each.replace(",", "") for each in _GROUPED_NUMBER.findall(chunk)]
+        return (*chain.from_iterable(map(chunk_terms, names)), *whole_numbers)
     found: list[str] = []
     for plain, unspaced, word, symbol in _pieces().findall(unaccented(chunk)):
         if plain:
@@ -123,6 +128,8 @@ def _name_terms(name: str) -> list[str]:
     """A path or identifier in its parts, and then whole."""
     found = [term for word in _ASCII_WORD.findall(name) for term in _terms_by_chunk[word]]
     whole = name.lower().replace("\\", "/")
+    if _HYPHENATED.fullmatch(whole):
+        return [*found, _stem(whole.replace("-", ""))]
     wholes = [whole, whole.partition(":")[0], *_NAME_SEPARATOR.split(whole)]
     # A dotted name may hold identifiers, as in `tests.test_login.py`.
     wholes += [each for dotted in wholes if "/" not in dotted for each in dotted.split(".")]
@@ -136,6 +143,8 @@ def _name_terms(name: str) -> list[str]:
 def _word_terms(word: str) -> list[str]:
     if "'" in word:
         return _apostrophe_terms(_ENGLISH_CLITIC.sub("", word.lower()))
+    if _HASH.fullmatch(word):
+        return list(dict.fromkeys([word, word[:_SHORT_HASH]]))
     parts = _CAMEL_CASE_PART.findall(word)
     # The pieces of a hash would match by chance.
     if len(parts) > 1 and len(word) <= _LONGEST_WORD and (len(parts) <= 3 or word.isalpha()):
