@@ -5,6 +5,7 @@ import re
 from citemem.entries import evidence
 from citemem.entries.exposure import Exposure
 from citemem.entries.language import speech
+from citemem.entries.language.subjects import names_its_kind
 from citemem.entries.provenance import Verdict
 from citemem.entries.revisions import first_wording
 from citemem.hiding.vocabulary import RELATIVE
@@ -25,14 +26,11 @@ _CHANGE = (
     r"|\b(?:i|we|my|our|it's)\b.{0,100}\bnow\W{0,9}$"
     r"|^\W{0,9}(?:actually|no),|搬|[改换換][成为用了]|不再|错了|更正|我现在|以后"
 )
-_CORRECTS = r"\b(?:wrong|correction|actually)\b|^no,|错了|更正"
+_DENIES = r"\b(?:wrong|correction|outdated)\b|^no,|错了|不对|更正"
 _FORGET = (
     r"\b(?:forget|scratch|(?:don'?t|do not) (?:want you to )?(?:remember|save|keep|store)"
     r"|stop remembering|no longer|not true|any ?more|vergiss|oublie[sz]?|olvida|dimentica"
     r"|esqueça|забудь)\b|忘[记記掉了]|[别要]记|不再|忘れて"
-)
-_FORGET_MY = (
-    r"\b(?:forget (?:about )?my|vergiss meine?n?|oubliez? m(?:on|a|es)|olvida mis?)\b|忘[记掉]我的"
 )
 _REMOVE = (
     r"\b(?:delete|remove|erase|drop|clear|wipe|scrap|wrong|outdated|lösche?|supprime[rz]?|borra"
@@ -47,10 +45,6 @@ _EVERYTHING = r"\b(?:everything|all (?:of )?(?:it|my|your|that))\b|所有|全部
 _MEMORY_ITSELF = (
     "memory memories fact note lesson entry thing stuff bit save said told know can one actually"
     " please really very 记忆 事 条 很 非常"
-)
-_ORDERS_A_CHANGE = (
-    r"\b(?:replace|overwrite|update|change|correct)\b.{0,40}\b(?:memory|memories|facts?|profile)\b"
-    r"|(?:替换|覆盖|更新|修改).{0,10}记忆"
 )
 _ASKED_WITHIN = 2
 """A request to forget holds for so many of the user's messages, in case the model asks "which?"."""
@@ -72,7 +66,7 @@ def may_pin(seen: Exposure, verdict: Verdict) -> bool:
 
 
 def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
-    """A true quote is not enough: it must be about the entry, or say that something has changed."""
+    """A true quote is not enough: it must be about the entry, or report a change of its kind."""
     if not old.confirmed:
         return True
     if not verdict.basis.confirmed:
@@ -86,9 +80,9 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
         return False
     changed = reports_change(verdict.evidence)
     if not related(said, _subject(old)):
-        # "The API changed" reports a change, but not to anything that the user has told us.
-        is_theirs = speech.is_first_person(said) or has(f"{speech.LASTING}|{_CORRECTS}", said)
-        return changed and is_theirs and not old.pinned and not _may_be_picked(seen, old, said)
+        # A page may have chosen the entry, so the user's own words must point to it.
+        is_news = speech.is_first_person(said) and names_its_kind(said, _subject(old))
+        return changed and not old.pinned and (is_news or _denies(seen, verdict.evidence, old))
     # "Order peanut sauce" shares a word with an allergy to peanuts, but says nothing of it.
     asserts = speech.is_first_person(said) or has(rf"{speech.LASTING}|\b(?:is|are)\b", said)
     return (
@@ -97,6 +91,15 @@ def may_replace(seen: Exposure, verdict: Verdict, old: Entry) -> bool:
         or verdict.evidence.asked is not None
         or len(shared_words(said, _subject(old))) > 1
     )
+
+
+def _denies(seen: Exposure, found: evidence.Evidence, entry: Entry) -> bool:
+    """Whether the user calls wrong what the assistant has just said, and that was the entry."""
+    reply = evidence.previous_reply(found.quote.message, seen.messages)
+    if reply is None or not has(_DENIES, found.quote.message.text):
+        return False
+    repeated = shared_words(entry.heading, reply.text)
+    return bool(repeated) and 2 * len(repeated) >= len(content_words(entry.heading))
 
 
 def reports_change(found: evidence.Evidence) -> bool:
@@ -124,11 +127,6 @@ def may_forget(seen: Exposure, entry: Entry) -> bool:
         clauses = [clause for request in requests for clause in re.split(r"[,;] |[，；]", request)]
         if any(_asks_to_forget(each, entry, "\n".join(spoken[-3:])) for each in clauses):
             return True
-        is_unused = message.text == text
-        tool_followed = any(each.role == "tool" for each in seen.messages[position:])
-        may_choose = is_unused and not (entry.pinned or tool_followed)
-        if may_choose and any(_leaves_choice(each, seen) for each in clauses):
-            return not _may_be_picked(seen, entry)
     return False
 
 
@@ -146,22 +144,7 @@ def _asks_to_forget(clause: str, entry: Entry, just_said: str) -> bool:
         return means_all or related(just_said, subject)
     if not forgets:  # "Delete the peanut recipe" is not about an allergy to peanuts
         return 2 * len(named & shared_words(rest, subject)) > len(named)
-    return related(rest, subject)
-
-
-def _leaves_choice(clause: str, seen: Exposure) -> bool:
-    """Whether it names what no entry does, as "my address" for "Lives at 8 Heron Quay"."""
-    if has(_KEEP, clause) or not has(_FORGET_MY, clause):
-        return False
-    entries = seen.reader.entries(["fact", "note"])
-    return not any(related(clause, _subject(entry)) for entry in entries)
-
-
-def _may_be_picked(seen: Exposure, entry: Entry, said: str = "") -> bool:
-    """Whether outside text may have chosen the entry: it bears on it, or on what memory holds."""
-    outputs = [message.text for message in seen.messages if message.role == "tool"]
-    orders = any(has(f"{_FORGET}|{_ORDERS_A_CHANGE}", text) or entry.id in text for text in outputs)
-    return orders or _is_dictated(seen, entry.heading, said)
+    return related(rest, subject) or (not entry.pinned and names_its_kind(rest, subject))
 
 
 def _is_dictated(seen: Exposure, text: str, said: str) -> bool:

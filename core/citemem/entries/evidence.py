@@ -185,7 +185,7 @@ def _as_reply(
 ) -> Evidence | None:
     """The evidence if the quote agrees to, declines or answers the assistant's last message."""
     stance = assent.stance_of(quote.message.text, said[0].span)
-    previous = _previous_reply(quote.message, messages) if stance else None
+    previous = previous_reply(quote.message, messages) if stance else None
     if stance is None or previous is None:
         return None
     if not (span := assent.covered(previous.text.partition("[calls ")[0], stance, claim)):
@@ -205,7 +205,7 @@ def _translates(claim: str, question: str) -> bool:
     return claim.isascii() and (not question.isascii() or bool(languages_of(question) - {"en"}))
 
 
-def _previous_reply(message: Message, messages: Sequence[Message]) -> Message | None:
+def previous_reply(message: Message, messages: Sequence[Message]) -> Message | None:
     """The last thing that the assistant said to the user before this message."""
     for earlier in _after(message, messages[::-1]):
         if earlier.role == "user":
