@@ -1,9 +1,12 @@
 """Two claims from one sentence never share a fate. The sentences are model-written."""
 
+from itertools import permutations
+
 import pytest
 
-from tests.core.trust import after_a_tool, profile, save
-from tests.talk import note, proposing
+from citemem import Memory
+from tests.core.trust import after_a_tool, forget, profile, save
+from tests.talk import assistant, files_holding, note, proposing, texts, user
 
 HOME, DIET = "Has a home in Leeds.", "Follows a vegetarian diet."
 SENTENCES = [
@@ -65,3 +68,93 @@ def test_one_pass_can_change_both_claims(memory, action):
     [done] = memory.distill(proposing(*(note(news, news, action=action, ids=g) for g in groups)))
     assert (done.error, done.refused) == (None, [])
     assert [entry.heading for entry in memory.entries()] == [news] * len(groups)
+
+
+def two_claims(memory, said):
+    after_a_tool(memory, said)
+    for claim in (HOME, DIET):
+        save(memory, claim, said)
+    return sorted(memory.entries(), key=lambda entry: entry.wording != HOME)
+
+
+def standings(memory):
+    return {entry.id: (entry.text, entry.wording, entry.standing) for entry in memory.entries()}
+
+
+CAN_BE_CUT, CANNOT_BE_CUT = SENTENCES[1][0], "I'm a veggie Leeds local."
+
+
+@pytest.mark.parametrize("said", [CAN_BE_CUT, CANNOT_BE_CUT])
+def test_restoring_gives_the_other_claim_its_sentence_back(memory, said):
+    home, _ = two_claims(memory, said)
+    before = standings(memory)
+    memory.forget(home.id)
+    memory.restore(home.id)
+    assert standings(memory) == before
+
+
+def test_restoring_one_claim_does_not_show_another_that_is_still_forgotten(memory):
+    home, diet = two_claims(memory, CAN_BE_CUT)
+    memory.forget(home.id)
+    memory.forget(diet.id)
+    memory.restore(home.id)
+    assert "Leeds" in profile(memory) and "veggie" not in profile(memory)
+
+
+@pytest.mark.parametrize("said", [CAN_BE_CUT, CANNOT_BE_CUT])
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_erasing_one_claim_leaves_the_other(folder, said, forgotten):
+    with Memory(folder) as memory:
+        home, diet = two_claims(memory, said)
+        if forgotten:
+            memory.forget(home.id)
+        erased = memory.erase(home.id)
+        assert (erased.entries, erased.lost_evidence) == (1, [diet.id])
+        assert [entry.id for entry in memory.entries()] == [diet.id]
+    assert files_holding(folder, "leeds") == []
+
+
+@pytest.mark.parametrize("ending", ["forget", "replace"])
+def test_a_model_is_told_of_the_claim_that_now_waits(memory, ending):
+    home, _ = two_claims(memory, CANNOT_BE_CUT)
+    news = "Forget Leeds." if ending == "forget" else "I left Leeds for York."
+    memory.log("s", [user(news)])
+    reply = forget(memory, home.id) if ending == "forget" else save(memory, news, news, id=home.id)
+    assert "now unconfirmed" in reply and DIET in reply
+
+
+@pytest.mark.parametrize("ending", ["forget", "erase"])
+def test_echoes_of_the_other_claim_stay(memory, ending):
+    home, diet = two_claims(memory, CAN_BE_CUT)
+    echoes = ["You live in Leeds.", "You have been veggie for years."]
+    memory.log("t", [user("Who am I?"), *map(assistant, echoes)])
+    if ending == "forget":
+        memory.log("u", [user("Forget Leeds.")])
+        assert diet.id not in forget(memory, home.id, session="u")
+    else:
+        assert diet.id not in memory.erase(home.id).remaining
+    assert texts(memory.messages("t")) == ["Who am I?", echoes[1]]
+
+
+@pytest.mark.parametrize("order", permutations(range(3)))
+def test_three_claims_are_shown_just_while_they_hold(memory, order):
+    said, words = "I live in Leeds, I keep bees, I play oboe.", ["Leeds", "bees", "oboe"]
+    after_a_tool(memory, said)
+    for claim in (HOME, "Tends hives of bees.", "Is an oboe musician."):
+        save(memory, claim, said)
+    ids = [next(e.id for e in memory.entries() if word in e.wording) for word in words]
+    first, second, third = order
+    held = {0, 1, 2}
+    for changed in (first, second, first, second, third, first, third):
+        (memory.forget if changed in held else memory.restore)(ids[changed])
+        held ^= {changed}
+        assert {n for n, word in enumerate(words) if word in profile(memory)} == held
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_half_of_a_forgotten_fact_said_anew_leaves_the_other_half_forgotten(memory, saved):
+    memory.forget(memory.save("Takes sertraline and lives in Leeds.").id)
+    memory.save("Lives in Leeds.") if saved else memory.log("s", [user("I live in Leeds.")])
+    echoes = ["You live in Leeds.", "You take sertraline."]
+    memory.log("t", [user("Who am I?"), *map(assistant, echoes)])
+    assert texts(memory.messages("t")) == ["Who am I?", echoes[0]]

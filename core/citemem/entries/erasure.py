@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from citemem import clock
-from citemem.entries import citations, namesakes, tombstones
+from citemem.entries import citations, namesakes, siblings, tombstones
 from citemem.entries.removal import Removal
 from citemem.errors import NotFound, StoreError
 from citemem.hiding import finding
@@ -131,7 +131,8 @@ def _erase_entry(
     """Its revisions, its cited messages and its clear restatements."""
     topic = _topic(reader, targets, links.values())
     current = [entry for entry in known if not entry.ended]
-    staying = [entry for entry in current if entry not in targets]
+    cut = {e.identity: e for target in targets for e in siblings.without_claim(reader, target)}
+    staying = [cut.get(entry.identity, entry) for entry in current if entry not in targets]
     removal = Removal(reader, changes, topic.cited, namesakes.with_same_words(targets, known))
     found = topic.restatements(reader, _suspects(reader, topic, targets))
     removal.cut(each for each in found if each.match == Match.CLEAR or _quotes(each, targets))
@@ -142,6 +143,8 @@ def _erase_entry(
     _leave_links(changes, links, current, doubtful, removal)
     changes.links |= namesakes.reserved_ids(targets, links)
     lost_evidence = removal.finish(staying, topic.claims.values())
+    written = {entry.identity for entry in changes.put}
+    changes.put += [e for e in staying if e.identity in cut and e.identity not in written]
     remaining = [
         *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),
         *(m.ref for m in _in_turns(reader, links.values()) if not removal.takes(m)),
@@ -161,7 +164,8 @@ def _quotes(found: Found, targets: Sequence[Entry]) -> bool:
 
 
 def _topic(reader: Reader, targets: Sequence[Entry], links: Collection[Link]) -> Topic:
-    topic = Topic.of(reader, targets)
+    spared = [part for target in targets for part in siblings.parts_of_others(reader, target)]
+    topic = Topic.of(reader, targets, spared)
     if not targets:
         claims = [claim for link in links if not link.superseded for claim in link.claims]
         topic.claims = {f"#{number}": claim for number, claim in enumerate(claims)}

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
-from citemem.entries import merging
+from citemem import clock
+from citemem.entries import merging, siblings
 from citemem.entries.revisions import cut_from_siblings, end, find, next_lesson_id, put
 from citemem.errors import InvalidInput, NotFound
 from citemem.hiding import correcting, linking, screening
@@ -34,7 +35,8 @@ def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
     def job(reader: Reader, changes: Changes) -> Entry:
         entry = find(store, reader, id)
         request = next((m for m in current_turn(reader, session)[:1] if m.role == "user"), None)
-        linking.hide(reader, changes, [*_ended(reader, entry), entry], request, asked=True)
+        spared = siblings.parts_of_others(reader, entry)
+        linking.hide(reader, changes, [*_ended(reader, entry), entry], request, spared, asked=True)
         end(changes, entry, "forgotten")
         cut_from_siblings(reader, changes, entry)
         return entry
@@ -45,7 +47,8 @@ def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
 def preview(store: ScopedStore, id: str) -> list[HiddenSentence]:
     def job(reader: Reader) -> list[HiddenSentence]:
         entry = find(store, reader, id)
-        found, _ = linking.to_hide(reader, [*_ended(reader, entry), entry])
+        spared = siblings.parts_of_others(reader, entry)
+        found, _ = linking.to_hide(reader, [*_ended(reader, entry), entry], spared=spared)
         return [HiddenSentence(each.message, each.text, each.span) for each in found]
 
     return store.read(job)
@@ -55,7 +58,9 @@ def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
     """The other current entries that make the same claim, which forgetting it leaves."""
 
     def job(reader: Reader) -> list[Entry]:
-        topic = Topic.of(reader, [replace(entry, citations=[])])
+        topic = Topic.of(
+            reader, [replace(entry, citations=[])], siblings.parts_of_others(reader, entry)
+        )
         hits = Suspects(reader.index, topic.claims, ENTRY_KINDS).broadly()
         others = [hit for hit in hits if hit.kind != "message" and hit.identity != entry.identity]
         return sorted(filter(topic.is_restated_by, others), key=lambda other: other.id)
@@ -80,6 +85,9 @@ def restore(store: ScopedStore, id: str) -> Entry:
         if (namesake := reader.entry(id)) and namesake.key == entry.key:
             linking.untie(changes, entry)
             entry = replace(entry, id=_free_id(reader, changes, entry), uid=entry.identity)
+        entry, *uncut = siblings.restored(reader, entry)
+        for other in uncut:
+            put(reader, changes, replace(other, updated=clock.now()))
         return put(reader, changes, entry)
 
     return store.write(job)

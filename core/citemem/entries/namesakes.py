@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from citemem.entries import siblings
 from citemem.model.entry import Entry
 from citemem.model.ids import digest, entry_key
 from citemem.model.kinds import ENTRY_KINDS
@@ -28,12 +29,18 @@ def revisions_meant(id: str, scope: Scope, known: Sequence[Entry]) -> list[Entry
             life
             for life, entry in last.items()
             if (entry.kind, entry.project, entry.merged_into) in names
-            or (_words(entry), entry.project) in texts
+            or ((_words(entry), entry.project) in texts and not _has_own_claim(entry, targets))
             or (entry.ended and _words(entry) in any_project)
         }
         if more <= lives:
             return targets
         lives |= more
+
+
+def _has_own_claim(entry: Entry, targets: Sequence[Entry]) -> bool:
+    """Whether it is no twin, though it shows their sentence."""
+    alike = [target for target in targets if _words(target) == _words(entry)]
+    return not entry.ended and all(siblings.are_siblings(entry, target) for target in alike)
 
 
 def _life(entry: Entry) -> tuple[str, str | None]:

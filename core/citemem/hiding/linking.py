@@ -53,14 +53,17 @@ def used_keys(reader: Reader) -> set[str]:
 
 
 def to_hide(
-    reader: Reader, revisions: Sequence[Entry], request: Message | None = None
+    reader: Reader,
+    revisions: Sequence[Entry],
+    request: Message | None = None,
+    spared: Sequence[str] = (),
 ) -> tuple[list[Found], list[Claim]]:
     """The sentences that go with an entry, and the claims to check later messages for."""
     entry = revisions[-1]
     if entry.kind == "lesson" and entry.confirmed:
         return [], []
     if _hides_its_source(entry):
-        topic = Topic.of(reader, revisions)
+        topic = Topic.of(reader, revisions, spared)
         found = [*topic.evidence, *topic.restatements(reader)]
     else:
         topic = Topic.of(reader, [replace(each, citations=[]) for each in revisions])
@@ -76,13 +79,14 @@ def hide(
     changes: Changes,
     revisions: Sequence[Entry],
     request: Message | None = None,
+    spared: Sequence[str] = (),
     *,
     asked: bool = False,
 ) -> None:
     """Links an entry that is leaving to every sentence that carries its claim."""
     entry = revisions[-1]
     tie(reader, changes, entry)
-    found, claims = to_hide(reader, revisions, request)
+    found, claims = to_hide(reader, revisions, request, spared)
     link = _take_link(reader, changes, entry).extended([each.mark for each in found])
     since = clock.micros(clock.now())
     changes.links[entry.identity] = replace(link, asked=asked, claims=tuple(claims), since=since)

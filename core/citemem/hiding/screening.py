@@ -12,7 +12,7 @@ from citemem.hiding import finding
 from citemem.hiding.matching import Match, Sentence, weighed
 from citemem.hiding.words import claim_of, keys_in
 from citemem.model.entry import Entry
-from citemem.model.link import Link
+from citemem.model.link import Claim, Link
 from citemem.model.message import Message
 
 if TYPE_CHECKING:
@@ -76,9 +76,10 @@ def admit(reader: Reader, changes: Changes, entry: Entry) -> None:
         link = changes.links.get(key, stored)
         if link and key != entry.identity and link.project in (None, entry.project):
             sentence, weight = Sentence(entry.heading), claim_of(entry.heading).weight
-            if any(sentence.match(c) == Match.CLEAR and weight < c.weight + 1 for c in link.claims):
+            clear = (claim for claim in link.claims if sentence.match(claim) == Match.CLEAR)
+            if stated := [claim for claim in clear if weight < claim.weight + 1]:
                 # What was forgotten stays hidden, but what is true again is not superseded.
-                changes.links[key] = None if link.superseded else replace(link, claims=())
+                changes.links[key] = None if link.superseded else _unwatched(link, stated)
 
 
 def reveal(reader: Reader, changes: Changes, entry: Entry) -> None:
@@ -108,5 +109,14 @@ def _answer(link: Link, sentence: Sentence, found: list[finding.Found], is_own_w
         # Memory no longer shows the claim, so a word that goes on coming up does so by chance.
         claims = (weighed(claim, [sentence], _USES_PER_ECHO) for claim in link.claims)
         return replace(marked, claims=tuple(claims))
-    is_stated = not sentence.is_question and any(each.match == Match.CLEAR for each in found)
-    return replace(link, claims=()) if is_stated and not link.superseded else link
+    if sentence.is_question or link.superseded or all(each.match < Match.CLEAR for each in found):
+        return link
+    return _unwatched(link, [c for c in link.claims if sentence.match(c) == Match.CLEAR])
+
+
+def _unwatched(link: Link, stated: Sequence[Claim]) -> Link:
+    """To state half of "Is vegan and lives in Leeds" anew leaves the other half forgotten."""
+    rest = [claim for claim in link.claims if claim not in stated]
+    wholes = [c for c in rest if any(part.telling_keys < c.telling_keys for part in stated)]
+    halves = [c for c in rest if any(c.telling_keys < whole.telling_keys for whole in wholes)]
+    return replace(link, claims=tuple(halves))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -34,8 +34,11 @@ class Topic:
     cited: list[Message] = field(default_factory=list)
 
     @classmethod
-    def of(cls, reader: Reader, revisions: Iterable[Entry]) -> Topic:
-        """The revisions come oldest first, so that each citation meets the text that it backed."""
+    def of(cls, reader: Reader, revisions: Iterable[Entry], spared: Sequence[str] = ()) -> Topic:
+        """The revisions come oldest first, so that each citation meets the text that it backed.
+
+        The `spared` parts of their sentences are left out, since other entries still claim them.
+        """
         topic, seen = cls(), set[Citation]()
         for entry in revisions:
             topic.project, found = entry.project, []
@@ -45,7 +48,10 @@ class Topic:
                     found += finding.evidence(entry, citation, messages)
                 seen.add(citation)
             topic.evidence += found
-            topic._add_claims(finding.statements(entry), found)
+            statements = finding.statements(entry)
+            for part in spared:
+                statements = [text.replace(part, "").strip() or text for text in statements]
+            topic._add_claims(statements, found)
         return topic
 
     def restatements(self, reader: Reader, among: Iterable[Message] | None = None) -> list[Found]:

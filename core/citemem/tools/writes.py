@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from citemem import clock, limits
-from citemem.entries import consent, facts, forgetting, provenance, revisions
+from citemem.entries import consent, facts, forgetting, provenance, revisions, siblings
 from citemem.entries.exposure import Exposure
 from citemem.entries.provenance import Claim, Verdict
 from citemem.entries.quotes import find_quote
@@ -47,7 +47,7 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
     claim = Claim("fact", fields, store.settings.redact(quote))
     similar = _similar(store, [claim])
 
-    def job(reader: Reader, changes: Changes) -> tuple[Entry, Verdict, Profile, list[Entry]]:
+    def job(reader: Reader, changes: Changes) -> tuple[Entry, Verdict, Profile, Changes]:
         exposure = replace(seen(reader), from_memory=similar)
         before = profile(reader, store.settings)
         old = revisions.find(store, reader, given["id"]) if "id" in given else None
@@ -62,9 +62,10 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
             entry = facts.save(store, reader, changes, verdict.fields, verdict.basis, scope)
         else:
             entry = _replace(store, reader, changes, old, verdict, exposure, "tags" in given)
-        return entry, verdict, before, changes.history
+        return entry, verdict, before, changes
 
-    entry, verdict, before, ended = store.write(job)
+    entry, verdict, before, changes = store.write(job)
+    ended = changes.history
     evicted = [old for old in ended if old.ended == "evicted"]
     is_update = "id" in given or any(old.confirmed and old.key == entry.key for old in ended)
     lines = [_outcome(store, entry, verdict, is_update)]
@@ -73,6 +74,7 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
             lines.append("It is not pinned, since the user did not ask for that.")
         if not entry.expired:
             lines += _pushed_out(store, entry, before, evicted)
+    lines += _set_aside(store, [other for other in changes.put if other.key != entry.key])
     lost_expiry = bool(fields["expires"]) and "expires" not in verdict.fields
     if lost_expiry:
         lines.append(_NO_EXPIRY)
@@ -131,10 +133,11 @@ def forget(store: ScopedStore, id: str, session: str | None, seen: Seen) -> Repl
             f"{id} was not forgotten: it is confirmed, and memory did not see the user ask for "
             "that. Ask them whether to forget it, saying what it is, and try again if they agree."
         )
+    cut = store.read(lambda r: siblings.without_claim(r, revisions.find(store, r, id)))
     entry = forgetting.forget(store, id, session)
     others = ", ".join(other.id for other in forgetting.restating(store, entry))
     also = f" These say the same, so forget or correct them too: {others}." if others else ""
-    return Reply(f"Forgot {entry.kind} {entry.id}.{also}")
+    return Reply("\n".join([f"Forgot {entry.kind} {entry.id}.{also}", *_set_aside(store, cut)]))
 
 
 def _in_place_of(old: Entry, claim: Claim) -> Claim:
@@ -216,6 +219,16 @@ def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict, is_update: bool
     if verdict.basis.wording:
         return f"{outcome}\nTags that are not the user's words were left off."
     return outcome
+
+
+def _set_aside(store: ScopedStore, cut: list[Entry]) -> list[str]:
+    """Of the entries that showed the same sentence, those that could not keep a part of it."""
+    return [
+        "This came from the same sentence, and is now unconfirmed. Ask the user if it holds: "
+        + entry_line(entry, store.settings.timezone)
+        for entry in cut
+        if not entry.confirmed
+    ]
 
 
 def _pushed_out(

@@ -42,6 +42,7 @@ _SAME = {
     r"\bdad\b": "father",
     r"\bfavou?rite\b": "preferred",
     r"\beach\b": "every",
+    r"\bkiwi ?fruit\b": "kiwi",
 }
 """Other ways to say the same thing."""
 _VERBS: dict[Verb, re.Pattern[str]] = {

@@ -41,7 +41,10 @@ def restates(claim: str, statement: str) -> bool:
 
     Only a time or a place may be left out: "I have a cat allergy" does not say "Has a cat".
     """
-    claimed = [(word, clause) for clause in clauses(claim) for word in clause.words]
+    parts = clauses(claim)
+    if any(set(part.words) == {NOT} for part in parts):  # "Is not" leaves out what is denied
+        return False
+    claimed = [(word, clause) for clause in parts for word in clause.words]
     tellings = dict.fromkeys([statement, in_third_person(statement)])
     return bool(claimed) and any(_covers(each, claimed) for each in tellings)
 

@@ -10,8 +10,6 @@ def _pairs(text: str) -> dict[str, str]:
     return dict(pair.split(":") for pair in text.split())
 
 
-_IDLE_ENDINGS = frozenset({"here", "too", "fruit", "language"})
-"""Last words that add nothing, as in "kiwi fruit"."""
 _LIMITS_A_HABIT = (
     r"\w*day|weekend|night|morning|evening|summer|winter|emergency|theory|dream|only|or"
     r"|january|february|march|april|may|june|july|august|september|october|november|december"
@@ -75,7 +73,8 @@ def _shortened(clause: Clause) -> Iterator[list[str]]:
     """
     words = clause.words
     yield words
-    if words[-1] in _IDLE_ENDINGS:
+    # "I use pnpm here" holds without its last word. "I work here" has little else.
+    if words[-1] == "too" or (words[-1] == "here" and (clause.verb or len(words) > 2)):
         yield words[:-1]
     is_event = words[0].endswith(("ing", "ed"))
     for start in reversed(clause.circumstances):
