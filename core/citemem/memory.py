@@ -314,17 +314,20 @@ class Memory(View):
         self._store.refuse_shared(validation.name("id", id))
         return self._store.read(lambda reader: revisions(reader, id))
 
-    def forget(self, id: str) -> Entry:
-        """Takes an entry, and the sentences that carry its claim, out of every read."""
+    def forget(self, id: str, *, other_words: Sequence[str] = ()) -> Entry:
+        """Takes an entry, and the sentences that carry its claim, out of every read.
+
+        So go those that say one of `other_words` of the user, as "my Zoloft" for sertraline.
+        """
         from citemem.entries.forgetting import forget
 
-        return forget(self._store, id)
+        return forget(self._store, id, other_words)
 
-    def preview_forget(self, id: str) -> list[HiddenSentence]:
+    def preview_forget(self, id: str, *, other_words: Sequence[str] = ()) -> list[HiddenSentence]:
         """The sentences that `forget` would hide, oldest first."""
         from citemem.entries.forgetting import preview
 
-        return preview(self._store, id)
+        return preview(self._store, id, other_words)
 
     def forgotten(self, kind: str | Sequence[str] | None = None) -> list[Entry]:
         """What `restore` can bring back."""

@@ -27,6 +27,13 @@ def test_record_takes_its_body_from_stdin(citemem, memory):
     assert (lesson.text, lesson.keywords, lesson.outcome) == ("## A\nb", ["ci", "sort"], "success")
 
 
+def test_forget_takes_other_words(citemem, memory):
+    memory.log("s", [{"role": "user", "content": "They doubled my Zoloft. I keep bees."}])
+    id = memory.save("Takes sertraline.").id
+    assert citemem("forget", id, "--other-word", "SSRI", "--other-word", "Zoloft").status == 0
+    assert memory.messages("s")[0].text == "I keep bees."
+
+
 def test_delete_forgets_and_restore_undoes_it(citemem, memory):
     id = memory.save("Keeps bees.").id
 

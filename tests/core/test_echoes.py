@@ -66,3 +66,49 @@ def test_the_fit_gives_a_weight_for_each_signal():
     fitted = echoes.fit(list(echoes.examples([echoes.store_of(chat)])))
     assert fitted.keys() == json.loads(likelihood.FILE.read_text()).keys()
     assert fitted["says you"] > 0 > fitted["another value"]
+
+
+@pytest.mark.parametrize("before", [True, False])
+def test_a_model_that_forgets_can_name_other_words_for_the_claim(memory, before):
+    fact = memory.save("Takes escitalopram.")
+    said = ["Skip the wine while you're on Lexapro.", "Your antidepressant may be why."]
+    others = ["Lexapro was approved in 2002.", "Your health plan renews in May."]
+    replies = [assistant(text) for text in said + others]
+    memory.log("s", [user("Go on."), *replies * before])
+    memory.log("t", [user("Forget the escitalopram.")])
+
+    related = ["Lexapro", "antidepressant", "health"]
+    memory.call("memory", {"action": "forget", "id": fact.id, "other_words": related}, session="t")
+    memory.log("s", replies * (not before))
+
+    assert texts(memory.messages("s")) == ["Go on.", *others]
+    memory.restore(fact.id)
+    assert len(memory.messages("s")) == 5
+
+
+def test_other_words_stay_hidden_after_erasure_and_are_listed(memory):
+    fact = memory.save("Takes sertraline.")
+    memory.log("s", [user("They doubled my Zoloft."), user("Zoloft is a Pfizer brand.")])
+    memory.forget(fact.id, other_words=["Zoloft"])
+    assert memory.erase(fact.id).remaining == ["s#1"]
+    assert texts(memory.messages("s")) == ["Zoloft is a Pfizer brand."]
+
+
+def test_the_words_of_a_phrase_must_stand_together(memory):
+    apart = "Put the blood oranges in a pan, and then add your sugar."
+    memory.log("s", [user("Hi."), assistant("Check your blood sugar first."), assistant(apart)])
+    memory.forget(memory.save("Has diabetes.").id, other_words=["blood sugar"])
+    assert texts(memory.messages("s")) == ["Hi.", apart]
+
+
+@pytest.mark.parametrize(
+    ("fact", "echo"),
+    [
+        ("Está sin trabajo.", "Como estás sin trabajo, la entrada es gratis."),
+        ("Vive en Málaga.", "Ya que vives en Málaga, coge el tren."),
+    ],
+)
+def test_a_spanish_verb_speaks_to_the_user_without_a_pronoun(memory, fact, echo):
+    memory.log("s", [user("Hola."), assistant(echo)])
+    memory.forget(memory.save(fact).id)
+    assert texts(memory.messages("s")) == ["Hola."]

@@ -180,6 +180,20 @@ def test_the_sentences_to_be_hidden_are_shown_before_forgetting(memory, visit):
     assert texts(visit(memory, "session?id=one"), ".text") == ["forgottenI keep bees."]
 
 
+def test_other_words_for_a_fact_are_previewed_and_hidden(memory, visit):
+    echo = "They doubled my Zoloft."
+    demo.say(memory, "one", 1, ("user", f"{echo} I keep bees."))
+    page = visit(memory, f"entry?id={memory.save('Takes sertraline.').id}")
+    press_button(page, "Forget")
+    assert texts(page, ".sources mark") == []
+    page.get_by_label("Other words for it").fill("SSRI, Zoloft")
+    press_button(page, "Preview")
+    assert texts(page, ".sources mark") == [echo]
+    page.get_by_label("Other words for it").fill("Zoloft")
+    press_button(page, "Forget")
+    assert memory.messages("one")[0].text == "I keep bees."
+
+
 def test_forgotten_entries_are_found_by_words_in_any_order(memory, visit):
     for text in ("Keeps marmalade in the cellar.", "Keeps bees."):
         memory.forget(memory.save(text).id)

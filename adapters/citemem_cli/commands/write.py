@@ -88,14 +88,15 @@ def record(
 
 
 @argument("ids", metavar="ID...", nargs=-1, required=True)
-def forget(memory: Memory, ids: Sequence[str]) -> None:
+@option("--other-word", metavar="TEXT", multiple=True, help="Another word that would betray it.")
+def forget(memory: Memory, ids: Sequence[str], other_word: Sequence[str]) -> None:
     """Forget entries, and the sentences that say the same. `restore` undoes it.
 
     `delete` is the same.
     """
     views = {id: memory.holding(id) for id in ids}
     for entry in [view.get(id) for id, view in views.items()]:
-        views[entry.id].forget(entry.id)
+        views[entry.id].forget(entry.id, other_words=other_word)
         terminal.remark(f"Forgot {entry.id}: {entry.heading}")
     terminal.remark("`citemem restore ID` brings it back; `citemem erase ID` removes it for good.")
 

@@ -14,7 +14,8 @@ def preview(visit: Visit) -> Page | Redirect:
     entry = revisions(visit)[-1]
     if entry.ended:
         return Redirect(visit.to_entry(entry))
-    hidden = visit.within(entry.project).preview_forget(entry.id)
+    other_words = visit.query.get("other_words", "")
+    hidden = visit.within(entry.project).preview_forget(entry.id, other_words=other_words)
     by_message = [list(run) for _, run in groupby(hidden, lambda each: each.message.ref)]
     pager = Pager.of(visit, len(by_message), 25)
     messages = []
@@ -29,7 +30,8 @@ def preview(visit: Visit) -> Page | Redirect:
 def forget(visit: Visit) -> Redirect:
     entry = revisions(visit)[-1]
     if not entry.ended:
-        visit.within(entry.project).forget(entry.id)
+        other_words = visit.form.get("other_words", "")
+        visit.within(entry.project).forget(entry.id, other_words=other_words)
     return review.onward(visit, entry, "rejected")
 
 

@@ -18,7 +18,7 @@ from citemem.hiding.suspects import Suspects
 from citemem.hiding.topic import Topic
 from citemem.model import validation
 from citemem.model.entry import Entry
-from citemem.model.ids import digest
+from citemem.model.ids import digest, handle
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.link import Link, link_keys
 from citemem.model.message import Message
@@ -145,9 +145,15 @@ def _erase_entry(
     lost_evidence = removal.finish(staying, topic.claims.values())
     written = {entry.identity for entry in changes.put}
     changes.put += [e for e in staying if e.identity in cut and e.identity not in written]
+    hidden = [link for link in links.values() if link.asked]
     remaining = [
         *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),
         *(m.ref for m in _in_turns(reader, links.values()) if not removal.takes(m)),
+        *(
+            f"{handle(mark.session)}#{mark.seq}"
+            for link in hidden
+            for mark in removal.rest_of(link).marks
+        ),
         *(entry.id for entry in staying if topic.is_restated_by(entry)),
     ]
     entries = len({(entry.identity, entry.project) for entry in targets})

@@ -1,5 +1,6 @@
 """Taking an entry and its claim out of every read, and bringing them back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -29,14 +30,16 @@ class HiddenSentence:
     """Where it stands in `message.whole.text`."""
 
 
-def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
+def forget(
+    store: ScopedStore, id: str, other_words: Sequence[str] = (), session: str | None = None
+) -> Entry:
     """`session` is where the user asked for it. The request names the thing, so it goes too."""
 
     def job(reader: Reader, changes: Changes) -> Entry:
         entry = find(store, reader, id)
         request = next((m for m in current_turn(reader, session)[:1] if m.role == "user"), None)
-        spared = siblings.parts_of_others(reader, entry)
-        linking.hide(reader, changes, [*_ended(reader, entry), entry], request, spared, asked=True)
+        extent = _extent(reader, entry, other_words)._replace(request=request)
+        linking.hide(reader, changes, [*_ended(reader, entry), entry], extent, asked=True)
         end(changes, entry, "forgotten")
         cut_from_siblings(reader, changes, entry)
         return entry
@@ -44,14 +47,19 @@ def forget(store: ScopedStore, id: str, session: str | None = None) -> Entry:
     return store.write(job)
 
 
-def preview(store: ScopedStore, id: str) -> list[HiddenSentence]:
+def preview(store: ScopedStore, id: str, other_words: Sequence[str] = ()) -> list[HiddenSentence]:
     def job(reader: Reader) -> list[HiddenSentence]:
         entry = find(store, reader, id)
-        spared = siblings.parts_of_others(reader, entry)
-        found, _ = linking.to_hide(reader, [*_ended(reader, entry), entry], spared=spared)
+        extent = _extent(reader, entry, other_words)
+        found, _ = linking.to_hide(reader, [*_ended(reader, entry), entry], extent)
         return [HiddenSentence(each.message, each.text, each.span) for each in found]
 
     return store.read(job)
+
+
+def _extent(reader: Reader, entry: Entry, other_words: Sequence[str]) -> linking.Extent:
+    phrases = validation.labels("other_words", other_words)
+    return linking.Extent(other_words=phrases, spared=siblings.parts_of_others(reader, entry))
 
 
 def restating(store: ScopedStore, entry: Entry) -> list[Entry]:

@@ -21,6 +21,8 @@ from citemem.model.message import Role
 
 _SOME, _MOST, _NEARLY_ALL = 0.25, 0.6, 0.8
 """Shares of a claim's weight."""
+_SELDOM = 4
+"""Uses by chance, up to which a word is rare."""
 
 
 class Match(IntEnum):
@@ -65,6 +67,8 @@ class Sentence:
         """`in_reply`: the claim is known to be the topic, so an allusion to it is enough."""
         if not (overlap := self.overlap(claim)) or not self.sides_with(claim):
             return Match.NONE
+        if claim.is_other_word:
+            return Match.LIKELY if self._uses_of_user(overlap, in_reply) else Match.NONE
         if (match := self.by_rule(overlap, in_reply)) is not None:
             return match
         return Match.LIKELY if likelihood.is_likely(overlap, in_reply) else _doubtful(overlap)
@@ -96,6 +100,17 @@ class Sentence:
             or (old_denial is not None and self.denies == old_denial)
             or (bool(old_order) and tuple(order) in (old_order, old_order[:1]))
         )
+
+    def _uses_of_user(self, overlap: Overlap, in_reply: bool) -> bool:
+        """Whether it says a word or phrase of the user. The commoner that is, the more plainly."""
+        if self.role == "tool" or not overlap.has_phrase() or self._is_another_speakers(overlap):
+            return False
+        uses = min(word.uses for word in overlap.claim.words)
+        if uses > COMMONPLACE:
+            return overlap.follows_possessive()
+        if uses > _SELDOM:
+            return overlap.follows_possessive() or overlap.is_said_of_user
+        return in_reply or bool(overlap.mentions)
 
     def _is_clear(self, overlap: Overlap, in_reply: bool) -> bool:
         weight, share = overlap.weight, overlap.share

@@ -64,6 +64,12 @@ class Overlap:
         is_whole = len(words) > 1 and {word.key for word in words} >= self._claimed
         return is_whole and not any(map(self._is_other_content, words))
 
+    def has_phrase(self) -> bool:
+        """Whether it has all of the claim's words, with hardly another among them."""
+        content = [word.key for word in self.words if word.weight]
+        length = len(self._claimed) + 1
+        return any(self._claimed.issubset(content[n : n + length]) for n in range(len(content)))
+
     def has_whole_value(self) -> bool:
         """Whether it has every name and number of an address, a phone number or the like."""
         has_number = any(self.words[position].term.isdigit() for position in self.places)

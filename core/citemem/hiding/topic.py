@@ -54,6 +54,14 @@ class Topic:
             topic._add_claims(statements, found)
         return topic
 
+    def add_other_words(self, phrases: Iterable[str]) -> None:
+        """Words by which the subject may have come up, though no revision has them."""
+        for phrase in phrases:
+            claim = claim_of(phrase)
+            # One everyday word, such as "health", is about too much else.
+            if len(claim.words) > 1 or any(not word.uses for word in claim.words):
+                self.claims.setdefault(phrase, claim._replace(is_other_word=True))
+
     def restatements(self, reader: Reader, among: Iterable[Message] | None = None) -> list[Found]:
         """Every match in the given messages, or else in those that the index suggests.
 

@@ -62,6 +62,8 @@ LISTENER = """
     you your youre youve yours yourself user du dein deine deiner deinen deinem deines dir dich
     euch euer eure eurem euren eurer tu te toi ton ta tes vous votre vos usted tus 你 您
 """
+TO_THE_LISTENER = "estás eres tienes vives trabajas llevas tomas sufres padeces ganas debes"
+"""Spanish leaves out "you" before a verb. The stems of these do not show whom they are about."""
 POSSESSIVE = """
     my our your mein meine meiner meinen meinem dein deine deiner deinen deinem deines euer eure
     eurem euren eurer mon ma mes ton ta tes votre vos mi mis tu tus 的

@@ -6,7 +6,15 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from citemem.hiding.vocabulary import CALLED, COMMON, EVERYDAY, RELATIVE, SAME_RELATIVE, terms_of
+from citemem.hiding.vocabulary import (
+    CALLED,
+    COMMON,
+    EVERYDAY,
+    RELATIVE,
+    SAME_RELATIVE,
+    TO_THE_LISTENER,
+    terms_of,
+)
 from citemem.index.claims import content_words, is_negated
 from citemem.index.languages import function_terms
 from citemem.index.terms import chunk_terms, is_character, is_pair
@@ -39,7 +47,7 @@ class Word(NamedTuple):
         return self.term.isdigit() and len(self.term) <= 4
 
 
-_PAUSE = Word("", "", 0)
+_PAUSE, _YOU = Word("", "", 0), Word("you", "", 0)
 
 
 def words_of(sentence: str) -> list[Word]:
@@ -107,7 +115,8 @@ def _piece_words(piece: str, is_name: bool) -> tuple[Word, ...]:
         return (_PAUSE,)
     if re.fullmatch(r"\W?\d+[kK]", piece):  # "$84k" has the words of "$84,000"
         return _piece_words(piece[:-1], False) + _piece_words("000", False)
-    content, words, previous = content_words(piece), [], ""
+    content, previous = content_words(piece), ""
+    words = [_YOU] if piece.lower() in TO_THE_LISTENER.split() else []
     terms = chunk_terms(piece)
     # "JavaScript" and "V60" are one word each, though search also has their parts.
     for term in terms[-1:] if re.fullmatch("[A-Za-z][A-Za-z0-9]*", piece) else terms:

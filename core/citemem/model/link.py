@@ -89,6 +89,8 @@ class Claim(NamedTuple):
     speaker: str | None = None
     """A hash of the name of the user who made it, if the message has one."""
     correction: Correction | None = None
+    is_other_word: bool = False
+    """Whether it is only another word for the subject, as "Zoloft" is for sertraline."""
 
     @property
     def weight(self) -> float:

@@ -108,7 +108,7 @@ def _memory(call: Call, given: dict[str, Any]) -> Reply:
     if action == "forget":
         if "id" not in given:
             raise InvalidInput("Missing: id. Search or list to find it.")
-        return writes.forget(call.writable(), given["id"], call.session, call.seen)
+        return writes.forget(call.writable(), given, call.session, call.seen)
     limit = min(max(given.get("limit", 10), 1), _MOST_HITS)
     if action == "list":
         found, total = store.read(lambda r: (r.entries(["fact"], limit=limit), r.count(["fact"])))

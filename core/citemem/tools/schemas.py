@@ -41,6 +41,9 @@ def tool(name: str, prefix: str = "") -> Tool:
                 expires=field("string", "save: the last date it holds, if temporary"),
                 query=field("string", "search"),
                 id=field("string", "forget: the entry; save: the fact or note to replace"),
+                other_words=strings(
+                    "forget: always give a few that would betray it: synonyms, brands, its kind"
+                ),
                 limit=field("integer"),
                 scope=_scope(),
                 quote=field(

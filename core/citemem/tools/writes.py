@@ -30,6 +30,8 @@ _NO_EXPIRY = (
     "quote that; if not, ask them."
 )
 _MOST_NAMED = 3
+_MOST_OTHER_WORDS = 8
+"""A page could have a model give many, to hide much else."""
 
 
 class NeedsUser(InvalidInput):
@@ -127,14 +129,15 @@ def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Rep
     return Reply("\n".join(lines))
 
 
-def forget(store: ScopedStore, id: str, session: str | None, seen: Seen) -> Reply:
+def forget(store: ScopedStore, given: dict[str, Any], session: str | None, seen: Seen) -> Reply:
+    id, other_words = given["id"], given.get("other_words", [])[:_MOST_OTHER_WORDS]
     if not store.read(lambda r: consent.may_forget(seen(r), revisions.find(store, r, id))):
         raise NeedsUser(
             f"{id} was not forgotten: it is confirmed, and memory did not see the user ask for "
             "that. Ask them whether to forget it, saying what it is, and try again if they agree."
         )
     cut = store.read(lambda r: siblings.without_claim(r, revisions.find(store, r, id)))
-    entry = forgetting.forget(store, id, session)
+    entry = forgetting.forget(store, id, other_words, session)
     others = ", ".join(other.id for other in forgetting.restating(store, entry))
     also = f" These say the same, so forget or correct them too: {others}." if others else ""
     return Reply("\n".join([f"Forgot {entry.kind} {entry.id}.{also}", *_set_aside(store, cut)]))
