@@ -290,6 +290,7 @@ def test_files_are_owner_only_and_git_sees_only_the_owners_entries(folder):
         ["git", "ls-files", "-o", "--exclude-standard"], cwd=folder, text=True
     )
     assert seen.split() == [
+        ".editorconfig",
         *(".gitattributes", ".gitignore", "_user/pnpm.md", "citemem.toml", "memory.md"),
         *("shop/.gitattributes", "shop/_project.json", "shop/memory.jsonl"),
     ]

@@ -67,6 +67,7 @@ def _stray_files(
         layout.PASSES,
         layout.RENAMES,
         layout.SETTINGS,
+        layout.EDITOR_RULES,
         ".gitignore",
         ATTRIBUTES,
     }

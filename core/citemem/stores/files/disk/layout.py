@@ -25,6 +25,7 @@ SHOWN = "_state/shown"
 TIES = "_state/ties.jsonl"
 USER_NAME = "_state/user.json"
 SETTINGS = "citemem.toml"
+EDITOR_RULES = ".editorconfig"
 _RESERVED = {USER_NOTES, SESSIONS, INDEX, STATE, USERS, SPACES, ".git"}
 
 

@@ -1,4 +1,4 @@
-"""The files that make a folder a store: `citemem.toml`, `.gitignore` and `.gitattributes`."""
+"""The files that make a folder a store: `citemem.toml`, and the rules for git and for editors."""
 
 import json
 import os
@@ -89,3 +89,6 @@ def _write_git_files(home: str, lessons_file: str) -> None:
         merged.append(lessons_file)
     rules = [f"/{pattern} merge=union -whitespace" for pattern in merged]
     json_files.add_missing_lines(os.path.join(home, ATTRIBUTES), rules)
+    # Merges rely on the white space that ends a body's lines, which a repository may have trimmed.
+    if not os.path.lexists(path := os.path.join(home, layout.EDITOR_RULES)):
+        atomic.append(path, "[*.md]\ntrim_trailing_whitespace = false\n")
