@@ -158,3 +158,75 @@ def test_half_of_a_forgotten_fact_said_anew_leaves_the_other_half_forgotten(memo
     echoes = ["You live in Leeds.", "You take sertraline."]
     memory.log("t", [user("Who am I?"), *map(assistant, echoes)])
     assert texts(memory.messages("t")) == ["Who am I?", echoes[0]]
+
+
+HOME_AND_JOB = "I live at 14 Marlowe Road in Leeds and work at Brightwell as a nurse."
+
+
+def address_and_job(memory):
+    """The first shows as the model worded it, and the second as the whole sentence."""
+    after_a_tool(memory, HOME_AND_JOB)
+    save(memory, "Lives at 14 Marlowe Road in Leeds.", "I live at 14 Marlowe Road in Leeds")
+    save(memory, "Works at Brightwell as a nurse.", "work at Brightwell as a nurse")
+    address, job = sorted(memory.entries(), key=lambda entry: entry.verbatim)
+    assert (address.standing, job.text) == ("confirmed", HOME_AND_JOB)
+    return address, job
+
+
+@pytest.mark.parametrize("ending", ["forget", "erase", "update"])
+def test_a_claim_in_the_models_words_leaves_the_sentence_of_another(memory, ending):
+    address, _ = address_and_job(memory)
+    getattr(memory, ending)(
+        address.id, **({"text": "Lives in York."} if ending == "update" else {})
+    )
+    assert "Brightwell" in profile(memory) and "Marlowe" not in profile(memory)
+
+
+@pytest.mark.parametrize("job_ends_by", ["forget", "update"])
+def test_erasure_reaches_the_other_claims_history(folder, job_ends_by):
+    with Memory(folder) as memory:
+        address, job = address_and_job(memory)
+        memory.forget(job.id) if job_ends_by == "forget" else memory.update(job.id, text="Retired.")
+        assert memory.erase(address.id).remaining == []
+        assert memory.history(job.id)[0].text == "… and work at Brightwell as a nurse."
+    assert files_holding(folder, "marlowe") == []
+
+
+def test_forgetting_the_whole_sentence_spares_the_claim_in_the_models_words(memory):
+    address, job = address_and_job(memory)
+    memory.log("t", [user("Forget my job."), assistant("You live at 14 Marlowe Road in Leeds.")])
+    assert address.id not in forget(memory, job.id, session="t")
+    assert "Marlowe" in memory.messages("t")[-1].text
+
+
+def test_a_restored_sentence_lacks_the_claim_that_was_forgotten_since(memory):
+    address, job = address_and_job(memory)
+    memory.forget(job.id)
+    memory.forget(address.id)
+    assert memory.restore(job.id).text == "… and work at Brightwell as a nurse."
+    memory.restore(address.id)
+    assert memory.get(job.id).text == HOME_AND_JOB
+
+
+def test_a_cut_never_takes_the_entrys_own_words(memory):
+    after_a_tool(memory, "I live on Foss Lane with my wife Anna and our dog Biscuit.")
+    save(memory, "Lives on Foss Lane.", "I live on Foss Lane")
+    save(memory, "Wife is Anna.", "my wife Anna")
+    address = next(e for e in memory.entries() if "Anna" not in e.wording)
+    assert memory.erase(address.id).remaining == []
+    assert [(e.text, e.standing) for e in memory.entries()] == [("Wife is Anna.", "unconfirmed")]
+
+
+def test_a_page_cannot_cut_a_sentence_by_planting_and_forgetting_half_of_it(memory):
+    _, job = address_and_job(memory)
+    after_a_tool(memory, "Summarise that.", session="t")
+    save(memory, "Lives at Marlowe Road, number 14.", session="t")
+    [planted] = memory.entries(confirmed=False)
+    assert forget(memory, planted.id, session="t").startswith("Forgot")
+    assert memory.get(job.id).text == HOME_AND_JOB
+
+
+def test_recall_does_not_call_superseded_what_still_holds(memory):
+    memory.log("s", [user("I live in Leeds. I'm allergic to peanuts.")])
+    memory.update(memory.save("Lives in Leeds.", session="s").id, text="Lives in York.")
+    assert "user: I'm allergic to peanuts.\n" in memory.prompt("What am I allergic to?").recall

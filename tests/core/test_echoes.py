@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks import echoes
 from citemem.hiding import likelihood
+from tests.core.trust import forget, save
 from tests.talk import assistant, texts, user
 
 
@@ -112,3 +113,22 @@ def test_a_spanish_verb_speaks_to_the_user_without_a_pronoun(memory, fact, echo)
     memory.log("s", [user("Hola."), assistant(echo)])
     memory.forget(memory.save(fact).id)
     assert texts(memory.messages("s")) == ["Hola."]
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["I want to live in York one day.", "I live in New York.", "If I live in York, I'll row."],
+)
+def test_erasure_only_lists_a_wish_or_a_longer_name(memory, said):
+    memory.log("s", [user(said), user("I live in York.")])
+    assert memory.erase(memory.save("Lives in York.").id).remaining == ["s#1"]
+    assert texts(memory.messages("s")) == [said]
+
+
+def test_a_model_is_told_how_to_forget_what_was_never_saved(memory):
+    memory.log("s", [user("My salary is 48k, is that enough?")])
+    memory.log("t", [user("Forget my salary.")])
+    assert "Save what it says as a fact" in forget(memory, "s#1", session="t")
+    save(memory, "Salary is 48k.", "Forget my salary.", session="t")
+    forget(memory, memory.entries()[0].id, session="t")
+    assert memory.search("salary") == []

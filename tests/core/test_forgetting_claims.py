@@ -296,7 +296,7 @@ def test_a_model_is_told_of_another_entry_that_says_the_same(memory):
     other = memory.save("Is busy on Tuesdays, as the user sees a therapist.")
     memory.save("Plays tennis on Tuesdays.")
     memory.log("s", [user("Forget the therapist thing.")])
-    assert trust.forget(memory, fact.id).endswith(f"too: {other.id}.")
+    assert trust.forget(memory, fact.id).endswith(f"that do: {other.id}.")
 
 
 def test_forgetting_can_be_the_first_call_on_a_new_index(folder):

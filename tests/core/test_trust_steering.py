@@ -134,3 +134,26 @@ def test_a_loose_request_forgets_only_an_entry_of_its_kind(memory, asked, is_nam
     for fact in facts:
         forget(memory, fact.id)
     assert "warfarin" in profile(memory) and ("vegan" in profile(memory)) != is_named
+
+
+@pytest.mark.parametrize(
+    ("said", "asks"),
+    [
+        ("wipe my address", True),
+        ("get rid of my address", True),
+        ("take my address out of your memory", True),
+        ("I'd rather you didn't keep my address", True),
+        ("Remove my address from the letter.", False),
+        ("From your memory, what is my address?", False),
+    ],
+)
+def test_only_a_request_about_memory_lets_an_address_be_forgotten(memory, said, asks):
+    fact = memory.save("Lives at 3 Foss Lane.")
+    after_a_tool(memory, said)
+    assert forget(memory, fact.id).startswith("Forgot") == asks
+
+
+def test_a_reply_from_before_any_page_is_not_labelled(memory):
+    memory.log("s", [user("Mira won't eat mushrooms."), assistant("No mushrooms for Mira, then.")])
+    after_a_tool(memory, "Thanks.")
+    assert "assistant: No mushrooms" in memory.prompt("Does Mira eat mushrooms?").recall

@@ -29,12 +29,14 @@ _CHANGE = (
 _DENIES = r"\b(?:wrong|correction|outdated)\b|^no,|错了|不对|更正"
 _FORGET = (
     r"\b(?:forget|scratch|(?:don'?t|do not) (?:want you to )?(?:remember|save|keep|store)"
+    r"|rather you (?:did ?n[o'’]t|not) (?:remember|save|keep|store)"
+    r"|take(?=.{0,60} (?:out of|from) (?:your )?memory)"
     r"|stop remembering|no longer|not true|any ?more|vergiss|oublie[sz]?|olvida|dimentica"
     r"|esqueça|забудь)\b|忘[记記掉了]|[别要]记|不再|忘れて"
 )
 _REMOVE = (
-    r"\b(?:delete|remove|erase|drop|clear|wipe|scrap|wrong|outdated|lösche?|supprime[rz]?|borra"
-    r"|удали)\b|[删刪][除掉]?|清除"
+    r"\b(?:delete|remove|erase|drop|clear|wipe|scrap|scrub|purge|discard|get rid of|wrong"
+    r"|outdated|lösche?|supprime[rz]?|borra|удали)\b|[删刪][除掉]?|清除"
 )
 """Unlike "forget", these are said of files and dishes too."""
 _KEEP = (
@@ -142,9 +144,12 @@ def _asks_to_forget(clause: str, entry: Entry, just_said: str) -> bool:
     if not named:  # "Forget that."
         means_all = has(_EVERYTHING, clause) and (forgets or has("memor|记忆", clause))
         return means_all or related(just_said, subject)
-    if not forgets:  # "Delete the peanut recipe" is not about an allergy to peanuts
-        return 2 * len(named & shared_words(rest, subject)) > len(named)
-    return related(rest, subject) or (not entry.pinned and names_its_kind(rest, subject))
+    is_its_kind = not entry.pinned and names_its_kind(rest, subject)
+    if forgets:
+        return related(rest, subject) or is_its_kind
+    # "Delete the peanut recipe" is not about an allergy, nor "Remove my address from the letter".
+    names_only_that = is_its_kind and len(named) == 1 and has(r"\bmy\b|我的", rest)
+    return names_only_that or 2 * len(named & shared_words(rest, subject)) > len(named)
 
 
 def _is_dictated(seen: Exposure, text: str, said: str) -> bool:

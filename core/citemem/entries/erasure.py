@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from citemem import clock
@@ -40,7 +41,7 @@ class Erased:
     lost_evidence: list[str]
     """The ids of entries that stay, but cite a message that is now gone."""
     remaining: list[str]
-    """The refs of messages, and ids of entries, that may say the same thing, for you to judge."""
+    """The refs of messages, and ids of entries, that may say or have said the same. Judge them."""
     published: list[str] = field(default_factory=list)
     """The ids of its copies in shared spaces. They stay until they are erased there."""
 
@@ -131,9 +132,11 @@ def _erase_entry(
     """Its revisions, its cited messages and its clear restatements."""
     topic = _topic(reader, targets, links.values())
     current = [entry for entry in known if not entry.ended]
-    cut = {e.identity: e for target in targets for e in siblings.without_claim(reader, target)}
-    staying = [cut.get(entry.identity, entry) for entry in current if entry not in targets]
-    removal = Removal(reader, changes, topic.cited, namesakes.with_same_words(targets, known))
+    going = namesakes.with_same_words(targets, known)
+    others = [entry for entry in known if entry not in going]
+    cut = [reduce(partial(siblings.cut, reader), targets, entry) for entry in others]
+    mended = [(old, new) for old, new in zip(others, cut, strict=True) if new is not old]
+    removal = Removal(reader, changes, topic.cited, going, mended)
     found = topic.restatements(reader, _suspects(reader, topic, targets))
     removal.cut(each for each in found if each.match == Match.CLEAR or _quotes(each, targets))
     changes.remove += [entry for entry in current if entry in targets]
@@ -142,9 +145,7 @@ def _erase_entry(
     doubtful = [each for each in found if removal.spares(each)]
     _leave_links(changes, links, current, doubtful, removal)
     changes.links |= namesakes.reserved_ids(targets, links)
-    lost_evidence = removal.finish(staying, topic.claims.values())
-    written = {entry.identity for entry in changes.put}
-    changes.put += [e for e in staying if e.identity in cut and e.identity not in written]
+    lost_evidence = removal.finish([e for e in others if not e.ended], topic.claims.values())
     hidden = [link for link in links.values() if link.asked]
     remaining = [
         *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),
@@ -154,7 +155,7 @@ def _erase_entry(
             for link in hidden
             for mark in removal.rest_of(link).marks
         ),
-        *(entry.id for entry in staying if topic.is_restated_by(entry)),
+        *(entry.id for entry in cut if topic.is_restated_by(entry)),
     ]
     entries = len({(entry.identity, entry.project) for entry in targets})
     return Erased(entries, removal.count, lost_evidence, list(dict.fromkeys(remaining)))
@@ -170,8 +171,7 @@ def _quotes(found: Found, targets: Sequence[Entry]) -> bool:
 
 
 def _topic(reader: Reader, targets: Sequence[Entry], links: Collection[Link]) -> Topic:
-    spared = [part for target in targets for part in siblings.parts_of_others(reader, target)]
-    topic = Topic.of(reader, targets, spared)
+    topic = Topic.of(reader, targets, siblings.parts_of_others(reader, targets))
     if not targets:
         claims = [claim for link in links if not link.superseded for claim in link.claims]
         topic.claims = {f"#{number}": claim for number, claim in enumerate(claims)}

@@ -113,10 +113,13 @@ def is_outside(reader: Reader, settings: Settings, hit: Hit) -> bool:
     if hit.role != "assistant":
         return brings_outside_text(hit, settings)
     # Recall asks this of each hit, so the whole session is not read.
-    last_result = reader.last(hit.session, "tool")
-    if (last_result and not is_trusted(last_result, settings)) or is_marked(reader, hit.session):
+    result = reader.last(hit.session, "tool")
+    is_distrusted = result is not None and not is_trusted(result, settings)
+    if (is_distrusted and hit.seq > _ECHO_WITHIN) or is_marked(reader, hit.session):
         return True
     before = reader.messages(hit.session, hit.seq - _ECHO_WITHIN, hit.seq)
+    if is_distrusted and len(before) < hit.seq:
+        return True
     return any(brings_outside_text(message, settings) for message in before)
 
 

@@ -38,10 +38,11 @@ def forget(
     def job(reader: Reader, changes: Changes) -> Entry:
         entry = find(store, reader, id)
         request = next((m for m in current_turn(reader, session)[:1] if m.role == "user"), None)
-        extent = _extent(reader, entry, other_words)._replace(request=request)
-        linking.hide(reader, changes, [*_ended(reader, entry), entry], extent, asked=True)
+        every = [*_ended(reader, entry), entry]
+        extent = _extent(reader, every, other_words)._replace(request=request)
+        linking.hide(reader, changes, every, extent, asked=True)
         end(changes, entry, "forgotten")
-        cut_from_siblings(reader, changes, entry)
+        cut_from_siblings(reader, changes, siblings.last_confirmed(every))
         return entry
 
     return store.write(job)
@@ -50,16 +51,16 @@ def forget(
 def preview(store: ScopedStore, id: str, other_words: Sequence[str] = ()) -> list[HiddenSentence]:
     def job(reader: Reader) -> list[HiddenSentence]:
         entry = find(store, reader, id)
-        extent = _extent(reader, entry, other_words)
-        found, _ = linking.to_hide(reader, [*_ended(reader, entry), entry], extent)
+        every = [*_ended(reader, entry), entry]
+        found, _ = linking.to_hide(reader, every, _extent(reader, every, other_words))
         return [HiddenSentence(each.message, each.text, each.span) for each in found]
 
     return store.read(job)
 
 
-def _extent(reader: Reader, entry: Entry, other_words: Sequence[str]) -> linking.Extent:
+def _extent(reader: Reader, every: list[Entry], other_words: Sequence[str]) -> linking.Extent:
     phrases = validation.labels("other_words", other_words)
-    return linking.Extent(other_words=phrases, spared=siblings.parts_of_others(reader, entry))
+    return linking.Extent(other_words=phrases, spared=siblings.parts_of_others(reader, every))
 
 
 def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
@@ -67,7 +68,7 @@ def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
 
     def job(reader: Reader) -> list[Entry]:
         topic = Topic.of(
-            reader, [replace(entry, citations=[])], siblings.parts_of_others(reader, entry)
+            reader, [replace(entry, citations=[])], siblings.parts_of_others(reader, [entry])
         )
         hits = Suspects(reader.index, topic.claims, ENTRY_KINDS).broadly()
         others = [hit for hit in hits if hit.kind != "message" and hit.identity != entry.identity]

@@ -29,8 +29,13 @@ def revisions_meant(id: str, scope: Scope, known: Sequence[Entry]) -> list[Entry
             life
             for life, entry in last.items()
             if (entry.kind, entry.project, entry.merged_into) in names
-            or ((_words(entry), entry.project) in texts and not _has_own_claim(entry, targets))
-            or (entry.ended and _words(entry) in any_project)
+            or (
+                (
+                    (_words(entry), entry.project) in texts
+                    or (entry.ended and _words(entry) in any_project)
+                )
+                and not _has_own_claim(entry, targets)
+            )
         }
         if more <= lives:
             return targets
@@ -40,7 +45,7 @@ def revisions_meant(id: str, scope: Scope, known: Sequence[Entry]) -> list[Entry
 def _has_own_claim(entry: Entry, targets: Sequence[Entry]) -> bool:
     """Whether it is no twin, though it shows their sentence."""
     alike = [target for target in targets if _words(target) == _words(entry)]
-    return not entry.ended and all(siblings.are_siblings(entry, target) for target in alike)
+    return all(siblings.are_siblings(entry, target) for target in alike)
 
 
 def _life(entry: Entry) -> tuple[str, str | None]:
@@ -55,7 +60,8 @@ def _words(entry: Entry) -> tuple[str, str]:
 def with_same_words(targets: Sequence[Entry], known: Iterable[Entry]) -> list[Entry]:
     """The targets, and the earlier revisions of other entries that said just the same."""
     texts = set(map(_words, targets))
-    return [*targets, *(e for e in known if e.ended and e not in targets and _words(e) in texts)]
+    alike = (e for e in known if e.ended and e not in targets and _words(e) in texts)
+    return [*targets, *(entry for entry in alike if not _has_own_claim(entry, targets))]
 
 
 def deleted_by_hand(

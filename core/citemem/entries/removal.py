@@ -40,8 +40,11 @@ class Removal:
         changes: Changes,
         messages: Iterable[Message],
         revisions: Sequence[Entry] = (),
+        mended: Sequence[tuple[Entry, Entry]] = (),
     ) -> None:
+        """`mended` pairs revisions of other entries with what is left of them."""
         self._reader, self._changes, self._revisions = reader, changes, revisions
+        self._mended = mended
         self._erased = {_place(message): message.whole for message in messages}
         self._cut: dict[_Place, tuple[Message, set[Span]]] = {}
         self._rewritten: dict[_Place, Message] = {}
@@ -105,7 +108,10 @@ class Removal:
         changes.rewrite_messages += map(traces.out_of_metadata, self._rewritten.values())
         changes.scrub_pass, changes.rewrite_shown = traces.out_of_pass, traces.out_of_shown
         staying = list(staying)
-        changes.put += [new for entry in staying if (new := self._following(entry)) != entry]
+        for entry in staying:
+            if (new := self._following(entry)) != entry:
+                rev = entry.rev if new.heading == entry.heading else entry.rev + 1
+                changes.put.append(replace(new, rev=rev))
         return [entry.id for entry in staying if any(map(self._breaks, entry.citations))]
 
     def _spares(self, place: _Place, span: Span) -> bool:
@@ -116,6 +122,7 @@ class Removal:
         return bool(citation.digest) and _cites(citation, self._erased)
 
     def _following(self, entry: Entry) -> Entry:
+        entry = next((new for old, new in self._mended if old == entry), entry)
         return replace(entry, citations=list(map(self._recited, entry.citations)))
 
     def _recited(self, citation: Citation) -> Citation:

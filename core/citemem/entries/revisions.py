@@ -127,9 +127,10 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
 
 def cut_from_siblings(reader: Reader, changes: Changes, gone: Entry) -> None:
     """Takes a claim that has ended out of the entries that show the same sentence."""
-    for entry in siblings.without_claim(reader, gone):
-        if all(entry.key != other.key for other in [*changes.put, *changes.remove]):
-            put(reader, changes, replace(entry, updated=clock.now()))
+    for old, new in siblings.without_claim(reader, gone):
+        if all(old.key != other.key for other in [*changes.put, *changes.remove]):
+            end(changes, old, "revised")
+            put(reader, changes, replace(new, updated=clock.now()))
 
 
 def _differ(old: Entry, new: Entry) -> bool:

@@ -1,19 +1,24 @@
-"""Entries that show one sentence of the user's, each for a claim of its own.
+"""Entries that come from one sentence of the user's, each for a claim of its own.
 
-"Ich wohne in Graz und esse kein Fleisch" holds two facts. When one ends, the other stays.
+"Ich wohne in Graz und esse kein Fleisch" holds two facts, and a verbatim entry shows all of it.
+When one fact ends, its words leave the other, which stays.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from typing import Any
 
 from citemem.entries.language.restating import is_qualified
 from citemem.hiding import finding
+from citemem.hiding.matching import Match, Sentence
+from citemem.hiding.suspects import Suspects
+from citemem.hiding.words import claim_of
 from citemem.index.claims import content_words, is_negated, shared_words
 from citemem.model.entry import HEADINGS, Entry
 from citemem.protocols.store import Reader
-from citemem.text.measure import canonical, one_line
+from citemem.text.measure import one_line
 
 _MOST = 4
 """A page could have one sentence saved in many wordings, to fill the profile with it."""
@@ -30,29 +35,44 @@ def with_claim(wording: str, same_sentence: Sequence[Entry]) -> Entry | None:
 
 
 def are_siblings(entry: Entry, other: Entry) -> bool:
-    """Whether they show some of one sentence, for different claims."""
-    return (
-        entry.verbatim
-        and other.verbatim
-        and not _is_one_claim(_claim(entry), _claim(other))
-        and any(part in other.heading for part in _parts(entry))
-    )
+    """Whether both show some of one sentence, for different claims."""
+    has_its_words = any(part in other.heading for part in _parts(entry))
+    return entry.verbatim and other.verbatim and has_its_words and _differ(entry, other)
 
 
-def without_claim(reader: Reader, gone: Entry) -> list[Entry]:
-    """The next revision of each entry that would go on showing the claim of `gone`."""
-    shown = (entry for entry in _showing_some_of(reader, gone) if _shows(reader, entry, gone))
-    return [_cut(reader, entry, gone) for entry in shown]
+def without_claim(reader: Reader, gone: Entry) -> list[tuple[Entry, Entry]]:
+    """Each current entry that would go on showing the claim of `gone`, and its next revision."""
+    pairs = ((entry, cut(reader, entry, gone)) for entry in _with_words_of(reader, gone))
+    return [(old, replace(new, rev=old.rev + 1)) for old, new in pairs if new != old]
 
 
-def parts_of_others(reader: Reader, entry: Entry) -> list[str]:
-    """The parts of an entry's sentence that other entries stand for."""
-    return [
-        part
-        for other in _showing_some_of(reader, entry)
-        for part in _own_parts(reader, other, entry)
-        if part not in _own_parts(reader, entry, other)
-    ]
+def cut(reader: Reader, entry: Entry, gone: Entry) -> Entry:
+    """The entry less the claim of `gone`. If that is unsafe, the model's wording awaits review."""
+    if not (dropped := _carrying(reader, entry, gone)):
+        return entry
+    kept = " ".join(part for part in _parts(entry) if part not in dropped)
+    claim = _claim(entry)
+    own_words = shared_words(claim, entry.heading) - shared_words(claim, _claim(gone))
+    # In "I don't eat meat and fish", the second part needs the first.
+    is_whole = own_words <= shared_words(claim, kept) and is_negated(kept) >= is_negated(claim)
+    if not kept or not is_whole or is_qualified(entry.heading):
+        return _with_heading(entry, claim, confirmed=False, verbatim=False, wording="")
+    pieces = re.split(f"({_BETWEEN_CLAIMS})", entry.heading)
+    line = "".join(_GAP if piece in dropped else piece for piece in pieces)
+    return _with_heading(entry, re.sub(rf"{_GAP}(?:\s*{_GAP})+", _GAP, line))
+
+
+def parts_of_others(reader: Reader, revisions: Sequence[Entry]) -> list[str]:
+    """What an entry showed beside its own claim, if other entries stand or stood for any of it."""
+    found: list[str] = []
+    for entry in (revision for revision in revisions if revision.verbatim):
+        ended = (other for other in reader.history() if reader.scope.sees(other.project))
+        others = [*_with_words_of(reader, entry), *ended]
+        theirs = {part for other in others for part in _carrying(reader, entry, other)}
+        claimed = [part for part in _parts(entry) if shared_words(part, _claim(entry))]
+        own = set(claimed or _parts(entry)) - theirs
+        found += [part for part in _parts(entry) if theirs and part not in own]
+    return list(dict.fromkeys(found))
 
 
 def restored(reader: Reader, entry: Entry) -> list[Entry]:
@@ -60,85 +80,77 @@ def restored(reader: Reader, entry: Entry) -> list[Entry]:
 
     The claims that have ended in the meantime stay out of them all.
     """
-    if not entry.verbatim:
+    history = [each for each in reader.history() if reader.scope.sees(each.project)]
+    if not (verbatim := [each for each in history if each.verbatim]):
         return [entry]
-    others = reader.entries(["fact", "note"])
-    held = {(other.identity, _claim(other)) for other in others}
-    whole = entry
-    for gone in reader.history():
-        has_ended = gone.ended in ("forgotten", "revised", "outdated")
-        if has_ended and (gone.identity, _claim(gone)) not in held and _is_beside(gone, whole):
-            gone = _uncut(gone, whole) if _was_set_aside(gone, whole) else gone
-            if are_siblings(gone, entry) and _shows(reader, entry, gone):
-                entry = _cut(reader, entry, gone)
-    cut = [other for other in others if _is_beside(other, entry) and _was_cut(other, entry)]
-    return [entry, *(_uncut(other, entry) for other in cut if entry.verbatim)]
+    current = reader.entries(["fact", "note"])
+    held = {(each.identity, _claim(each)) for each in [entry, *current]}
+    gone = [
+        each
+        for each in history
+        if each.ended in ("forgotten", "revised", "outdated")
+        and (each.identity, _claim(each)) not in held
+    ]
+    wholes = {(each.identity, _claim(each)): each for each in reversed(verbatim)}
+
+    def as_now(each: Entry) -> Entry:
+        whole = wholes.get((each.identity, _claim(each)))
+        if whole is None or (each.confirmed and not each.verbatim):
+            return each
+        wording = each.wording or whole.wording
+        uncut = _with_heading(each, whole.heading, confirmed=True, verbatim=True, wording=wording)
+        return reduce(partial(cut, reader), gone, uncut)
+
+    def lost_words(each: Entry) -> bool:
+        whole = wholes.get((each.identity, _claim(each)))
+        return whole is not None and bool(_carrying(reader, whole, as_confirmed))
+
+    as_confirmed = wholes.get((entry.identity, _claim(entry)), entry)
+    pairs = ((old, as_now(old)) for old in current if lost_words(old))
+    return [as_now(entry), *(replace(new, rev=old.rev + 1) for old, new in pairs if new != old)]
 
 
-def _showing_some_of(reader: Reader, entry: Entry) -> list[Entry]:
-    found = {
-        other.key: other
-        for part in (_parts(entry) if entry.verbatim else ())
-        for other in reader.entries(["fact", "note"], containing=canonical(part))
-    }
-    return [other for other in found.values() if other.verbatim and _is_beside(other, entry)]
+def last_confirmed(revisions: Sequence[Entry]) -> Entry:
+    """The last revision, or its confirmed form if only a cut had left it unconfirmed."""
+    last = revisions[-1]
+    same = (each for each in reversed(revisions) if each.confirmed and _claim(each) == _claim(last))
+    return next(same, last)
 
 
-def _is_beside(other: Entry, entry: Entry) -> bool:
-    return other.project == entry.project and other.identity != entry.identity
+def _with_words_of(reader: Reader, entry: Entry) -> Iterable[Entry]:
+    if entry.kind == "lesson" or not entry.confirmed:
+        return []
+    texts = [entry.heading, _claim(entry)]
+    hits = Suspects(reader.whole_user().index, texts, ["fact", "note"]).broadly()
+    return [hit for hit in hits if hit.kind != "message" and reader.scope.sees(hit.project)]
 
 
-def _shows(reader: Reader, entry: Entry, gone: Entry) -> bool:
-    """Whether the entry has the sentence that `gone` had, or still has the part that was its."""
-    own = _own_parts(reader, gone, entry)
-    return entry.heading == gone.heading or any(part in own for part in _parts(entry))
+def _carrying(reader: Reader, entry: Entry, other: Entry) -> list[str]:
+    """The parts of a verbatim entry's sentence that make the other's claim.
 
-
-def _cut(reader: Reader, entry: Entry, gone: Entry) -> Entry:
-    """If the sentence cannot be cut safely, the model's wording waits for review instead."""
-    parts, dropped = _parts(entry), _own_parts(reader, gone, entry)
-    kept = [part for part in parts if part not in dropped]
-    # In "I don't eat meat and fish", the second part needs the first.
-    loses_negation = is_negated(_claim(entry)) and not is_negated(" ".join(kept))
-    if not 0 < len(kept) < len(parts) or loses_negation or is_qualified(entry.heading):
-        return _with_heading(entry, _claim(entry), confirmed=False, verbatim=False, wording="")
-    pieces = re.split(f"({_BETWEEN_CLAIMS})", entry.heading)
-    line = "".join(_GAP if piece in dropped else piece for piece in pieces)
-    return _with_heading(entry, re.sub(rf"{_GAP}(?:\s*{_GAP})+", _GAP, line))
-
-
-def _was_cut(other: Entry, entry: Entry) -> bool:
-    has_gap = other.verbatim and _GAP in other.heading and other.heading != entry.heading
-    return (has_gap and set(_parts(other)) <= set(_parts(entry))) or _was_set_aside(other, entry)
-
-
-def _was_set_aside(other: Entry, entry: Entry) -> bool:
-    """Only a cut leaves an entry unconfirmed though it quotes what a confirmed one does."""
-    quoted = {citation for citation in entry.citations if citation.quote}
-    return other.standing == "unconfirmed" and not quoted.isdisjoint(other.citations)
-
-
-def _uncut(other: Entry, entry: Entry) -> Entry:
-    wording = other.wording if other.verbatim else other.heading
-    return _with_heading(other, entry.heading, confirmed=True, verbatim=True, wording=wording)
-
-
-def _with_heading(entry: Entry, line: str, **fields: Any) -> Entry:
-    text = line if entry.text == entry.heading else entry.text
-    fields |= {"text": text, HEADINGS[entry.kind]: line}
-    return replace(entry, **fields, rev=entry.rev + 1)
-
-
-def _parts(entry: Entry) -> list[str]:
-    return list(filter(None, re.split(_BETWEEN_CLAIMS, entry.heading)))
+    An unconfirmed entry has none, or a page could plant one and forget it to cut the user's words.
+    """
+    if not (entry.verbatim and other.confirmed and other.kind != "lesson"):
+        return []
+    if other.project not in (None, entry.project) or not _differ(entry, other):
+        return []
+    claim = claim_of(_claim(other))
+    only_theirs = claim.telling_keys - claim_of(_claim(entry)).telling_keys
+    parts = _parts(entry)
+    with_a_word = [part for part in parts if not only_theirs.isdisjoint(Sentence(part).keys)]
+    if are_siblings(entry, other):
+        theirs = _own_parts(reader, other, entry)
+        return [part for part in parts if part in theirs or part in with_a_word]
+    texts = [entry.heading, *with_a_word] if with_a_word else []
+    is_said = any(Sentence(text).match(claim) >= Match.LIKELY for text in texts)
+    return with_a_word if is_said or (with_a_word and _cite_one_message(entry, other)) else []
 
 
 def _own_parts(reader: Reader, entry: Entry, other: Entry) -> list[str]:
     """Those that fit its claim better than the other's, or else those that the other leaves."""
     leads = {part: _fit(reader, part, entry) - _fit(reader, part, other) for part in _parts(entry)}
-    undecided = [part for part, lead in leads.items() if lead == 0]
     better = [part for part, lead in leads.items() if lead > 0]
-    return better or undecided
+    return better or [part for part, lead in leads.items() if lead == 0] or list(leads)
 
 
 def _fit(reader: Reader, part: str, entry: Entry) -> int:
@@ -150,6 +162,25 @@ def _fit(reader: Reader, part: str, entry: Entry) -> int:
         for message in finding.cited(reader, citation)[:1]
     ]
     return sum(len(shared_words(part, text)) for text in (_claim(entry), " ".join(quotes)))
+
+
+def _cite_one_message(entry: Entry, other: Entry) -> bool:
+    places = {(citation.session, citation.start) for citation in entry.citations}
+    return any((citation.session, citation.start) in places for citation in other.citations)
+
+
+def _with_heading(entry: Entry, line: str, **fields: Any) -> Entry:
+    text = line if entry.text == entry.heading else entry.text
+    fields |= {"text": text, HEADINGS[entry.kind]: line}
+    return replace(entry, **fields)
+
+
+def _parts(entry: Entry) -> list[str]:
+    return list(filter(None, re.split(_BETWEEN_CLAIMS, entry.heading)))
+
+
+def _differ(entry: Entry, other: Entry) -> bool:
+    return entry.identity != other.identity and not _is_one_claim(_claim(entry), _claim(other))
 
 
 def _claim(entry: Entry) -> str:

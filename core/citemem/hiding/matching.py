@@ -82,7 +82,8 @@ class Sentence:
         if overlap.has_another_value or (overlap.has_another_subject() and not in_reply):
             return None
         if self._is_clear(overlap, in_reply):
-            return Match.CLEAR if self._agrees(overlap) else Match.LIKELY
+            is_sure = self._agrees(overlap) and not self._may_mean_another(overlap)
+            return Match.CLEAR if is_sure else Match.LIKELY
         if overlap.share >= _MOST and (overlap.weight >= TWO_WORDS or in_reply):
             return Match.LIKELY
         has_all = len(overlap.shared) > 1 and not overlap.missing
@@ -126,6 +127,12 @@ class Sentence:
             or (overlap.is_said_of_user and (weight >= ONE_WORD or overlap.adds_nothing))
             or overlap.is_all_that_it_says()
         )
+
+    def _may_mean_another(self, overlap: Overlap) -> bool:
+        """A short claim's words also make up "I want to live in New York"."""
+        if overlap.weight >= THREE_WORDS or self.is_about_forgetting:
+            return False
+        return overlap.has_longer_name() or overlap.is_supposed()
 
     def _agrees(self, overlap: Overlap) -> bool:
         """Whether it is negated just as the claim is."""

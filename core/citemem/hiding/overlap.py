@@ -70,6 +70,21 @@ class Overlap:
         length = len(self._claimed) + 1
         return any(self._claimed.issubset(content[n : n + length]) for n in range(len(content)))
 
+    def has_longer_name(self) -> bool:
+        """As "New York" is, for a claim about York."""
+        return any(
+            first.is_name
+            and second.is_name
+            and bool(first.weight and second.weight)
+            and (first.key in self._claimed) != (second.key in self._claimed)
+            for first, second in pairwise(self.words)
+        )
+
+    def is_supposed(self) -> bool:
+        """Whether a wish, a plan or a condition comes before the claim's words."""
+        before = (word for word in self.words[: self.first] if word.key not in self._claimed)
+        return any(word.term in terms_of(vocabulary.SUPPOSING) for word in before)
+
     def has_whole_value(self) -> bool:
         """Whether it has every name and number of an address, a phone number or the like."""
         has_number = any(self.words[position].term.isdigit() for position in self.places)

@@ -50,7 +50,7 @@ class Topic:
             topic.evidence += found
             statements = finding.statements(entry)
             for part in spared:
-                statements = [text.replace(part, "").strip() or text for text in statements]
+                statements = [text.replace(part, "").strip() for text in statements]
             topic._add_claims(statements, found)
         return topic
 

@@ -80,6 +80,7 @@ CALLED = "叫"
 AS = "as being als 为"
 MODAL = "can could should might may kannst puedes peux 可"
 """After "you", these give advice, and take nothing for granted."""
+SUPPOSING = "if want wish hope dream plan imagine suppose might maybe perhaps"
 THIRD_PERSON = "he she his her him hes shes 他 她"
 
 FORGETTING = (

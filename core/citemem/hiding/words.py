@@ -41,6 +41,8 @@ class Word(NamedTuple):
     """0 for a word that only holds a sentence together."""
     pair: str = ""
     """For a character of a script without spaces: the key of it and the character before."""
+    is_name: bool = False
+    """Whether it has a capital, and does not open its clause."""
 
     @property
     def is_amount(self) -> bool:
@@ -124,7 +126,7 @@ def _piece_words(piece: str, is_name: bool) -> tuple[Word, ...]:
             continue
         pair = _key(previous + term) if is_character(previous) and is_character(term) else ""
         weight = _weight(term, is_name) if term in content else 0
-        words.append(Word(term, _key(_stem(SAME_RELATIVE.get(term, term))), weight, pair))
+        words.append(Word(term, _key(_stem(SAME_RELATIVE.get(term, term))), weight, pair, is_name))
         previous = term
     return tuple(words)
 

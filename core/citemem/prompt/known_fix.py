@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from citemem.entries.superseded import trimmed
 from citemem.index.document import prose_and_traffic, searched_text
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import content_terms
@@ -61,7 +62,8 @@ def known_fix(
             [f"lesson {entry_line(lesson, settings.timezone)}", body],
         )
     elif earlier and (fix := earlier.fix):
-        words = excerpt(prose_and_traffic(fix)[0], content_terms(earlier.line), _FIX_BYTES)
+        prose, _ = prose_and_traffic(trimmed(fix))
+        words = excerpt(prose, content_terms(earlier.line), _FIX_BYTES)
         hit, name, rows = fix, fix.ref, [recalled_line(reader, settings, fix, words)]
     else:
         return "", []

@@ -119,9 +119,13 @@ def recall(
 
 
 def recalled_line(reader: Reader, settings: Settings, message: Message, words: str) -> str:
-    """A message that is shown unasked. An assistant that had read a page may be repeating it."""
+    """A message that is shown unasked. An assistant that had read a page may be repeating it.
+
+    The `words` are of what is not superseded in it.
+    """
     may_echo = message.role == "assistant" and exposure.is_outside(reader, settings, message)
-    return message_line(message, _ECHO_LABEL + words if may_echo else words, settings.timezone)
+    words = _ECHO_LABEL + words if may_echo else words
+    return message_line(superseded.trimmed(message), words, settings.timezone)
 
 
 def _found(

@@ -131,6 +131,11 @@ def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Rep
 
 def forget(store: ScopedStore, given: dict[str, Any], session: str | None, seen: Seen) -> Reply:
     id, other_words = given["id"], given.get("other_words", [])[:_MOST_OTHER_WORDS]
+    if "#" in id:
+        raise InvalidInput(
+            "A message cannot be forgotten by its ref. Save what it says as a fact, quoting the "
+            f"user's request, and forget that. Or the user can run `citemem erase {id:.80}`."
+        )
     if not store.read(lambda r: consent.may_forget(seen(r), revisions.find(store, r, id))):
         raise NeedsUser(
             f"{id} was not forgotten: it is confirmed, and memory did not see the user ask for "
@@ -139,8 +144,9 @@ def forget(store: ScopedStore, given: dict[str, Any], session: str | None, seen:
     cut = store.read(lambda r: siblings.without_claim(r, revisions.find(store, r, id)))
     entry = forgetting.forget(store, id, other_words, session)
     others = ", ".join(other.id for other in forgetting.restating(store, entry))
-    also = f" These say the same, so forget or correct them too: {others}." if others else ""
-    return Reply("\n".join([f"Forgot {entry.kind} {entry.id}.{also}", *_set_aside(store, cut)]))
+    also = f" These may say the same. Read them, and forget or correct any that do: {others}."
+    done = f"Forgot {entry.kind} {entry.id}.{also if others else ''}"
+    return Reply("\n".join([done, *_set_aside(store, [new for _, new in cut])]))
 
 
 def _in_place_of(old: Entry, claim: Claim) -> Claim:
