@@ -1,5 +1,7 @@
 """Two claims from one sentence never share a fate. The sentences are model-written."""
 
+import re
+from datetime import date, timedelta
 from itertools import permutations
 
 import pytest
@@ -230,3 +232,73 @@ def test_recall_does_not_call_superseded_what_still_holds(memory):
     memory.log("s", [user("I live in Leeds. I'm allergic to peanuts.")])
     memory.update(memory.save("Lives in Leeds.", session="s").id, text="Lives in York.")
     assert "user: I'm allergic to peanuts.\n" in memory.prompt("What am I allergic to?").recall
+
+
+@pytest.mark.parametrize(
+    ("said", "gone", "other"),
+    [
+        (
+            "My brother lives in Oslo, is a diabetic and rows",
+            "Brother is in Oslo.",
+            "He's diabetic.",
+        ),
+        ("Anna lives in Oslo, is a diabetic and rows", "Anna is in Oslo.", "Anna has diabetes."),
+        ("我妈住在成都，有糖尿病，不能吃甜的", "妈妈住在成都", "妈妈有糖尿病"),
+    ],
+)
+def test_a_cut_never_makes_someone_elses_claim_the_users(memory, said, gone, other):
+    after_a_tool(memory, said)
+    save(memory, gone, re.split("[,，]", said)[0])
+    save(memory, other, said)
+    memory.forget(next(e.id for e in memory.entries() if e.wording != other))
+    assert [(e.text, e.standing) for e in memory.entries()] == [(other, "unconfirmed")]
+
+
+def test_what_goes_on_from_a_claim_leaves_with_it(memory):
+    after_a_tool(memory, "I'm pregnant, due in March, and play oboe.")
+    save(memory, "Is expecting a child.", "I'm pregnant")
+    save(memory, "Is an oboist.", "play oboe")
+    memory.forget(next(e.id for e in memory.entries() if "child" in e.wording))
+    assert [e.text for e in memory.entries()] == ["… and play oboe."]
+
+
+def test_a_correction_supersedes_only_its_part_of_a_sentence(memory):
+    said = "ok so I'm Nadia, I live in Leeds these days and I'm allergic to penicillin lol"
+    after_a_tool(memory, said, assistant("- City: Leeds\n- Allergy: penicillin"))
+    save(memory, HOME, "I live in Leeds")
+    after_a_tool(memory, "I moved to Bristol", session="t")
+    save(memory, "Lives in Bristol.", "I moved to Bristol", session="t", id=memory.entries()[0].id)
+    recall = memory.prompt("Am I allergic to penicillin?").recall
+    assert recall.count("penicillin") == 2 and "Leeds" not in recall
+    found = memory.call("memory_search", {"keywords": ["penicillin"]})
+    assert found.count("(partly superseded)") == 2
+
+
+def test_a_move_leaves_what_else_the_user_said_of_the_town(memory):
+    memory.log("s", [user("I was born in Leeds. I studied law at Leeds. I live in Leeds.")])
+    memory.update(memory.save("Lives in Leeds.").id, text="Lives in Bristol.")
+    assert memory.messages("s")[0].superseded == ("I live in Leeds.",)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_only_the_entry_that_expires_shows_a_temporary_claim(memory, order):
+    end = str(date.today() + timedelta(days=30))
+    after_a_tool(memory, f"I'm on sick leave until {end}, and I'm vegan btw these days")
+    leave = ("Is off sick.", f"I'm on sick leave until {end}", end)
+    for claim, quote, expires in [leave, ("Eats only plants.", "I'm vegan", "")][::order]:
+        save(memory, claim, quote, expires=expires)
+    [lasting] = [entry for entry in memory.entries() if not entry.expires]
+    assert lasting.text == "… and I'm vegan btw these days"
+
+
+def test_tidying_keeps_two_claims_of_a_sentence_apart(memory):
+    ids = [entry.id for entry in two_claims(memory, CAN_BE_CUT)]
+    [done] = memory.tidy(proposing({"action": "merge", "ids": ids}))
+    assert (done.changes, len(done.refused)) == ([], 1)
+
+
+def test_tidying_does_not_retire_the_half_that_still_holds(memory):
+    both = memory.save("Works at Tesco and plays the cello.")
+    news = memory.save("Works at Aldi now.")
+    [done] = memory.tidy(proposing({"action": "contradict", "ids": [both.id], "quote": news.text}))
+    assert (done.changes, len(done.refused)) == ([], 1)

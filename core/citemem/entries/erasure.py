@@ -9,7 +9,7 @@ from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from citemem import clock
-from citemem.entries import citations, namesakes, siblings, tombstones
+from citemem.entries import citations, compound, namesakes, siblings, tombstones
 from citemem.entries.removal import Removal
 from citemem.errors import NotFound, StoreError
 from citemem.hiding import finding
@@ -134,7 +134,7 @@ def _erase_entry(
     current = [entry for entry in known if not entry.ended]
     going = namesakes.with_same_words(targets, known)
     others = [entry for entry in known if entry not in going]
-    cut = [reduce(partial(siblings.cut, reader), targets, entry) for entry in others]
+    cut = [reduce(partial(compound.cut, reader), targets, entry) for entry in others]
     mended = [(old, new) for old, new in zip(others, cut, strict=True) if new is not old]
     removal = Removal(reader, changes, topic.cited, going, mended)
     found = topic.restatements(reader, _suspects(reader, topic, targets))
@@ -171,7 +171,7 @@ def _quotes(found: Found, targets: Sequence[Entry]) -> bool:
 
 
 def _topic(reader: Reader, targets: Sequence[Entry], links: Collection[Link]) -> Topic:
-    topic = Topic.of(reader, targets, siblings.parts_of_others(reader, targets))
+    topic = Topic.of(reader, siblings.narrowed(reader, targets))
     if not targets:
         claims = [claim for link in links if not link.superseded for claim in link.claims]
         topic.claims = {f"#{number}": claim for number, claim in enumerate(claims)}

@@ -34,13 +34,15 @@ def forget(
     store: ScopedStore, id: str, other_words: Sequence[str] = (), session: str | None = None
 ) -> Entry:
     """`session` is where the user asked for it. The request names the thing, so it goes too."""
+    phrases = validation.labels("other_words", other_words)
 
     def job(reader: Reader, changes: Changes) -> Entry:
         entry = find(store, reader, id)
         request = next((m for m in current_turn(reader, session)[:1] if m.role == "user"), None)
         every = [*_ended(reader, entry), entry]
-        extent = _extent(reader, every, other_words)._replace(request=request)
-        linking.hide(reader, changes, every, extent, asked=True)
+        linking.hide(
+            reader, changes, siblings.narrowed(reader, every), request, phrases, asked=True
+        )
         end(changes, entry, "forgotten")
         cut_from_siblings(reader, changes, siblings.last_confirmed(every))
         return entry
@@ -49,27 +51,23 @@ def forget(
 
 
 def preview(store: ScopedStore, id: str, other_words: Sequence[str] = ()) -> list[HiddenSentence]:
+    phrases = validation.labels("other_words", other_words)
+
     def job(reader: Reader) -> list[HiddenSentence]:
         entry = find(store, reader, id)
-        every = [*_ended(reader, entry), entry]
-        found, _ = linking.to_hide(reader, every, _extent(reader, every, other_words))
+        every = siblings.narrowed(reader, [*_ended(reader, entry), entry])
+        found, _ = linking.to_hide(reader, every, other_words=phrases)
         return [HiddenSentence(each.message, each.text, each.span) for each in found]
 
     return store.read(job)
-
-
-def _extent(reader: Reader, every: list[Entry], other_words: Sequence[str]) -> linking.Extent:
-    phrases = validation.labels("other_words", other_words)
-    return linking.Extent(other_words=phrases, spared=siblings.parts_of_others(reader, every))
 
 
 def restating(store: ScopedStore, entry: Entry) -> list[Entry]:
     """The other current entries that make the same claim, which forgetting it leaves."""
 
     def job(reader: Reader) -> list[Entry]:
-        topic = Topic.of(
-            reader, [replace(entry, citations=[])], siblings.parts_of_others(reader, [entry])
-        )
+        [own] = siblings.narrowed(reader, [entry])
+        topic = Topic.of(reader, [replace(own, citations=[])])
         hits = Suspects(reader.index, topic.claims, ENTRY_KINDS).broadly()
         others = [hit for hit in hits if hit.kind != "message" and hit.identity != entry.identity]
         return sorted(filter(topic.is_restated_by, others), key=lambda other: other.id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from citemem.entries import siblings
+from citemem.entries import compound
 from citemem.model.entry import Entry
 from citemem.model.ids import digest, entry_key
 from citemem.model.kinds import ENTRY_KINDS
@@ -45,7 +45,7 @@ def revisions_meant(id: str, scope: Scope, known: Sequence[Entry]) -> list[Entry
 def _has_own_claim(entry: Entry, targets: Sequence[Entry]) -> bool:
     """Whether it is no twin, though it shows their sentence."""
     alike = [target for target in targets if _words(target) == _words(entry)]
-    return all(siblings.are_siblings(entry, target) for target in alike)
+    return all(compound.are_siblings(entry, target) for target in alike)
 
 
 def _life(entry: Entry) -> tuple[str, str | None]:

@@ -46,6 +46,8 @@ _DICTATED_SHARE = 0.4
 _MOST_PLACES = 20
 """How many messages that hold a quote are tried."""
 
+NOT_STATED = "The `quote` is from a question, a passing request or a paste, or says too little."
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -226,7 +228,7 @@ def _unbacked(claim: Claim, seen: Exposure, places: list[Excerpt]) -> Verdict:
     elif places[0].message.role != "user":
         doubt = "The `quote` is not the user's words."
     else:
-        doubt = "The `quote` is from a question, a passing request or a paste, or says too little."
+        doubt = NOT_STATED
     standing: Standing = "learned" if claim.from_own_work else "unconfirmed"
     # Rejecting the entry should hide the words that dictated it, and not the user's.
     cited = [p for p in places[:1] if p.message.role != "user" or related(claim.heading, p.text)]

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from citemem import clock, limits
-from citemem.entries import citations, siblings
+from citemem.entries import citations, compound, siblings
 from citemem.errors import InvalidInput, NotFound
 from citemem.hiding import correcting, linking, screening
 from citemem.index.terms import content_terms
@@ -106,6 +106,10 @@ def put(reader: Reader, changes: Changes, entry: Entry) -> Entry:
 def create(reader: Reader, changes: Changes, basis: Basis, **fields: Any) -> Entry:
     now = clock.now()
     entry = Entry(created=now, updated=now, **fields, **basis.fields)
+    entry, others = siblings.without_temporary_claims(reader, entry, changes.put)
+    for old, new in others:
+        changes.put[:] = [each for each in changes.put if each.key != old.key]
+        put(reader, changes, new)
     return put(reader, changes, entry)
 
 
@@ -118,11 +122,19 @@ def revise(reader: Reader, changes: Changes, old: Entry, basis: Basis, **fields:
     if _differ(old, new):
         end(changes, old, "revised")
         if not _is_reworded(old, new):
-            correcting.supersede_entry(reader, changes, old, new, basis.citations)
-            if old.heading not in new.heading:
-                cut_from_siblings(reader, changes, old)
+            supersede(reader, changes, old, new, basis.citations)
     rev = old.rev + 1 if _differ(old, new) else old.rev
     return put(reader, changes, replace(new, rev=rev, updated=clock.now()))
+
+
+def supersede(
+    reader: Reader, changes: Changes, old: Entry, new: Entry, fresh: Sequence[Citation]
+) -> None:
+    """Marks what `new` takes back of `old`, in messages and in other entries."""
+    corrected = compound.keeping(old, compound.corrected_parts(old, new))
+    correcting.supersede_entry(reader, changes, corrected, new, fresh, key=correcting.link_key(old))
+    if old.heading not in new.heading:
+        cut_from_siblings(reader, changes, old)
 
 
 def cut_from_siblings(reader: Reader, changes: Changes, gone: Entry) -> None:

@@ -30,11 +30,18 @@ _DISTINCTIVE = 2.0
 
 
 def supersede_entry(
-    reader: Reader, changes: Changes, old: Entry, new: Entry, fresh: Sequence[Citation] = ()
+    reader: Reader,
+    changes: Changes,
+    old: Entry,
+    new: Entry,
+    fresh: Sequence[Citation] = (),
+    *,
+    key: str = "",
 ) -> None:
     """Marks the sentences that make a claim of `old` which `new` takes back.
 
     `fresh` cites the correction itself, which may well mention what it corrects.
+    If `old` is only part of a revision, `key` is that revision's `link_key`.
     """
     old_text, new_text = (f"{each.heading}\n{each.text}\n{each.wording}" for each in (old, new))
     if old.heading == new.heading:  # then a model's wording of it has not been taken back
@@ -70,7 +77,7 @@ def supersede_entry(
         if (each.message.session, each.message.seq) not in corrections
         or not _is_correction(each, additions)
     ]
-    changes.links[link_key(old)] = Link(
+    changes.links[key or link_key(old)] = Link(
         entry_key=old.identity,
         project=old.project,
         superseded=True,

@@ -30,7 +30,7 @@ _PART_OF_LONG_LINE = re.compile(r"\S.{0,300}(?:$|[,;，；]|\\n)|\S.{0,300}(?=\s
 _NEW_STATEMENT = (
     r"(?i)(?<=[,;])\s+(?=(?:(?:and|but|also|plus|that|oh),? )*(?:i|my|you|your)\b)"
     r"|\s+(?=(?:and|but)(?: also| that)? (?:i|my|you|your)\b)|(?<=;)\s+|(?<=；)"
-    r"|(?<=[，,])(?=另外|还有|還有|顺便|对了|而且|[我你您])"
+    r"|(?<=[，,])(?=另外|还有|還有|顺便|对了|而且|[我你您]|女儿|儿子|妈妈|爸爸|老[婆公])"
 )
 _DEPENDS = r"(?i)\W*(?:(?:since|as|because|given|if|with|when)\b|因为|既然|考虑|如果)"
 _REMARK = r"(?i:it|this|that)(?:['’]s| is)(?: very| really| so)? [a-z]+\W*$"

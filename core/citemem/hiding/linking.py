@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from citemem import clock
 from citemem.hiding import finding
@@ -19,19 +19,6 @@ from citemem.model.message import Message
 
 if TYPE_CHECKING:
     from citemem.protocols.store import Changes, Reader
-
-
-class Extent(NamedTuple):
-    """What widens or narrows the claim of an entry that is forgotten."""
-
-    request: Message | None = None
-    """The user's request to forget it, which names the thing."""
-    other_words: Sequence[str] = ()
-    spared: Sequence[str] = ()
-    """The parts of its sentence that other entries still claim."""
-
-
-_AS_WRITTEN = Extent()
 
 
 def _hides_its_source(entry: Entry) -> bool:
@@ -68,22 +55,23 @@ def used_keys(reader: Reader) -> set[str]:
 def to_hide(
     reader: Reader,
     revisions: Sequence[Entry],
-    extent: Extent = _AS_WRITTEN,
+    request: Message | None = None,
+    other_words: Sequence[str] = (),
 ) -> tuple[list[Found], list[Claim]]:
     """The sentences that go with an entry, and the claims to check later messages for."""
     entry = revisions[-1]
     if entry.kind == "lesson" and entry.confirmed:
         return [], []
     if _hides_its_source(entry):
-        topic = Topic.of(reader, revisions, extent.spared)
-        topic.add_other_words(extent.other_words)
+        topic = Topic.of(reader, revisions)
+        topic.add_other_words(other_words)
         found = [*topic.evidence, *topic.restatements(reader)]
     else:
         topic = Topic.of(reader, [replace(each, citations=[]) for each in revisions])
         if not any(map(_dictates, found := topic.restatements(reader))):
             return [], []
-    if extent.request:
-        found += topic.in_request(reader, extent.request)
+    if request:
+        found += topic.in_request(reader, request)
     return sure(found), list(dict.fromkeys(topic.claims.values()))
 
 
@@ -91,14 +79,15 @@ def hide(
     reader: Reader,
     changes: Changes,
     revisions: Sequence[Entry],
-    extent: Extent = _AS_WRITTEN,
+    request: Message | None = None,
+    other_words: Sequence[str] = (),
     *,
     asked: bool = False,
 ) -> None:
     """Links an entry that is leaving to every sentence that carries its claim."""
     entry = revisions[-1]
     tie(reader, changes, entry)
-    found, claims = to_hide(reader, revisions, extent)
+    found, claims = to_hide(reader, revisions, request, other_words)
     link = _take_link(reader, changes, entry).extended([each.mark for each in found])
     since = clock.micros(clock.now())
     changes.links[entry.identity] = replace(link, asked=asked, claims=tuple(claims), since=since)

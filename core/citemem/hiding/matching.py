@@ -71,6 +71,8 @@ class Sentence:
             return Match.LIKELY if self._uses_of_user(overlap, in_reply) else Match.NONE
         if (match := self.by_rule(overlap, in_reply)) is not None:
             return match
+        if claim.correction and overlap.says_something_else():  # which may well be true still
+            return _doubtful(overlap)
         return Match.LIKELY if likelihood.is_likely(overlap, in_reply) else _doubtful(overlap)
 
     def by_rule(self, overlap: Overlap, in_reply: bool = False) -> Match | None:

@@ -58,6 +58,12 @@ class Overlap:
         leads = map(self._lead, self.places)
         return any(_has_possessive(lead) and not any(map(self.is_foreign, lead)) for lead in leads)
 
+    def says_something_else(self) -> bool:
+        """As "I was born in Leeds" does, for a claim of living there."""
+        lead = self._lead(self.first)
+        is_owned = _has_possessive(lead) or _has_possessive(lead[:2])  # Chinese puts it second
+        return not is_owned and any(map(self.is_foreign, lead))
+
     def is_all_that_it_says(self) -> bool:
         """Whether the clause is just the claim. For a claim of one word, the whole sentence is."""
         words = self._clause() if len(self.shared) > 1 else self.words

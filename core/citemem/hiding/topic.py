@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -34,11 +34,8 @@ class Topic:
     cited: list[Message] = field(default_factory=list)
 
     @classmethod
-    def of(cls, reader: Reader, revisions: Iterable[Entry], spared: Sequence[str] = ()) -> Topic:
-        """The revisions come oldest first, so that each citation meets the text that it backed.
-
-        The `spared` parts of their sentences are left out, since other entries still claim them.
-        """
+    def of(cls, reader: Reader, revisions: Iterable[Entry]) -> Topic:
+        """The revisions come oldest first, so that each citation meets the text that it backed."""
         topic, seen = cls(), set[Citation]()
         for entry in revisions:
             topic.project, found = entry.project, []
@@ -48,10 +45,7 @@ class Topic:
                     found += finding.evidence(entry, citation, messages)
                 seen.add(citation)
             topic.evidence += found
-            statements = finding.statements(entry)
-            for part in spared:
-                statements = [text.replace(part, "").strip() for text in statements]
-            topic._add_claims(statements, found)
+            topic._add_claims(finding.statements(entry), found)
         return topic
 
     def add_other_words(self, phrases: Iterable[str]) -> None:

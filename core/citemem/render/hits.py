@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from citemem.model.message import Message
 
 
+_NEARLY_ALL = 0.8
+"""Of a message's length. Less than this is only part of it."""
 LABELS: dict[Standing, str] = {
     "confirmed": "",
     "verbatim": "said: ",
@@ -87,4 +89,7 @@ def _entry_label(entry: Entry) -> str:
 
 def _message_label(message: Message) -> str:
     repeats = f"(said {message.repeats} times) " if message.repeats > 1 else ""
-    return repeats + ("(superseded) " if message.superseded else "")
+    if not message.superseded:
+        return repeats
+    is_whole = sum(map(len, set(message.superseded))) >= _NEARLY_ALL * len(message.text.strip())
+    return repeats + ("(superseded) " if is_whole else "(partly superseded) ")

@@ -68,14 +68,13 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
 
     entry, verdict, before, changes = store.write(job)
     ended = changes.history
-    evicted = [old for old in ended if old.ended == "evicted"]
     is_update = "id" in given or any(old.confirmed and old.key == entry.key for old in ended)
     lines = [_outcome(store, entry, verdict, is_update)]
     if entry.confirmed:
         if wants_pin and not entry.pinned:
             lines.append("It is not pinned, since the user did not ask for that.")
         if not entry.expired:
-            lines += _pushed_out(store, entry, before, evicted)
+            lines += _pushed_out(store, entry, before, changes)
     lines += _set_aside(store, [other for other in changes.put if other.key != entry.key])
     lost_expiry = bool(fields["expires"]) and "expires" not in verdict.fields
     if lost_expiry:
@@ -211,9 +210,11 @@ def _similar(store: ScopedStore, claims: list[Claim]) -> list[Hit]:
 def _outcome(store: ScopedStore, entry: Entry, verdict: Verdict, is_update: bool) -> str:
     line = entry_line(entry, store.settings.timezone)
     if not entry.confirmed:
+        is_quoted = verdict.doubt == provenance.NOT_STATED
+        advice = "Ask them" if is_quoted else f"{_QUOTE_THEM} If not, ask them"
         return (
             f"Saved as unconfirmed, and left out of your profile: {line}\n{verdict.doubt} "
-            f"{_QUOTE_THEM} If not, ask them, and quote their answer."
+            f"{advice}, and quote their answer."
         )
     if not verdict.basis.confirmed:
         return f"Already saved, and left as it was: {line}"
@@ -240,11 +241,10 @@ def _set_aside(store: ScopedStore, cut: list[Entry]) -> list[str]:
     ]
 
 
-def _pushed_out(
-    store: ScopedStore, entry: Entry, before: Profile, evicted: list[Entry]
-) -> list[str]:
+def _pushed_out(store: ScopedStore, entry: Entry, before: Profile, changes: Changes) -> list[str]:
+    evicted = [old for old in changes.history if old.ended == "evicted"]
     after = store.read(lambda reader: profile(reader, store.settings))
-    accounted = {entry.key, *after.shown, *(fact.key for fact in evicted)}
+    accounted = {entry.key, *after.shown, *(old.key for old in changes.history)}
     left = [line.text for key, line in before.shown.items() if key not in accounted]
     lines = []
     if evicted:

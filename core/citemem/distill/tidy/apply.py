@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from citemem.distill.apply import Refused
 from citemem.distill.reply import Proposal
 from citemem.distill.tidy.request import Batch, subject
-from citemem.entries import consent, merging, revisions
+from citemem.entries import compound, consent, merging, revisions
 from citemem.entries.quotes import find_quote
 from citemem.errors import InvalidInput
-from citemem.hiding import correcting, finding
+from citemem.hiding import finding
 from citemem.index.claims import content_words, is_negated, related
 from citemem.model.entry import Entry
 from citemem.model.fields import FIELDS, checked_fields
@@ -94,7 +94,7 @@ class Tidying:
             self._check_ending(old, witness)
             _check_contradiction(old, witness, is_clean=is_clean)
         for old in outdated:
-            correcting.supersede_entry(self.reader, self.changes, old, witness, witness.citations)
+            revisions.supersede(self.reader, self.changes, old, witness, witness.citations)
             revisions.end(self.changes, old, "outdated")
             self._changed[old.id] = None
         return [_change("retire", old) for old in outdated]
@@ -120,6 +120,8 @@ class Tidying:
 def _check_merge(keeper: Entry, other: Entry) -> None:
     if (keeper.kind == "lesson") != (other.kind == "lesson"):
         raise Refused("a lesson can be merged only with a lesson")
+    if compound.are_siblings(keeper, other):
+        raise Refused("the entries stand for different claims of one sentence")
     if not _have_one_subject(keeper, other):
         raise Refused("the entries have no subject in common")
     outcomes = {keeper.outcome, other.outcome} - {"unknown"}
@@ -155,6 +157,8 @@ def _check_contradiction(old: Entry, witness: Entry, *, is_clean: bool) -> None:
         raise Refused("the quoted entry is not newer than the one that it would retire")
     if witness.expires and (old.expires is None or old.expires > witness.expires):
         raise Refused("the quoted entry expires before the one that it would retire")
+    if not old.verbatim and compound.corrected_parts(old, witness) != compound.parts(old):
+        raise Refused("the entry also says something that the quoted one does not bear on")
     # "Moved to Cork" shares no word with "Lives in Leeds".
     reports_change = is_clean and not old.pinned and consent.tells_of_change(witness.heading)
     if not (reports_change or _have_one_subject(old, witness)):
