@@ -283,8 +283,8 @@ def test_a_move_leaves_what_else_the_user_said_of_the_town(memory):
 @pytest.mark.parametrize("order", [1, -1])
 def test_only_the_entry_that_expires_shows_a_temporary_claim(memory, order):
     end = str(date.today() + timedelta(days=30))
-    after_a_tool(memory, f"I'm on sick leave until {end}, and I'm vegan btw these days")
-    leave = ("Is off sick.", f"I'm on sick leave until {end}", end)
+    memory.log("s", [user(f"I'm on sick leave until {end}, and I'm vegan btw these days")])
+    leave = ("Has sick leave booked.", f"I'm on sick leave until {end}", end)
     for claim, quote, expires in [leave, ("Eats only plants.", "I'm vegan", "")][::order]:
         save(memory, claim, quote, expires=expires)
     [lasting] = [entry for entry in memory.entries() if not entry.expires]

@@ -132,3 +132,10 @@ def test_a_model_is_told_how_to_forget_what_was_never_saved(memory):
     save(memory, "Salary is 48k.", "Forget my salary.", session="t")
     forget(memory, memory.entries()[0].id, session="t")
     assert memory.search("salary") == []
+
+
+def test_forgetting_a_liking_for_a_tool_leaves_the_command_that_fixed_something(memory):
+    fix = "Running `pnpm prisma generate` fixes it."
+    memory.log("s", [user("I always use pnpm, never npm."), assistant(f"{fix} So pnpm it is.")])
+    memory.forget(memory.save("Always uses pnpm, never npm.", session="s").id)
+    assert texts(memory.messages("s")) == [fix]

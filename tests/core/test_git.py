@@ -153,6 +153,43 @@ def test_a_note_from_before_git_that_both_clones_change_keeps_both_forms(tmp_pat
         assert sorted(texts(one.entries("note"))) == ["By a call.", "By hand."]
 
 
+@pytest.mark.parametrize("kind", ["fact", "lesson"])
+@pytest.mark.parametrize("removal", ["forget", "erase", "update and forget", "erase_user"])
+def test_what_one_clone_removes_goes_though_the_other_adds_beside_it(
+    clones, tmp_path, kind, removal
+):
+    one, two = clones
+    last = two.search("gin" if kind == "fact" else "Shared")[0]
+    if removal == "update and forget":
+        two.update(last.id, text="Changed.")
+    two.erase_user() if removal == "erase_user" else getattr(two, removal.split()[-1])(last.id)
+    added = one.save("Likes rum.") if kind == "fact" else one.record("Own", "Only one's.", ["k"])
+    if removal == "erase_user":  # git asks about a file that one clone deleted
+        with suppress(subprocess.CalledProcessError):
+            pull(tmp_path / "one", tmp_path / "two")
+    held = texts(merged(clones, tmp_path))
+    assert added.text in held and last.text not in held
+
+
+def test_a_restored_fact_returns_to_both_clones(clones, tmp_path):
+    one, two = clones
+    one.log("s", [user("I like gin.")])
+    gin = two.forget(two.search("gin")[0].id)
+    one.save("Likes rum.")
+    merged(clones, tmp_path)
+    assert one.search("gin") == []
+    two.restore(gin.id)
+    assert gin.text in texts(merged(clones, tmp_path))
+    assert len(one.search("gin")) == 2
+
+
+def test_a_change_outlives_the_other_clones_removal(clones, tmp_path):
+    one, two = clones
+    one.update(two.forget(two.search("gin")[0].id).id, text="Likes sloe gin.")
+    pull(tmp_path / "one", tmp_path / "two")
+    assert texts(one.search("gin")) == ["Likes sloe gin."]
+
+
 def test_neighbouring_entries_edited_in_both_clones_keep_only_the_edits(clones, tmp_path):
     one, two = clones
     ids = {entry.text: entry.id for entry in one.entries()}

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from citemem.hiding import likelihood, vocabulary
 from citemem.hiding.overlap import ONE_WORD, THREE_WORDS, TWO_WORDS, Overlap
-from citemem.hiding.words import COMMONPLACE, keys_of, with_uses, words_of
+from citemem.hiding.words import COMMONPLACE, keys_in, keys_of, with_uses, words_of
 from citemem.index.claims import is_negated
 from citemem.model.ids import digest
 from citemem.model.link import TELLING, Claim, ClaimWord
@@ -54,6 +54,12 @@ class Sentence:
         """Whether it says that something is not so, or no longer."""
         return is_negated(self.text) or bool(re.search(vocabulary.ENDED, self.text, re.IGNORECASE))
 
+    @cached_property
+    def _keys_outside_commands(self) -> set[str]:
+        return keys_in(
+            re.sub(r"`[^`]*`", lambda code: "" if " " in code[0] else code[0], self.text)
+        )
+
     def shared(self, claim: Claim) -> list[ClaimWord]:
         return [word for word in claim.words if not self.keys.isdisjoint(word.keys)]
 
@@ -73,6 +79,8 @@ class Sentence:
             return match
         if claim.correction and overlap.says_something_else():  # which may well be true still
             return _doubtful(overlap)
+        # A reply that runs `pnpm install` reports its work, and is not about a liking for pnpm.
+        in_reply = in_reply and not claim.telling_keys.isdisjoint(self._keys_outside_commands)
         return Match.LIKELY if likelihood.is_likely(overlap, in_reply) else _doubtful(overlap)
 
     def by_rule(self, overlap: Overlap, in_reply: bool = False) -> Match | None:

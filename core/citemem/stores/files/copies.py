@@ -66,6 +66,7 @@ def _stray_files(
         layout.HISTORY,
         layout.PASSES,
         layout.RENAMES,
+        layout.REMOVALS,
         layout.SETTINGS,
         layout.EDITOR_RULES,
         ".gitignore",

@@ -9,6 +9,7 @@ from citemem.model.entry import Entry
 from citemem.model.ids import state_key
 from citemem.model.kinds import ENTRY_KINDS
 from citemem.protocols.store import Changes, Reader
+from citemem.stores.files import removals
 from citemem.stores.files.disk import layout
 from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import IndexUpdate
@@ -41,6 +42,10 @@ def follow(reader: Reader, update: IndexUpdate, paths: Layout) -> Changes:
                 ending = endings.get((old.imprint, old.rev))
                 if ending not in (("revised",) if new else ("evicted", "merged", "outdated")):
                     _follow_entry(reader, changes, old, new, arrived)
+    for entry in removals.removed_elsewhere(reader, paths):
+        if entry not in changes.remove:
+            changes.remove.append(entry)
+            _follow_entry(reader, changes, entry, None, [])
     return changes
 
 
@@ -77,5 +82,5 @@ def _follow_entry(
     if new:
         correcting.supersede_entry(reader, changes, old, new, new.citations[len(old.citations) :])
         screening.admit(reader, changes, new)
-    elif not reader.restated(old.text):
+    elif all(twin == old for twin in reader.restated(old.text)):
         linking.hide(reader, changes, [old])

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from citemem.errors import StoreError
 from citemem.model.scope import Scope
 from citemem.protocols.store import Changes
-from citemem.stores.files import hand_edits
+from citemem.stores.files import hand_edits, removals
 from citemem.stores.files.disk import atomic, json_files, layout, locks
 from citemem.stores.files.disk.layout import Layout, StaleFile
 from citemem.stores.files.disk.settings_file import StoreSetup
@@ -41,13 +41,25 @@ class IndexedFiles:
             self.database.plan_scrub()
         folders = self.detector.before_write(db, appends_messages=bool(changes.messages))
         writer = Writer(db, self.layout)
-        writer.write(changes)
+        if changes.put or changes.remove or changes.erase_user:
+            self._write_with_removals(db, writer, changes)
+        else:
+            writer.write(changes)
         if changes.erase_user:
             self._erase_user(db)
         elif writer.steps or changes.vectors or changes.erases:
             self._index_own_write(db, changes, writer, folders)
         if is_new or writer.made_a_file or changes.ended_projects:
             self._record_new_layout(scope)
+
+    def _write_with_removals(
+        self, db: sqlite3.Connection, writer: Writer, changes: Changes
+    ) -> None:
+        reader = FileReader(db, self.layout, Scope(self.layout.user, every_project=True))
+        returned, removed = removals.lines_for(reader, self.layout, changes)
+        removals.append(self.layout, returned)
+        writer.write(changes)
+        removals.append(self.layout, removed)
 
     def _index_own_write(
         self, db: sqlite3.Connection, changes: Changes, writer: Writer, folders: list[FolderStamp]

@@ -19,6 +19,7 @@ STATE = "_state"
 USERS = "_users"
 SPACES = "_spaces"
 RENAMES = "_projects.jsonl"
+REMOVALS = "_removed.jsonl"
 HISTORY = "_history.jsonl"
 PASSES = project_folders.PASSES
 SHOWN = "_state/shown"
@@ -64,7 +65,7 @@ class Layout:
         self.shown = json_files.GrowingFile()
         """Each step reads the record of what its session was shown."""
         self.stamp = 0
-        """Changes with the set of lesson files and folders, and with the folders' owners."""
+        """Changes with the set of lesson files and folders, their owners, and what git removed."""
         self._listed: tuple[int, int] | None = None
         self._prefix = os.path.join(self.root, "")
         self._lessons_path = os.path.normpath(os.path.join(self.root, self.lessons_file))
@@ -119,7 +120,8 @@ class Layout:
             ),
         ]
         shape = self.folders, sorted(self.projects.owners.items()), self.lesson_files
-        self.stamp = int(digest(repr(shape), size=7), 16)
+        removals = atomic.stamp(self.path(REMOVALS)) if REMOVALS in present else ""
+        self.stamp = int(digest(f"{shape!r}{removals}", size=7), 16)
         self._listed = stamps if settled else None
 
     @property

@@ -81,6 +81,7 @@ def _write_git_files(home: str, lessons_file: str) -> None:
     merged = [
         layout.FACTS,
         layout.RENAMES,
+        layout.REMOVALS,
         layout.LESSONS,
         "*_memory.md",
         f"{layout.USER_NOTES}/*.md",
