@@ -73,14 +73,14 @@ class Sentence:
         """`in_reply`: the claim is known to be the topic, so an allusion to it is enough."""
         if not (overlap := self.overlap(claim)) or not self.sides_with(claim):
             return Match.NONE
+        # A reply that runs `pnpm install` reports its work, and is not about a liking for pnpm.
+        in_reply = in_reply and not claim.telling_keys.isdisjoint(self._keys_outside_commands)
         if claim.is_other_word:
             return Match.LIKELY if self._uses_of_user(overlap, in_reply) else Match.NONE
         if (match := self.by_rule(overlap, in_reply)) is not None:
             return match
         if claim.correction and overlap.says_something_else():  # which may well be true still
             return _doubtful(overlap)
-        # A reply that runs `pnpm install` reports its work, and is not about a liking for pnpm.
-        in_reply = in_reply and not claim.telling_keys.isdisjoint(self._keys_outside_commands)
         return Match.LIKELY if likelihood.is_likely(overlap, in_reply) else _doubtful(overlap)
 
     def by_rule(self, overlap: Overlap, in_reply: bool = False) -> Match | None:
