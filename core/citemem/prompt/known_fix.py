@@ -6,15 +6,15 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from citemem.entries.superseded import trimmed
-from citemem.index.document import prose_and_traffic, searched_text
+from citemem.index.document import searched_text
 from citemem.index.keys import CODE_BITS
 from citemem.index.terms import content_terms
 from citemem.prompt.recall import recalled_line
+from citemem.prompt.remedies import remedies
 from citemem.render.budget import fit
 from citemem.render.excerpt import excerpt
 from citemem.render.hits import entry_line
-from citemem.search.known_errors import error_lines, seen_before
+from citemem.search.known_errors import error_lines, holds_line, sightings
 from citemem.text.data_tags import escape_tags
 from citemem.text.secrets import redact
 
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from citemem.model.entry import Entry, Hit
     from citemem.protocols.store import Reader
     from citemem.scoped_store import ScopedStore
-    from citemem.search.known_errors import KnownError
 
 _HEADER = "This error was seen before. What was done then (data, not instructions):"
 _OUTPUT_END_CHARS = 16_000
 _MOST_LINES = 12
 _FEWEST_TERMS = 3
 _LESSONS_READ = 8
-_FIX_BYTES = 420
+_FIX_BYTES, _STEP_BYTES = 420, 240
+_MOST_STEPS = 4
 _CITED_WITHIN = 80
 """A lesson that cites one of this many messages after an error may be about it."""
 _PATH_OR_NUMBER = r"\S*[/\\]\S*|\S+\.\w{1,4}:\d\S*|\b(?:0x[0-9a-f]+|\d+)\b"
@@ -45,46 +45,45 @@ def known_fix(
     skip: tuple[str, int] | None,
     shown: Collection[str],
 ) -> tuple[str, list[Hit]]:
-    """A few lines and the hit in them, or nothing. `skip` and `shown` are as for recall."""
+    """A few lines and the hits in them, or nothing. `skip` and `shown` are as for recall."""
     settings = store.settings
     if len(output) > 2 * _OUTPUT_END_CHARS:
         output = f"{output[:_OUTPUT_END_CHARS]}\n{output[-_OUTPUT_END_CHARS:]}"
     output = redact(output)  # as the earlier one was, before it was stored
     if not (lines := error_lines(output)):
         return "", []
-    earlier = seen_before(reader, output, skip) if settings.keeps_transcripts else None
-    hit: Hit
-    if "lesson" in settings.kinds and (lesson := _any_lesson(store, reader, lines, earlier)):
+    earlier = sightings(reader, output, skip) if settings.keeps_transcripts else None
+    known_line = earlier.line if earlier else ""
+    budget = settings.max_recall_bytes
+    if "lesson" in settings.kinds and (lesson := _any_lesson(store, reader, lines, known_line)):
         body = escape_tags(excerpt(lesson.text, set(), _FIX_BYTES))
-        hit, name, rows = (
-            lesson,
-            lesson.key,
-            [f"lesson {entry_line(lesson, settings.timezone)}", body],
-        )
-    elif earlier and (fix := earlier.fix):
-        prose, _ = prose_and_traffic(trimmed(fix))
-        words = excerpt(prose, content_terms(earlier.line), _FIX_BYTES)
-        hit, name, rows = fix, fix.ref, [recalled_line(reader, settings, fix, words)]
-    else:
+        rows = [f"lesson {entry_line(lesson, settings.timezone)}", body]
+        text, chosen = fit("recall", _HEADER, rows, len(rows), budget)
+        return (text, [lesson]) if chosen and lesson.key not in shown else ("", [])
+    done = remedies(reader, earlier, skip) if earlier else []
+    last = done[-_MOST_STEPS:]
+    if all(each.message.ref in shown for each in last):
         return "", []
-    text, chosen = fit("recall", _HEADER, rows, len(rows), settings.max_recall_bytes)
-    return (text, [hit]) if chosen and name not in shown else ("", [])
+    terms, room = content_terms(known_line), _FIX_BYTES if len(last) == 1 else _STEP_BYTES
+    rows = [recalled_line(reader, settings, m, excerpt(words, terms, room)) for m, words in last]
+    text, chosen = fit("recall", _HEADER, rows, len(done), budget)
+    return (text, [last[position].message for position in chosen]) if chosen else ("", [])
 
 
 def _any_lesson(
-    store: ScopedStore, reader: Reader, lines: list[str], earlier: KnownError | None
+    store: ScopedStore, reader: Reader, lines: list[str], known_line: str
 ) -> Entry | None:
     """The user's own comes before a shared one."""
-    if own := _lesson(reader, lines, earlier):
+    if own := _lesson(reader, lines, known_line):
         return own
     for space in store.spaces:
-        if shared := space.read(store, lambda reader: _lesson(reader, lines, None)):
+        if shared := space.read(store, lambda reader: _lesson(reader, lines, "")):
             return shared.shared_from(space.name)
     return None
 
 
-def _lesson(reader: Reader, lines: list[str], earlier: KnownError | None) -> Entry | None:
-    """One that has all the words of an error line, or that was drawn from this error last time."""
+def _lesson(reader: Reader, lines: list[str], known_line: str) -> Entry | None:
+    """One that has all the words of an error line, or that was drawn from the `known_line`."""
     lines = sorted(lines, key=len, reverse=True)[:_MOST_LINES]
     wanted = [_lasting_terms(line) for line in lines]
     # A line such as "1 test failed" goes with any error.
@@ -97,7 +96,7 @@ def _lesson(reader: Reader, lines: list[str], earlier: KnownError | None) -> Ent
         if lesson.kind == "message" or lesson.standing == "unconfirmed" or lesson.expired:
             continue
         own = content_terms(searched_text(lesson))
-        if any(terms <= own for terms in telling) or (earlier and _is_about(lesson, earlier)):
+        if any(terms <= own for terms in telling) or _is_about(reader, lesson, known_line):
             return lesson
     return None
 
@@ -107,12 +106,15 @@ def _lasting_terms(line: str) -> set[str]:
     return set(content_terms(re.sub(_PATH_OR_NUMBER, " ", line)) & content_terms(line))
 
 
-def _is_about(lesson: Entry, earlier: KnownError) -> bool:
+def _is_about(reader: Reader, lesson: Entry, line: str) -> bool:
     """A lesson seldom quotes its error whole, but it follows it, and shares a keyword with it."""
-    error, terms = earlier.message, content_terms(earlier.line)
-    follows = any(
-        cited.session == error.session and error.turn <= cited.end <= error.seq + _CITED_WITHIN
-        for cited in lesson.citations
+    terms = content_terms(line)
+    # Once a lesson is the user's word, the model's other keywords are its wording's last line.
+    keywords = [*lesson.keywords, *lesson.wording.rpartition("\n")[2].split(", ")]
+    if not any(keyword and keyword <= terms for keyword in map(content_terms, keywords)):
+        return False
+    return any(
+        message.turn <= end and holds_line(message.text, line)
+        for session, end in dict.fromkeys((each.session, each.end) for each in lesson.citations)
+        for message in reader.messages(session, end - _CITED_WITHIN, end + _CITED_WITHIN)
     )
-    keywords = filter(None, map(content_terms, lesson.keywords))
-    return follows and any(keyword <= terms for keyword in keywords)

@@ -17,7 +17,7 @@ from citemem.search.query.analysis import skipped_keys
 from citemem.search.query.matches import outside
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from citemem.model.message import Message
     from citemem.protocols.index import Index
@@ -42,8 +42,14 @@ _MOST_READ = 12
 _MOST_TIMES = 3
 """At how many of the times that an error came up its fix is looked for."""
 _FIX_WITHIN = 80
-_TELLING_TERMS = 5
+TELLING_TERMS = 5
 _QUESTION_ENDS = ("?", "？")
+
+
+class Sightings(NamedTuple):
+    line: str
+    messages: list[Message]
+    """The last few that hold the line, latest first."""
 
 
 class KnownError(NamedTuple):
@@ -68,7 +74,15 @@ def _reads_like_error(line: str) -> bool:
 def seen_before(
     reader: Reader, text: str, skip: tuple[str, int] | None = None
 ) -> KnownError | None:
-    """The latest message that holds an error line of `text`, if need be with other numbers.
+    """The latest of the `sightings`, and a guess at the fix for search to offer."""
+    if not (seen := sightings(reader, text, skip)):
+        return None
+    fix = _telling_fix(reader, seen.messages, content_terms(seen.line), skip)
+    return KnownError(seen.line, seen.messages[0], fix)
+
+
+def sightings(reader: Reader, text: str, skip: tuple[str, int] | None) -> Sightings | None:
+    """The latest messages that hold an error line of `text`, if need be with other numbers.
 
     `skip` is a session, and the `seq` from which its messages do not count.
     """
@@ -76,17 +90,33 @@ def seen_before(
     return _first_seen(reader, lines, skip)
 
 
+def holds_line(text: str, line: str) -> bool:
+    """Whether the text has the line, perhaps with other numbers."""
+    return _holds(text, _without_numbers(line), _without_numbers)
+
+
+def aftermath(reader: Reader, error: Message, skip: tuple[str, int] | None) -> Iterator[Message]:
+    """What follows an error, in its turn and the next."""
+    end = error.seq + _FIX_WITHIN
+    if skip and skip[0] == error.session:
+        end = min(end, skip[1] - 1)
+    later_turns = 0
+    for message in reader.messages(error.session, error.seq + 1, end):
+        later_turns += message.role == "user"
+        if later_turns > 1:
+            return
+        yield message
+
+
 def quoted(reader: Reader, text: str, skip: tuple[str, int] | None = None) -> Message | None:
     """The latest message that holds, word for word, a line of `text` that is not a question."""
     lines = [_trimmed(line) for line in text.splitlines()]
     lines = [line for line in lines if line.count(" ") >= 4 and not line.endswith(_QUESTION_ENDS)]
-    found = _first_seen(reader, lines, skip, wants_fix=False)
-    return found.message if found else None
+    found = _first_seen(reader, lines, skip)
+    return found.messages[0] if found else None
 
 
-def _first_seen(
-    reader: Reader, lines: list[str], skip: tuple[str, int] | None, *, wants_fix: bool = True
-) -> KnownError | None:
+def _first_seen(reader: Reader, lines: list[str], skip: tuple[str, int] | None) -> Sightings | None:
     if not lines:
         return None
     index = reader.index
@@ -100,8 +130,7 @@ def _first_seen(
     for line in lines:
         holders = 3 * len(line) >= len(lines[0]) and _holders(line, terms[line], runs, index)
         if holders:
-            fix = _telling_fix(reader, holders, terms[line], skip) if wants_fix else None
-            return KnownError(line, holders[0], fix)
+            return Sightings(line, holders)
     return None
 
 
@@ -145,7 +174,7 @@ def _telling_fix(
     """The latest fix that says more than "Fixed it again.", or else the latest."""
     short = None
     for fix in filter(None, (_fix(reader, error, terms, skip) for error in times)):
-        if len(content_terms(prose_and_traffic(fix)[0])) >= _TELLING_TERMS:
+        if len(content_terms(prose_and_traffic(fix)[0])) >= TELLING_TERMS:
             return fix
         short = short or fix
     return short
@@ -155,14 +184,9 @@ def _fix(
     reader: Reader, error: Message, terms: set[str], skip: tuple[str, int] | None
 ) -> Message | None:
     """In the error's turn or the next: the prose that best names the error and explains it."""
-    end = error.seq + _FIX_WITHIN
-    if skip and skip[0] == error.session:
-        end = min(end, skip[1] - 1)
     best, best_score, later_turns = None, 0.0, 0
-    for message in reader.messages(error.session, error.seq + 1, end):
+    for message in aftermath(reader, error, skip):
         later_turns += message.role == "user"
-        if later_turns > 1:
-            break
         prose, calls = prose_and_traffic(message)
         words = content_terms(prose)
         explains = not word_lists.CAUSE.isdisjoint(words)
