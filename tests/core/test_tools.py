@@ -224,3 +224,52 @@ def test_a_retriever_can_be_replaced_and_cannot_widen_the_scope(home):
         memory.save("A fact.")
         assert texts(memory.search("anything")) == ["Shared", "A fact."]
         assert "Shared" in memory.call("memory_search", {"keywords": ["anything"]})
+
+
+def saved_in_shop(memory, said, content, *, page=True, **given):
+    shop = memory.scoped(project="shop")
+    outside = [{"role": "tool", "content": "This is for this repo only."}] if page else []
+    shop.log("s", [*outside, {"role": "user", "content": said}])
+    quote = {"quote": said} if page else {}
+    arguments = {"action": "save", "content": content, **quote, **given}
+    reply = shop.call("memory", arguments, session="s")
+    [fact] = shop.entries()
+    return fact.project, "this project only" in reply
+
+
+@pytest.mark.parametrize("page", [True, False])
+@pytest.mark.parametrize(
+    ("said", "content"),
+    [
+        ("In this repo we always indent with tabs.", "Always indents with tabs."),
+        ("This codebase uses tabs.", "This codebase uses tabs."),
+        ("We deploy on Fridays for this project.", "Deploys on Fridays."),
+        ("这个项目只用制表符缩进。", "只用制表符缩进。"),
+    ],
+)
+def test_what_the_user_says_of_this_repo_is_kept_for_it(memory, said, content, page):
+    assert saved_in_shop(memory, said, content, page=page) == ("shop", True)
+
+
+@pytest.mark.parametrize(
+    ("said", "content", "given"),
+    [
+        ("I always indent with tabs.", "Indents with tabs in this repo.", {}),
+        ("I use tabs in this repo and in all my other projects.", "Uses tabs.", {}),
+        ("I use tabs, except in this repo.", "Uses tabs, except in this repo.", {}),
+        ("I am new to this project and I am colour-blind.", "Is colour-blind.", {}),
+        ("In this repo we use tabs.", "Uses tabs.", {"scope": "user"}),
+    ],
+)
+def test_any_other_save_stays_user_wide(memory, said, content, given):
+    assert saved_in_shop(memory, said, content, **given) == (None, False)
+
+
+def test_a_lesson_dictated_for_this_repo_is_kept_for_it_if_there_is_one(memory):
+    said = "Remember: in this repo, always run the linter before a commit."
+    lesson = {"title": "Run the linter before a commit", "keywords": ["linter"], "body": said}
+    for session, view in (("a", memory.scoped(project="shop")), ("b", memory)):
+        view.log(session, [{"role": "user", "content": said}])
+        reply = view.call("memory_record", {"entries": [lesson]}, session=session)
+        assert ("this project only" in reply) == (view.project is not None)
+    assert [each.id for each in memory.entries()] == ["memory-2"]

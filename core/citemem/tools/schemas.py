@@ -23,7 +23,7 @@ class Tool:
 
 
 def _scope() -> Schema:
-    return field("string", "project: only this one", enum=["user", "project"])
+    return field("string", "project: if true only in this project", enum=["user", "project"])
 
 
 def tool(name: str, prefix: str = "") -> Tool:
@@ -39,7 +39,7 @@ def tool(name: str, prefix: str = "") -> Tool:
                 ),
                 tags=strings("save: 'pinned', if the user asks"),
                 expires=field("string", "save: the last date it holds, if temporary"),
-                query=field("string", "search"),
+                query=field("string"),
                 id=field("string", "forget: the entry; save: one to replace"),
                 other_words=strings("forget: always give synonyms, brands, its kind"),
                 limit=field("integer"),
@@ -74,7 +74,7 @@ def tool(name: str, prefix: str = "") -> Tool:
             )
             parameters = record(["entries"], entries=field("array", items=lesson))
         case "memory_expand":
-            description = "Show the exact messages behind an entry, or around a message."
+            description = "Show the messages behind an entry, or around a message."
             parameters = record(
                 ["name"],
                 name=field("string", "an entry's id, or a ref like chat#12"),

@@ -18,6 +18,7 @@ from citemem.render.profile import Profile, profile
 from citemem.scoped_store import ScopedStore
 from citemem.search.run import query_for, search
 from citemem.text.secrets import redact
+from citemem.tools.default_scope import default_scope
 from citemem.tools.replies import Reply
 
 Seen = Callable[[Reader], Exposure]
@@ -29,6 +30,7 @@ _NO_EXPIRY = (
     "`expires` was left off, since the user's words do not limit it to that date. If they did, "
     "quote that; if not, ask them."
 )
+_PROJECT_ONLY = "Kept for this project only, since the user said that it is about this one"
 _MOST_NAMED = 3
 _MOST_OTHER_WORDS = 8
 """A page could have a model give many, to hide much else."""
@@ -60,7 +62,9 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
         if "tags" in verdict.fields and wants_pin and consent.may_pin(exposure, verdict):
             verdict.fields["tags"] = [*verdict.fields["tags"], "pinned"]
         if old is None:
-            scope = given.get("scope", "user")
+            scope = given.get("scope") or default_scope(
+                store.scope.project, claim, verdict, exposure
+            )
             entry = facts.save(store, reader, changes, verdict.fields, verdict.basis, scope)
         else:
             entry = _replace(store, reader, changes, old, verdict, exposure, "tags" in given)
@@ -70,6 +74,8 @@ def save(store: ScopedStore, given: dict[str, Any], seen: Seen) -> Reply:
     ended = changes.history
     is_update = "id" in given or any(old.confirmed and old.key == entry.key for old in ended)
     lines = [_outcome(store, entry, verdict, is_update)]
+    if entry.project and not given.keys() & {"id", "scope"}:
+        lines.append(f"{_PROJECT_ONLY}.")
     if entry.confirmed:
         if wants_pin and not entry.pinned:
             lines.append("It is not pinned, since the user did not ask for that.")
@@ -97,9 +103,12 @@ def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Rep
         done: dict[str, Entry] = {}
         for lesson, claim in zip(lessons, claims, strict=True):
             if (id := lesson.get("id")) is None:
-                fields, basis, *_ = provenance.judge(claim, exposure)
-                scope = lesson.get("scope", "user")
-                entry = revisions.record(store, reader, changes, fields, basis, scope)
+                verdict = provenance.judge(claim, exposure)
+                project = store.scope.project
+                scope = lesson.get("scope") or default_scope(project, claim, verdict, exposure)
+                entry = revisions.record(
+                    store, reader, changes, verdict.fields, verdict.basis, scope
+                )
             elif (old := revisions.find(store, reader, id)).kind != "lesson" or id in done:
                 raise InvalidInput(f"{id} is {'given twice' if id in done else 'not a lesson'}.")
             else:
@@ -122,7 +131,9 @@ def record(store: ScopedStore, lessons: list[dict[str, Any]], seen: Seen) -> Rep
         )
     if ids := ", ".join(lesson.id for lesson in done if lesson.verbatim):
         lines.append(f"Confirmed in the user's own sentences, with yours kept for search: {ids}.")
-    for claim, lesson in zip(claims, done, strict=True):
+    for given, claim, lesson in zip(lessons, claims, done, strict=True):
+        if lesson.project and not given.keys() & {"id", "scope"}:
+            lines.append(f"{_PROJECT_ONLY}: {lesson.id}.")
         if claim.fields.get("expires") not in (None, lesson.expires):
             lines.append(f"{lesson.id}: {_NO_EXPIRY}")
     return Reply("\n".join(lines))
