@@ -138,7 +138,9 @@ def _command(name: str, function: Command) -> click.Command:
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
                 raise
             terminal.complain(error)
-            if isinstance(error, NotFound) and "memory" in values:
+            if isinstance(error, missing.NoSession):
+                missing.hint_at_other_scopes(error.searched)
+            elif isinstance(error, NotFound) and "memory" in values:
                 ids = [values["id"]] if values.get("id") else [*values.get("ids", ())]
                 missing.explain(values["memory"], ids)
             raise click.exceptions.Exit(1) from None

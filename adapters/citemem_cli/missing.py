@@ -11,6 +11,12 @@ from citemem_cli.target import Target
 _MOST_SUGGESTED = 3
 
 
+class NoSession(NotFound):
+    """Holds the view that was searched, which can be wider than the options ask for."""
+
+    searched: Memory
+
+
 def hint_at_other_scopes(memory: Memory) -> None:
     target: Target = get_current_context().obj
     home = target.home
@@ -58,9 +64,11 @@ def session_named(memory: Memory, name: str) -> str:
     return next((message.session for message in memory.messages(name)), name)
 
 
-def no_session(memory: Memory, name: str, message: str) -> NotFound:
+def no_session(memory: Memory, name: str, message: str) -> NoSession:
     """A part of a name is only suggested, or erasing chat-1 twice would take chat-10."""
     near = [each.id for each in memory.sessions() if name in each.id and name != each.id]
     if 0 < len(near) <= _MOST_SUGGESTED:
         message += f" Did you mean {' or '.join(near)}?"
-    return NotFound(message)
+    error = NoSession(message)
+    error.searched = memory
+    return error
