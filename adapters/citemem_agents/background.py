@@ -76,7 +76,8 @@ def _distill(setup: Setup, client: str, id: str) -> None:
         errors="replace",
     )
     if done.returncode:
-        raise RuntimeError(done.stderr)
+        passes = [line for line in done.stdout.splitlines() if line.startswith("  failed ")]
+        raise RuntimeError(passes[-1] if passes else done.stderr)
 
 
 def _main(job: str, client: str, id: str) -> None:
@@ -90,7 +91,7 @@ def _main(job: str, client: str, id: str) -> None:
             _catch_up(setup)
     except Exception as error:
         causes.append(str(error))
-    failures.record(setup, client, job, causes)
+    failures.record(setup, client, job, causes, f"{client}:{id}" if job == "distill" else None)
 
 
 if __name__ == "__main__":

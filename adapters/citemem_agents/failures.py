@@ -1,6 +1,7 @@
 """Why a hook last failed. A hook must not disturb its host, so `citemem doctor` tells instead."""
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,8 +11,13 @@ from citemem_agents.setup import Setup
 _MOST_CHARS = 600
 
 
-def record(setup: Setup | None, client: str, step: str, causes: list[str]) -> None:
-    """Replaces what this step last reported. `setup` is None if that itself was the fault."""
+def record(
+    setup: Setup | None, client: str, step: str, causes: list[str], undistilled: str | None = None
+) -> None:
+    """Replaces what this step last reported. `setup` is None if that itself was the fault.
+
+    A failure that left a session `undistilled` is over once anything has distilled that.
+    """
     with suppress(OSError, RuntimeError):  # with no home folder, there is nowhere to tell
         path = _folder(setup) / f"{client} {step}.json"
         if not causes:
@@ -20,16 +26,22 @@ def record(setup: Setup | None, client: str, step: str, causes: list[str]) -> No
         from citemem.kit import one_line, redact
 
         cause = one_line(redact("; ".join(dict.fromkeys(causes))))[:_MOST_CHARS]
-        local_files.write(path, {"at": time.strftime("%Y-%m-%d %H:%M"), "cause": cause})
+        at = time.strftime("%Y-%m-%d %H:%M")
+        local_files.write(path, {"at": at, "cause": cause, "undistilled": undistilled})
 
 
-def recorded(setup: Setup) -> list[tuple[str, str]]:
+def recorded(setup: Setup, undistilled: Collection[str]) -> list[tuple[str, str]]:
     """Where and what, for each step whose latest run failed."""
     found = []
     for path in sorted([*_folder(None).glob("*.json"), *_folder(setup).glob("*.json")]):
         with suppress(ValueError, KeyError):
             failure = local_files.read(path)
-            found.append((f"{path.stem}, {failure['at']}", failure["cause"]))
+            where, session = f"{path.stem}, {failure['at']}", failure.get("undistilled")
+            if session is None:
+                found.append((where, failure["cause"]))
+            elif session in undistilled:
+                retry = f"citemem distill -A {session}, with --model or --command"
+                found.append((where, f"{failure['cause']} (to retry: {retry})"))
     return found
 
 

@@ -257,3 +257,33 @@ def test_doctor_shows_why_distillation_could_not_start(machine):
 
     until(lambda: time.sleep(0.5) or list(machine.home.rglob("codex distill.json")))
     assert "nobody:nothing" in machine.run("doctor").stdout
+
+
+def test_doctor_drops_a_failed_distillation_once_a_retry_has_worked(machine):
+    machine.run("claude-code", "install", "--distill-command", "exit 3")
+    machine.append("s-1", claude.user("I keep bees."))
+    machine.hook("SessionEnd")
+    until(lambda: time.sleep(0.5) or list(machine.home.rglob("claude-code distill.json")))
+    told = machine.run("doctor").stdout
+    assert "exited with 3" in told and "citemem distill -A claude-code:s-1" in told
+
+    (script := machine.home / "model.py").write_text("print('{\"entries\": []}')")
+    machine.run("distill", "-A", "claude-code:s-1", "--command", f'"{sys.executable}" "{script}"')
+
+    assert machine.run("doctor").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "warns"),
+    [
+        ("python model.py", True),
+        ("./model --fast", True),
+        ("claude -p --model haiku", False),
+        ("ollama run hf.co/acme/small", False),
+        ('python "$HOME/my model.py"', False),
+        ("cd ~/tools && python model.py", False),
+    ],
+)
+def test_install_warns_of_a_relative_path_in_the_distilling_command(machine, command, warns):
+    done = machine.run("claude-code", "install", "--distill-command", command)
+    assert (done.returncode, "Give the full path" in done.stderr) == (0, warns)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from citemem import Memory
+from tests.core.test_git import clone
 from tests.core.transfer_samples import claude_code, exchange, lived_in, write
 
 NOTE = {"action": "add", "type": "user", "name": "pm", "summary": "Prefers pnpm", "message": 1}
@@ -114,6 +115,39 @@ def test_doctor_names_each_problem_once_and_rebuilds_the_index(citemem, memory, 
 
     assert result.status == 1
     assert (result.out + result.err).count("memory.jsonl:2") == 1
-    assert f"fact {id}, citation 0" in result.out
-    assert os.name == "nt" or "chmod" in result.out
+    assert f"fact {id}, citation 0: the cited session is not in this store" in result.err
+    assert os.name == "nt" or "chmod" in result.err
     assert id in citemem("search", "bees").out
+
+
+def test_doctor_passes_a_fresh_clone_with_a_line_for_what_git_does(citemem, memory, folder):
+    for pet in ("bees", "goats", "hens", "ducks", "geese"):
+        memory.log(pet, exchange(f"I keep {pet}."))
+        memory.save(f"Keeps {pet}.", session=pet)
+    copy = clone(folder, folder.parent / "copy")
+    for path in (copy, *copy.glob("*.*")):
+        path.chmod(0o755)
+
+    result = citemem("doctor", "--home", copy)
+
+    assert (result.status, result.out) == (0, "") and "no problems" in result.err
+    assert result.err.count("and 4 more: the cited session") == 1
+    assert os.name == "nt" or result.err.count("chmod") == result.err.count(f"{copy}: other") == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no file modes")
+def test_doctor_fails_once_for_transcripts_that_others_can_read(citemem, memory, folder):
+    memory.log("chat", exchange("I keep bees."))
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755)
+
+    result = citemem("doctor")
+
+    assert (result.status, result.out.count("chmod")) == (1, 1) and "1 problem." in result.err
+
+
+def test_a_missing_session_points_to_other_projects_only_if_they_were_left_out(citemem, memory):
+    memory.scoped(project="farm").log("chat", exchange("I keep bees."))
+
+    assert "leaves out" not in citemem("erase", "--session", "talk", "-y").err
+    assert "leaves out 1 other project" in citemem("distill", "chat", "--dry-run").err

@@ -42,6 +42,7 @@ def install(
     extra.
     """
     from citemem_agents import install as installer
+    from citemem_agents.command_model import path_warning
     from citemem_agents.setup import Setup
 
     client = _client(target)
@@ -60,6 +61,8 @@ def install(
         terminal.remark(f"New sessions of {client.title} have a memory.")
         if changed and client.first_step:
             terminal.remark(client.first_step)
+        if warning := path_warning(setup.distill_command or ""):
+            terminal.remark(warning)
         folders = [str(folder) for folder in installer.past_sessions(client)]
         if folders and import_past is None:
             import_past = yes or terminal.confirm(f"Import your past {client.title} sessions?")

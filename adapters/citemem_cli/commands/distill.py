@@ -77,8 +77,10 @@ def distill(
         return
     if bool(model) == bool(command):
         raise UsageError("Name the model with --model, or else give --command.")
-    from citemem_agents.command_model import command_model
+    from citemem_agents.command_model import command_model, path_warning
 
+    if warning := path_warning(command or ""):
+        terminal.remark(warning)
     ask = _chat_model(model) if model else command_model(command or "")
     logging.getLogger("citemem").setLevel(logging.ERROR)  # each failed pass is printed anyway
     if tidy:

@@ -21,8 +21,8 @@ _MOST_ALIKE = 3
 def doctor(target: Target, store: Memory, as_json: bool) -> None:
     """Rebuild the index, and name what is wrong.
 
-    It looks for unreadable lines, broken citations, failed hooks and distillation passes, and loose
-    permissions, and exits with 1 if there are any. It changes no memory.
+    It exits with 1 for unreadable lines, broken citations, failed hooks or distillation, and
+    transcripts open to others. It changes no memory.
     """
     from citemem_agents import failures, setup, switch
 
@@ -30,32 +30,41 @@ def doctor(target: Target, store: Memory, as_json: bool) -> None:
     with terminal.progress("Rebuilding the index", counting=False):
         store.reindex()
         problems = store.problems()
-    problems += starmap(Problem, failures.recorded(setup.Setup(target.home, target.user)))
     whole = store.all_projects()
+    failed = failures.recorded(setup.Setup(target.home, target.user), whole.undistilled())
+    problems += starmap(Problem, failed)
+    faults = [problem for problem in problems if not problem.minor]
     entries, sessions = whole.count(ENTRY_KINDS), whole.sessions()
     messages = sum(session.messages for session in sessions)
     if as_json:
         found = [asdict(problem) for problem in problems]
         terminal.show_json({"entries": entries, "messages": messages, "problems": found})
     else:
-        terminal.show(_lines(problems))
+        terminal.show(_lines(faults))
+        for what, (first, *others) in _places([p for p in problems if p.minor]).items():
+            more = f" and {len(others)} more" if others else ""
+            terminal.remark(f"Note: {first}{more}: {what}.")
         if switch.is_off(os.curdir, store.in_directory(os.curdir).project):
             terminal.remark("Memory is off here for agents. `citemem on` undoes that.")
         terminal.remark(
             f"Checked {counted(entries, 'entry', 'entries')} and {counted(messages, 'message')}: "
-            f"{counted(len(problems), 'problem') if problems else 'no problems'}."
+            f"{counted(len(faults), 'problem') if faults else 'no problems'}."
         )
-    if problems:
+    if faults:
         raise Exit(1)
 
 
 def _lines(problems: list[Problem]) -> Iterator[Line]:
-    """One cause, such as a fresh clone's permissions, must not bury the other problems."""
-    places: dict[str, list[str]] = {}
-    for problem in problems:
-        places.setdefault(problem.what, []).append(problem.where)
-    for what, all_places in places.items():
+    """One cause, such as a file of unreadable lines, must not bury the other problems."""
+    for what, all_places in _places(problems).items():
         for where in all_places[:_MOST_ALIKE]:
             yield [Styled(where, "bold"), ": ", what]
         if rest := all_places[_MOST_ALIKE:]:
             yield [f"  The same in {counted(len(rest), 'more place')}; --json lists them."]
+
+
+def _places(problems: list[Problem]) -> dict[str, list[str]]:
+    places: dict[str, list[str]] = {}
+    for problem in problems:
+        places.setdefault(problem.what, []).append(problem.where)
+    return places

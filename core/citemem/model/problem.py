@@ -11,6 +11,8 @@ class Problem:
 
     where: str
     what: str
+    minor: bool = False
+    """Whether a healthy store can have it too, as a clone has no transcripts."""
 
     def __str__(self) -> str:
         return f"{self.where}: {self.what}"
