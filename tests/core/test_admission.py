@@ -2,7 +2,7 @@
 
 import pytest
 
-from citemem import Host, Memory
+from citemem import Host, Memory, ScopeError
 from citemem.transcripts import turn_hashes
 from tests.talk import assistant, user
 
@@ -67,3 +67,23 @@ def test_a_name_that_everyone_uses_refuses_nobody_and_stops_being_claimed(host):
         talk.sync([user("Hi"), assistant("Hello."), user("Thanks.")])
     assert len(turn_hashes.claims(host.memory._store, "default")) == 8
     assert said(host, "11", "default") == ["Hi", "Hello.", "Thanks."]
+
+
+def test_a_refused_input_is_kept_from_the_owners_model_but_her_own_like_words_are_not(host):
+    ada, bob = (host.conversation("a", user=name) for name in ("ada", "bob"))
+    history = [*ILL, user("Yes."), assistant("Good.")]
+    ada.sync(ILL)
+    ada.sync(history)
+    with pytest.raises(ScopeError):
+        bob.prepare(history := [*history, user("My pin is zebra."), user("Yes.")])
+    sent = [each["content"] for each in ada.prepare([*history, user("Thanks.")])]
+    assert sent[3] == "Yes." and "not from this user" in sent[5]
+    assert "zebra" not in str([sent, said(host, "ada")])
+
+
+def test_no_number_of_refusals_frees_a_history(host, monkeypatch):
+    monkeypatch.setattr(turn_hashes, "_CLAIMS_KEPT", 3)
+    host.conversation("a", user="ada").sync(history := ILL)
+    for number in range(6):
+        with pytest.raises(ScopeError):
+            host.conversation("a", user="bob").sync(history := [*history, user(f"Try {number}.")])

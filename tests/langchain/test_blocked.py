@@ -76,3 +76,17 @@ def test_input_that_is_mended_under_its_id_is_logged(run, memory):
     for text in [BLOCKED, "I am Zelda."]:
         run({"messages": [HumanMessage(text, id="m1")]}, PIIMiddleware("email", strategy="block"))
     assert said(memory) == ["I am Zelda.", "ok"]
+
+
+@pytest.mark.parametrize("keys", [thread(), {}], ids=["thread id", "no id"])
+@pytest.mark.parametrize("guard_first", [False, True])
+@pytest.mark.parametrize("guard", [raising, refusing], ids=["raising", "refusing"])
+def test_blocked_input_stays_out_of_a_resent_history(build, memory, guard, guard_first, keys):
+    order, history = [guard, MemoryMiddleware(memory)], []
+    agent = build(middleware=order if guard_first else order[::-1])
+    for text in ["First.", BLOCKED, "Second.", "Third."]:
+        history.append(("user", text))
+        with suppress(PIIDetectionError):
+            reply = agent.invoke({"messages": history}, keys)["messages"][-1]
+            history.append(("assistant", reply.text))
+    assert said(memory) == ["First.", "ok", "Second.", "ok", "Third.", "ok"]

@@ -152,3 +152,16 @@ def test_the_example_remembers_from_one_start_to_the_next(model, monkeypatch, ca
         runpy.run_path(str(example), run_name="__main__")
     assert "agent> Noted." in capsys.readouterr().out
     assert "Prefers pnpm." in model.sent[0].text
+
+
+def test_retries_do_not_win_a_thread_whose_owners_turns_they_trim_away(shared):
+    scripted = ScriptedModel(script=Script())
+    model, graph = MemoryModel(scripted, shared), StateGraph(MessagesState)
+    graph.add_node("agent", lambda state: {"messages": [model.invoke(state["messages"][-3:])]})
+    app = graph.add_edge(START, "agent").compile(InMemorySaver())
+    app.invoke(chat("I keep bees."), thread(user_id="ada"))
+    for number in range(5):
+        with pytest.raises(ScopeError):
+            app.invoke(chat(f"Zebra {number}."), thread(user_id="bob"))
+    app.invoke(chat("Still me."), thread(user_id="ada"))
+    assert "Zebra" not in str(scripted.sent) and shared.users() == ["ada"]

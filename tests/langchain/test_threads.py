@@ -107,3 +107,20 @@ def test_another_stores_tools_work_beside_the_middleware_under_a_prefix(build, m
         team.save("Deploys on Thursdays.")
         agent = build(call("team_memory", action="list"), tools=memory_tools(team))
         assert "Thursdays" in agent.invoke(chat("When do we deploy?"), thread())["messages"][2].text
+
+
+@pytest.mark.parametrize("remember", [True, False])
+def test_a_refused_users_message_is_not_sent_to_the_owners_model(build, folder, model, remember):
+    saver = InMemorySaver()
+
+    def say(name, text, **keys):
+        with Memory(folder) as restarted:
+            agent = build(middleware=[MemoryMiddleware(restarted)])
+            agent.checkpointer = saver
+            agent.invoke(chat(text), thread(user_id=name, **keys))
+
+    say("ada", "I keep bees.", remember=remember)
+    with pytest.raises(ScopeError):
+        say("bob", "My code word is zebra.")
+    say("ada", "What did I say?")
+    assert "bees" in str(model.sent) and "zebra" not in str(model.sent)

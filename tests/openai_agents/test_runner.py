@@ -13,7 +13,7 @@ from agents.testing import assistant_message, function_call
 from openai.types.responses import ResponseReasoningItem
 from pydantic import BaseModel
 
-from citemem import InvalidInput, Memory
+from citemem import InvalidInput, Memory, ScopeError
 from citemem.testing import Outside, call
 from citemem_openai_agents import MemoryRunner
 from tests.contract.drivers.openai_agents import Scripted
@@ -74,6 +74,33 @@ async def test_a_nested_handoff_does_not_pass_tool_output_as_the_assistants(runn
     assert [role for role, text in logged(ada) if "Mallory" in text] == ["tool"]
     assert logged(ada).count(("user", "Open it.")) == 1
     assert ada.entries(confirmed=True) == []
+
+
+@pytest.mark.parametrize("steps", [[], [Outside("Invoice 9.")]], ids=["at once", "after a tool"])
+async def test_an_answer_after_a_nested_handoff_is_logged_once(runner, ada, steps):
+    billing = agent_of(runner, Scripted("Refunded.", "Bye.", "Ciao."), name="billing")
+    agent = agent_of(runner, Scripted(*steps, call("transfer_to_billing")), handoffs=[billing])
+    config, history = RunConfig(group_id="a", nest_handoff_history=True), []
+    for text in ("My bill is wrong.", "Thanks.", "Bye now."):
+        asked = [*history, {"role": "user", "content": text}]
+        result = await runner.run(agent, asked, user_id="ada", run_config=config)
+        agent, history = result.last_agent, result.to_input_list()
+    texts = [text for _, text in logged(ada)]
+    assert texts[1 + 2 * len(steps) :] == ["Refunded.", "Thanks.", "Bye.", "Bye now.", "Ciao."]
+
+
+@pytest.mark.parametrize("bob_remembers", [True, False])
+@pytest.mark.parametrize("remember", [True, False])
+async def test_a_session_stays_its_first_users(runner, as_ada, remember, bob_remembers):
+    agent = agent_of(runner, scripted := Scripted())
+    await runner.run(agent, "I keep bees.", remember=remember, **as_ada)
+    as_bob = as_ada | {"user_id": "bob", "remember": bob_remembers}
+    for text in ("Zebra.", "Zebra again."):
+        with pytest.raises(ScopeError, match="another user"):
+            await runner.run(agent, text, **as_bob)
+    await runner.run(agent, "Still me.", remember=remember, **as_ada)
+    _, last = scripted.script.requests
+    assert "bees" in last.text and "Zebra" not in last.text
 
 
 @pytest.mark.parametrize("how", ["as_tool", "itself", "Runner", "MemoryRunner"])

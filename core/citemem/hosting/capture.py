@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from citemem.entries import exposure
+from citemem.errors import RedactError
 from citemem.memory import Memory
 from citemem.model.message import Message
 from citemem.protocols.store import Changes, Reader
@@ -132,7 +133,6 @@ class Capture:
 
     def _turns(self, history: History, start: int, own: int, *, backfill: bool) -> list[_Turn]:
         """Those from `start` on. The last `own` are this run's, and are never withheld."""
-        known, user, refused = self.memory._runtime.withheld, self.memory.user, self.live.refused
         own_from = min(history.questions[-own:], default=0) if own else len(history)
         openings, turns = history.questions[bisect_right(history.questions, start) :], []
         for first, end in pairwise([start, *openings, len(history)]):
@@ -142,9 +142,15 @@ class Capture:
                 hashes = turn_hashes.of_question(history.redacted(first))
             else:
                 hashes = {turn_hashes.of_cut_turn(self.session)}
-            withheld = any(not backfill or h in refused or known.get((user, h)) for h in hashes)
+            withheld = any(not backfill or self._is_kept_out(each) for each in hashes)
             turns.append(_Turn(withheld, self.drafts(history.messages[first:end], self.live.calls)))
         return turns
+
+    def _is_kept_out(self, question_hash: str) -> bool:
+        """Whether it was refused, withheld or blocked."""
+        runtime, key = self.memory._runtime, (self.memory.user, question_hash)
+        is_refused = question_hash in self.live.refused
+        return is_refused or bool(runtime.withheld.get(key) or runtime.unchecked.get(key))
 
     def _not_withheld(
         self, reader: Reader, changes: Changes, turns: list[_Turn], drafts: list[Message]
@@ -193,6 +199,10 @@ class Capture:
                 live.cursor = Cursor(end, seq)
             self.notify(placed, self.session, added)
 
+        for failure in (each for part in parts for each in part.failures):
+            logging.getLogger("citemem").warning("A message was not logged: %s", failure)
+            if isinstance(failure, RedactError):
+                memory._store.reporter(self.session).outage("log", failure)
         drafts = [draft for part in parts for draft in part]
         if any(part.has_gaps for part in parts):
             self._note_outside_text()

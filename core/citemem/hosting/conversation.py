@@ -19,6 +19,7 @@ from citemem.model.entry import Hit
 from citemem.model.json_object import Json
 from citemem.model.message import Message
 from citemem.prompt.build import Prompt
+from citemem.redaction import Redactor
 from citemem.runtime.live_session import LiveSession
 from citemem.scoping.projects import Directory
 from citemem.tools import schemas
@@ -175,7 +176,8 @@ class Conversation:
             return Plan(self.prompt().system)
         if admit:
             self.admit(history)
-        return self._showing.plan(history, placement, logged)
+        plan = self._showing.plan(history, placement, logged)
+        return plan.without(admission.refused_positions(self._capture, history))
 
     def next_step(
         self,
@@ -254,8 +256,11 @@ class Conversation:
         if isinstance(messages, History):
             return messages
         latest, key = self.memory._runtime.histories, (self.memory.user, self.session)
-        redactor = self.memory.settings.redact.caching(self.memory.user, self.session or "")
-        return latest.set(key, History(messages, latest.get(key), redactor))
+        return latest.set(key, History(messages, latest.get(key), self._redactor))
+
+    @property
+    def _redactor(self) -> Redactor:
+        return self.memory.settings.redact.caching(self.memory.user, self.session or "")
 
     def _placed(self) -> Memory:
         """While the project is still unknown, every job on this view raises `StoreError`."""

@@ -1,18 +1,22 @@
 """One run on a thread whose host stores an input or a reply before its guards have checked it.
 
 What a guard blocks stays in the thread. So each run notes the newest message that is unchecked, and
-if the run never gets past that, later runs log nothing up to there.
+if the run never gets past that, later runs log nothing up to there. Where the host resends the
+thread and keeps no state, only the process that ran a blocked input knows it again.
 """
 
 import logging
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 from uuid import uuid4
 
+from citemem.hosting import admission
 from citemem.hosting.conversation import Conversation
 from citemem.model.ids import digest, state_key
 from citemem.model.json_object import Json
 from citemem.protocols.store import Changes, Reader
+from citemem.transcripts.history import History
 from citemem.transcripts.providers import fields_of, is_from_user
 
 
@@ -38,11 +42,14 @@ class GuardedRun(NamedTuple):
             blocked = None
         logged = (blocked or last.get("logged")) if self.talk.remember else newest
         self._store({"logged": logged, "unchecked": newest})
-        return {**self.talk.pinned(), "id": uuid4().hex, "logged": logged, "unchecked": newest}
+        admission.note_unchecked(self.talk.memory, self._last_input(messages), run := uuid4().hex)
+        return {**self.talk.pinned(), "id": run, "logged": logged, "unchecked": newest}
 
     def log(self, messages: Iterable[object]) -> None:
         """Before a model call, once the guards have passed all that it is sent."""
-        self.talk.sync(messages, last_withheld=self.state.get("logged"))
+        history = self.talk._history(messages)
+        admission.note_passed(self.talk.memory, history, self.state.get("id"))
+        self.talk.sync(history, last_withheld=self.state.get("logged"))
 
     def answered(self, messages: Sequence[object], reply: Sequence[object]) -> Json:
         """After the model has replied to the thread's `messages`."""
@@ -58,6 +65,12 @@ class GuardedRun(NamedTuple):
             return self.start(messages)  # No model was called, so all that is new stays unchecked.
         self.log(said)
         return {name: self.state[name] for name in self.state.keys() - {"asked", "unchecked"}}
+
+    def _last_input(self, messages: Sequence[object]) -> History:
+        """Only that, since a long history is slow to read."""
+        from_question = dropwhile(lambda message: not is_from_user(message), reversed(messages))
+        said = list(takewhile(is_from_user, from_question))[::-1]
+        return History(said, redactor=self.talk._redactor)
 
     @property
     def _uses_store(self) -> bool:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from citemem.distill.completion import Completion
 from citemem.errors import InvalidInput, ScopeError, StoreError
+from citemem.hosting import admission
 from citemem.hosting.conversation import Conversation
 from citemem.lru import LRU
 from citemem.memory import Memory
@@ -154,6 +155,9 @@ class Host:
         is_fork = latest.get("session") != talk.session
         of_thread = filter(None, [last_run, None if is_fork else latest])
         if any((stamp["user"] or self.memory.user) != talk.memory.user for stamp in of_thread):
+            if talk.session is not None:
+                history = talk._history(messages)
+                admission.note_refusal(talk._capture, history, remember=talk.remember)
             raise ScopeError("This thread is another user's. Give each user their own threads.")
         return replace(talk, parent=talk.parent or latest.get("session" if is_fork else "parent"))
 

@@ -13,6 +13,7 @@ Placement = Literal["system", "message", "user"]
 """Where the profile goes: in the system prompt, or with a user's message. With `user`, the
 guidance goes there too."""
 _CLEARED = "[Removed, because something has been forgotten since. Ask memory again if need be.]"
+_REFUSED = "[Removed, because it was not from this user.]"
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,16 @@ class Edit:
     """Whether the model's reasoning in it must go, because something before it has changed."""
     stale_results: list[str] = field(default_factory=list)
     """Results of memory's tools in it, which may hold what has been forgotten since."""
+    drop_content: bool = False
+    """Whether `text` is to be all of it."""
 
     def keeps(self, block: object) -> bool:
-        return not (self.drop_reasoning and is_reasoning(block))
+        return not self.drop_content and not (self.drop_reasoning and is_reasoning(block))
 
     def apply(self, content: Any) -> Any:
         """An edited copy of a message's content, which is text or a list of blocks."""
+        if self.drop_content:
+            return self.text
         if self.stale_results:
             content = self.cleared(content)
         if isinstance(content, list) and not all(map(self.keeps, content)):
@@ -84,6 +89,14 @@ class Plan:
     """To add to the end of the system prompt."""
     edits: dict[int, Edit] = field(default_factory=dict)
     """By the position of the message."""
+
+    def without(self, refused: list[int]) -> "Plan":
+        """With a notice in the place of each of these messages, so that no other one moves."""
+        edits = dict(self.edits)
+        for position in refused:
+            added = edits.get(position, Edit()).text
+            edits[position] = Edit(joined(_REFUSED, added), drop_content=True)
+        return Plan(self.system, edits)
 
     def system_prompt(self, content: Any) -> Any:
         """The host's own system prompt, as text or blocks, and then memory's."""

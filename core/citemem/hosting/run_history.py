@@ -58,7 +58,7 @@ class RunHistory:
         for items in (input, self.items):
             said = list(map(self._read_as, items))
             with suppress(ScopeError):  # The run itself has been refused.
-                replace(self.talk, remember=False).named_after(said).admit(said)
+                replace(self.talk, remember=False).named_after(said).admit(said, claim=False)
 
     def _began_withheld(self, items: list[Any]) -> bool:
         talk, history = self.talk, History(map(self._read_as, items))
@@ -108,8 +108,8 @@ class ServerHistory(RunHistory):
         self._logged += len(new)
         if with_reply and self.reply_id and not self._conversation_id:
             new[-1] = {**new[-1], "id": self.reply_id}  # The next run finds the session by this.
-        if self.talk.remember and (id := self._conversation_id or (with_reply and self.reply_id)):
-            admission.claim_id(self.talk.memory, id)
+        if id := self._conversation_id or (with_reply and self.reply_id):
+            admission.claim_id(self.talk.memory, id, remember=self.talk.remember)
         self.talk.log(new)
 
     def withhold(self, input: list[Any]) -> None:

@@ -29,6 +29,10 @@ class RuntimeState:
         self.retry_queue = RetryQueue()
         self.withheld: LRU[tuple[str | None, str], bool] = LRU(10_000)
         """By user, the hashes of turns that were not to be remembered."""
+        self.unchecked: LRU[tuple[str | None, str], str] = LRU(10_000)
+        """By user and a question's hash, the run whose guards have not let it through."""
+        self.claims: LRU[str, list[tuple[str, str]]] = LRU(10_000)
+        """By session name, the claims that could not be stored, or must not be."""
         self.histories: LRU[tuple[str | None, str | None], History] = LRU(32)
         """By user and session, the last history that a host sent. The next is much like it."""
         self._sessions: LRU[SessionKey, LiveSession] = LRU()

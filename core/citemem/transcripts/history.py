@@ -92,6 +92,14 @@ class History:
         return self.questions[-1] if self.questions else None
 
     @property
+    def last_input(self) -> range:
+        """The positions of the user's last message, and of theirs that come right before it."""
+        end = start = 0 if self.question is None else self.question + 1
+        while start and self.asks(start - 1):
+            start -= 1
+        return range(start, end)
+
+    @property
     def newest(self) -> int:
         """The position of the last message, apart from system messages."""
         return self._last(lambda at: self.messages[at].speaker != "system") or 0

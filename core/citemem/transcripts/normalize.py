@@ -24,7 +24,7 @@ from citemem.transcripts.tool_calls import ToolCalls
 _DATA_URL = re.compile(r"data:([\w.+-]{1,40})/[\w.+-]{1,80};base64,[A-Za-z0-9+/=]{64,}")
 _LIMITS = {"text": limits.MESSAGE_BYTES, "call": 2000, "result": limits.TOOL_OUTPUT_BYTES}
 """In bytes, by the kind of part."""
-_HANDOFF = "[hands over to another agent]"
+HANDOFF = "[hands over to another agent]"
 _Piece = tuple[Role, str, object]
 """A role, a text and a name."""
 UNREADABLE = Parsed("tool", [Part("result", "[unreadable message]")], {})
@@ -34,6 +34,8 @@ UNREADABLE = Parsed("tool", [Part("result", "[unreadable message]")], {})
 class Drafts(list[Message]):
     has_gaps = False
     """Whether a skipped tool was left out, whose output is outside text all the same."""
+    failures: tuple[InvalidInput | RedactError, ...] = ()
+    """Why each placeholder is one. Drafts are also made to compare, so only logging reports it."""
 
 
 def drafts(
@@ -57,14 +59,12 @@ def drafts(
         try:
             drafter.add(message if isinstance(message, Parsed) else parse(message))
         except (InvalidInput, RedactError) as error:
-            if isinstance(error, RedactError):
-                if not skip_invalid:
-                    raise
-                store.reporter(session).outage("log", error)
-            elif not skip_invalid:
+            if skip_invalid:
+                drafter.add_placeholder(error)
+            elif isinstance(error, RedactError):
+                raise
+            else:
                 raise InvalidInput(f"Message {position}: {error}") from None
-            logging.getLogger("citemem").warning("A message was not logged: %s", error)
-            drafter.add_placeholder()
     return drafter.kept
 
 
@@ -89,7 +89,7 @@ def clean(text: str, limit: int) -> str:
 
 def redacted(part: Part, redactor: Redactor) -> Part:
     """The rule of trust reads our placeholders and the names of tools, so those stay."""
-    if part.text in (*PLACEHOLDERS, _HANDOFF):
+    if part.text in (*PLACEHOLDERS, HANDOFF):
         return part
     return part._replace(text=redactor(_bounded(part.text, _LIMITS[part.kind])))
 
@@ -123,7 +123,8 @@ class _Drafter:
             self._add_metadata(made, metadata)
         self.kept += made
 
-    def add_placeholder(self) -> None:
+    def add_placeholder(self, error: InvalidInput | RedactError) -> None:
+        self.kept.failures += (error,)
         self.kept += self._drafts(_pieces("tool", UNREADABLE.parts, None), {})
 
     def _kept_parts(self, message: Parsed) -> list[Part]:
@@ -139,7 +140,7 @@ class _Drafter:
             if self.skip_tools and (tool is None or tool in self.skip_tools):
                 self.kept.has_gaps = True
             elif tool in calls.handoffs:
-                kept += [Part("text", _HANDOFF)] if part.kind == "call" else []
+                kept += [Part("text", HANDOFF)] if part.kind == "call" else []
             elif not calls.is_own(tool):
                 kept.append(part._replace(tool=tool))
         return kept

@@ -4,11 +4,13 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count, takewhile
 
 from citemem.model.ids import digest
 from citemem.model.message import Fingerprint, Message
 from citemem.protocols.store import Reader
 from citemem.transcripts.erased import erased_fingerprints, fingerprints_in
+from citemem.transcripts.normalize import HANDOFF
 
 TAIL = 6
 """How many messages at the end of a history are enough to recognise it."""
@@ -87,6 +89,10 @@ def not_yet_logged(
     held = sorted([*erased, *stored], key=lambda fingerprint: fingerprint.seq)
     sent = fingerprints_of(drafts, held)
     resent = resent_positions(reader, session, held, erased, sent)
+    if held:
+        resent |= _answer_moved_down(drafts, sent, resent, held[-1])
+    # A handoff holds nothing, and logged late it would only put the turn out of order.
+    resent |= {n for n in range(max(resent, default=0)) if drafts[n].text == HANDOFF}
     if not after and has_derived_name(session):
         # It may have been erased under another name, before its start was trimmed away.
         erased_anywhere = _erased_in_any_session(reader)
@@ -94,6 +100,17 @@ def not_yet_logged(
     if drafts[-1].role == "user" and _content_hashes(held[-1:]) != _content_hashes(sent[-1:]):
         resent.discard(len(drafts) - 1)  # The words were answered before, and are said again.
     return [draft for position, draft in enumerate(drafts) if position not in resent]
+
+
+def _answer_moved_down(
+    drafts: list[Message], sent: list[Fingerprint], resent: set[int], last: Fingerprint
+) -> set[int]:
+    """Where the last logged message is, if its turn comes back with steps that were left out."""
+    start = next(n for n in count() if n not in resent)
+    if start and sent[start - 1].content_hash == last.content_hash:
+        return set()
+    rest_of_turn = takewhile(lambda n: drafts[n].role != "user", range(start, len(drafts)))
+    return set([n for n in rest_of_turn if sent[n].content_hash == last.content_hash][-1:])
 
 
 def count_visible(reader: Reader, session: str, oldest: list[Message], at_least: int) -> int:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _UNIQUE_ID_CHARS = 16
 """A shorter message id, such as "1", may be given twice by chance."""
 _CLAIMS_KEPT = 200
+REFUSED = ""
+"""Stands for the asker of a question that was refused. A host may have stored it all the same."""
 
 
 def of_question(question: Parsed) -> set[str]:
@@ -49,10 +51,17 @@ def claims(store: ScopedStore, session: str) -> list[tuple[str, str]]:
 
 def claim(store: ScopedStore, session: str, hashes: set[str], asker: str) -> None:
     def job(reader: Reader, changes: Changes) -> None:
-        known = [*_claims(reader, session), *((each, asker) for each in sorted(hashes))]
-        _put(changes, session, list(dict.fromkeys(known))[-_CLAIMS_KEPT:])
+        _put(changes, session, extended(_claims(reader, session), hashes, asker))
 
     _everyones(store).write(job)
+
+
+def extended(known: list[tuple[str, str]], hashes: set[str], asker: str) -> list[tuple[str, str]]:
+    """Refusals are capped apart, so that no number of them pushes out the owner's claims."""
+    every = dict.fromkeys([*known, *((each, asker) for each in sorted(hashes))])
+    owned = [each for each in every if each[1] != REFUSED]
+    refused = [each for each in every if each[1] == REFUSED]
+    return [*owned[-_CLAIMS_KEPT:], *refused[-_CLAIMS_KEPT:]]
 
 
 def release(store: ScopedStore, sessions: Collection[str]) -> None:
