@@ -148,6 +148,14 @@ def test_secrets_are_masked_and_ids_are_not(folder):
     assert files_holding(folder, KEY, "xQ1z") == []
 
 
+def test_a_short_key_is_masked_under_a_name_that_says_it_is_one(folder):
+    secret = dict.fromkeys(["api_key", "apiKey", "X-API-KEY", "access_token"], "abc123def456")
+    plain = dict.fromkeys(["api_key_id", "cache_key", "ORDER_KEY", "token_kind"], "abc123def456")
+    plain["input_tokens"] = 123_456_789
+    kept = Memory(folder).save("Likes tea.", metadata=secret | plain).metadata
+    assert kept == dict.fromkeys(secret, "[REDACTED]") | plain
+
+
 def endless():
     inside = {}
     inside["again"] = inside

@@ -12,7 +12,7 @@ from citemem import limits
 from citemem.errors import InvalidInput
 from citemem.model.json_object import Json
 from citemem.text.measure import size, well_formed
-from citemem.text.secrets import MASK, redact
+from citemem.text.secrets import MASK, is_secret_field, redact
 
 _LARGEST_INTEGER = 2**256
 
@@ -80,6 +80,8 @@ def _masked(label: str, value: object) -> object:
     text = str(value)
     if (masked := redact(text)) != text:
         return masked
+    if is_secret_field(label, text):
+        return MASK
     # Quotes of its own would end the value early, and hide that it is a secret.
     pair = '"{}": "{}"'.format(label, re.sub("[\"']", "", text))
     return value if redact(pair) == pair else MASK

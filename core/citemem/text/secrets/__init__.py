@@ -9,11 +9,22 @@ compiled on first use, and only for a text that holds one of their cue words.
 
 from citemem.text.secrets import commands, labelled, labels, shapes, tables
 from citemem.text.secrets.cues import CueFinder
-from citemem.text.secrets.values import MASK
+from citemem.text.secrets.values import MASK, compiled, is_chosen
 
-__all__ = ["MASK", "redact"]
+__all__ = ["MASK", "is_secret_field", "redact"]
 
+_SHORTEST_KEY = 8
 _finder = CueFinder([*shapes.CUES, *commands.CUES, *labels.CUES])
+
+
+def is_secret_field(name: str, value: str) -> bool:
+    """For data, where a name such as `api_key` leaves less doubt than it does in prose or code."""
+    name = name.lower() if name.isupper() else name  # in a text, any `X_KEY` is a label
+    if len(value) < _SHORTEST_KEY or value.isdigit():  # a ticket's number, or `max_tokens`
+        return False
+    if not compiled("(?i:key|token|secret)s?$").search(name):
+        return False
+    return bool(labels.labels_in(name, _finder.signs(name)[0])) and is_chosen(value)
 
 
 def redact(text: str) -> str:
