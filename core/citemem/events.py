@@ -7,6 +7,7 @@ from citemem.model.entry import Standing
 
 Via = Literal["turn", "search", "tool"]
 Step = Literal["recall", "search", "log", "tool", "distill", "embed", "space"]
+Action = Literal["forget", "erase", "erase_session", "erase_user"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,19 @@ class SaveEvent(Event):
     entry_kind: str
     rev: int
     standing: Standing
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemovalEvent(Event):
+    """Something was forgotten, by any route, or erased."""
+
+    kind: Literal["removal"] = "removal"
+    action: Action
+    ids: list[str]
+    """As in `RecallEvent`. Empty for a whole session or user."""
+    entries: int
+    messages: int
+    """How many were erased. Forgetting only hides."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,7 +57,8 @@ class Memory(View):
     ) -> Entry:
         """Copies an entry into a space, with `text` and any other fields in place of its own.
 
-        The copy has no citations, metadata or project. Publishing again updates it.
+        The copy has no citations, metadata or project, and with `text`, none of the entry's other
+        words. Publishing again replaces it, and its history.
         """
         from citemem.spaces.publishing import publish
 
@@ -195,7 +196,10 @@ class Memory(View):
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Entry]:
-        """Newest first. `containing` is looked for in headings, tags and keywords, in any case."""
+        """The user's own, newest first: none of a shared space's.
+
+        `containing` is looked for in headings, tags and keywords, in any case.
+        """
         listing = self._listing(
             kind, containing, confirmed, tags=tags, where=where, since=since, until=until
         )
@@ -352,10 +356,10 @@ class Memory(View):
         return erasing.erase(self._store, id)
 
     def erase_session(self, session: str) -> erasure.Erased:
-        from citemem.entries import erasure
+        from citemem.spaces import erasing
 
         self._runtime.erased(self.user, name := label("session", session))
-        return erasure.erase_session(self._store, name)
+        return erasing.erase_session(self._store, name)
 
     def erase_user(self) -> erasure.Erased:
         """Removes all that this user has, in every project. Other users are spared."""

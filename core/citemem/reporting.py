@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 if TYPE_CHECKING:
-    from citemem.events import Event, Step, Via
+    from citemem.events import Action, Event, Step, Via
     from citemem.model.entry import Entry, Hit
     from citemem.model.scope import Scope
 
@@ -47,6 +47,9 @@ class Reporter:
                 rev=entry.rev,
                 standing=entry.standing,
             )
+
+    def removal(self, action: Action, ids: list[str], entries: int, messages: int) -> None:
+        self._send("RemovalEvent", action=action, ids=ids, entries=entries, messages=messages)
 
     def refusal(self, via: Literal["tool", "pass"], reason: str) -> None:
         """`reason` must be a fixed phrase."""

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from citemem.errors import InvalidInput, StoreError
-from citemem.reporting import Reporter, holding_events
+from citemem.reporting import Reporter, holding_events, id_in_events
 
 if TYPE_CHECKING:
     from citemem.model.entry import Entry
@@ -51,9 +51,9 @@ class ScopedStore:
 
         def with_deferred(reader: Reader, changes: Changes) -> T:
             result = job(reader, changes)
-            if not changes.erases:  # an erasure puts entries only to mend their citations
-                space = self.space_name
-                report.saves(put.shared_from(space) if space else put for put in changes.put)
+            # An erasure puts entries only to mend their citations.
+            if self.settings.on_event and not changes.erases:
+                self._report(report, reader, changes)
             done[:] = due if changes.put or changes.messages else ()
             for key in done:
                 due[key](reader, changes)
@@ -63,6 +63,19 @@ class ScopedStore:
         for key in done:
             self._deferred.pop(key, None)
         return result
+
+    def _report(self, report: Reporter, reader: Reader, changes: Changes) -> None:
+        def is_changed(entry: Entry) -> bool:
+            old = reader.entry(entry.id)
+            return old is None or replace(old, updated=entry.updated) != entry
+
+        if forgotten := [self.as_shared(e) for e in changes.history if e.ended == "forgotten"]:
+            report.removal("forget", list(map(id_in_events, forgotten)), len(forgotten), 0)
+        report.saves(map(self.as_shared, filter(is_changed, changes.put)))
+
+    def as_shared(self, entry: Entry) -> Entry:
+        """With the id that readers know it by, if this is a space."""
+        return entry.shared_from(self.space_name) if self.space_name else entry
 
     def _run(self, run: Callable[[Scope, Callable[..., T]], T], job: Callable[..., T]) -> T:
         if not self.scope.project_is_known:

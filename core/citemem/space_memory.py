@@ -11,7 +11,7 @@ from citemem.errors import InvalidInput, ScopeError
 from citemem.memory import Memory
 from citemem.model.entry import Entry
 from citemem.runtime.state import RuntimeState
-from citemem.spaces import erasing, opening
+from citemem.spaces import opening, readers
 
 if TYPE_CHECKING:
     from citemem.entries.erasure import Erased
@@ -103,7 +103,7 @@ class SpaceMemory(Memory):
         return f"Memory(space={self.name!r})"
 
     def _clear_shown(self, is_erased: Callable[[str], bool]) -> None:
-        erasing.clear_shown(self._home._store.backend, is_erased)
+        readers.clear_shown(self._home._store.backend, is_erased)
 
     def _in(self, directory: object, remote: str | None = None) -> Self:
         return self

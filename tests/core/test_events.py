@@ -52,6 +52,44 @@ def test_each_save_is_one_event_whatever_its_route(ada, events):
     ]
 
 
+def test_a_write_that_changes_nothing_is_no_save(ada, events):
+    fact = ada.save("Keeps bees.")
+    ada.update(fact.id, text="Keeps bees.")
+    assert taken(events) == [("save",)]
+
+
+def test_forgetting_and_each_kind_of_erasure_is_one_event_without_text(ada, events):
+    ada.log("s", [user(SAID)])
+    ada.log("t", [user("Hello."), assistant("Hi."), user("Bye.")])
+    ada.distill(proposing(FISH), "s")
+    key, fact = ada.get("zebrafish").key, ada.save("Rows.")
+    events.clear()
+    ada.forget("zebrafish")
+    ada.erase("zebrafish")
+    ada.erase("t#1")
+    ada.erase_session("t")
+    ada.call("memory", {"action": "forget", "id": fact.id}, approved=True)
+    ada.erase_user()
+    assert "zebra" not in repr(events)
+    assert taken(events, "action", "ids", "session", "entries", "messages") == [
+        ("removal", "forget", [key], None, 1, 0),
+        ("removal", "erase", [key], None, 1, 1),
+        ("removal", "erase", ["t#1"], None, 0, 1),
+        ("removal", "erase_session", [], "t", 0, 2),
+        ("removal", "forget", [fact.id], None, 1, 0),
+        ("removal", "erase_user", [], None, 0, 0),
+    ]
+
+
+def test_a_message_that_cannot_be_redacted_is_reported_once(ada, events, caplog):
+    careful = ada.with_settings(redact=lambda text: 1 / 0 if "boom" in text else text)
+    talk = Host(careful).conversation("s")
+    talk.prepare([user("boom")])
+    talk.prepare([user("boom"), assistant("What?"), user("Hello.")])
+    assert [each.step for each in events if each.kind == "outage"] == ["log", "recall"]
+    assert caplog.text.count("A message was not logged") == 1
+
+
 def test_a_turn_has_one_recall_however_many_steps_it_takes(ada, events):
     ada.log("old", [user(SAID)])
     talk, history = Host(ada).conversation("s"), [user("Where do I keep my zebrafish?")]

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from citemem import InvalidInput, Memory, NotFound, transfer
+from citemem import Host, InvalidInput, Memory, NotFound, transfer
 from tests.talk import assistant, note, proposing, tool, user
 
 SAID = "My zebra parcel for Elm Street never came."
@@ -143,7 +143,7 @@ def test_a_lesson_that_quotes_the_user_needs_a_text(ada):
     quoting = ada.record(TITLE, f'She wrote "{SAID.lower()}"', session="ticket-4471")
     with pytest.raises(InvalidInput, match="repeats a sentence"):
         ada.publish(quoting.id, to="support")
-    assert ada.publish(quoting.id, to="support", text=BODY).title == TITLE
+    assert ada.publish(quoting.id, to="support", text=BODY).title == BODY
 
     named_after = ada.record(SAID, BODY, session="ticket-4471")
     copy = ada.publish(named_after.id, to="support", text="## Lesson\nPhone the depot. Be brief.")
@@ -180,9 +180,48 @@ def test_a_name_that_a_rewording_removes_leaves_the_heading_and_labels(ada, supp
     assert ada.publish(fact.id, to="support", text="Parcels get lost.").tags == ["parcels"]
     assert "quill" not in exported(support).lower()
 
-    product = ada.record("Reset a Netgear Router", "Quill reset the router.", ["netgear"])
-    copy = ada.publish(product.id, to="support", text="Hold the button.")
-    assert (copy.title, copy.keywords) == (product.title, ["netgear"])
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [("王小明", "让王小明按住重置键。"), ("Quill", "Quill held reset."), ("Quill", "Hold reset.")],
+)
+def test_a_new_text_takes_none_of_the_entrys_other_words_with_it(ada, support, name, body):
+    lesson = ada.record(f"Router fix for {name}", body, ["router", name])
+    copy = ada.publish(lesson.id, to="support", text="Reset the router.")
+    assert (copy.title, copy.keywords) == ("Reset the router.", ["router"])
+    assert name.lower() not in repr(support.history(copy.id)).lower()
+
+
+def test_publishing_again_leaves_nothing_of_the_old_words(memory, ada, support, folder):
+    lesson = ada.record("Slow modem", "Tell Quillfeather to reboot the modem.", ["modem"])
+    first = ada.publish(lesson.id, to="support")
+    support.update(first.id, outcome="success")
+    asked = Host(memory).conversation("s", user="bob").prepare([user("My modem is slow.")])
+    assert first.id in str(asked)
+    again = ada.publish(lesson.id, to="support", text="Reboot it.")
+    assert support.history(first.id) == [again] and again.id == first.id
+    assert first.id not in repr(memory.scoped(user="bob").shown("s"))
+    ada.erase_user()
+    files = (path for path in folder.rglob("*") if path.is_file())
+    assert not any(b"quillfeather" in path.read_bytes().lower() for path in files)
+
+
+def test_a_note_that_is_published_again_in_other_words_loses_its_name(ada, support):
+    ada.distill(proposing(note("Parcels go missing.", SAID, name="zebra-parcel")))
+    ada.update("zebra-parcel", description="Parcels get lost.", text="Ask the depot.")
+    assert ada.publish("zebra-parcel", to="support").id == "support/zebra-parcel"
+    copy = ada.publish("zebra-parcel", to="support", text="Parcels can get lost.")
+    assert support.entries() == [copy] and "zebra" not in exported(support)
+    assert ada.erase_user().published == [copy.id]
+
+
+def test_erasing_an_entry_reports_the_copies_of_what_was_merged_into_it(ada):
+    first = ada.record("Router reset", "Hold the reset for Quill.", ["router"])
+    second = ada.record("Router reset steps", "Hold the reset.", ["router"])
+    copies = [ada.publish(each.id, to="support").id for each in (first, second)]
+    ada.tidy(proposing({"action": "merge", "ids": [first.id, second.id]}))
+    [survivor] = ada.entries()
+    assert ada.erase(survivor.id).published == copies
 
 
 def test_keywords_that_came_from_a_title_go_with_it(ada):

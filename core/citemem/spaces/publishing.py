@@ -7,16 +7,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from citemem import clock
 from citemem.entries import erasure, revisions
 from citemem.errors import InvalidInput, NotFound
 from citemem.model.entry import Entry
 from citemem.model.fields import checked_fields
 from citemem.model.ids import digest
-from citemem.spaces import opening
+from citemem.spaces import opening, readers
 from citemem.spaces.shareable import shareable
 
 if TYPE_CHECKING:
@@ -51,7 +53,7 @@ class Publication(NamedTuple):
 
 
 def publish(store: ScopedStore, id: str, named: object, given: Mapping[str, Any]) -> Entry:
-    """`given` has fields to use in place of the entry's own. Publishing again updates the copy."""
+    """`given` has fields to use in place of the entry's own. Publishing again replaces the copy."""
     to = opening.name_of(store, named)
     space, given = _destination(store, to), store.settings.redact.fields(given)
 
@@ -81,13 +83,28 @@ def publish(store: ScopedStore, id: str, named: object, given: Mapping[str, Any]
     publication = Publication(to, entry.identity, copy, entry.kind, old.id if old else "")
 
     def write(reader: Reader, changes: Changes) -> Entry:
-        if current := old and publication.current(reader):
+        current = old and publication.current(reader)
+        if current and not _loses_words(current, fields):
             return revisions.revise(reader, changes, current, basis, **fields)
-        id = _free_id(reader, changes, entry, keeps_name=not is_reworded)
-        return revisions.create(reader, changes, basis, kind=entry.kind, id=id, uid=copy, **fields)
+        if not current:
+            id = _free_id(reader, changes, entry, keeps_name=not is_reworded)
+            return revisions.create(
+                reader, changes, basis, kind=entry.kind, id=id, uid=copy, **fields
+            )
+        # The old words may be why it is published again, so they go as in an erasure.
+        changes.erased_ids.append(current.id)
+        changes.rewrite_history = lambda each: None if each.identity == copy else each
+        new = replace(current, **fields, **basis.fields, rev=current.rev + 1, updated=clock.now())
+        if is_reworded and entry.kind == "note" and current.id.startswith(entry.id):
+            changes.remove.append(current)
+            new = replace(new, id=_free_id(reader, changes, entry, keeps_name=False))
+        space.reporter().saves([new.shared_from(to)])  # an erasure reports none itself
+        return revisions.put(reader, changes, new)
 
     record(publication)  # first, so that a crash leaves no copy that is not on record
     made = space.write(write)
+    if old and _loses_words(old, fields):
+        readers.clear_shown(store.backend, lambda shown: shown == f"{to}/{old.id}")
     if made.id != publication.id:
         try:
             record(publication._replace(id=made.id))
@@ -126,6 +143,11 @@ def _same_fact(fields: Mapping[str, Any], reader: Reader) -> Entry | None:
     """Someone else's, which stays as it is, whatever this author publishes later."""
     facts = reader.restated(fields["text"])
     return next((f for f in facts if f.confirmed and f.expires == fields["expires"]), None)
+
+
+def _loses_words(copy: Entry, fields: Mapping[str, Any]) -> bool:
+    worded = fields.keys() & {"text", "title", "description", "tags", "keywords"}
+    return any(getattr(copy, name) != fields[name] for name in worded)
 
 
 def _free_id(reader: Reader, changes: Changes, entry: Entry, *, keeps_name: bool) -> str:

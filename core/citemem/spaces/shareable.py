@@ -25,38 +25,32 @@ _TELLING_WORDS = 8
 _SENTENCE_ENDS = ".!?。！？"
 _WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+"
 """Each Chinese character counts as one."""
-_NAME = r"(?<=[\w,:] )[A-Z][a-z]\w*|\b\w+(?=@)|\d{4,}"
-"""A capitalised word within a sentence, a mailbox, or a long number."""
 
 
 def shareable(reader: Reader, entry: Entry, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """The copy's fields: the `chosen` ones, and those of the entry's own that may be shared."""
+    """The copy's fields: the `chosen` ones, and those of the entry's own that may be shared.
+
+    No rule can tell a name. So a reworded copy takes no label that its own words lack, and with a
+    new text, no heading either.
+    """
     kept = {f.name: getattr(entry, f.name) for f in FIELDS[entry.kind] if f.name not in chosen}
-    heading, text = HEADINGS[entry.kind], chosen.get("text")
-    removed = _removed_names(entry, text) if text else set()
-    if text and heading in kept and (entry.text == entry.heading or _has(entry.heading, removed)):
-        kept[heading] = _first_line(text)
-    if objection := _objection(reader, entry, kept):
-        if not text:
-            raise InvalidInput(
-                f"{entry.id} was not published, since {objection}. Give a text to publish instead."
-            )
-        made = {heading: _first_line(text), "keywords": [], "tags": []}
-        kept = {name: made.get(name, value) for name, value in kept.items()}
+    heading = HEADINGS[entry.kind]
+    if "text" not in chosen and (objection := _objection(reader, entry, kept)):
+        raise InvalidInput(
+            f"{entry.id} was not published, since {objection}. Give a text to publish instead."
+        )
+    if "text" in chosen and heading in kept:
+        kept[heading] = _first_line(chosen["text"])
+    copy = {**kept, "expires": entry.expires, **chosen}
+    if "text" in chosen or heading in chosen:
+        for name in kept.keys() & {"tags", "keywords"}:
+            copy[name] = [x for x in kept[name] if _has(copy[heading], x) or _has(copy["text"], x)]
     if "tags" in kept:
-        kept["tags"] = [t for t in kept["tags"] if t.lower() != "pinned" and not _has(t, removed)]
+        copy["tags"] = [tag for tag in copy["tags"] if tag.lower() != "pinned"]
     if "keywords" in kept:
-        title = chosen.get("title") or kept["title"]
-        own = [] if title != entry.title and _are_from_title(entry) else kept["keywords"]
-        kept["keywords"] = [k for k in own if not _has(k, removed)] or keywords_of(title.lower())
-    return {**kept, "expires": entry.expires, **chosen}
-
-
-def _removed_names(entry: Entry, new_text: str) -> set[str]:
-    """What a rewording took out of the text must not stay in its heading or labels."""
-    names = re.findall(_NAME, f"{entry.heading}\n{entry.text}")
-    in_text = {*re.findall(_WORD, entry.text)}.intersection(names)
-    return {*map(canonical, in_text)}.difference(_words(new_text))
+        own = [] if copy["title"] != entry.title and _are_from_title(entry) else copy["keywords"]
+        copy["keywords"] = own or keywords_of(copy["title"].lower())
+    return copy
 
 
 def _are_from_title(lesson: Entry) -> bool:
@@ -86,8 +80,8 @@ def _words(text: str) -> list[str]:
     return re.findall(_WORD, canonical(text))
 
 
-def _has(text: str, words: set[str]) -> bool:
-    return not words.isdisjoint(_words(text))
+def _has(text: str, label: str) -> bool:
+    return f" {' '.join(_words(label))} " in f" {' '.join(_words(text))} "
 
 
 def _runs(text: str) -> Iterator[tuple[str, ...]]:
