@@ -1,8 +1,6 @@
 """Everything about a user's memory that a person should look at."""
 
 import os
-from dataclasses import replace
-from pathlib import Path
 
 from citemem.distill import cursors
 from citemem.entries import citations
@@ -11,29 +9,13 @@ from citemem.model.kinds import ENTRY_KINDS
 from citemem.model.problem import Problem
 from citemem.protocols.store import Reader
 from citemem.scoped_store import ScopedStore, Space
-from citemem.stores.files.disk.layout import INDEX, SESSIONS
 
 _NO_TRANSCRIPT = "the cited session is not in this store, as is usual in a git clone"
 
 
 def problems(store: ScopedStore) -> list[Problem]:
-    own = [*_of_backend(store), *store.whole_user().read(_of_memory)]
+    own = [*store.backend.problems(store.scope), *store.whole_user().read(_of_memory)]
     return [*own, *(problem for space in store.spaces for problem in _of_space(space))]
-
-
-def _of_backend(store: ScopedStore) -> list[Problem]:
-    """A folder with a loose mode stands for all that is in it, since one command mends them.
-
-    git checks out every entry with such a mode, so it is minor until it reaches the messages.
-    """
-    found = store.backend.problems(store.scope)
-    loose = {Path(each.where): each for each in found if "chmod -R" in each.what}
-    outermost = [path for path in loose if loose.keys().isdisjoint(path.parents)]
-    with_messages = [path for path in loose if {SESSIONS, INDEX}.intersection(path.parts)]
-    return [each for each in found if "chmod -R" not in each.what] + [
-        replace(loose[top], minor=not any(path.is_relative_to(top) for path in with_messages))
-        for top in outermost
-    ]
 
 
 def _of_space(space: Space) -> list[Problem]:

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Iterator
+from pathlib import Path
 from sqlite3 import Connection
 
 from citemem.errors import StoreError
@@ -12,6 +13,8 @@ from citemem.model.problem import Problem
 from citemem.stores.files.disk import json_files, layout, project_folders
 from citemem.stores.files.disk.layout import Layout
 from citemem.stores.files.sqlite.sync import describe
+
+_OPEN_TO_OTHERS = "other accounts have permission to use it; chmod -R go-rwx it"
 
 
 def problems(db: Connection, paths: Layout) -> list[Problem]:
@@ -45,12 +48,23 @@ def _unreadable_lines(path: str) -> Iterator[tuple[int, str]]:
 
 
 def _loose_permissions(paths: Layout) -> Iterator[Problem]:
+    """A folder with a loose mode stands for all that is in it, since one command mends them.
+
+    git checks out every entry with such a mode, so it is minor until it reaches the messages.
+    """
     if os.name == "nt":  # access lists decide there, and modes say nothing
         return
     checked = [paths.root, *map(paths.path, paths.lesson_files)]
     for folder, inner, files in os.walk(paths.root):
         inner[:] = [name for name in inner if name not in (".git", layout.USERS, layout.SPACES)]
         checked += [os.path.join(folder, name) for name in [*inner, *files]]
-    for path in dict.fromkeys(map(os.path.normpath, checked)):
-        if os.path.exists(path) and os.stat(path).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-            yield Problem(path, "other accounts have permission to use it; chmod -R go-rwx it")
+    loose = dict.fromkeys(filter(_is_open, map(Path, map(os.path.normpath, checked))))
+    with_messages = [path for path in loose if {layout.SESSIONS, layout.INDEX} & {*path.parts}]
+    for top in loose:
+        if loose.keys().isdisjoint(top.parents):
+            minor = not any(path.is_relative_to(top) for path in with_messages)
+            yield Problem(str(top), _OPEN_TO_OTHERS, minor)
+
+
+def _is_open(path: Path) -> bool:
+    return path.exists() and bool(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
