@@ -18,7 +18,8 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import SchemaValidator, core_schema
 
 from citemem import AsyncMemory, Conversation, Host, Memory, ScopeError
-from citemem_pydantic_ai.messages import Place, edited, read, sessions, stamp
+from citemem.kit import session_and_parent
+from citemem_pydantic_ai.messages import Place, edited, read, stamp
 
 _ANY_ARGUMENTS = SchemaValidator(core_schema.dict_schema())  # The core answers bad ones in words.
 _running: ContextVar[Conversation | None] = ContextVar("citemem_running", default=None)
@@ -34,18 +35,18 @@ class MemoryCapability(AbstractCapability[Any]):
         self.flush, self.close = self._host.flush, self._host.close
 
     async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
-        scope = _scope(ctx)
+        scope, stamps = _scope(ctx), [(each.conversation_id, stamp(each)) for each in ctx.messages]
         # In the caller's own `iter` or `run_stream` block, a run is not part of the open one.
         if (outer := get_current_run_context()) and not CALLER_BLOCK_RUN_VAR.get():
             own = partial(self._host.conversation, outer.conversation_id, **_scope(outer) | scope)
             talk = self._host.subagent(_running.get() or own(), **scope)
         else:
             scope["timezone"] = (ctx.metadata or {}).get("timezone")
-            session, forked_from = sessions(ctx.messages, ctx.conversation_id)
+            session, forked_from = session_and_parent(ctx.conversation_id, stamps)
             talk = self._host.conversation(session, parent=forked_from, **scope)
-        if any(each["user"] != talk.memory.user for each in map(stamp, ctx.messages) if each):
+        if any(each["user"] != talk.memory.user for _, each in stamps if each):
             raise ScopeError("This history is another user's. Give each user their own.")
-        return _RunMemory(_Run(talk, has_prompt=ctx.prompt is not None))
+        return _Run(talk, has_prompt=ctx.prompt is not None)
 
 
 def _scope(ctx: RunContext[Any]) -> dict[str, Any]:
@@ -54,11 +55,10 @@ def _scope(ctx: RunContext[Any]) -> dict[str, Any]:
 
 
 @dataclass
-class _Run:
+class _Run(AbstractCapability[Any]):
     talk: Conversation
     has_prompt: bool
     read_unlogged: bool = False  # Another capability sent the model more than the history.
-
     logged: tuple[list[ModelMessage], dict[Place, Any]] = field(default_factory=lambda: ([], {}))
     """The last step's messages, and how they were read."""
 
@@ -78,10 +78,8 @@ class _Run:
 
     def step(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
         sent = logged = self.read(ctx, ctx.messages)
-        self.logged, self.talk = (
-            (list(ctx.messages), logged),
-            self.talk.named_after(logged.values()),
-        )
+        self.logged = list(ctx.messages), logged
+        self.talk = self.talk.named_after(logged.values())
         self.talk.sync(history := self.talk.read(logged.values()))
         if request.messages != ctx.messages:
             history = (sent := self.read(ctx, request.messages)).values()
@@ -92,29 +90,24 @@ class _Run:
         request = replace(request, model_request_parameters=replace(given, instruction_parts=parts))
         return replace(request, messages=edited(request.messages, list(sent), plan))
 
-
-@dataclass
-class _RunMemory(AbstractCapability[Any]):
-    run: _Run
-
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        return _WithMemoryTools(toolset, self.run)
+        return _WithMemoryTools(toolset, self)
 
     async def prepare_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
-        return await asyncio.to_thread(self.run.step, ctx, request_context)
+        return await asyncio.to_thread(self.step, ctx, request_context)
 
     async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
-        own = {**self.run.talk.pinned(), "prompted": self.run.has_prompt and ctx.run_step == 1}
+        own = {**self.talk.pinned(), "prompted": self.has_prompt and ctx.run_step == 1}
         response.metadata = {**(response.metadata or {}), "citemem": own}
         return response
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        token = _running.set(self.run.talk)
+        token = _running.set(self.talk)
         try:
             result = await handler()
         finally:
             _running.reset(token)
-        await asyncio.to_thread(self.run.finish, ctx, result.all_messages())
+        await asyncio.to_thread(self.finish, ctx, result.all_messages())
         return result
 
 

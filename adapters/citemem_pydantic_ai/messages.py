@@ -7,7 +7,6 @@ from typing import Any
 from pydantic_ai import messages as ai
 
 from citemem import Edit, Plan
-from citemem.kit import is_fresh_uuid
 
 Place = tuple[int, int]
 """The position of a message, and of a part in it."""
@@ -16,15 +15,6 @@ Place = tuple[int, int]
 def stamp(message: ai.ModelMessage) -> Any:
     """A response's `Conversation.pinned`, and `prompted`: whether it answers a run's prompt."""
     return (message.metadata or {}).get("citemem", {})
-
-
-def sessions(history: Sequence[ai.ModelMessage], id: str | None) -> tuple[str | None, str | None]:
-    """A run's session, and the one that it is forked from. `id` is its `conversation_id`."""
-    named = sorted((m for m in history if m.conversation_id), key=lambda m: bool(stamp(m)))
-    known = {m.conversation_id: stamp(m).get("session", m.conversation_id) for m in named}
-    if history and not known and is_fresh_uuid(id):  # Pydantic AI makes one up at each run.
-        return None, None
-    return known.pop(id, id), next(reversed(known.values()), None)
 
 
 def read(
@@ -99,6 +89,6 @@ def _edited(part: Any, edit: Edit) -> list[ai.ModelRequestPart]:
     if type(part) is ai.ToolReturnPart:
         text = edit.apply(part.model_response_str(wrap_if_error=False))
         return [replace(part, content=[text, *part.files] if part.files else text)]
-    if isinstance(part, ai.UserPromptPart) and isinstance(part.content, str):
+    if isinstance(part, ai.UserPromptPart) and (isinstance(part.content, str) or edit.drop_content):
         return [replace(part, content=edit.apply(part.content))]
     return [part, ai.UserPromptPart(edit.text)] if edit.text else [part]

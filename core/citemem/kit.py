@@ -17,8 +17,7 @@ from citemem.text.cuts import after_cuts
 from citemem.text.markdown import trimmed
 from citemem.text.measure import one_line, well_formed
 from citemem.text.secrets import redact
-from citemem.transcripts.resent import is_fresh_uuid
-from citemem.transcripts.stamps import stamp_of_turn
+from citemem.transcripts.stamps import session_and_parent, stamp_of_turn
 
 __all__ = [
     "ENTRY_KINDS",
@@ -32,7 +31,6 @@ __all__ = [
     "field_of",
     "field_texts",
     "hit_line",
-    "is_fresh_uuid",
     "iso_time",
     "label",
     "local_time",
@@ -40,6 +38,7 @@ __all__ = [
     "parse_time",
     "raise_if_cut_off",
     "redact",
+    "session_and_parent",
     "should_give_up",
     "snippet",
     "stamp_of_turn",
