@@ -21,7 +21,8 @@ def configure(home, line):
 def test_a_lesson_is_published_found_and_erased(citemem, home):
     configure(home, 'shared = ["support"]')
     citemem("record", TITLE, "Set LC_ALL=C.", "-k", "locale", "--user", "ada")
-    copy = citemem("publish", "memory-1", "--to", "support", "--text", "Set it.", "--user", "ada")
+    words = "--text", "Set it.", "--title", "A locale"
+    copy = citemem("publish", "memory-1", "--to", "support", *words, "--user", "ada")
     assert copy.out.startswith("support/memory-1 lesson") and copy.err == ""
     assert citemem("spaces").out == "support\n" and citemem("users").out == "ada\n"
 

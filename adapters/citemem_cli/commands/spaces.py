@@ -15,8 +15,8 @@ def spaces(store: Memory, as_json: bool) -> None:
 
 @argument("id")
 @option("--to", metavar="SPACE", required=True, help="The space's name.")
-@option("--text", metavar="TEXT", help="Publish this text in place of the entry's.")
-@option("--title", metavar="TEXT", help="The same for a lesson's title.")
+@option("--text", metavar="TEXT", help="Publish this in place of all the entry's words.")
+@option("--title", metavar="TEXT", help="The copy's title.")
 @options.as_json
 def publish(
     memory: Memory, id: str, to: str, text: str | None, title: str | None, as_json: bool

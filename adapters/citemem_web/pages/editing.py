@@ -59,6 +59,8 @@ def publish(visit: Visit) -> Page | Redirect:
     edits = fields.edits(entry, typed, visit.memory.settings.timezone)
     if "description" in edits and not typed["text"]:  # a note of one line
         edits["text"] = edits["description"]
+    if "text" in edits:  # The core would make up a new heading, but the person has seen this one.
+        edits |= {name: typed[name] for name in typed.keys() & {"title", "description"}}
     try:
         copy = visit.within(entry.project).publish(entry.id, to=space, **edits)
     except Error as error:
