@@ -6,6 +6,7 @@ which the store then has nothing.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -63,9 +64,14 @@ class Sketches(NamedTuple):
         strong = np.abs(query) >= _FAINT * np.sqrt(query @ query / len(query))
         signs, mask = quantised.bits(np.array([query > 0, strong]))
         distances = [segment.distances(signs, mask) for segment in segments]
-        every_distance = np.concatenate(distances, dtype=np.uint16)  # quicker to partition
+        every_distance = np.concatenate(distances)
+
+        def count_within(distance: int) -> int:
+            return int(np.count_nonzero(every_distance <= distance))
+
         while count < len(every_distance):
-            furthest = int(np.partition(every_distance, count)[count])
+            # Without AVX-512, this is several times as quick as `np.partition`.
+            furthest = bisect_right(range(int(every_distance.max())), count, key=count_within)
             keys: set[int] = set()
             for segment, each in zip(segments, distances, strict=True):
                 keys.update(segment.keys[np.flatnonzero(each <= furthest)].tolist())
