@@ -56,6 +56,15 @@ def test_erase_asks_first(citemem, memory, answer, erased):
     assert (result.status == 0, said(memory) == [], other in result.err) == (erased,) * 3
 
 
+def test_erase_says_how_many_other_messages_it_cut(citemem, memory):
+    memory.log("chat", exchange("Hello. I live at 8 Heron Quay."))
+
+    result = citemem("erase", memory.save("Lives at 8 Heron Quay.").id, "--yes")
+
+    assert "0 messages" in result.err and "from 1 other message." in result.err
+    assert memory.messages("chat")[0].text == "Hello."
+
+
 def test_erasing_a_session_reaches_every_project(citemem, memory, shop):
     for project in (shop, "farm"):
         memory.scoped(project=project).log("chat", exchange(f"In {project}."))

@@ -138,7 +138,7 @@ def test_echoes_of_the_other_claim_stay(memory, ending):
     assert texts(memory.messages("t")) == ["Who am I?", echoes[1]]
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_three_claims_are_shown_just_while_they_hold(memory, order):
     said, words = "I live in Leeds, I keep bees, I play oboe.", ["Leeds", "bees", "oboe"]
     after_a_tool(memory, said)

@@ -44,7 +44,7 @@ def test_clear_restatements_are_cut_for_good_and_are_not_logged_again(
     if forgotten_first:
         memory.forget(fact.id)
 
-    assert memory.erase(fact.id) == Erased(1, 1, [], [])
+    assert memory.erase(fact.id) == Erased(1, 1, [], [], shortened=2)
 
     assert not stored(home, "therap")
     assert texts(memory.expand(monday.id)) == ["Plan my week.", "Monday is free."]
@@ -58,10 +58,26 @@ def test_weaker_matches_are_listed_and_left(memory):
     memory.log("t", [assistant(text) for text in [*weaker, "The bins go out on Tuesdays."]])
     lesson = memory.record("Scheduling", "Keep it free: the user sees a therapist on Tuesdays.")
 
-    assert memory.erase(fact.id).remaining == ["t#1", "t#2", lesson.id]
+    assert memory.erase(fact.id).remaining == [lesson.id, "t#1", "t#2"]
 
     assert texts(memory.messages("t"))[:2] == weaker
     assert weaker[0] not in memory.prompt("How did it go with my therapist?").recall
+
+
+def test_a_commonplace_word_lists_nothing_and_the_closest_match_comes_first(memory):
+    memory.log("a", [assistant(f"The session took {n} seconds.") for n in range(60)])
+    memory.log("b", [assistant(f"Made branch number {n}.") for n in range(60)])
+    memory.log("c", [assistant(f"Pushed commit number {n}.") for n in range(60)])
+    memory.log(
+        "d",
+        [assistant("She squashed a commit."), assistant("She squashed a commit of that session.")],
+    )
+    memory.log("e", [assistant("They gave the branch a new commit.")])
+
+    assert memory.erase(memory.save("Commits each session to a branch.").id).remaining == [
+        "d#2",
+        "e#1",
+    ]
 
 
 def test_an_old_export_does_not_bring_back_a_sentence_that_was_cut(memory, home, tmp_path):

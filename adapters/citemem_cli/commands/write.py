@@ -159,13 +159,16 @@ def erase(
         return
     entries = counted(erased.entries, "entry", "entries")
     terminal.remark(f"Erased {entries} and {counted(erased.messages, 'message')}.")
+    if erased.shortened:
+        terminal.remark(f"Cut its restatements from {counted(erased.shortened, 'other message')}.")
     if erased.lost_evidence:
         terminal.remark(f"These stay, but cite what was erased: {', '.join(erased.lost_evidence)}")
     if erased.published:
         copies = ", ".join(erased.published)
         terminal.remark(f"These copies stay, until `citemem erase --space NAME ID`: {copies}")
     if erased.remaining:
-        terminal.remark(f"These stay, and may say the same: {', '.join(erased.remaining)}")
+        listed = ", ".join(erased.remaining)
+        terminal.remark(f"These stay, and may say the same (likeliest first): {listed}")
         terminal.remark("`citemem expand` shows each, and `citemem erase` removes it.")
 
 

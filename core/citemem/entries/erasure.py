@@ -41,9 +41,14 @@ class Erased:
     lost_evidence: list[str]
     """The ids of entries that stay, but cite a message that is now gone."""
     remaining: list[str]
-    """The refs of messages, and ids of entries, that may say or have said the same. Judge them."""
+    """The ids of entries, and refs of messages, that may say or have said the same. Judge them.
+
+    The likeliest come first.
+    """
     published: list[str] = field(default_factory=list)
     """The ids of its copies in shared spaces. They stay until they are erased there."""
+    shortened: int = 0
+    """How many other messages lost a sentence that restated the entry."""
 
 
 def erase(store: ScopedStore, id: str) -> Erased:
@@ -148,17 +153,18 @@ def _erase_entry(
     lost_evidence = removal.finish([e for e in others if not e.ended], topic.claims.values())
     hidden = [link for link in links.values() if link.asked]
     remaining = [
-        *(each.message.ref for each in sorted(doubtful, key=_likeliest_first)),
+        *(entry.id for entry in cut if topic.is_restated_by(entry)),
         *(m.ref for m in _in_turns(reader, links.values()) if not removal.takes(m)),
         *(
             f"{handle(mark.session)}#{mark.seq}"
             for link in hidden
             for mark in removal.rest_of(link).marks
         ),
-        *(entry.id for entry in cut if topic.is_restated_by(entry)),
+        *(each.message.ref for each in topic.likeliest_first(doubtful)),
     ]
     entries = len({(entry.identity, entry.project) for entry in targets})
-    return Erased(entries, removal.count, lost_evidence, list(dict.fromkeys(remaining)))
+    remaining = list(dict.fromkeys(remaining))
+    return Erased(entries, removal.count, lost_evidence, remaining, shortened=removal.shortened)
 
 
 def _quotes(found: Found, targets: Sequence[Entry]) -> bool:
@@ -225,7 +231,3 @@ def _in_turns(reader: Reader, links: Iterable[Link]) -> list[Message]:
         for message in reader.messages(session, turn)
         if message.turn == turn
     ]
-
-
-def _likeliest_first(found: Found) -> tuple[int, str, int]:
-    return -found.match, found.message.session, found.message.seq

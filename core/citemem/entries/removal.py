@@ -53,6 +53,10 @@ class Removal:
     def count(self) -> int:
         return len(self._erased)
 
+    @property
+    def shortened(self) -> int:
+        return len(self._rewritten)
+
     @staticmethod
     def telling_part(text: str) -> list[str]:
         """Words by which a copy of a message can be known, if it has any."""

@@ -160,6 +160,9 @@ class Sentence:
 
 
 def _doubtful(overlap: Overlap) -> Match:
+    """Thousands of sentences may share a few commonplace words, and nobody could judge them all."""
+    if overlap.share <= 0.5 and all(word.uses > COMMONPLACE for word in overlap.places.values()):
+        return Match.NONE
     return Match.WEAK if overlap.share >= _SOME or overlap.weight >= TWO_WORDS else Match.NONE
 
 

@@ -85,6 +85,16 @@ class Topic:
         claims = self.claims.values()
         return any(each.match(claim) >= Match.LIKELY for each in said for claim in claims)
 
+    def likeliest_first(self, found: Iterable[Found]) -> list[Found]:
+        """By their match, and then by how much of a claim they have."""
+
+        def order(each: Found) -> tuple[int, float, str, int]:
+            shared = map(Sentence(each.text).shared, self.claims.values())
+            weight = max((sum(word.weight for word in words) for words in shared), default=0)
+            return -each.match, -weight, each.message.session, each.message.seq
+
+        return sorted(found, key=order)
+
     def in_replies(self, reader: Reader, messages: Iterable[Message]) -> Iterator[Found]:
         for message in {(m.session, m.seq): m for m in messages}.values():
             for reply in finding.replies(reader, message):
