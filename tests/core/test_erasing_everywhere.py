@@ -64,6 +64,32 @@ def test_weaker_matches_are_listed_and_left(memory):
     assert weaker[0] not in memory.prompt("How did it go with my therapist?").recall
 
 
+@pytest.mark.parametrize(
+    ("fact", "elsewhere", "unrelated", "restated"),
+    [
+        ("Wants tests first, then the fix.", "Fix {} passed.", "## The Fix", None),
+        ("Uses Go.", "Opened main{}.go again.", "+ a.go", "You use Go."),
+        ("Has a son, Scott.", "Scott read page {}.", '**You:** "Scott, come in."', None),
+        (
+            "Lives in Leeds.",
+            "Leeds won match {}.",
+            "## Leeds",
+            "Since you live in Leeds, take a coat.",
+        ),
+    ],
+)
+def test_commonplace_words_are_erased_only_where_they_restate_the_fact(
+    memory, fact, elsewhere, unrelated, restated
+):
+    memory.log("a", [assistant(elsewhere.format(n)) for n in range(100, 160)])
+    memory.log("b", [assistant(text) for text in (unrelated, restated) if text])
+
+    memory.erase(memory.save(fact).id)
+
+    assert [message.whole.text for message in memory.messages("b")] == [unrelated]
+    assert len(memory.messages("a")) == 60
+
+
 def test_a_commonplace_word_lists_nothing_and_the_closest_match_comes_first(memory):
     memory.log("a", [assistant(f"The session took {n} seconds.") for n in range(60)])
     memory.log("b", [assistant(f"Made branch number {n}.") for n in range(60)])

@@ -21,6 +21,8 @@ from citemem.model.message import Role
 
 _SOME, _MOST, _NEARLY_ALL = 0.25, 0.6, 0.8
 """Shares of a claim's weight."""
+_MANY_COMMONPLACE = 3
+"""So many commonplace words of one claim are seldom together by chance."""
 _SELDOM = 4
 """Uses by chance, up to which a word is rare."""
 
@@ -77,8 +79,12 @@ class Sentence:
         in_reply = in_reply and not claim.telling_keys.isdisjoint(self._keys_outside_commands)
         if claim.is_other_word:
             return Match.LIKELY if self._uses_of_user(overlap, in_reply) else Match.NONE
+        may_be_chance = overlap.is_commonplace and not (in_reply or self.is_about_forgetting)
+        best = _best_for_commonplace(overlap) if may_be_chance else Match.CLEAR
+        if best < Match.LIKELY:
+            return best
         if (match := self.by_rule(overlap, in_reply)) is not None:
-            return match
+            return min(match, best)
         if claim.correction and overlap.says_something_else():  # which may well be true still
             return _doubtful(overlap)
         return Match.LIKELY if likelihood.is_likely(overlap, in_reply) else _doubtful(overlap)
@@ -159,9 +165,23 @@ class Sentence:
         return overlap.claim.speaker not in (None, digest(self.speaker))
 
 
+def _best_for_commonplace(overlap: Overlap) -> Match:
+    """The surest match that commonplace words can make, since they often meet by chance.
+
+    "## The fix" does not restate "Wants tests first, then the fix."
+    """
+    has_several = len(overlap.shared) > 1
+    if not has_several and not overlap.mentions:
+        return _doubtful(overlap)
+    is_of_user = overlap.is_said_of_user and overlap.has_user_in_clause() and overlap.adds_nothing
+    signs = [has_several, is_of_user, overlap.has_no_other_content()]
+    is_long_phrase = len(set(overlap.places.values())) >= _MANY_COMMONPLACE and overlap.has_phrase()
+    return Match.CLEAR if signs.count(True) >= 2 or is_long_phrase else Match.LIKELY
+
+
 def _doubtful(overlap: Overlap) -> Match:
     """Thousands of sentences may share a few commonplace words, and nobody could judge them all."""
-    if overlap.share <= 0.5 and all(word.uses > COMMONPLACE for word in overlap.places.values()):
+    if overlap.share <= 0.5 and overlap.is_commonplace:
         return Match.NONE
     return Match.WEAK if overlap.share >= _SOME or overlap.weight >= TWO_WORDS else Match.NONE
 

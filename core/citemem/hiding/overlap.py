@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from citemem.hiding import vocabulary
 from citemem.hiding.vocabulary import terms_of
-from citemem.hiding.words import Word, keys_of, words_of
+from citemem.hiding.words import COMMONPLACE, Word, keys_of, words_of
 from citemem.model.link import TELLING, Claim, ClaimWord
 from citemem.model.message import Role
 
@@ -34,6 +34,11 @@ class Overlap:
 
     def is_foreign(self, word: Word) -> bool:
         return word.weight >= TELLING and word.key not in self._claimed
+
+    @property
+    def is_commonplace(self) -> bool:
+        """Whether each telling word that they share is in many sentences about other things."""
+        return all(word.uses > COMMONPLACE for word in self.places.values())
 
     @cached_property
     def adds_nothing(self) -> bool:
@@ -69,6 +74,14 @@ class Overlap:
         words = self._clause() if len(self.shared) > 1 else self.words
         is_whole = len(words) > 1 and {word.key for word in words} >= self._claimed
         return is_whole and not any(map(self._is_other_content, words))
+
+    def has_no_other_content(self) -> bool:
+        """In the whole sentence, and not only the clause."""
+        return not any(map(self._is_other_content, self.words))
+
+    def has_user_in_clause(self) -> bool:
+        lead = self._lead(self.first)
+        return bool(lead) and all(word.term for word in lead)
 
     def has_phrase(self) -> bool:
         """Whether it has all of the claim's words, with hardly another among them."""
