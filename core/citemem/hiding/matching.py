@@ -65,6 +65,9 @@ class Sentence:
     def shared(self, claim: Claim) -> list[ClaimWord]:
         return [word for word in claim.words if not self.keys.isdisjoint(word.keys)]
 
+    def shared_weight(self, claim: Claim) -> float:
+        return sum(word.weight for word in self.shared(claim))
+
     def overlap(self, claim: Claim) -> Overlap | None:
         """Nothing, unless they have a telling word in common."""
         shared = self.shared(claim)
@@ -180,7 +183,7 @@ def _best_for_commonplace(overlap: Overlap) -> Match:
 
 
 def _doubtful(overlap: Overlap) -> Match:
-    """Thousands of sentences may share a few commonplace words, and nobody could judge them all."""
+    # Thousands of sentences may share a few commonplace words, and nobody could judge them all.
     if overlap.share <= 0.5 and overlap.is_commonplace:
         return Match.NONE
     return Match.WEAK if overlap.share >= _SOME or overlap.weight >= TWO_WORDS else Match.NONE

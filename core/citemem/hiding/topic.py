@@ -89,8 +89,7 @@ class Topic:
         """By their match, and then by how much of a claim they have."""
 
         def order(each: Found) -> tuple[int, float, str, int]:
-            shared = map(Sentence(each.text).shared, self.claims.values())
-            weight = max((sum(word.weight for word in words) for words in shared), default=0)
+            weight = max(map(Sentence(each.text).shared_weight, self.claims.values()), default=0)
             return -each.match, -weight, each.message.session, each.message.seq
 
         return sorted(found, key=order)
@@ -128,7 +127,7 @@ class Topic:
         claims = [claim_of(text, speaker) for text in statements]
         said = [Sentence(found.text) for found in evidence]
         in_other_words = not any(
-            sum(word.weight for word in sentence.shared(claim)) >= claim.weight / 2
+            sentence.shared_weight(claim) >= claim.weight / 2
             for sentence in said
             for claim in claims
         )
