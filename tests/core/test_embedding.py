@@ -223,8 +223,11 @@ def test_quantised_products_are_close_to_exact_ones(dimensions):
     vectors = np.random.default_rng(0).normal(size=(31, dimensions)).astype("<f4")
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     query, documents = vectors[0], np.split(vectors[1:], [1, 2, 10])
-    products = quantised.best_products(query, [quantised.numbers(each) for each in documents])
+    stored = [quantised.numbers(each) for each in documents]
+    products, closest = quantised.closest_parts(query, stored)
     assert products == pytest.approx([(each @ query).max() for each in documents], abs=0.005)
+    expected = np.array([each[(each @ query).argmax()] for each in documents])
+    assert closest == pytest.approx(expected, abs=0.005)
 
 
 def clustered(texts):

@@ -44,18 +44,26 @@ def words(dimensions: int) -> int:
     return -(-dimensions // _WORD_BITS)
 
 
-def best_products(query: Floats, documents: Collection[bytes]) -> list[float]:
-    """For each document's `numbers`, the greatest product of one of its vectors with the query."""
+def closest_parts(query: Floats, documents: Collection[bytes]) -> tuple[list[float], Floats]:
+    """For each document's `numbers`, its greatest product with the query, and that vector."""
     record = _record(len(query))
     records = np.frombuffer(b"".join(documents), record)
-    # Not BLAS, which would spread one product over threads that stall on a busy machine.
-    products = np.einsum("ij,j->i", records["values"].astype(np.float32), query) * records["scale"]
+    vectors = records["values"].astype(np.float32)
+    vectors *= records["scale"][:, None]
+    products = row_products(vectors, query)
     if len(products) > len(documents):
         sizes = np.array([len(each) // record.itemsize for each in documents])
-        products = np.maximum.reduceat(products, sizes.cumsum() - sizes)
+        by_document_and_product = np.lexsort([products, np.arange(len(sizes)).repeat(sizes)])
+        best = by_document_and_product[sizes.cumsum() - 1]
+        products, vectors = products[best], vectors[best]
     # Rounded, so that equal texts tie whatever their alignment in memory.
-    rounded: list[float] = products.round(4).tolist()
-    return rounded
+    return products.round(4).tolist(), vectors
+
+
+def row_products(rows: Floats, vector: Floats) -> Floats:
+    # Not BLAS, which would spread one product over threads that stall on a busy machine.
+    products: Floats = np.einsum("ij,j->i", rows, vector)
+    return products
 
 
 @cache

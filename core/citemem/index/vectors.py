@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from citemem.index.keys import Keep
+
+if TYPE_CHECKING:
+    from citemem.index.quantised import Floats
 
 P = TypeVar("P", bound=Hashable)
 """A store's value for a partition: a project and a kind."""
@@ -70,18 +73,22 @@ class StoredVectors(ABC, Generic[P]):
         return {key: found[key] for key in sorted(found, key=found.__getitem__)[-limit:]}
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
+        known = self._known.setdefault(vector, {})
+        unknown = [key for key in keys if key not in known]
+        for start in range(0, len(unknown), BATCH):
+            known |= self.closest_parts(vector, unknown[start : start + BATCH])[0]
+        return {key: known[key] for key in keys if key in known}
+
+    def closest_parts(
+        self, vector: bytes, keys: Collection[int]
+    ) -> tuple[dict[int, float], Floats]:
         import numpy as np
 
-        from citemem.index.quantised import best_products
+        from citemem.index import quantised
 
-        if self.model is None:
-            return {}
-        query, known = np.frombuffer(vector, "<f4"), self._known.setdefault(vector, {})
-        unknown = sorted([key for key in keys if key not in known])
-        for start in range(0, len(unknown), BATCH):
-            if stored := dict(self.numbers(unknown[start : start + BATCH])):
-                known.update(zip(stored, best_products(query, stored.values()), strict=True))
-        return {key: known[key] for key in keys if key in known}
+        stored = dict(self.numbers(sorted(keys))) if self.model else {}
+        products, parts = quantised.closest_parts(np.frombuffer(vector, "<f4"), stored.values())
+        return dict(zip(stored, products, strict=True)), parts
 
     @abstractmethod
     def sees(self, partition: P, kinds: Collection[str]) -> bool:

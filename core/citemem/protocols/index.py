@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from citemem.index.keys import Keep, Traits
 from citemem.model.entry import Hit
+
+if TYPE_CHECKING:
+    from citemem.index.quantised import Floats
 
 
 class Index(Protocol):
@@ -68,3 +71,8 @@ class Vectors(Protocol):
 
     def products(self, vector: bytes, keys: Collection[int]) -> dict[int, float]:
         """The inner product for each of these keys that is in scope and has a vector."""
+
+    def closest_parts(
+        self, vector: bytes, keys: Collection[int]
+    ) -> tuple[dict[int, float], Floats]:
+        """The `products`, and a row for each in their order: the vector of its closest part."""

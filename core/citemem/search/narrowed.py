@@ -125,6 +125,7 @@ class _NarrowedVectors:
     def __init__(self, vectors: Vectors, selection: Selection) -> None:
         self._vectors, self._selection = vectors, selection
         self.missing, self.products = vectors.missing, vectors.products
+        self.closest_parts = vectors.closest_parts
 
     def nearest(
         self, vector: bytes, kinds: Collection[str], limit: int, keep: Keep | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING
 
 from citemem.index.keys import SEQ_BITS
@@ -19,15 +20,18 @@ MEANING_SIGNALS = (
     "very_close",  # the square of that
     "near_close",  # the greatest closeness of a candidate within three messages
     "session_close",  # the same within its session
+    "contrast",  # its closeness in what tells the candidates apart
+    "contrast_before",  # that of the message before, if that is a candidate
+    "contrast_after",  # that of the next message
 )
 
 _NEAREST = 40
 """How many keys are candidates for their meaning alone."""
 _UNRELATED, _CLOSE = 0.08, 0.2
-_STEPS = range(-3, 4)
+_REACH = 3
 _MOST_TIED = 5000
-_SCALE = 3
-"""Gives these signals about the range of the others."""
+_SCALE, _CONTRAST_SCALE = 3, 2 / 3
+"""They give these signals about the range of the others."""
 
 
 def nearest_keys(
@@ -59,20 +63,33 @@ def meaning_signals(
     closeness: Closeness, keys: Collection[int], nearest: dict[int, float]
 ) -> dict[int, tuple[float, ...]]:
     """Each key's `MEANING_SIGNALS`."""
-    products = closeness.of(keys)
+    products, contrasts = closeness.compare(keys)
     # How close the closest text comes depends more on the query than on the texts.
     scale = _SCALE / max([_CLOSE, *nearest.values()])
     # This stands in for a text that has no vector yet.
     usual = sorted(products.values())[len(products) // 2] if products else 0
     furthest = min(nearest.values(), default=0)
     by_session = {key >> SEQ_BITS: nearest[key] for key in sorted(nearest, key=nearest.__getitem__)}
+    nearby = _greatest_nearby({key: products.get(key, usual) for key in sorted(keys)})
     signals: dict[int, tuple[float, ...]] = {}
     for key in keys:
-        own = products.get(key, usual)
+        own = scale * products.get(key, usual)
         signals[key] = (
-            scale * own,
-            scale * own * abs(scale * own) / _SCALE,
-            scale * max([products.get(key + step, own) for step in _STEPS]),
+            own,
+            own * abs(own) / _SCALE,
+            scale * nearby[key],
             scale * by_session.get(key >> SEQ_BITS, furthest),
+            _CONTRAST_SCALE * contrasts.get(key, 0),
+            _CONTRAST_SCALE * contrasts.get(key - 1, 0),
+            _CONTRAST_SCALE * contrasts.get(key + 1, 0),
         )
     return signals
+
+
+def _greatest_nearby(values: dict[int, float]) -> dict[int, float]:
+    """For each of these ascending keys, the greatest value of a key within `_REACH` of it."""
+    keys, in_order = list(values), list(values.values())
+    return {
+        key: max(in_order[bisect_left(keys, key - _REACH) : bisect_right(keys, key + _REACH)])
+        for key in keys
+    }

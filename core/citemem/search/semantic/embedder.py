@@ -56,6 +56,8 @@ class Probe(NamedTuple):
 
     vector: bytes
     """Its product with an unrelated text's vector is near 0, whatever the model."""
+    plain: Matrix
+    """As the model gave it, and so comparable with the stored vectors."""
     trust: float
     """From 0 to 1: how well the model tells texts apart in the query's script."""
 
@@ -122,7 +124,7 @@ class Embedder:
         distinct = (vector - direction * (vector @ direction)) / spread
         # To a model that knows only English, all Chinese sounds much alike.
         trust = min(1, 1.2 * spread / self._usual.spread) ** 3
-        return Probe(distinct.astype("<f4").tobytes(), trust)
+        return Probe(distinct.astype("<f4").tobytes(), vector, trust)
 
     def _checked(self, embed: Embed, texts: list[str]) -> Matrix:
         try:

@@ -92,6 +92,16 @@ class Closeness:
         """Keys that are unembedded, or stand for no document, are left out."""
         return self._vectors.products(probe.vector, keys) if (probe := self._probe()) else {}
 
+    def compare(self, keys: Collection[int]) -> tuple[dict[int, float], dict[int, float]]:
+        """What `of` returns, and how each of those keys stands out from the others."""
+        from citemem.search.semantic.contrast import contrasts
+
+        if not (probe := self._probe()):
+            return {}, {}
+        products, vectors = self._vectors.closest_parts(probe.vector, keys)
+        standing_out = contrasts(probe.plain, vectors) if products else []
+        return products, dict(zip(products, standing_out, strict=True))
+
 
 class Meanings:
     """An embedder, loaded on first use, with its backlog and the queries that it embedded."""
