@@ -23,8 +23,8 @@ MINOR_SHARE = 0.3
 """How much a small model-written set counts, and the generated queries. Another set counts 1
 if it has 100 questions, and 2 if it has 400."""
 FOLDS = 4
-FALSE_ALARMS = 0.15
-"""The share of turns that want nothing that may get recall all the same."""
+FALSE_ALARMS = 0.12
+"""The share of turns that want nothing that may get recall all the same. On new data more do."""
 
 
 def main() -> None:
@@ -95,10 +95,12 @@ def gate(conversations: list[Json]) -> dict[str, float]:
             for turn in driver.replay(conversation):
                 sort = "wanting" if turn["evidence"] else "idle"
                 rows[sort].append(examples.gate_example(driver, turn))
-            rows["questions"] += [
-                examples.gate_example(driver, q) for q in conversation["questions"]
-            ]
-    shares = {"idle": 1, "wanting": 0.7, "questions": 0.15}
+            for asked in conversation["questions"]:
+                rows["questions"].append(examples.gate_example(driver, asked))
+                # People often leave out the mark, so the gate must not lean on it.
+                unmarked = asked | {"question": asked["question"].rstrip("?")}
+                rows["unmarked"].append(examples.gate_example(driver, unmarked))
+    shares = {"idle": 1, "wanting": 0.7, "questions": 0.15, "unmarked": 0.4}
     judged = [
         (sort, row) for sort, each in rows.items() for row, anyway in each if row and not anyway
     ]

@@ -462,6 +462,26 @@ def test_a_turn_that_the_running_session_already_covers_recalls_nothing(long_pro
     assert recalled(long_project, turn) == ""
 
 
+def test_a_session_that_is_under_way_is_not_interrupted_in_a_new_store_either(memory):
+    steps = ["c Reading.", "t ok"]
+    log(memory, "first", "u look at exports", *steps * 2, "a The invoice export rounds its totals.")
+    turn = "round the invoice export totals"
+    assert "rounds its totals" in recalled(memory, turn)
+    log(memory, "today", *steps * 12, "a The invoice export will round totals.", f"u {turn}")
+    assert recalled(memory, turn) == ""
+
+
+@pytest.mark.parametrize(("sessions", "recalls"), [(1, True), (30, False)])
+def test_words_that_one_session_dwelt_on_recall_it_and_scattered_ones_do_not(
+    long_project, sessions, recalls
+):
+    for n, letter in enumerate(ascii_letters[:30]):
+        said = f"a The webhook retries, as seen in piece{letter}{n}."
+        log(long_project, f"hook{n % sessions}", said, "t ok", days_ago=2)
+    log(long_project, "today", *["c Reading.", "t ok"] * 4, "a Next is the webhook.")
+    assert bool(recalled(long_project, "make the webhook retries slower")) is recalls
+
+
 @pytest.mark.parametrize(
     "standing", ["Always give me metric units.", "I prefer grams to cups and spoons."]
 )

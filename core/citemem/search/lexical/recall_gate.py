@@ -37,6 +37,8 @@ _MOST_BEHIND = 7.0
 """Hits whose score is lower than the best one's by more than this are dropped."""
 _BUSY = 60
 """With an agent and this many texts, a turn's words are in memory by chance."""
+_UNDER_WAY = 20
+"""So many messages into a session, a turn seldom needs an earlier one, however small the store."""
 _FEW, _SURE = 5, 2.0
 """How many messages such a turn gets, unless it is a question about the past with these odds."""
 _FEWEST_STEP_TERMS = 12
@@ -119,9 +121,11 @@ def _for_turn(ranking: Ranking, messages: list[Place], index: Index) -> list[Pla
     topics = [term for term in subject if term in ranking.evidence.term_bits or not term.isdigit()]
     if is_request and all(_is_among(term, _CHORES) for term in topics):
         return []
-    if not question.with_agent or question.size < _BUSY:
+    if not question.with_agent:
         return messages
     turn = turn_model.AgentTurn(ranking, index)
+    if question.size < _BUSY and turn.position < _UNDER_WAY:
+        return messages
     odds = turn_model.log_odds(turn.signals(messages, len(subject)))
     if odds < 0:
         return []

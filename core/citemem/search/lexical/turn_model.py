@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from functools import reduce
-from math import log1p
+from math import log, log1p
 from operator import mul, or_
 from typing import TYPE_CHECKING
 
 from citemem import clock
 from citemem.index.document import CALLS, FROM_TOOL, FROM_USER, length_of
-from citemem.index.keys import CODE_BITS
+from citemem.index.keys import CODE_BITS, SEQ_BITS
 from citemem.search.lexical.weights import table
 
 if TYPE_CHECKING:
@@ -21,11 +21,14 @@ TURN_SIGNALS = (
     "bias",
     "held",  # the weight of the turn's terms in one of the best messages
     "held_in_view",  # the same, in a message that the model can still see
+    "dwelt_on",  # how much the sessions that use the best message's terms go on using them
     "position",  # how long the session has been on these terms
     "subject",  # how many of its terms say what it is about
     "asks",  # it ends in a question mark
 )
 
+_MOST_USES = 400
+"""A term in more messages than this is the subject of no session."""
 _LENGTH, _AGE = 1.0, 0.6
 """What a message gains for each e-fold of its length, and loses for each of its age in hours."""
 _HOUR = 3600 * 10**6
@@ -40,15 +43,21 @@ class AgentTurn:
         self._ranking, self._index = ranking, index
         self._in_view = _terms_in_view(ranking, index)
 
+    @property
+    def position(self) -> int:
+        """How far into what the model can see the turn's terms last came up. 0 if they did not."""
+        first = self._ranking.question.skipped.start
+        return max(self._in_view) - first + 1 if self._in_view else 0
+
     def signals(self, messages: list[Place], subject: int) -> tuple[float, ...]:
         """The `TURN_SIGNALS`, for messages that are best first."""
         question, evidence = self._ranking.question, self._ranking.evidence
-        last = max(self._in_view, default=None)
         return (
             1,
             evidence.unit * max([evidence.held(place.key).bit_count() for place in messages[:3]]),
             evidence.unit * max(map(int.bit_count, self._in_view.values()), default=0),
-            0 if last is None else log1p(last - question.skipped.start + 1) / 3,
+            self._dwelt_on(messages[0].key) / 2,
+            log1p(self.position) / 3,
             log1p(subject),
             question.text.rstrip().endswith(("?", "？")),
         )
@@ -70,6 +79,16 @@ class AgentTurn:
         if report is None or report in [place.key for place in best]:
             return best
         return [*best[: count - 1], best[-1]._replace(key=report, repeats=1)]
+
+    def _dwelt_on(self, key: int) -> float:
+        """A subject fills a few sessions. A word that is as rare by chance is spread over many."""
+        evidence = self._ranking.evidence
+        held, total = evidence.held(key), 0.0
+        for term, weight, postings, _, _ in self._ranking.matches.found:
+            if held & evidence.term_bits[term] and len(postings) <= _MOST_USES:
+                sessions = {posting >> CODE_BITS + SEQ_BITS for posting in postings}
+                total += weight * log((len(postings) + 1) / (len(sessions) + 1))
+        return total
 
     def _last_report(self) -> int | None:
         """The agent's latest full reply. A new session often takes up "this branch" from there."""
