@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from citemem import Memory
+from citemem import InvalidInput, Memory
+from tests.needs import MODEL, missing
 
 settings.register_profile(
     "seeded",
@@ -23,3 +24,13 @@ def home(request, folder):
 def memory(home):
     with Memory(home, single_user=True) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    from citemem.search.semantic.onnx import downloaded
+
+    try:
+        return downloaded(MODEL)
+    except InvalidInput as error:
+        missing(str(error))

@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+MODEL = "Xenova/all-MiniLM-L6-v2"
+"""The real embedder, which is downloaded when a test first needs it."""
+
 
 def missing(reason):
     """Skips the test, except in CI, where nothing may be missing."""

@@ -4,6 +4,7 @@ The public sets are not in the repository. Set CITEMEM_DATA to a folder that has
 """
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -25,13 +26,20 @@ WRITTEN = {
 PUBLIC = {
     "beam": {"recall": 0.8, "in_prompt": 0.78},
     "beam-long": {"recall": 0.78, "in_prompt": 0.77},
-    "coding": {"recall": 0.9, "in_prompt": 0.78, "turns_silent": 0.84, "turns_shown": 0.5},
+    "coding": {"recall": 0.9, "in_prompt": 0.78, "turns_silent": 0.86, "turns_shown": 0.6},
     "locomo": {"recall": 0.835, "in_prompt": 0.825},
 }
+WITH_MINILM = {"beam": 0.81, "locomo": 0.855}
 
 
-def scored(conversations):
-    answered = [quality.answers({"": Driver}, each)[""] for each in conversations]
+def public(name):
+    if not (DATA / name).is_dir():
+        pytest.skip(f"{name} is not in CITEMEM_DATA")
+    return read(DATA / name)
+
+
+def scored(conversations, driver=Driver):
+    answered = [quality.answers({"": driver}, each)[""] for each in conversations]
     return quality.score(conversations, answered)
 
 
@@ -47,8 +55,12 @@ def test_a_model_written_set_keeps_its_floors(name):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_set_keeps_its_floors(name):
-    if not (DATA / name).is_dir():
-        pytest.skip(f"{name} is not in CITEMEM_DATA")
-    scores = scored(read(DATA / name))
+    scores = scored(public(name))
     assert below(scores, PUBLIC[name]) == {}
     assert scores.get("turn_bytes", 0) <= 250
+
+
+@pytest.mark.parametrize("name", WITH_MINILM)
+def test_a_public_set_keeps_its_floor_with_an_embedder(name, model_folder):
+    scores = scored(public(name), partial(Driver, model=model_folder))
+    assert scores["recall"] >= WITH_MINILM[name]

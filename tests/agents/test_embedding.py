@@ -2,11 +2,10 @@
 
 from citemem import Memory
 from tests.core.agent_sessions import Claude
-from tests.core.test_semantic import model_folder  # noqa: F401
 from tests.dsh.harness import until
 
 
-def test_a_long_turn_is_embedded_with_hooks_alone(machine, model_folder):  # noqa: F811
+def test_a_long_turn_is_embedded_with_hooks_alone(machine, model_folder):
     machine.store.mkdir(mode=0o700)
     (machine.store / "citemem.toml").write_text(f"format = 1\nembedder = '{model_folder}'\n")
     claude = Claude()

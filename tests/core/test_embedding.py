@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from citemem import Memory
 from citemem.index import quantised, sketches
-from citemem.search.semantic import meaning
+from citemem.search.semantic import contrast, meaning
 from citemem.search.semantic.parts import parts
 from tests.core.test_semantic import Topics, found, say
 
@@ -228,6 +228,24 @@ def test_quantised_products_are_close_to_exact_ones(dimensions):
     assert products == pytest.approx([(each @ query).max() for each in documents], abs=0.005)
     expected = np.array([each[(each @ query).argmax()] for each in documents])
     assert closest == pytest.approx(expected, abs=0.005)
+
+
+def test_contrasts_are_close_to_those_of_an_exact_solution():
+    chance = np.random.default_rng(0)
+    shared = chance.normal(size=(121, 3)) @ chance.normal(size=(3, 384)) / 2
+    vectors = (1 + shared + chance.normal(size=(121, 384))).astype("<f4") / 30
+    query, rows = vectors[0] - vectors[1:].mean(0), vectors[1:] - vectors[1:].mean(0)
+    damping = contrast._DAMPING * (rows**2).sum() / len(rows)
+    exact = rows @ np.linalg.solve(rows.T @ rows + damping * np.eye(384), query)
+    found = contrast.contrasts(vectors[0], vectors[1:])
+    assert found == pytest.approx((exact / exact.std()).tolist(), abs=0.05)
+
+
+@pytest.mark.parametrize("query", [[0, 0], [0.6, 0.8], [1, 0]])
+@pytest.mark.parametrize("count", [1, 3])
+def test_equal_vectors_have_no_contrast(query, count):
+    vectors = np.array([[0.6, 0.8]] * count, "<f4")
+    assert contrast.contrasts(np.array(query, "<f4"), vectors) == [0] * count
 
 
 def clustered(texts):

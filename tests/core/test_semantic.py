@@ -8,9 +8,8 @@ import pytest
 
 from citemem import Memory
 from citemem.errors import InvalidInput
-from tests.needs import missing
+from tests.needs import MODEL
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
 TOPICS = [("pnpm", "package"), ("greyhound", "animal"), ("risotto", "dinner")]
 
 
@@ -165,16 +164,6 @@ def test_what_is_no_embedder_is_refused_clearly(folder, embedder):
 def test_a_folder_without_a_model_says_what_it_needs(folder, tmp_path):
     with pytest.raises(InvalidInput, match=r"tokenizer\.json"):
         Memory(folder, single_user=True, embedder=tmp_path).search("anything")
-
-
-@pytest.fixture(scope="module")
-def model_folder():
-    from citemem.search.semantic.onnx import downloaded
-
-    try:
-        return downloaded(MODEL)
-    except InvalidInput as error:
-        missing(str(error))
 
 
 @pytest.mark.parametrize("given_as", ["name", "folder"])

@@ -53,7 +53,7 @@ def closest_parts(query: Floats, documents: Collection[bytes]) -> tuple[list[flo
     products = row_products(vectors, query)
     if len(products) > len(documents):
         sizes = np.array([len(each) // record.itemsize for each in documents])
-        by_document_and_product = np.lexsort([products, np.arange(len(sizes)).repeat(sizes)])
+        by_document_and_product = np.lexsort((products, np.arange(len(sizes)).repeat(sizes)))
         best = by_document_and_product[sizes.cumsum() - 1]
         products, vectors = products[best], vectors[best]
     # Rounded, so that equal texts tie whatever their alignment in memory.

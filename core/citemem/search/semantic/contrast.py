@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _DAMPING = 5
 """A direction counts half if it holds as much of the variation as so many whole texts do."""
-_STEPS = 3
+_STEPS = 4
 """More steps of the solver did not change the ranking."""
 _ROUNDING = 1e-6
 """A squared length below this is only the error of storing a vector."""
