@@ -248,6 +248,16 @@ def test_equal_vectors_have_no_contrast(query, count):
     assert contrast.contrasts(np.array(query, "<f4"), vectors) == [0] * count
 
 
+def test_a_blank_vector_has_no_contrast_and_leaves_the_order_of_the_others():
+    query, *texts = np.array(clustered(["a q1", "b q1", "c q2", "d q3"]), "<f4") / 40
+    *others, blank = contrast.contrasts(query, np.array([*texts, 0 * query]))
+    assert blank == 0
+    assert (
+        np.argsort(others).tolist()
+        == np.argsort(contrast.contrasts(query, np.array(texts))).tolist()
+    )
+
+
 def clustered(texts):
     """Texts with the same last word are close, and all have much in common, as with many models."""
 

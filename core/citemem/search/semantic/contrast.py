@@ -25,8 +25,11 @@ _ROUNDING = 1e-6
 
 def contrasts(query: Floats, vectors: Floats) -> list[float]:
     """For each row, by how many standard deviations it is closer to the query than the mean."""
-    mean = vectors.mean(0)
+    # A blank vector stands for a text that the model refused, and would seem very unusual.
+    is_blank = ~vectors.any(1)
+    mean = vectors.sum(0) / max(len(vectors) - int(is_blank.sum()), 1)
     rows = vectors - mean
+    rows[is_blank] = 0
     variance = float(np.einsum("ij,ij", rows, rows)) / len(rows)
     if variance < _ROUNDING:
         return [0.0] * len(rows)
