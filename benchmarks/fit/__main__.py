@@ -95,12 +95,10 @@ def gate(conversations: list[Json]) -> dict[str, float]:
             for turn in driver.replay(conversation):
                 sort = "wanting" if turn["evidence"] else "idle"
                 rows[sort].append(examples.gate_example(driver, turn))
-            for asked in conversation["questions"]:
-                rows["questions"].append(examples.gate_example(driver, asked))
-                # People often leave out the mark, so the gate must not lean on it.
-                unmarked = asked | {"question": asked["question"].rstrip("?")}
-                rows["unmarked"].append(examples.gate_example(driver, unmarked))
-    shares = {"idle": 1, "wanting": 0.7, "questions": 0.15, "unmarked": 0.4}
+            rows["questions"] += [
+                examples.gate_example(driver, q) for q in conversation["questions"]
+            ]
+    shares = {"idle": 1, "wanting": 0.7, "questions": 0.55}
     judged = [
         (sort, row) for sort, each in rows.items() for row, anyway in each if row and not anyway
     ]

@@ -24,7 +24,6 @@ TURN_SIGNALS = (
     "dwelt_on",  # how much the sessions that use the best message's terms go on using them
     "position",  # how long the session has been on these terms
     "subject",  # how many of its terms say what it is about
-    "asks",  # it ends in a question mark
 )
 
 _MOST_USES = 400
@@ -51,7 +50,7 @@ class AgentTurn:
 
     def signals(self, messages: list[Place], subject: int) -> tuple[float, ...]:
         """The `TURN_SIGNALS`, for messages that are best first."""
-        question, evidence = self._ranking.question, self._ranking.evidence
+        evidence = self._ranking.evidence
         return (
             1,
             evidence.unit * max([evidence.held(place.key).bit_count() for place in messages[:3]]),
@@ -59,7 +58,6 @@ class AgentTurn:
             self._dwelt_on(messages[0].key) / 2,
             log1p(self.position) / 3,
             log1p(subject),
-            question.text.rstrip().endswith(("?", "？")),
         )
 
     def background(self, messages: list[Place], count: int) -> list[Place]:
