@@ -126,7 +126,7 @@ def _for_turn(ranking: Ranking, messages: list[Place], index: Index) -> list[Pla
     turn = turn_model.AgentTurn(ranking, index)
     if question.size < _BUSY and turn.position < _UNDER_WAY:
         return messages
-    odds = turn_model.log_odds(turn.signals(messages, len(subject)))
+    odds = turn_model.log_odds(turn.signals(messages))
     if odds < 0:
         return []
     if is_short_question(question.text):

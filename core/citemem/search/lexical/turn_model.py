@@ -23,7 +23,6 @@ TURN_SIGNALS = (
     "held_in_view",  # the same, in a message that the model can still see
     "dwelt_on",  # how much the sessions that use the best message's terms go on using them
     "position",  # how long the session has been on these terms
-    "subject",  # how many of its terms say what it is about
 )
 
 _MOST_USES = 400
@@ -48,7 +47,7 @@ class AgentTurn:
         first = self._ranking.question.skipped.start
         return max(self._in_view) - first + 1 if self._in_view else 0
 
-    def signals(self, messages: list[Place], subject: int) -> tuple[float, ...]:
+    def signals(self, messages: list[Place]) -> tuple[float, ...]:
         """The `TURN_SIGNALS`, for messages that are best first."""
         evidence = self._ranking.evidence
         return (
@@ -57,7 +56,6 @@ class AgentTurn:
             evidence.unit * max(map(int.bit_count, self._in_view.values()), default=0),
             self._dwelt_on(messages[0].key) / 2,
             log1p(self.position) / 3,
-            log1p(subject),
         )
 
     def background(self, messages: list[Place], count: int) -> list[Place]:
